@@ -1,0 +1,104 @@
+"""Which way a body faces: the evidence of its feet, its two ends and its names."""
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Floats, length, reject, unit
+from .symmetry import Outline, lateral_axis, outline
+from .tree import Tree
+
+
+def find_facing(tree: Tree) -> tuple[float, float]:
+    """The yaw that takes -Y to the body's forward direction, and the weight of the evidence."""
+    lateral = lateral_axis(tree)
+    yaw = float(np.arctan2(lateral[1], lateral[0]))
+    turned = faced_forward(tree, yaw)
+    shape = outline(turned)
+    evidence = _names(turned) + _limbs(turned, shape) + _ends(turned, shape)
+    evidence += 0.4 * np.cos(yaw)  # most rigs face -Y
+    return (yaw if evidence >= 0 else yaw + np.pi), abs(float(evidence))
+
+
+def extent(tree: Tree, yaw: float) -> float:
+    """The body's longest dimension along its own axes."""
+    return float(np.ptp(quat.rotate(quat.yaw(-yaw), tree.points[tree.joints]), axis=0).max())
+
+
+def faced_forward(tree: Tree, yaw: float) -> Tree:
+    """The tree at unit size, facing -Y, with its midline on x = 0 and its lowest joint on z = 0."""
+    points = quat.rotate(quat.yaw(-yaw), tree.points)
+    body = points[tree.joints]
+    origin = np.array([(body[:, 0].min() + body[:, 0].max()) / 2, 0, body[:, 2].min()])
+    if len(tree.children[tree.root]) > 1:
+        origin[0] = np.median([origin[0], body[:, 0].mean(), points[tree.root, 0]])
+    return tree.moved((points - origin) / extent(tree, yaw))
+
+
+def _names(tree: Tree) -> float:
+    sides = [tree.hints[j].side * np.sign(tree.points[j, 0]) for j in tree.joints]
+    evidence = 1.5 * sum(sides) / max(np.count_nonzero(sides), 2)
+    middle = tree.points[tree.joints, 1].mean()
+    for tags, sign in ((("head", "neck", "face", "front"), 1), (("tail", "rear"), -1)):
+        if named := [joint for joint in tree.joints if tree.says([joint], *tags)]:
+            evidence += sign * np.clip((middle - tree.points[named, 1].mean()) / 0.1, -1.5, 1.5)
+    return float(evidence)
+
+
+def _limbs(tree: Tree, shape: Outline) -> float:
+    """Toes and the rearmost knees point forward; elbows, wings and fins point back."""
+    paths = [tree.points[tree.longest_path(top)] for group in shape.groups for top in group]
+    paths = [path for path in paths if len(path) > 1]
+    legs = [path for path in paths if _is_leg(path)]
+    others = [path for path in paths if not _is_leg(path) and length(path[-1] - path[0]) > 0.12]
+    evidence = 0.0
+    if legs:
+        evidence += 2.0 * np.mean([_toe_lead(path) for path in legs])
+        if len(legs) == 2:
+            evidence += 0.4 * np.mean([np.clip(-_bulge(path) / 0.03, -1, 1) for path in legs])
+    if others:
+        sweep = np.mean([unit(path[-1] - path[0])[1] for path in others])
+        evidence += np.clip(sweep / 0.3, -1, 1) * (0.0 if legs else 0.5)
+    return float(evidence)
+
+
+def _is_leg(path: Floats) -> bool:
+    drop = path[0, 2] - path[:, 2].min()
+    return bool(path[:, 2].min() < 0.3 * path[0, 2] and drop > 0.9 * np.ptp(path[:, 0]))
+
+
+def _toe_lead(path: Floats) -> float:
+    foot = path[path[:, 2] < 0.3 * path[0, 2]]
+    if len(foot) < 2:
+        return 0.0
+    last = foot[-1] - foot[max(0, len(foot) - 3)]
+    return float(np.clip(-last[1] / (0.1 * path[0, 2]), -1, 1))
+
+
+def _bulge(path: Floats) -> float:
+    """How far back the limb's first big bend lies from the line between its ends."""
+    above_foot = path[: max(3, int(np.sum(path[:, 2] > 0.15 * path[0, 2])) + 1)]
+    offsets = reject(above_foot - path[0], unit(above_foot[-1] - path[0]))[:, 1]
+    return float(next((o for o in offsets if abs(o) > 0.6 * np.abs(offsets).max()), 0.0))
+
+
+def _ends(tree: Tree, shape: Outline) -> float:
+    """A head branches and is held high; a tail is one long chain; fins lie toward the head."""
+    along = tree.points[shape.centre, 1]
+    if np.ptp(along) < 0.7 * np.ptp(tree.points[shape.centre, 2]):
+        return 0.0  # upright: neither end is in front
+    front, back = shape.centre[along.argmin()], shape.centre[along.argmax()]
+    place = (tree.points[:, 1] - along.mean()) / max(np.ptp(along), 1e-6)
+    big = [group[0] for group in shape.groups if tree.reach[group[0]] > 0.15]
+    has_legs = any(_is_leg(tree.points[tree.longest_path(top)]) for top in big)
+    route = tree.route(front, back)
+    held = [route.index(tree.parent[top]) for top in big if tree.parent[top] in route]
+    held = held or [route.index(tree.root) if tree.root in route else len(route) // 2]
+    ends = route[: min(held)], route[max(held) + 1 :]
+    forks = [sum(len(tree.children[joint]) > 1 for joint in end) > 0 for end in ends]
+    evidence = (0.9 if has_legs else 0.3) * (forks[0] - forks[1])
+    evidence += 0.25 * np.clip(len(ends[1]) - len(ends[0]), -3, 3)
+    evidence += 0.3 * np.clip((tree.points[front, 2] - tree.points[back, 2]) / 0.2, -1, 1)
+    if has_legs:  # rigs with legs start at the hips, and others near the head
+        legs = np.mean([place[top] for top in big])
+        return float(evidence + 0.6 * np.clip((place[tree.root] - legs) / 0.1, -1, 1))
+    return float(evidence - 0.5 * np.clip(np.mean(place[[tree.root, *big]]) / 0.15, -1, 1))

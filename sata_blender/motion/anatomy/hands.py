@@ -1,0 +1,80 @@
+"""Finds a hand's digits, and tells the thumb from the fingers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, unit
+from .tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Hand:
+    """Each digit runs from its knuckle to its tip. Metacarpals belong to the palm."""
+
+    palm: int  # the joint where the arm fans out
+    thumb: list[int]
+    fingers: list[list[int]]  # from the index to the little finger
+    across: Floats | None = None  # from the little finger's knuckle to the index's
+
+    @property
+    def knuckles(self) -> list[int]:
+        return [finger[0] for finger in self.fingers]
+
+
+def find_hand(tree: Tree, path: list[int]) -> Hand | None:
+    """The hand on an arm's longest path, if the arm fans out into digits."""
+    for palm in path[1:]:
+        branches = [
+            child
+            for child in tree.bones(tree.children[palm])
+            if child in path or _may_be_digit(tree, palm, child, path)
+        ]
+        if len(branches) > 1 and tree.reach[palm] < 0.75 * tree.reach[path[0]]:
+            digits = [tree.longest_path(t) for branch in branches for t in _tops(tree, branch)]
+            return _sort_digits(tree, palm, digits)
+    return None
+
+
+def _may_be_digit(tree: Tree, joint: int, child: int, path: list[int]) -> bool:
+    if tree.says([child], "twist", "dressing", "helper"):
+        return False
+    is_chain = bool(tree.bones(tree.children[child]))
+    onward = path[path.index(joint) + 1]
+    is_near_end = tree.reach[joint] < 0.3 * tree.reach[path[0]]
+    is_hand = tree.reach[joint] < 0.5 * tree.reach[path[0]] and not _fans_out_again(tree, onward)
+    return is_near_end or (is_chain and (is_hand or tree.reach[child] > 0.5 * tree.reach[onward]))
+
+
+def _fans_out_again(tree: Tree, top: int) -> bool:
+    return sum(not tree.children[joint] for joint in tree.below(top)) > 4
+
+
+def _tops(tree: Tree, top: int) -> list[int]:
+    """One metacarpal may carry several fingers."""
+    below = tree.bones(tree.children[top])
+    return [t for child in below for t in _tops(tree, child)] if len(below) > 1 else [top]
+
+
+def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
+    points = tree.points
+    along = unit(np.mean([points[digit[-1]] for digit in digits], axis=0) - points[palm])
+
+    def thumbness(digit: list[int]) -> float:
+        outward = (points[digit[-4:]].mean(axis=0) - points[palm]) @ along
+        return tree.says(digit, "thumb") - float(outward)
+
+    thumb = max(digits, key=thumbness)
+    fingers = [_from_knuckle(tree, palm, digit) for digit in digits if digit is not thumb]
+    thumb = thumb[-4:]
+    fingers.sort(key=lambda finger: tree.gap(finger[0], thumb[len(thumb) // 2]))
+    across = points[fingers[0][0]] - points[fingers[-1][0]] if len(fingers) > 1 else None
+    return Hand(palm, thumb, fingers, across)
+
+
+def _from_knuckle(tree: Tree, palm: int, digit: list[int]) -> list[int]:
+    span = tree.gap(palm, digit[-1])
+    joints = digit[-4:]
+    while len(joints) > 2 and tree.gap(palm, joints[0]) < 0.25 * span:
+        joints = joints[1:]
+    return joints

@@ -1,0 +1,180 @@
+"""Divides a limb into girdle, segments, hand or foot, and what rides on them."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from ..arrays import UP, Floats, angle_between, length
+from ..roles import segment_parts
+from .hands import Hand, find_hand
+from .limbs import Pair
+from .tree import SHORT, Tree
+
+
+@dataclass
+class Division:
+    """The bones of one limb that move by themselves, from the trunk outward."""
+
+    parts: dict[int, str] = field(default_factory=dict)
+    aims: dict[int, list[int]] = field(default_factory=dict)  # a bone ends at these joints' mean
+    hand: Hand | None = None
+
+
+def divide(tree: Tree, path: list[int], pair: Pair, *, upright: bool) -> Division:
+    if pair.chain == "arm" and not pair.bears:
+        return _divide_arm(tree, path)
+    # Of joints that lie on one spot, the last is the one that moves the bone.
+    joints = [j for j, following in zip(path, path[1:], strict=False) if tree.gap(j, following) > SHORT]
+    joints = [*(joints or path[:1]), path[-1]]
+    if pair.chain in ("arm", "leg"):
+        return _divide_leg(tree, joints, pair, upright=upright)
+    start = _girdle_count(tree, joints, len(joints) - 1, sideways=False)
+    division = _label(joints, start, list(range(start, len(joints) - 1)), len(joints) - 1)
+    if pair.chain == "wing":
+        _add_feathers(tree, path, division)
+    return division
+
+
+def _label(joints: list[int], start: int, segments: list[int], end: int) -> Division:
+    """`joints[start]` is the shoulder or hip, and `joints[end]` the wrist or ankle."""
+    places = dict.fromkeys(range(start), "girdle")
+    places |= dict(zip(segments, segment_parts(len(segments)), strict=True))
+    places |= {place: "end" if place == end else "toe" for place in range(end, len(joints) - 1)}
+    following = [*list(places)[1:], len(joints) - 1]
+    return Division(
+        {joints[place]: part for place, part in places.items()},
+        {joints[place]: [joints[after]] for place, after in zip(places, following, strict=True)},
+    )
+
+
+def _girdle_count(tree: Tree, joints: list[int], end: int, *, sideways: bool) -> int:
+    """How many leading bones only place the limb: they start on the midline, or are short."""
+    points = tree.points[joints]
+    total = length(np.diff(points[: end + 1], axis=0)).sum()
+    count = 0
+    while count < end - 2 or (count == 0 and end == 2):
+        bone, hint = points[count + 1] - points[count], tree.hints[joints[count]]
+        is_lateral = sideways and abs(bone[0]) > 0.75 * length(bone) and length(bone) < 0.35 * total
+        from_midline = abs(points[count, 0]) < 0.2 * abs(points[count + 1, 0])
+        from_midline &= length(bone) < 0.3 * total
+        is_girdle = is_lateral or from_midline or length(bone) < 0.1 * total
+        if not (hint.says("girdle") or (is_girdle and not hint.says("upper"))):
+            break
+        count += 1
+    return count
+
+
+def _divide_leg(tree: Tree, joints: list[int], pair: Pair, *, upright: bool) -> Division:
+    ankle = _find_ankle(tree, joints, upright=upright) if pair.bears else _named_end(tree, joints)
+    hip = _girdle_count(tree, joints, ankle, sideways=pair.direction[2] < -0.75)
+    segments = list(range(hip, ankle))
+    if upright and len(segments) > 2:
+        segments = _without_twists(tree, joints, hip, ankle) or segments
+    if upright and len(joints) > ankle + 3:  # one bone for all the toes
+        joints = [*joints[: ankle + 2], joints[-1]]
+    return _label(joints, hip, segments, ankle)
+
+
+def _named_end(tree: Tree, joints: list[int]) -> int:
+    named = (i for i in range(1, len(joints)) if tree.says([joints[i]], "end"))
+    return next(named, len(joints) - 1)
+
+
+def _find_ankle(tree: Tree, joints: list[int], *, upright: bool) -> int:
+    """The first joint from which the limb lies along the ground."""
+    points = tree.points[joints]
+    heights = (points[:, 2] - points[:, 2].min()) / max(np.ptp(points[:, 2]), 1e-9)
+    for place in range(1, len(joints) - 1):
+        tilt = np.degrees(angle_between(points[-1] - points[place], -UP))
+        is_short = length(points[-1] - points[place]) < 0.8 * length(points[place] - points[0])
+        if upright and tree.says([joints[place]], "lower", "twist"):
+            continue
+        named = upright and tree.says([joints[place]], "end") and heights[place] < 0.45
+        lies = heights[place] < 0.34 and tilt > (40 if upright else 62) and is_short
+        if named or lies or heights[place] < 0.13:
+            return place
+    return len(joints) - 1
+
+
+def _without_twists(tree: Tree, joints: list[int], hip: int, ankle: int) -> list[int] | None:
+    """Hip and knee, if all other joints of the leg lie straight between them and the ankle."""
+    points = tree.points[joints]
+
+    def misfit(knee: int) -> float:
+        ratio = length(points[knee] - points[hip]) / length(points[ankle] - points[knee])
+        hint = tree.hints[joints[knee]]
+        return float(abs(np.log(ratio)) + hint.says("twist") - 0.5 * hint.says("lower"))
+
+    knee = min(range(hip + 1, ankle), key=misfit)
+    straight = max(_kink(points[hip : knee + 1]), _kink(points[knee : ankle + 1])) < 12
+    return [hip, knee] if straight else None
+
+
+def _kink(points: Floats) -> float:
+    """The largest angle, in degrees, between a step of the line and its chord."""
+    steps = np.diff(points, axis=0)
+    return float(np.degrees(angle_between(steps, points[-1] - points[0]).max()))
+
+
+def _divide_arm(tree: Tree, path: list[int]) -> Division:
+    hand = find_hand(tree, path)
+    stem = path[: path.index(hand.palm) + 1] if hand else path
+    fingers = hand.knuckles if hand else []
+    line = tree.points[stem]
+    if hand:
+        line = np.vstack([line, tree.points[fingers].mean(axis=0)])
+    last = len(line) - 1
+    if last < 2:
+        return _label([stem[0], path[-1]], 0, [0], 1)
+    beyond = max((tree.reach[joint] for joint in fingers), default=0.0)
+    shoulder, elbow, wrist = min(
+        combinations(range(min(last, 14) + 1), 3),
+        key=lambda places: _arm_misfit(tree, stem, line, places, beyond),
+    )
+    girdles = [i for i in range(shoulder) if length(line[i + 1] - line[i]) > SHORT]
+    kept = [stem[i] for i in (*girdles, shoulder, elbow, *([wrist] if wrist < last else []))]
+    upper = len(girdles)
+    division = _label([*kept, path[-1]], upper, [upper, upper + 1], upper + 2)
+    if hand:
+        # Where fingers hang from the forearm, the wrist is where their first bones start.
+        tops = [tree.path(joint, hand.palm)[1] for joint in fingers]
+        division.aims[kept[-1]] = fingers if wrist < last else tops
+        division.hand = hand
+    elif last - wrist > 2:  # a mitten, or one finger that stands for all
+        division.aims[kept[-1]] = [stem[wrist + 1]]
+        division.hand = Hand(stem[wrist], [], [stem[wrist + 1 :][-4:]])
+    return division
+
+
+def _arm_misfit(
+    tree: Tree, stem: list[int], line: Floats, places: tuple[int, ...], fingers: float
+) -> float:
+    """How unlike an arm the limb is with its shoulder, elbow and wrist at these places."""
+    shoulder, elbow, wrist = places
+    upper, lower = length(line[elbow] - line[shoulder]), length(line[wrist] - line[elbow])
+    if min(upper, lower) < SHORT:
+        return 100.0
+    arm = upper + lower
+    hand = (length(line[-1] - line[wrist]) + fingers) / arm
+    misfit = 1.5 * abs(np.log(upper / lower) - 0.08) + 2.5 * max(hand - 0.42, 0) + max(0.2 - hand, 0)
+    misfit += 3 * max(length(line[shoulder] - line[0]) / arm - 0.45, 0)
+    misfit += 5 * max(0.2 - abs(line[shoulder, 0]) / arm, 0)
+    for start, end in ((shoulder, elbow), (elbow, wrist)):
+        inner = line[start : end + 1]
+        inner = inner[[True, *(length(np.diff(inner, axis=0)) > SHORT)]]
+        misfit += 0.2 * (end - start - 1) + _kink(inner) / 40
+    for place, part in zip(places, ("upper", "lower", "end"), strict=True):
+        if place < len(stem):
+            hint = tree.hints[stem[place]]
+            misfit += 1.5 * hint.says("twist", "girdle") - 0.8 * hint.says(part)
+    return float(misfit)
+
+
+def _add_feathers(tree: Tree, path: list[int], division: Division) -> None:
+    """The first bone of each side branch; the rest of the feather rides on it."""
+    for joint in path:
+        for child in tree.bones(tree.children[joint]):
+            if child not in path and tree.reach[child] > SHORT:
+                division.parts[child] = "feather"
+                division.aims[child] = [tree.longest_path(child)[-1]]

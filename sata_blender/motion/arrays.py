@@ -1,0 +1,99 @@
+"""Array types, and small functions on vectors and on curves whose first axis is time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+LEFT = np.array([1.0, 0.0, 0.0])
+FORWARD = np.array([0.0, -1.0, 0.0])
+UP = np.array([0.0, 0.0, 1.0])
+MIRROR = np.array([-1.0, 1.0, 1.0])
+LEVEL = np.array([1.0, 1.0, 0.0])
+TINY = 1e-12
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """`np.cross`, without the overhead that dominates on small arrays."""
+    ax, ay, az = a[..., 0], a[..., 1], a[..., 2]
+    bx, by, bz = b[..., 0], b[..., 1], b[..., 2]
+    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+
+
+def length(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def distance(a: Floats, b: Floats) -> float:
+    return float(length(a - b))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Vectors of length one; a zero vector stays zero."""
+    return vectors / np.maximum(length(vectors), TINY)[..., None]
+
+
+def reject(vectors: Floats, axis: Floats) -> Floats:
+    """The part of `vectors` at right angles to the unit `axis`."""
+    return vectors - dot(vectors, axis)[..., None] * axis
+
+
+def angle_between(a: Floats, b: Floats) -> Floats:
+    return np.arctan2(length(cross(a, b)), dot(a, b))
+
+
+def ramp(values: Floats | float, start: float, end: float) -> Floats:
+    """A smooth step from 0 at `start` to 1 at `end`, which may be the smaller."""
+    t = np.clip((np.asarray(values) - start) / (end - start), 0.0, 1.0)
+    return t * t * (3 - 2 * t)
+
+
+def smooth(curve: Floats, sigma: float) -> Floats:
+    """Gaussian blur over `sigma` frames. Ends keep their value, and a straight line stays one."""
+    radius = int(3 * sigma + 0.5)
+    if radius < 1 or len(curve) < 3:
+        return curve
+    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    padding = [(radius, radius)] + [(0, 0)] * (curve.ndim - 1)
+    padded = np.pad(curve, padding, mode="reflect", reflect_type="odd")
+    return _windows(padded, radius) @ (kernel / kernel.sum())
+
+
+def envelope(curve: Floats, sigma: float) -> Floats:
+    """A smooth curve [F] that is nowhere below `curve`."""
+    radius = max(1, int(2 * sigma + 0.5))
+    peaks = _windows(np.pad(curve, radius, mode="edge"), radius).max(axis=-1)
+    kernel = np.hanning(2 * radius + 3)[1:-1]
+    return _windows(np.pad(peaks, radius, mode="edge"), radius) @ (kernel / kernel.sum())
+
+
+def velocity(curve: Floats) -> Floats:
+    """Change per frame, by central differences."""
+    return np.gradient(curve, axis=0) if len(curve) > 1 else np.zeros_like(curve)
+
+
+def runs(flags: Bools) -> list[tuple[int, int]]:
+    """The (start, stop) of every stretch of True."""
+    edges = np.flatnonzero(np.diff(flags.astype(np.int8), prepend=0, append=0))
+    return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+
+
+def sample(curve: Floats, times: Floats) -> Floats:
+    """The curve at fractional frames, interpolated linearly and held at its ends."""
+    times = np.clip(times, 0, len(curve) - 1)
+    before = times.astype(int)
+    after = np.minimum(before + 1, len(curve) - 1)
+    share = (times - before).reshape(-1, *[1] * (curve.ndim - 1))
+    return curve[before] * (1 - share) + curve[after] * share
+
+
+def _windows(padded: Floats, radius: int) -> Floats:
+    return np.lib.stride_tricks.sliding_window_view(padded, 2 * radius + 1, axis=0)

@@ -1,0 +1,3 @@
+"""How good a motion is."""
+
+BODY_CM = 170.0

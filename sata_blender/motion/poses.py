@@ -1,0 +1,108 @@
+"""Motion as the network sees it: at one rate, and in a frame that turns with the body."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from . import arrays, quat
+from .arrays import FORWARD, LEFT, LEVEL, UP, Bools, Floats, length
+from .body import Body, Motion
+
+NETWORK_FPS = 30.0
+_HEADING_SECONDS = 0.18
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    body: Body
+    turns: Floats  # [..., B, 4] away from the stance, in the heading frame
+    # [..., 4]: turn in radians a second, sideways and backward step in strides a second, and
+    # the hub's height, which is 1 in the stance.
+    root: Floats
+    contacts: Floats  # [..., B] 1 on the sole of a planted foot
+
+    @cached_property
+    def hub(self) -> Floats:
+        return UP * (self.body.hub[2] + (self.root[..., 3:] - 1) * self.body.rise)
+
+    @cached_property
+    def ends(self) -> Floats:
+        return self.body.place(self.turns, self.hub)[1]
+
+    def at(self, times: Floats) -> "Poses":
+        """The poses at fractional frames."""
+        curves = arrays.sample(self.root, times), arrays.sample(self.contacts, times)
+        return Poses(self.body, quat.sample(self.turns, times), *curves)
+
+    def mirrored(self) -> "Poses":
+        body = self.body
+        flipped = replace(
+            body,
+            starts=body.starts * arrays.MIRROR,
+            ends=body.ends * arrays.MIRROR,
+            roles=tuple(role.mirrored() for role in body.roles),
+        )
+        return Poses(flipped, quat.mirror(self.turns), self.root * [-1, -1, 1, 1], self.contacts)
+
+
+def heading(motion: Motion) -> Floats:
+    """[F] the smoothed yaw of the body, unwrapped."""
+    body = motion.body
+    bones = [body.pelvis] if body.limbs else list(range(len(body)))
+    left, ahead = (quat.rotate(motion.turns[:, bones], axis).mean(axis=1) for axis in (LEFT, FORWARD))
+    # The hips' line holds through a flip or a fall; the forward axis when lying on one side.
+    facing = 2 * arrays.cross(left, UP) + ahead * LEVEL
+    yaw = np.unwrap(np.arctan2(facing[:, 0], -facing[:, 1]))
+    return arrays.smooth(yaw, _HEADING_SECONDS * motion.fps)
+
+
+def to_poses(motion: Motion, contacts: Bools, yaw: Floats) -> Poses:
+    """One pose for each frame of the motion, whatever its rate."""
+    body, back = motion.body, quat.yaw(-yaw)
+    steps = quat.rotate(back, _changes(motion.hub)) * motion.fps / body.stride
+    height = 1 + (motion.hub[:, 2] - body.hub[2]) / body.rise
+    root = np.stack([_changes(yaw) * motion.fps, steps[:, 0], steps[:, 1], height], axis=1)
+    planted = np.zeros((len(motion), len(body)))
+    for limb, flags in zip(body.legs, contacts.T, strict=True):
+        planted[:, limb.sole] = flags[:, None]
+    return Poses(body, quat.mul(back[:, None], motion.turns), root, planted)
+
+
+def to_motion(poses: Poses, yaw: Floats, start: Floats, fps: float) -> Motion:
+    """Walk the poses' own steps from `start`, under the given heading."""
+    steps = np.zeros((len(yaw), 3))
+    steps[1:, :2] = poses.root[1:, 1:3] * poses.body.stride / fps
+    path = start * LEVEL + np.cumsum(quat.rotate(quat.yaw(yaw), steps), axis=0)
+    return Motion(poses.body, quat.mul(quat.yaw(yaw)[:, None], poses.turns), path + poses.hub, fps)
+
+
+def to_network_rate(poses: Poses, fps: float) -> Poses:
+    count = int(np.ceil((len(poses.root) - 1) * NETWORK_FPS / fps - 1e-6)) + 1
+    return poses.at(np.arange(count) * fps / NETWORK_FPS)
+
+
+def from_network_rate(poses: Poses, fps: float, frames: int) -> Poses:
+    times = np.arange(frames) * NETWORK_FPS / fps
+    if fps > 1.2 * NETWORK_FPS:  # round the corners that straight interpolation would leave
+        poses = poses.at(times)
+        sigma = 0.35 * fps / NETWORK_FPS
+        turns, root = quat.smooth(poses.turns, sigma), arrays.smooth(poses.root, sigma)
+        return replace(poses, turns=turns, root=root)
+    return poses.at(times)
+
+
+def is_loop(motion: Motion) -> bool:
+    """Whether the last frame repeats the first, apart from travel."""
+    if len(motion) < 4:
+        return False
+    shapes = motion.ends - (motion.hub * LEVEL)[:, None]
+    gap = length(shapes[-1] - shapes[0]).max()
+    step = np.median(length(np.diff(shapes, axis=0)).max(axis=1))
+    return bool(gap < max(0.002, min(0.3 * step, 0.02)))
+
+
+def _changes(curve: Floats) -> Floats:
+    """Each frame's change from the one before; the first frame repeats the second's."""
+    changes = np.diff(curve, axis=0)
+    return np.concatenate([changes[:1], changes]) if len(changes) else np.zeros_like(curve)

@@ -1,0 +1,170 @@
+"""Unit quaternions in Blender's order, wxyz, over any leading axes."""
+
+import numpy as np
+
+from . import arrays
+from .arrays import TINY, UP, Floats, cross, dot, length, unit
+
+IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
+_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
+_MIRROR = np.array([1.0, 1.0, -1.0, -1.0])
+
+
+def identity(*shape: int) -> Floats:
+    return np.tile(IDENTITY, (*shape, 1))
+
+
+def mul(a: Floats, b: Floats) -> Floats:
+    """The rotation `b`, then `a`."""
+    aw, ax, ay, az = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
+    bw, bx, by, bz = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
+    return np.stack(
+        [
+            aw * bw - ax * bx - ay * by - az * bz,
+            aw * bx + ax * bw + ay * bz - az * by,
+            aw * by - ax * bz + ay * bw + az * bx,
+            aw * bz + ax * by - ay * bx + az * bw,
+        ],
+        axis=-1,
+    )
+
+
+def inverse(q: Floats) -> Floats:
+    return q * _CONJUGATE
+
+
+def relative(parent: Floats, child: Floats) -> Floats:
+    """`child` as seen from `parent`."""
+    return mul(inverse(parent), child)
+
+
+def mirror(q: Floats) -> Floats:
+    """The same turn with left and right exchanged."""
+    return q * _MIRROR
+
+
+def rotate(q: Floats, vectors: Floats) -> Floats:
+    twice = 2 * cross(q[..., 1:], vectors)
+    return vectors + q[..., :1] * twice + cross(q[..., 1:], twice)
+
+
+def about(axis: Floats, angle: Floats | float) -> Floats:
+    """A turn of `angle` radians about the unit `axis`."""
+    return from_vector(axis * np.asarray(angle)[..., None])
+
+
+def yaw(angle: Floats | float) -> Floats:
+    return about(UP, angle)
+
+
+def from_vector(vectors: Floats) -> Floats:
+    """The turn whose axis times angle is `vectors`."""
+    half = length(vectors)[..., None] / 2
+    return np.concatenate([np.cos(half), vectors * np.sinc(half / np.pi) / 2], axis=-1)
+
+
+def to_vector(q: Floats) -> Floats:
+    """Axis times angle, the short way round."""
+    return unit(q[..., 1:]) * (angle(q) * np.where(q[..., 0] < 0, -1, 1))[..., None]
+
+
+def angle(q: Floats) -> Floats:
+    return 2 * np.arctan2(length(q[..., 1:]), np.abs(q[..., 0]))
+
+
+def scale(q: Floats, share: Floats | float) -> Floats:
+    """A share of the turn."""
+    return from_vector(to_vector(q) * np.asarray(share)[..., None])
+
+
+def blend(a: Floats, b: Floats, share: Floats | float) -> Floats:
+    """Spherical interpolation from `a` (0) to `b` (1)."""
+    return mul(a, scale(relative(a, b), share))
+
+
+def between(start: Floats, end: Floats) -> Floats:
+    """The shortest turn from one direction to another; none if either is zero."""
+    start, end = np.broadcast_arrays(unit(start), unit(end))
+    cosine, axis = dot(start, end)[..., None], cross(start, end)
+    opposite = cosine < -1 + 1e-10
+    if opposite.any():
+        other = np.eye(3)[np.abs(start).argmin(axis=-1)]
+        axis = np.where(opposite, cross(start, other), axis)
+    return unit(np.concatenate([1 + cosine, axis], axis=-1))
+
+
+def twist(q: Floats, axis: Floats) -> Floats:
+    """How far `q` turns about the unit `axis`, in (-pi, pi]."""
+    turned = 2 * np.arctan2(dot(q[..., 1:], axis), q[..., 0])
+    return (turned + np.pi) % (2 * np.pi) - np.pi
+
+
+def mean(q: Floats) -> Floats:
+    """The average over the first axis, whatever the signs."""
+    return np.linalg.eigh(np.einsum("f...i,f...j->...ij", q, q))[1][..., -1]
+
+
+def unroll(q: Floats) -> Floats:
+    """The same turns, signed so that each frame is on the side of the one before."""
+    flips = np.concatenate([q[:1, ..., 0] < 0, dot(q[1:], q[:-1]) < 0])
+    return q * np.where(np.cumsum(flips, axis=0) % 2, -1.0, 1.0)[..., None]
+
+
+def sample(q: Floats, times: Floats) -> Floats:
+    """The turns at fractional frames."""
+    return unit(arrays.sample(unroll(q), times))
+
+
+def smooth(q: Floats, sigma: float) -> Floats:
+    return unit(arrays.smooth(unroll(q), sigma))
+
+
+def to_matrix(q: Floats) -> Floats:
+    return np.stack([rotate(q, axis) for axis in np.eye(3)], axis=-1)
+
+
+def from_matrix(m: Floats) -> Floats:
+    """The turn of a rotation matrix [..., 3, 3]."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(m, (-2, -1), (0, 1))
+    # Each row is the quaternion times one of its own parts; the largest part is the most exact.
+    rows = np.stack(
+        [
+            np.stack([1 + xx + yy + zz, zy - yz, xz - zx, yx - xy], axis=-1),
+            np.stack([zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx], axis=-1),
+            np.stack([xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy], axis=-1),
+            np.stack([yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz], axis=-1),
+        ],
+        axis=-2,
+    )
+    best = np.einsum("...ii->...i", rows).argmax(axis=-1)
+    return unit(np.take_along_axis(rows, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def from_euler(angles: Floats, axes: str) -> Floats:
+    """The product of turns about `axes` ("ZYX", say), outermost first, as BVH lists them."""
+    q = identity(*angles.shape[:-1])
+    for index, axis in enumerate(axes):
+        q = mul(q, about(np.eye(3)["XYZ".index(axis)], angles[..., index]))
+    return q
+
+
+def to_euler(q: Floats, axes: str) -> Floats:
+    """Angles [F, 3] for `from_euler` that run on from frame to frame without a jump."""
+    i, j, k = ("XYZ".index(axis) for axis in axes)
+    sign = 1 if (j - i) % 3 == 1 else -1
+    m = to_matrix(q)
+    cosine = np.hypot(m[:, i, i], m[:, i, j])
+    middle = np.arctan2(sign * m[:, i, k], cosine)
+    last = np.where(cosine > np.sqrt(TINY), np.arctan2(-sign * m[:, i, j], m[:, i, i]), 0.0)
+    # What is left for the first axis, so that the three stay exact in gimbal lock.
+    inner = from_euler(np.stack([middle, last], axis=-1), axes[1:])
+    angles = np.stack([twist(mul(q, inverse(inner)), np.eye(3)[i]), middle, last], axis=-1)
+    # Every turn has a second set of angles. Change over wherever that makes the smaller step.
+    others = angles * [1, -1, 1] + np.pi
+    changes = _euler_step(angles[:-1], others[1:]) < _euler_step(angles[:-1], angles[1:])
+    changed = np.concatenate([[0], np.cumsum(changes) % 2]).astype(bool)
+    return np.unwrap(np.where(changed[:, None], others, angles), axis=0)
+
+
+def _euler_step(a: Floats, b: Floats) -> Floats:
+    return np.abs((b - a + np.pi) % (2 * np.pi) - np.pi).sum(axis=-1)
