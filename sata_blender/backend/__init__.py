@@ -1,0 +1,1 @@
+"""All that needs torch. It runs in the worker or on the command line, never in Blender."""

@@ -1,0 +1,186 @@
+"""SATA: a graph autoencoder whose latent space is shared by all skeletons.
+
+Tokens are [N bones, W windows, T frames, width]. Where the paper is silent, layers are
+pre-normalised and use ReLU. Temporal layers start as the identity and are skipped on single
+frames, so that poses can be learned first. A node is a bone, with its own direction among its
+static features, so tips cost nothing.
+"""
+
+from dataclasses import dataclass
+
+import roma
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch_geometric.nn import GINEConv
+
+from .graphs import EDGE_WIDTH, GEOMETRY_WIDTH, MOTION_WIDTH, Graphs, PoseTensors, motion_features
+from .lexicon import TEXT_WIDTH
+
+WINDOW = 64
+OVERLAP = 16
+_OCTAVES = 3
+
+
+@dataclass(frozen=True)
+class Size:
+    width: int
+    hidden: int
+    heads: int
+    blocks: int = 3
+    latent: int = 128
+
+
+SIZES = {"compact": Size(128, 256, 4), "full": Size(256, 544, 8)}
+
+
+def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+
+
+class Modulation(nn.Module):
+    """Lets each joint's place and sentence decide what its motion features mean."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.geometry = nn.Linear(GEOMETRY_WIDTH * (1 + 2 * _OCTAVES), width)
+        self.text = nn.Linear(TEXT_WIDTH, width)
+        self.fuse = _mlp(2 * width, width, width)
+        self.scale_shift = nn.Linear(width, 2 * width)
+        self.gate = nn.Linear(width, width)
+
+    def forward(self, motion: Tensor, graphs: Graphs) -> Tensor:
+        octaves = torch.pi * 2.0 ** torch.arange(_OCTAVES, device=motion.device)
+        waves = (graphs.geometry[..., None] * octaves).flatten(1)
+        geometry = self.geometry(torch.cat([2 * graphs.geometry, waves.sin(), waves.cos()], dim=-1))
+        context = self.fuse(torch.cat([geometry, self.text(graphs.text)], dim=-1))
+        context = functional.layer_norm(context, context.shape[-1:])[:, None, None]
+        scale, shift = self.scale_shift(context).chunk(2, dim=-1)
+        normal = functional.layer_norm(motion, motion.shape[-1:])
+        return motion + self.gate(context).sigmoid() * (normal * (1 + scale) + shift)
+
+
+class Attention(nn.Module):
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.heads = size.heads
+        self.project = nn.Linear(size.width, 3 * size.width)
+        self.out = nn.Linear(size.width, size.width)
+
+    def over_joints(self, tokens: Tensor, sizes: list[int]) -> Tensor:
+        projected = self.project(tokens).flatten(1, 2)
+        attended = [self._attend(graph.transpose(0, 1)) for graph in projected.split(sizes)]
+        return self.out(torch.cat([graph.transpose(0, 1) for graph in attended]).view_as(tokens))
+
+    def over_time(self, tokens: Tensor) -> Tensor:
+        return self.out(self._attend(self.project(tokens).flatten(0, 1)).view_as(tokens))
+
+    def _attend(self, projected: Tensor) -> Tensor:
+        """[batch, length, 3 * width] to [batch, length, width]."""
+        # On a CPU, attention over so few tokens is ten times slower in half precision.
+        projected = projected.float() if projected.is_cpu else projected
+        query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        with torch.autocast("cpu", enabled=False):
+            attended = functional.scaled_dot_product_attention(query, key, value)
+        return attended.transpose(1, 2).flatten(2)
+
+
+class SpatialLayer(nn.Module):
+    """Message passing along the bones beside attention over all joints of the frame."""
+
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        width = size.width
+        self.norm, self.mlp_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.bones = GINEConv(_mlp(width, width, width), edge_dim=EDGE_WIDTH, node_dim=0)
+        self.attention = Attention(size)
+        self.mlp = _mlp(width, size.hidden, width)
+
+    def forward(self, tokens: Tensor, graphs: Graphs) -> Tensor:
+        normal = self.norm(tokens)
+        near = self.bones(normal, graphs.edges, graphs.edge_features[:, None, None])
+        tokens = tokens + near + self.attention.over_joints(normal, graphs.sizes)
+        return tokens + self.mlp(self.mlp_norm(tokens))
+
+
+class TemporalLayer(nn.Module):
+    """Attention along each joint's own timeline."""
+
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.norm, self.mlp_norm = nn.LayerNorm(size.width), nn.LayerNorm(size.width)
+        self.attention = Attention(size)
+        self.mlp = _mlp(size.width, size.hidden, size.width)
+        for parameter in (*self.attention.out.parameters(), *self.mlp[2].parameters()):
+            nn.init.zeros_(parameter)
+
+    def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        tokens = tokens + self.attention.over_time(self.norm(tokens) + positions)
+        return tokens + self.mlp(self.mlp_norm(tokens))
+
+
+class Blocks(nn.Module):
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.modulation = Modulation(size.width)
+        self.spatial = nn.ModuleList(SpatialLayer(size) for _ in range(size.blocks))
+        self.temporal = nn.ModuleList(TemporalLayer(size) for _ in range(size.blocks))
+        self.norm = nn.LayerNorm(size.width)
+
+    def forward(self, motion: Tensor, graphs: Graphs) -> Tensor:
+        tokens = self.modulation(motion, graphs).float()
+        frames, width = tokens.shape[2:]
+        # A short training window may stand anywhere in a full one.
+        first = int(torch.randint(max(WINDOW - frames, 0) + 1, ())) if self.training else 0
+        times = torch.arange(first, first + frames, device=tokens.device)
+        angles = times[:, None] * 200.0 ** -torch.linspace(0, 1, width // 2, device=tokens.device)
+        positions = torch.cat([angles.sin(), angles.cos()], dim=-1)
+        for spatial, temporal in zip(self.spatial, self.temporal, strict=True):
+            tokens = spatial(tokens, graphs)
+            tokens = temporal(tokens, positions) if frames > 1 else tokens
+        return self.norm(tokens)
+
+
+class Encoder(nn.Module):
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.embed = nn.Linear(MOTION_WIDTH, size.width)
+        self.blocks = Blocks(size)
+        self.widen = nn.Linear(size.width, 2 * size.width)
+        self.gaussian = nn.Linear(2 * size.width, 2 * size.latent)
+
+    def forward(self, graphs: Graphs, poses: PoseTensors) -> tuple[Tensor, Tensor]:
+        """The mean and log variance [G, W, T - 1, latent]; the first frame only leads in."""
+        with torch.autocast(poses.turns.device.type, enabled=False):
+            features = motion_features(graphs, poses)
+        tokens = self.widen(self.blocks(self.embed(features), graphs))
+        pooled = torch.stack([graph.max(dim=0).values for graph in tokens.split(graphs.sizes)])
+        mean, log_variance = self.gaussian(pooled - 1).float().chunk(2, dim=-1)
+        return mean, log_variance - 7  # start nearly free of noise
+
+
+class Decoder(nn.Module):
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.embed = nn.Linear(size.latent, size.width)
+        self.blocks = Blocks(size)
+        self.head = nn.Linear(size.width, 11)
+        nn.init.normal_(self.head.weight, std=0.005)
+        nn.init.zeros_(self.head.bias)
+
+    def forward(self, latents: Tensor, graphs: Graphs) -> PoseTensors:
+        """Poses from latents [G, W, T, latent]. Their contacts are logits."""
+        tokens = self.blocks(self.embed(latents)[graphs.graph_of], graphs)
+        with torch.autocast(tokens.device.type, enabled=False):
+            rotations, root, contacts = self.head(tokens.float()).split([6, 4, 1], dim=-1)
+            columns = rotations.unflatten(-1, (3, 2)) + torch.eye(3, 2, device=tokens.device)
+            root = torch.stack([graph.mean(dim=0) for graph in root.split(graphs.sizes)])
+            root = root * root.new_tensor([3, 2, 2, 0.5]) + root.new_tensor([0, 0, 0, 1])
+            return PoseTensors(roma.special_gramschmidt(columns, 1e-6), root, 5 * contacts[..., 0])
+
+
+class Sata(nn.Module):
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.size = size
+        self.encoder, self.decoder = Encoder(size), Decoder(size)

@@ -1,0 +1,46 @@
+"""Muon, batched over matrices of one shape: `torch.optim.Muon` is twenty times slower on a CPU."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, precision: torch.dtype
+    ) -> None:
+        self.precision = precision
+        super().__init__(list(matrices), {"lr": lr, "weight_decay": weight_decay, "momentum": 0.93})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            by_shape = defaultdict(list)
+            for matrix in group["params"]:
+                if matrix.grad is not None:
+                    state = self.state[matrix]
+                    velocity = state.setdefault("velocity", torch.zeros_like(matrix))
+                    velocity.lerp_(matrix.grad, 1 - group["momentum"])
+                    ahead = matrix.grad.lerp(velocity, group["momentum"])
+                    by_shape[matrix.shape].append((matrix, ahead))
+            for (rows, columns), pairs in by_shape.items():
+                gradients = torch.stack([ahead for _, ahead in pairs])
+                updates = _orthogonalise(gradients.to(self.precision))
+                step = group["lr"] * max(1, rows / columns) ** 0.5
+                for (matrix, _), update in zip(pairs, updates, strict=True):
+                    matrix.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=step)
+
+
+def _orthogonalise(matrices: Tensor) -> Tensor:
+    is_tall = matrices.shape[1] > matrices.shape[2]
+    x = matrices.mT if is_tall else matrices
+    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
+    a, b, c = _NEWTON_SCHULZ
+    for _ in range(5):
+        gram = x @ x.mT
+        x = a * x + (b * gram + c * gram @ gram) @ x
+    return x.mT if is_tall else x

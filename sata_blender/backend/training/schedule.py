@@ -1,0 +1,53 @@
+"""The learning rate and the shape of the batch, as functions of the step."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from .batches import Shape
+
+_WARM_UP = 150
+_PAPER_EPOCHS, _PAPER_WARM_UP_EPOCHS = 400, 30
+# (windows of each performer, frames) in turn. Short windows give many poses for their cost; the
+# full 64 frames must come up too, since that is what inference uses.
+_WINDOWS = [(7, 1), (2, 4), (1, 8), (2, 4), (1, 16), (2, 4), (1, 8), (1, 32), (2, 4), (1, 64)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path
+    """A corpus folder, or a folder of BVH files."""
+    out: Path = Path("runs/sata")
+    """Where the weights and the checkpoint go. A run that is found there is resumed."""
+    model: Literal["compact", "full"] = "compact"
+    minutes: float = 60.0
+    """Stop after this long. The same command then carries on."""
+    steps: int = 13_000
+    """The length of the whole schedule."""
+    pose_share: float = 0.85
+    """The share of the steps that sees single frames only, before windows begin."""
+    batch: int = 10
+    """Skeletons in a batch, in each process."""
+    invented: int = 200
+    """Procedural creatures to add to the data."""
+    rate: float = 8e-3
+    """The peak learning rate of the fast recipe."""
+    recipe: Literal["fast", "paper"] = "fast"
+    """`paper` is Adam at 1e-4 on squared errors and 8-frame windows."""
+    start_from: Path | None = None
+    """A folder of weights to start from, in place of random ones."""
+    seed: int = 0
+
+    def learning_rate(self, step: int) -> float:
+        progress = step / self.steps
+        if self.recipe == "paper":
+            epoch = progress * _PAPER_EPOCHS
+            warm = min((epoch + 1) / _PAPER_WARM_UP_EPOCHS, 1)
+            return 1e-4 * warm * 0.99 ** max(epoch - _PAPER_WARM_UP_EPOCHS, 0)
+        return self.rate * min((step + 1) / _WARM_UP, 1, 0.01 + (1 - progress) / 0.8)
+
+    def shape(self, step: int) -> Shape:
+        if self.recipe == "paper":
+            return Shape(self.batch, 1, 8)
+        windows, frames = _WINDOWS[step % len(_WINDOWS) if step >= self.pose_share * self.steps else 0]
+        return Shape(max(1, min(self.batch, 13 * self.batch // frames)), windows, frames)

@@ -1,0 +1,29 @@
+"""A model's files: encoder and decoder apart, in float16, each with its settings."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from ..errors import SataError
+from . import tensor_files
+from .model import Sata, Size
+
+_HALVES = ("encoder", "decoder")
+
+
+def save_model(model: Sata, folder: Path, name: str, notes: dict[str, str]) -> None:
+    settings = {"size": json.dumps(asdict(model.size)), **notes}
+    for half in _HALVES:
+        tensors = {key: value.half() for key, value in model.get_submodule(half).state_dict().items()}
+        tensor_files.save(folder / f"{name}-{half}.safetensors", half, tensors, settings)
+
+
+def load_model(folder: Path, name: str) -> Sata:
+    files = {half: tensor_files.load(folder / f"{name}-{half}.safetensors", half) for half in _HALVES}
+    try:
+        model = Sata(Size(**json.loads(files["encoder"][1]["size"])))
+        for half, (tensors, _) in files.items():
+            model.get_submodule(half).load_state_dict(tensors)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise SataError(f"The {name} weights in {folder} do not fit the network.") from error
+    return model.eval()
