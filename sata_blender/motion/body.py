@@ -147,7 +147,8 @@ class Body:
         trunk = self.shoulders - self.hub
         if length(trunk) < 0.06:
             trunk = self.ends[(self.chain("head") or [self.chest])[0]] - self.hub
-        return len(self.legs) <= 2 and bool(trunk[2] > 1.5 * abs(trunk[1]))
+        may_stoop = bool(self.legs) and not self.chain("tail") and not self.has_wings
+        return len(self.legs) <= 2 and bool(trunk[2] > (0.9 if may_stoop else 1.5) * abs(trunk[1]))
 
     @cached_property
     def plan(self) -> str:

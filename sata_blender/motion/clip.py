@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import SataError
 from . import quat
-from .arrays import Bools, Floats, Ints
+from .arrays import Bools, Floats, Ints, sample
 
 MAX_JOINTS = 4_000
 MAX_FRAMES = 1_000_000
@@ -94,6 +94,13 @@ class Clip:
 
     def frames(self, which: slice | Ints) -> "Clip":
         return replace(self, rotations=self.rotations[which], positions=self.positions[which])
+
+    def at(self, times: Floats) -> "Clip":
+        """The clip at fractional frames. Bones keep their lengths in between."""
+        if len(times) == len(self) and np.allclose(times, np.arange(len(self)), atol=1e-3):
+            return self
+        turns, offsets = self.to_local()
+        return Clip.from_local(self.skeleton, quat.sample(turns, times), sample(offsets, times), self.fps)
 
     def thinned(self, most: int) -> "Clip":
         """At most `most` frames, evenly spread."""

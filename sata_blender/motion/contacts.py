@@ -19,9 +19,10 @@ class Grounded:
     treadmill: Floats  # [3] the travel per frame that was added to an in-place clip
 
 
-def ground(motion: Motion) -> Grounded:
-    treadmill = recover_travel(motion)
-    motion = motion.shifted(np.arange(len(motion))[:, None] * treadmill)
+def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
+    """For a repeated loop, `origin` is the frame where the clip itself starts."""
+    treadmill = recover_travel(motion.frames(slice(origin, origin + cycle + 1)) if cycle else motion)
+    motion = motion.shifted((np.arange(len(motion))[:, None] - origin) * treadmill)
     motion = motion.shifted(-UP * _floor_height(motion))
     return Grounded(motion, find_contacts(motion), treadmill)
 
@@ -44,6 +45,15 @@ def foot_heights(motion: Motion) -> Floats:
     """[F, legs] in strides, of the lowest point of each sole."""
     heights = [motion.sole_clearance(limb).min(axis=1) for limb in motion.body.legs]
     return np.stack(heights, axis=1) / motion.body.stride
+
+
+def pivot_steps(motion: Motion, limb: Limb) -> Floats:
+    """[F, 3]: how far the lowest point of the sole has moved over the ground since the last frame."""
+    clearance = motion.sole_clearance(limb) / motion.body.stride
+    clearance = np.maximum(clearance[1:], clearance[:-1])
+    weights = np.exp((clearance.min(axis=1, keepdims=True) - clearance) / 0.01)
+    steps = np.diff(motion.ends[:, limb.sole], axis=0) * (weights / weights.sum(axis=1, keepdims=True))[..., None]
+    return np.vstack([np.zeros(3), steps.sum(axis=1) * LEVEL])
 
 
 def find_contacts(motion: Motion) -> Bools:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import arrays, quat
-from .arrays import FORWARD, LEFT, LEVEL, UP, Bools, Floats, length
+from .arrays import FORWARD, LEFT, LEVEL, UP, Bools, Floats
 from .body import Body, Motion
 
 NETWORK_FPS = 30.0
@@ -69,11 +69,11 @@ def to_poses(motion: Motion, contacts: Bools, yaw: Floats) -> Poses:
     return Poses(body, quat.mul(back[:, None], motion.turns), root, planted)
 
 
-def to_motion(poses: Poses, yaw: Floats, start: Floats, fps: float) -> Motion:
-    """Walk the poses' own steps from `start`, under the given heading."""
+def to_motion(poses: Poses, yaw: Floats, fps: float) -> Motion:
+    """Walk the poses' own steps from the origin, under the given heading."""
     steps = np.zeros((len(yaw), 3))
     steps[1:, :2] = poses.root[1:, 1:3] * poses.body.stride / fps
-    path = start * LEVEL + np.cumsum(quat.rotate(quat.yaw(yaw), steps), axis=0)
+    path = np.cumsum(quat.rotate(quat.yaw(yaw), steps), axis=0)
     return Motion(poses.body, quat.mul(quat.yaw(yaw)[:, None], poses.turns), path + poses.hub, fps)
 
 
@@ -90,16 +90,6 @@ def from_network_rate(poses: Poses, fps: float, frames: int) -> Poses:
         turns, root = quat.smooth(poses.turns, sigma), arrays.smooth(poses.root, sigma)
         return replace(poses, turns=turns, root=root)
     return poses.at(times)
-
-
-def is_loop(motion: Motion) -> bool:
-    """Whether the last frame repeats the first, apart from travel."""
-    if len(motion) < 4:
-        return False
-    shapes = motion.ends - (motion.hub * LEVEL)[:, None]
-    gap = length(shapes[-1] - shapes[0]).max()
-    step = np.median(length(np.diff(shapes, axis=0)).max(axis=1))
-    return bool(gap < max(0.002, min(0.3 * step, 0.02)))
 
 
 def _changes(curve: Floats) -> Floats:

@@ -101,6 +101,27 @@ class Rig:
         rotations[:, tree.joints] = quat.mul(motion.turns, self.stance)[:, drivers]
         return rotations
 
+    def leading_joints(self) -> set[int]:
+        """The body's bones, and all joints that lie between them and a root."""
+        joints: set[int] = set()
+        for joint in self.joints.tolist():
+            while joint >= 0 and joint not in joints:
+                joints.add(joint)
+                joint = int(self.skeleton.parents[joint])  # noqa: PLW2901
+        return joints
+
+    @cached_property
+    def riders(self) -> list[Floats]:
+        """For each bone, its end and the joints that it carries, from its start in the stance."""
+        tree = self.anatomy.tree
+        points = [[vector] for vector in self.body.vectors]
+        unfacing = quat.yaw(self.anatomy.facing)
+        for joint in set(tree.joints) - set(self.bone_of):
+            bone = self._driver(joint)
+            offset = (tree.points[joint] - tree.points[self.joints[bone]]) * self.anatomy.size
+            points[bone].append(quat.rotate(quat.mul(self.stance[bone], unfacing), offset / self.scale))
+        return [np.array(carried) for carried in points]
+
     def _driver(self, joint: int) -> int:
         tree = self.anatomy.tree
         onward = joint

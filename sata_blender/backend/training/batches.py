@@ -15,13 +15,7 @@ from ..lexicon import Lexicon
 from . import augment
 from .dataset import Performer, sampling_weights
 from .guide import Goal, guide
-
-
-@dataclass(frozen=True)
-class Shape:
-    performers: int
-    windows: int  # of each performer
-    frames: int
+from .schedule import Shape
 
 
 @dataclass(frozen=True)

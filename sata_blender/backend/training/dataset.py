@@ -16,8 +16,8 @@ from ...motion.body import Body, Motion
 from ...motion.clip import Clip
 from ...motion.contacts import ground
 from ...motion.corpus import Entry
-from ...motion.loops import repeat
-from ...motion.poses import NETWORK_FPS, Poses, heading, is_loop, to_network_rate, to_poses
+from ...motion.loops import cycle_length, repeat
+from ...motion.poses import NETWORK_FPS, Poses, heading, to_network_rate, to_poses
 from ...motion.procedural.gaits import Gait, perform
 from ...motion.procedural.skeletons import creature
 from ...motion.rig import Rig
@@ -87,10 +87,10 @@ def read_clips(folder: Path, split: str) -> Iterator[tuple[Rig, list[tuple[Entry
 
 
 def prepare(motion: Motion) -> Poses:
-    if is_loop(motion):
+    if cycle := cycle_length(motion):
         frames = int(_LOOPED_FRAMES * motion.fps / NETWORK_FPS)
-        motion = repeat(motion, 0, max(frames - len(motion), 0))
-    grounded = ground(motion)
+        motion = repeat(motion, cycle, 0, max(frames, cycle + 1))
+    grounded = ground(motion, cycle=cycle)
     poses = to_poses(grounded.motion, grounded.contacts, heading(grounded.motion))
     return to_network_rate(poses, motion.fps)
 

@@ -4,13 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from .batches import Shape
-
 _WARM_UP = 150
 _PAPER_EPOCHS, _PAPER_WARM_UP_EPOCHS = 400, 30
 # (windows of each performer, frames) in turn. Short windows give many poses for their cost; the
 # full 64 frames must come up too, since that is what inference uses.
 _WINDOWS = [(7, 1), (2, 4), (1, 8), (2, 4), (1, 16), (2, 4), (1, 8), (1, 32), (2, 4), (1, 64)]
+
+
+@dataclass(frozen=True)
+class Shape:
+    performers: int
+    windows: int  # of each performer
+    frames: int
 
 
 @dataclass(frozen=True)

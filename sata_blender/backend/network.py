@@ -1,0 +1,95 @@
+"""Runs the trained network over a clip of any length."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import roma
+import torch
+from torch import Tensor
+
+from ..motion import quat
+from ..motion.arrays import unit
+from ..motion.body import Body
+from ..motion.poses import Poses
+from ..paths import WEIGHTS
+from .devices import best_device
+from .graphs import Graphs, PoseTensors, to_device
+from .lexicon import Lexicon
+from .model import OVERLAP, WINDOW
+from .weights import load_model
+
+Progress = Callable[[float], None]
+_TOKENS_AT_ONCE = {"cpu": 4_000, "cuda": 200_000}
+_FASTEST = 15.0  # strides or radians a second; a teleport must not reach the network
+
+
+def _unwatched(_: float) -> None:
+    pass
+
+
+class Network:
+    def __init__(self, folder: Path = WEIGHTS, name: str = "compact") -> None:
+        self.device = best_device()
+        self.model = load_model(folder, name).to(self.device)
+        self.lexicon = Lexicon.load(folder)
+
+    def __call__(self, poses: Poses, target: Body, progress: Progress = _unwatched) -> Poses:
+        """The same motion on another body. Poses are at the network's rate."""
+        latents = self.encode(poses, lambda done: progress(done / 2))
+        return self.decode(latents, target, lambda done: progress(0.5 + done / 2))
+
+    @torch.inference_mode()
+    def encode(self, poses: Poses, progress: Progress = _unwatched) -> Tensor:
+        """[F, latent], with no trace of the skeleton."""
+        graphs, root = self._graphs(poses.body), poses.root.clip(-_FASTEST, _FASTEST)
+        # The first frame's lead-in carries on the line of the first two, so it has a velocity.
+        opening = quat.unroll(poses.turns[:2])
+        before = 2 * opening[:1] - opening[-1:]
+        turns = np.concatenate([unit(before), poses.turns])
+        root, contacts = (np.concatenate([curve[:1], curve]) for curve in (root, poses.contacts))
+
+        def run(frames: Tensor) -> Tensor:
+            rows = torch.cat([frames[:, :1], frames + 1], dim=1).numpy()
+            window = PoseTensors.of([Poses(poses.body, turns[rows], root[rows], contacts[rows])])
+            return self.model.encoder(graphs, to_device(window, self.device))[0][0]
+
+        return self._slide(run, (len(poses.root), self.model.size.latent), len(poses.body), progress)
+
+    @torch.inference_mode()
+    def decode(self, latents: Tensor, body: Body, progress: Progress = _unwatched) -> Poses:
+        graphs = self._graphs(body)
+
+        def run(frames: Tensor) -> Tensor:
+            decoded = self.model.decoder(latents[frames][None], graphs)
+            bones = torch.cat([decoded.turns.flatten(-2), decoded.contacts.sigmoid()[..., None]], dim=-1)
+            return torch.cat([decoded.root[0], bones.permute(1, 2, 0, 3).flatten(2)], dim=-1)
+
+        blended = self._slide(run, (len(latents), 4 + 10 * len(body)), len(body), progress).cpu().double()
+        bones = blended[:, 4:].unflatten(1, (len(body), 10))
+        matrices = roma.special_gramschmidt(bones[..., :9].unflatten(-1, (3, 3)), 1e-9)
+        turns = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(matrices))
+        return Poses(body, turns.numpy(), blended[:, :4].numpy(), bones[..., 9].numpy())
+
+    def _graphs(self, body: Body) -> Graphs:
+        return to_device(Graphs.of([body], self.lexicon.embed(body.roles)), self.device)
+
+    def _slide(self, run: Callable[[Tensor], Tensor], shape: tuple[int, int], bones: int, progress: Progress) -> Tensor:
+        """Cross-fade `run`'s results [W, T, n] for overlapping windows into `shape`, [F, n]."""
+        frames, width = shape
+        edge = torch.arange(min(WINDOW, frames), device=self.device)
+        fade = (torch.minimum(edge, edge.flip(0)) + 1).clamp(max=OVERLAP + 1).float()[:, None]
+        total, weights = fade.new_zeros(frames, width), fade.new_zeros(frames, 1)
+        for rows in self._windows(frames, bones):
+            for first, result in zip(rows[:, 0].tolist(), run(rows), strict=True):
+                total[first : first + len(fade)] += fade * result
+                weights[first : first + len(fade)] += fade
+            progress((int(rows[-1, -1]) + 1) / frames)
+        return total / weights
+
+    def _windows(self, frames: int, bones: int) -> Iterator[Tensor]:
+        """Batches [W, T] of frame numbers. The last window ends on the last frame."""
+        size = min(WINDOW, frames)
+        firsts = torch.tensor([*range(0, frames - size, WINDOW - OVERLAP), frames - size])
+        at_once = max(1, _TOKENS_AT_ONCE[self.device.type] // (size * bones))
+        yield from (firsts[:, None] + torch.arange(size)).split(at_once)

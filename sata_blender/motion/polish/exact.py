@@ -1,0 +1,69 @@
+"""Between bodies of one plan, matched bones take the source's own turns."""
+
+import numpy as np
+
+from .. import quat
+from ..arrays import UP, Bools, Floats, angle_between, length, velocity
+from ..body import Body, Limb, Motion
+from ..contacts import Grounded
+from ..matching import counterpart, match
+
+_SAME_LIMB = np.radians(30)
+_MOST_FOOT_TILT = np.radians(22)
+
+
+def exact_bones(source: Body, target: Body) -> Bools:
+    """[B]. The others are left to the network."""
+    exact = np.zeros(len(target), dtype=bool)
+    if (source.plan, len(source.legs)) != (target.plan, len(target.legs)):
+        return exact
+    exact[:] = [role.side == "centre" for role in target.roles]
+    exact[target.chain("tail")] = bool(source.chain("tail"))
+    for limb in target.limbs:
+        other = counterpart(source, limb)
+        if other and other.bears == limb.bears:
+            is_alike = len(other.segments) == len(limb.segments) or not limb.bears
+            exact[limb.girdle + limb.bones + limb.feathers] = is_alike or len(limb.segments) == 1
+    return exact
+
+
+def take_exact_turns(source: Grounded, motion: Motion, exact: Bools) -> Floats:
+    """The network's bones keep their turns on their parents, wherever those now point."""
+    body, theirs = motion.body, source.motion.body
+    if not exact.any():
+        return motion.turns
+    links = match(theirs, body)
+    turns = links.turns(_with_flat_feet(source))
+    for limb in body.limbs:
+        if exact[limb.segments[0]]:
+            bones = limb.segments
+            gaps = quat.between(body.vectors[bones], theirs.vectors[links.first[bones]])
+            # Legs that stand quite differently are built differently, and keep their own angles.
+            if not limb.bears or quat.angle(gaps).max() < _SAME_LIMB:
+                is_paired = links.share[bones] == 0
+                turns[:, bones] = quat.mul(turns[:, bones], quat.scale(gaps, is_paired * 1.0))
+    for bone in np.flatnonzero(~exact):
+        parent = body.parents[bone]
+        own = quat.relative(motion.turns[:, parent], motion.turns[:, bone])
+        turns[:, bone] = quat.mul(turns[:, parent], own)
+    return turns
+
+
+def _with_flat_feet(source: Grounded) -> Floats:
+    """The source's turns, less any tilt that its feet have whenever they stand flat.
+
+    Motion capture skeletons often rest with their feet at another angle than they stand on.
+    """
+    motion, turns = source.motion, source.motion.turns.copy()
+    for limb, planted in zip(motion.body.legs, source.contacts.T, strict=True):
+        flat = planted & _sole_is_still(motion, limb)
+        for bone in limb.foot if flat.sum() > 0.1 * motion.fps else []:
+            up = np.median(quat.rotate(quat.inverse(turns[flat, bone]), UP), axis=0)
+            if angle_between(up, UP) < _MOST_FOOT_TILT:
+                turns[:, bone] = quat.mul(turns[:, bone], quat.between(UP, up))
+    return turns
+
+
+def _sole_is_still(motion: Motion, limb: Limb) -> Bools:
+    speeds = length(velocity(motion.ends[:, limb.sole])).max(axis=1)
+    return speeds <= np.percentile(speeds, 30)

@@ -1,0 +1,92 @@
+"""When each of the target's feet is down, and how high it lifts in between."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import quat
+from ..arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
+from ..body import Body, Limb, Motion
+from ..contacts import Grounded, pivot_steps
+from ..footfalls import Footfall, footfalls, leading_leg
+from ..poses import Poses
+
+# In strides.
+_LONGEST_STEP = 0.9
+_LONGEST_STAND = 1.25
+_CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
+_STAIR = 0.1
+_NOISE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    planted: Bools  # [F]
+    level: Floats  # [F] the height that the sole stands at, or clears
+    slip: Floats  # [F, 3] how far the planted foot is meant to slide in each frame
+    is_exact: bool
+
+
+def travel_scale(source: Grounded, target: Body, *, is_exact: bool) -> float:
+    """Travel scales with the legs, but never asks another species for a step it cannot take."""
+    motion = source.motion
+    scale = target.stride / motion.body.stride
+    if is_exact or not target.legs:
+        return scale
+    steps = [
+        length((motion.hub[stop - 1] - motion.hub[start]) * LEVEL) / motion.body.stride
+        for flags in source.contacts.T
+        for start, stop in runs(flags)
+    ]
+    steps = [step for step in steps if step > 0.3]
+    return scale * min(1.0, _LONGEST_STEP / float(np.percentile(steps, 75))) if steps else scale
+
+
+def plan_steps(source: Grounded, poses: Poses, motion: Motion, yaw: Floats, exact: Bools) -> list[Steps]:
+    body, plans = motion.body, []
+    for index, (limb, fall) in enumerate(zip(body.legs, footfalls(poses, body), strict=True)):
+        planted, level = fall.planted > 0.5, _levels(fall)
+        lead = leading_leg(poses.body, body, limb)
+        slip = np.zeros((len(motion), 3))
+        if exact[limb.segments[0]] and lead:
+            slip = _meant_slip(source.motion, lead, planted) * body.stride
+            level = level * planted
+        else:
+            level = np.where(planted, level, np.minimum(0.8 * level, _LIFT))
+            lag = 0.5 * ((limb.sign < 0) + index // 2)
+            _add_steps(motion, limb, yaw, lag, planted, level)
+        plans.append(Steps(planted, level * body.stride, slip, bool(exact[limb.segments[0]])))
+    return plans
+
+
+def _levels(fall: Footfall) -> Floats:
+    """The leading foot's height, made the floor's or a stair's while it is down."""
+    level = np.maximum(fall.shift[:, 2], 0)
+    for start, stop in runs(fall.planted > 0.5):
+        stair = np.median(level[start:stop])
+        level[start:stop] = stair if stair > _STAIR else 0
+    return level
+
+
+def _meant_slip(source: Motion, limb: Limb, planted: Bools) -> Floats:
+    """A small wander of a planted foot is noise, and is removed. A shuffle is kept, less that."""
+    slip = pivot_steps(source, limb) / source.body.stride
+    for start, stop in runs(planted):
+        wander = length(np.ptp(np.cumsum(slip[start:stop], axis=0), axis=0))
+        slip[start:stop] *= max(0.0, 1 - _NOISE / max(wander, 1e-9))
+    return slip
+
+
+def _add_steps(motion: Motion, limb: Limb, yaw: Floats, lag: float, planted: Bools, level: Floats) -> None:
+    """Where the body travels or turns too far for a foot to stay down, lift it now and then."""
+    body = motion.body
+    home = motion.hub + quat.rotate(quat.yaw(yaw), body.ends[limb.sole[-1]])
+    home = smooth(home * LEVEL, 0.1 * motion.fps) / body.stride
+    covered = np.concatenate([[0], np.cumsum(length(np.diff(home, axis=0)))])
+    for start, stop in runs(planted):
+        if length(np.ptp(home[start:stop], axis=0)) > _LONGEST_STAND:
+            phase = (covered[start:stop] / _CYCLE + lag) % 1
+            swing = np.clip((phase - _DUTY) / (1 - _DUTY), 0, 1)
+            pace = np.gradient(covered)[start:stop] * motion.fps
+            level[start:stop] += _LIFT * np.sin(np.pi * swing) * ramp(pace, 0.0, 0.2)
+            planted[start:stop] = swing == 0

@@ -1,0 +1,1 @@
+"""Operators gather what the user chose, call `scene`, and report."""

@@ -1,0 +1,139 @@
+"""Blender's end of the worker. Threads mind the pipes, so that no call here waits on them."""
+
+import contextlib
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Generator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from .. import wire
+from ..errors import SataError
+from ..paths import PACKAGE, WHEELS
+from ..wire import Message
+
+_POLL_SECONDS = 0.01
+
+
+@dataclass(frozen=True)
+class Backend:
+    python: str  # another environment's interpreter, or "" for Blender's with the bundled wheels
+    unpack_into: Path
+
+    def command(self) -> list[str]:
+        launch = str(PACKAGE / "backend" / "launch.py")
+        if self.python:
+            return [self.python, "-I", launch]
+        if not any(WHEELS.glob("*.whl")):
+            raise SataError("This build has no PyTorch: set Backend Python in its preferences.")
+        return [sys.executable, "-I", "-S", launch, str(self.unpack_into)]
+
+
+class Worker:
+    def __init__(self, backend: Backend) -> None:
+        self.backend, self.device = backend, ""
+        self._jobs, self._last_words = count(1), ""
+        self._outbox: queue.Queue[Message | None] = queue.Queue()
+        self._inbox: queue.Queue[Message] = queue.Queue()
+        pipe, no_console = subprocess.PIPE, getattr(subprocess, "CREATE_NO_WINDOW", 0)
+        try:
+            self.process = subprocess.Popen(
+                backend.command(), stdin=pipe, stdout=pipe, stderr=pipe, creationflags=no_console
+            )
+        except OSError as error:
+            raise SataError(f"Backend Python {backend.python} cannot be run: {error.strerror}.") from None
+        self._threads = [
+            threading.Thread(target=task, args=(stream,), daemon=True)
+            for task, stream in (
+                (self._log, self.process.stderr),
+                (self._write, self.process.stdin),
+                (self._read, self.process.stdout),
+            )
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def run(self, request: Message) -> Generator[float | None, None, Message]:
+        """Yields the share done, or None until the job starts. Closing it cancels the job."""
+        request.job, done = next(self._jobs), None
+        self._outbox.put(request)
+        try:
+            while True:
+                try:
+                    reply = self._inbox.get(timeout=_POLL_SECONDS)
+                except queue.Empty:
+                    yield done
+                    continue
+                if reply.kind == "gone":
+                    raise SataError(self._why_gone())
+                if reply.job != request.job:
+                    continue
+                if reply.kind == "error":
+                    raise SataError(reply.fields["text"])
+                if reply.kind == "result":
+                    return reply
+                done = reply.fields["done"]
+                yield done
+        except GeneratorExit:
+            self._outbox.put(Message("cancel", request.job))
+            raise
+
+    def stop(self) -> None:
+        self._outbox.put(None)
+        self.process.kill()
+        self.process.wait()
+
+    def _why_gone(self) -> str:
+        self._threads[0].join(timeout=1)
+        self.stop()
+        if self.device or not self._last_words:
+            return "The SATA worker stopped before it had finished, so nothing was changed."
+        return f"The SATA worker could not start ({self._last_words.rstrip('.')})."
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:  # `_read` reports a worker that has gone
+            while message := self._outbox.get():
+                wire.send(pipe, message)
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        try:
+            with contextlib.suppress(EOFError), pipe:
+                while message := wire.receive(pipe):
+                    if message.kind == "ready":
+                        self.device = message.fields["device"]
+                    else:
+                        self._inbox.put(message)
+        finally:
+            self._inbox.put(Message("gone"))
+
+    def _log(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            for line in pipe:
+                if text := line.decode(errors="replace").rstrip():
+                    self._last_words = text
+                    print(f"SATA worker: {text}", file=sys.stderr)
+
+
+_workers: list[Worker] = []  # none or one
+
+
+def running_worker() -> Worker | None:
+    return _workers[0] if _workers and _workers[0].process.poll() is None else None
+
+
+def worker_for(backend: Backend) -> Worker:
+    """The running worker, or a new one if it has gone or the backend has changed."""
+    worker = running_worker()
+    if worker is None or worker.backend != backend:
+        stop_worker()
+        _workers.append(worker := Worker(backend))
+    return worker
+
+
+def stop_worker() -> None:
+    while _workers:
+        _workers.pop().stop()

@@ -1,0 +1,70 @@
+"""Messages between Blender and the worker: named arrays over a pipe, with no pickles."""
+
+import io
+import json
+import struct
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .motion.clip import Clip, Skeleton
+
+_LENGTH = struct.Struct("<Q")
+_OPTIONAL = ("movable", "skinned")
+
+
+@dataclass
+class Message:
+    kind: str
+    job: int = 0
+    fields: dict[str, Any] = field(default_factory=dict)  # anything that JSON holds
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+    def put_clip(self, key: str, clip: Clip) -> None:
+        skeleton = clip.skeleton
+        self.fields[key] = [skeleton.name, skeleton.names, skeleton.floor, clip.fps]
+        arrays = {name: getattr(skeleton, name) for name in ("parents", "rest", *_OPTIONAL)}
+        arrays |= {"rotations": clip.rotations, "positions": clip.positions}
+        self.arrays |= {f"{key}.{name}": value for name, value in arrays.items() if value is not None}
+
+    def clip(self, key: str) -> Clip:
+        name, names, floor, fps = self.fields[key]
+        parents, rest, rotations, positions = (
+            self.arrays[f"{key}.{part}"] for part in ("parents", "rest", "rotations", "positions")
+        )
+        movable, skinned = (self.arrays.get(f"{key}.{part}") for part in _OPTIONAL)
+        skeleton = Skeleton(name, tuple(names), parents, rest, movable, skinned, floor)
+        return Clip(skeleton, rotations, positions, fps)
+
+
+def send(pipe: IO[bytes], message: Message) -> None:
+    header = json.dumps([message.kind, message.job, message.fields, list(message.arrays)]).encode()
+    parts = [header]
+    for array in message.arrays.values():
+        buffer = io.BytesIO()
+        np.save(buffer, array, allow_pickle=False)
+        parts.append(buffer.getvalue())
+    for part in parts:
+        pipe.write(_LENGTH.pack(len(part)))
+        pipe.write(part)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Message:
+    """The next message. Raises EOFError when the other side has gone."""
+    kind, job, fields, names = json.loads(_read_part(pipe))
+    arrays = {name: np.load(io.BytesIO(_read_part(pipe)), allow_pickle=False) for name in names}
+    return Message(kind, job, fields, arrays)
+
+
+def _read_part(pipe: IO[bytes]) -> bytes:
+    return _read_exactly(pipe, _LENGTH.unpack(_read_exactly(pipe, _LENGTH.size))[0])
+
+
+def _read_exactly(pipe: IO[bytes], count: int) -> bytes:
+    data = pipe.read(count)
+    if len(data) < count:
+        raise EOFError
+    return data

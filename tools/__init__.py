@@ -1,0 +1,1 @@
+"""Scripts for building, testing and showing the project. None of them ships."""

@@ -1,0 +1,33 @@
+"""Finds a real Blender, or fetches one."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def find_blender() -> Path:
+    """`BLENDER`, else the one on PATH, else Debian's 4.3."""
+    if chosen := os.environ.get("BLENDER"):
+        return Path(shutil.which(chosen) or sys.exit(f"BLENDER is {chosen}, which cannot be run."))
+    return Path(found) if (found := shutil.which("blender")) else fetch_blender("4")
+
+
+def can_fetch() -> bool:
+    return sys.platform == "linux" and os.geteuid() == 0 and bool(shutil.which("apt-get"))
+
+
+def fetch_blender(major: str) -> Path:
+    if not can_fetch():
+        sys.exit("No Blender was found: install 4.2 or later, and put it on PATH or in BLENDER.")
+    script = ["bash", str(ROOT / "tools" / "get-blender"), major]
+    return Path(subprocess.run(script, check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
+
+
+def run_python(blender: Path, code: str, env: dict[str, str] | None = None) -> int:
+    """Run code in a headless Blender, and return its exit status."""
+    command = [str(blender), "-b", "--factory-startup", "--python-exit-code", "1"]
+    return subprocess.run([*command, "--python-expr", code], env=env, check=False).returncode
