@@ -68,11 +68,12 @@ def smooth(curve: Floats, sigma: float) -> Floats:
 
 
 def envelope(curve: Floats, sigma: float) -> Floats:
-    """A smooth curve [F] that is nowhere below `curve`."""
+    """A smooth curve that is nowhere below `curve`."""
     radius = max(1, int(2 * sigma + 0.5))
-    peaks = _windows(np.pad(curve, radius, mode="edge"), radius).max(axis=-1)
+    padding = [(radius, radius)] + [(0, 0)] * (curve.ndim - 1)
+    peaks = _windows(np.pad(curve, padding, mode="edge"), radius).max(axis=-1)
     kernel = np.hanning(2 * radius + 3)[1:-1]
-    return _windows(np.pad(peaks, radius, mode="edge"), radius) @ (kernel / kernel.sum())
+    return _windows(np.pad(peaks, padding, mode="edge"), radius) @ (kernel / kernel.sum())
 
 
 def velocity(curve: Floats) -> Floats:
@@ -84,6 +85,26 @@ def runs(flags: Bools) -> list[tuple[int, int]]:
     """The (start, stop) of every stretch of True."""
     edges = np.flatnonzero(np.diff(flags.astype(np.int8), prepend=0, append=0))
     return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+
+
+def bridge(values: Floats, known: Bools, fps: float, *, coast: bool = False) -> Floats:
+    """Fill the gaps of [F, n]: ease across a short one, and fade to zero in a long one.
+
+    With `coast`, the curve leaves each known stretch at the speed that it had.
+    """
+    values = values * known[:, None]
+    for start, stop in runs(~known):
+        span = stop - start + 1
+        is_short = start > 0 and stop < len(values) and span < 2 * fps
+        for edge, way in ((start - 1, 1), (stop, -1)):
+            if 0 <= edge < len(values):
+                away = np.abs(np.arange(start, stop) - edge)
+                fade = ramp(away.astype(float), span if is_short else 0.25 * fps, 0)
+                values[start:stop] += np.outer(fade, values[edge])
+                if coast and 0 <= edge - way < len(values) and known[edge - way]:
+                    run_on = away * np.exp(-away / (0.05 * fps)) * fade
+                    values[start:stop] += np.outer(run_on, values[edge] - values[edge - way])
+    return values
 
 
 def sample(curve: Floats, times: Floats) -> Floats:

@@ -113,6 +113,14 @@ class Body:
         return next(chests, self.pelvis)
 
     @cached_property
+    def backbone(self) -> list[int]:
+        """For a fish or a serpent, the bones behind the head from front to back; else none."""
+        if self.plan not in ("fish", "serpent") or self.upright:
+            return []
+        trunk = sorted(self.chain("spine"), key=lambda b: self.starts[b, 1] + self.ends[b, 1])
+        return trunk + self.chain("tail")
+
+    @cached_property
     def hub_weights(self) -> Floats:
         """[B]: the hub, whose path is the body's travel, is this mean of the bones' starts."""
         weights = np.zeros(len(self))

@@ -1,13 +1,14 @@
-"""When feet are planted, where the floor is, and how fast an in-place clip would travel."""
+"""When feet are planted, and where the floor is. Lengths are in strides unless they say otherwise."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import FORWARD, LEVEL, UP, Bools, Floats, envelope, length, runs, smooth, unit, velocity
+from .arrays import LEVEL, UP, Bools, Floats, dot, envelope, length, runs, smooth, unit, velocity
 from .body import Limb, Motion
+from .treadmill import foot_lifts, foot_places, recover_travel
 
-_NEAR_FLOOR = 0.1  # in strides, as are all lengths here
+_NEAR_FLOOR = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,131 +18,94 @@ class Grounded:
     motion: Motion
     contacts: Bools  # [F, legs]
     treadmill: Floats  # [3] the travel per frame that was added to an in-place clip
+    skates: bool  # its feet push back without keeping pace, as keyed feet often do
 
 
 def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
     """For a repeated loop, `origin` is the frame where the clip itself starts."""
+    if not motion.body.legs:
+        floor = 0.0 if motion.body.has_wings else np.percentile(motion.ends[..., 2].min(axis=1), 10)
+        return Grounded(motion.shifted(-UP * floor), np.zeros((len(motion), 0), bool), np.zeros(3), False)
     treadmill = recover_travel(motion.frames(slice(origin, origin + cycle + 1)) if cycle else motion)
     motion = motion.shifted((np.arange(len(motion))[:, None] - origin) * treadmill)
-    motion = motion.shifted(-UP * _floor_height(motion))
-    return Grounded(motion, find_contacts(motion), treadmill)
-
-
-def stays_in_place(motion: Motion) -> bool:
-    path = motion.hub * LEVEL / motion.body.stride
-    return bool(length(path[-1] - path[0]) < 0.2 and np.ptp(path, axis=0).max() < 0.7)
-
-
-def foot_speeds(motion: Motion) -> Floats:
-    """[F, legs] in strides a second, of whichever point of each sole moves least."""
-    speeds = [
-        length(velocity(smooth(motion.ends[:, limb.sole], motion.fps / 90))).min(axis=1)
-        for limb in motion.body.legs
-    ]
-    return np.stack(speeds, axis=1) * motion.fps / motion.body.stride
+    heights, still, pushes = foot_heights(motion), _is_still(motion), _pushes_back(motion)
+    slides = (still & pushes).sum() < 0.5 * pushes.sum() and pushes.mean() > 0.1
+    skates = bool(treadmill.any() or (slides and np.median(heights[pushes]) < 0.25))
+    floor = float(np.median(heights[pushes])) if skates and pushes.any() else _floor(motion, heights, still)
+    heights = heights - floor
+    contacts = still & (heights < _NEAR_FLOOR + _stairs(motion, still, heights)[:, None])
+    if skates:
+        contacts |= pushes & (heights < 2 * _NEAR_FLOOR)
+    _tidy(contacts, motion.fps)
+    for flags in contacts.T if skates else []:  # a toe that digs in as it swings is no step
+        spans = runs(flags)
+        for start, stop in spans:
+            usual = np.percentile([b - a for a, b in spans], 75)
+            if start and stop < len(flags) and stop - start < 0.35 * usual:
+                flags[start:stop] = False
+    return Grounded(motion.shifted(-UP * floor * motion.body.stride), contacts, treadmill, skates)
 
 
 def foot_heights(motion: Motion) -> Floats:
-    """[F, legs] in strides, of the lowest point of each sole."""
+    """[F, legs] of the lowest point of each sole."""
     heights = [motion.sole_clearance(limb).min(axis=1) for limb in motion.body.legs]
     return np.stack(heights, axis=1) / motion.body.stride
 
 
 def pivot_steps(motion: Motion, limb: Limb) -> Floats:
-    """[F, 3]: how far the lowest point of the sole has moved over the ground since the last frame."""
+    """[F, 3] in the body's units: how far the sole's lowest point has slid since the last frame."""
     clearance = motion.sole_clearance(limb) / motion.body.stride
     clearance = np.maximum(clearance[1:], clearance[:-1])
     weights = np.exp((clearance.min(axis=1, keepdims=True) - clearance) / 0.01)
-    steps = np.diff(motion.ends[:, limb.sole], axis=0) * (weights / weights.sum(axis=1, keepdims=True))[..., None]
+    weights /= weights.sum(axis=1, keepdims=True)
+    steps = np.diff(motion.ends[:, limb.sole], axis=0) * weights[..., None]
     return np.vstack([np.zeros(3), steps.sum(axis=1) * LEVEL])
 
 
-def find_contacts(motion: Motion) -> Bools:
-    if not motion.body.legs:
-        return np.zeros((len(motion), 0), dtype=bool)
-    speeds, heights = foot_speeds(motion), foot_heights(motion)
-    pace = length(velocity(motion.hub * LEVEL)) * motion.fps / motion.body.stride
-    # Keyed feet rarely keep pace exactly: on the floor, falling behind the body is enough.
-    own_floor = np.minimum(np.percentile(heights, 10, axis=0), _NEAR_FLOOR)
-    drags = (heights < own_floor + 0.02) & (speeds < 0.7 * pace[:, None])
-    is_low = heights < _NEAR_FLOOR + np.maximum(_step_level(motion, speeds, heights), 0)[:, None]
-    contacts = (_is_still(motion, speeds) & is_low) | drags
-    for flags in contacts.T:
-        for start, stop in runs(~flags):
-            if start and stop < len(flags) and stop - start < 0.07 * motion.fps:
-                flags[start:stop] = True
-        for start, stop in runs(flags):
-            if start and stop < len(flags) and stop - start < 0.03 * motion.fps:
-                flags[start:stop] = False
-    return contacts
-
-
-def _is_still(motion: Motion, speeds: Floats) -> Bools:
+def _is_still(motion: Motion) -> Bools:
     """Measured against the swinging feet nearby, so that slow motion has the same contacts."""
+    soles = [smooth(motion.ends[:, limb.sole], motion.fps / 90) for limb in motion.body.legs]
+    speeds = np.stack([length(velocity(sole)).min(axis=1) for sole in soles], axis=1)
+    speeds *= motion.fps / motion.body.stride
     swing = envelope(speeds.max(axis=1), 0.3 * motion.fps)
     return speeds < np.maximum(0.13 * swing, 0.1)[:, None]
 
 
-def _step_level(motion: Motion, speeds: Floats, heights: Floats) -> Floats:
-    """[F] the height of the stairs or the box that the lowest foot rests on."""
+def _pushes_back(motion: Motion) -> Bools:
+    """Whether each foot is low and falls behind the travelling body."""
+    travel = velocity(smooth(motion.hub * LEVEL, 0.15 * motion.fps)) / motion.body.stride
+    pace, lifts = length(travel)[:, None], foot_lifts(motion)
+    lags = dot(velocity(foot_places(motion)), unit(travel)[:, None]) < 0.75 * pace
+    room = np.clip(0.6 * np.ptp(lifts, axis=0), 0.05, 0.12)
+    return lags & (lifts < np.percentile(lifts, 10, axis=0) + room) & (pace * motion.fps > 0.15)
+
+
+def _floor(motion: Motion, heights: Floats, still: Bools) -> float:
+    body, lowest = motion.body, heights.min(axis=1)
+    levels = np.where(still, heights, np.inf).min(axis=1)
+    levels = levels[levels < lowest + 0.02]
+    if len(levels) < 0.1 * len(motion):  # swimming or falling: only a floor too high is wrong
+        return min(float(np.percentile(lowest, 5)), 0.0)
+    level = float(np.median(levels[levels < np.percentile(levels, 15) + _NEAR_FLOOR]))
+    hovers = level > 0.25 and body.has_wings
+    is_lying = level > 0 and np.median(motion.hub[:, 2]) - level * body.stride < 0.3 * body.rise
+    return 0.0 if hovers or is_lying else level
+
+
+def _stairs(motion: Motion, still: Bools, heights: Floats) -> Floats:
+    """[F] the height of the stair or the box that the lowest foot rests on."""
     level = np.zeros(len(motion))
-    lowest = heights.argmin(axis=1)[:, None]
-    resting = np.take_along_axis(_is_still(motion, speeds), lowest, axis=1)[:, 0]
+    resting = np.take_along_axis(still, heights.argmin(axis=1)[:, None], axis=1)[:, 0]
     for start, stop in [] if motion.body.has_wings else runs(resting):
         if stop - start > 0.25 * motion.fps:  # longer than the top of a jump
-            level[start:stop] = heights[start:stop].min(axis=1)
+            level[start:stop] = heights[start:stop].min(axis=1).clip(min=0)
     return level
 
 
-def _floor_height(motion: Motion) -> float:
-    body = motion.body
-    if not body.legs:
-        return 0.0 if body.has_wings else float(np.percentile(motion.ends[..., 2].min(axis=1), 10))
-    speeds, heights = foot_speeds(motion), foot_heights(motion)
-    lowest = heights.min(axis=1)
-    still = np.where(_is_still(motion, speeds), heights, np.inf).min(axis=1) < lowest + 0.02
-    if still.mean() < 0.1:  # swimming or falling: only a floor that the feet pass through is wrong
-        level = min(float(np.percentile(lowest, 5)), 0.0)
-    else:
-        base = np.percentile(lowest[still], 10)
-        level = float(np.median(lowest[still & (lowest < base + _NEAR_FLOOR)]))
-    hovers = level > 0.25 and body.has_wings
-    is_lying = level > 0 and np.median(motion.hub[:, 2]) - level * body.stride < 0.3 * body.rise
-    return 0.0 if hovers or is_lying else level * body.stride
-
-
-def recover_travel(motion: Motion) -> Floats:
-    """The travel per frame [3] that would keep an in-place clip's planted feet still."""
-    body = motion.body
-    if not body.legs or len(motion) < 4 or not stays_in_place(motion):
-        return np.zeros(3)
-    heights = foot_heights(motion)
-    lift = np.ptp(heights, axis=0)
-    if heights.min() > 0.3:
-        return np.zeros(3)
-    steps = np.stack([_pivot_velocity(motion, limb) for limb in body.legs], axis=1)
-    low = steps[heights <= heights.min(axis=0) + 0.2 * lift + 0.003]
-    drift = np.median(low, axis=0)
-    speed = float(length(drift))
-    is_fast = speed > max(0.15 * np.percentile(length(steps), 90), 0.05 * body.stride / motion.fps)
-    agrees = low @ unit(drift) > 0.3 * speed
-    if is_fast and agrees.mean() > 0.65 and lift.max() > 0.01:
-        return -np.median(low[agrees], axis=0)
-    return _pendulum_travel(motion, steps)
-
-
-def _pivot_velocity(motion: Motion, limb: Limb) -> Floats:
-    pivot = motion.sole_clearance(limb).argmin(axis=1)
-    return velocity(motion.ends[:, limb.sole])[np.arange(len(motion)), pivot] * LEVEL
-
-
-def _pendulum_travel(motion: Motion, steps: Floats) -> Floats:
-    """Legs in one piece swing to and fro at one height; they walk if they alternate."""
-    body = motion.body
-    if len(body.legs) < 2 or any(len(limb.segments) > 1 for limb in body.legs):
-        return np.zeros(3)
-    one, other = steps[:, 0, 1], steps[:, 1, 1]
-    swings = np.ptp(motion.ends[:, body.legs[0].sole[-1], 1]) > 0.25 * body.stride
-    if not swings or one @ other > -0.7 * np.linalg.norm(one) * np.linalg.norm(other):
-        return np.zeros(3)
-    return FORWARD * np.abs(one).mean()
+def _tidy(contacts: Bools, fps: float) -> None:
+    """Close gaps, and then drop touches, that are too short to be real."""
+    for flags in contacts.T:
+        for value, seconds in ((False, 0.07), (True, 0.03)):
+            for start, stop in runs(flags == value):
+                if start and stop < len(flags) and stop - start < seconds * fps:
+                    flags[start:stop] = not value

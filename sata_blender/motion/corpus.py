@@ -56,7 +56,14 @@ class RigFile:
     def clip(self, name: str) -> Clip:
         if name not in self._spans:
             raise SataError(f"{self.skeleton.name} has no clip called {name}.")
-        turns = unit(self._turns[self._spans[name]].astype(float))
+        return self._frames(self._spans[name])
+
+    def sample(self) -> Clip:
+        """A few frames from all over the file."""
+        return self._frames(slice(None, None, max(1, len(self._root) // 200)))
+
+    def _frames(self, span: slice) -> Clip:
+        turns = unit(self._turns[span].astype(float))
         offsets = np.tile(self.skeleton.offsets, (len(turns), 1, 1))
-        offsets[:, 0] = self._root[self._spans[name]]
+        offsets[:, 0] = self._root[span]
         return Clip.from_local(self.skeleton, turns, offsets, CORPUS_FPS)

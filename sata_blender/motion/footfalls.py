@@ -50,7 +50,7 @@ def footfalls(source: Poses, target: Body) -> list[Footfall]:
 def foot_shift(poses: Poses, limb: Limb) -> Floats:
     body = poses.body
     shift = poses.ends[..., limb.sole[-1], :] - body.ends[limb.sole[-1]]
-    shift[..., 2] = (poses.ends[..., limb.sole, 2] - body.sole_heights(limb)).min(axis=-1)
+    shift[..., 2] = (poses.ends[..., limb.sole, 2] - body.sole_heights(limb)).min(axis=-1).clip(min=0)
     return shift / body.stride
 
 

@@ -17,12 +17,13 @@ def cycle_length(motion: Motion) -> int:
     if len(motion) < 5:
         return 0
     shapes = motion.ends - (motion.hub * LEVEL)[:, None]
-    step = float(np.median(length(np.diff(shapes, axis=0)).max(axis=1)))
-    repeats = float(length(shapes[-1] - shapes[0]).max())
-    if repeats < max(0.001, min(0.3 * step, 0.02)):
-        return len(motion) - 1
-    leads_in = length(shapes[-2] - 3 * shapes[-1] + 3 * shapes[0] - shapes[1]).max()
-    return len(motion) if leads_in < 0.4 * step and repeats < 2 * step else 0
+    step = float(np.median(length(np.diff(shapes, axis=0)).mean(axis=1)))
+    repeats = float(length(shapes[-1] - shapes[0]).mean())
+    onward = (shapes[-1] - shapes[-2] + shapes[1] - shapes[0]) / 2
+    leads_in = float(length(shapes[-1] + onward - shapes[0]).mean())
+    if min(repeats, leads_in) > max(0.0005, min(0.6 * step, 0.01)):
+        return 0
+    return len(motion) - (repeats <= max(leads_in, 0.0005))
 
 
 def repeat(loop: Motion, cycle: int, first: int, stop: int) -> Motion:

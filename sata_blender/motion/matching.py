@@ -102,6 +102,8 @@ def _match_trunk(source: Body, target: Body) -> Links:
     links |= {bone: links[target.pelvis] for bone in target.chain("spine") if bone not in links}
     for chain in ("neck", "head", "jaw", "tail"):
         links |= _along(source, source.chain(chain), target, target.chain(chain))
+    if source.backbone:  # riggers disagree on where a fish's tail begins
+        links |= _along(source, source.backbone, target, target.backbone)
     top = (source.chain("head") or source.chain("neck")[-1:] or [source.chest])[0]
     neck = target.chain("neck")
     if not source.chain("neck") and neck:

@@ -110,6 +110,11 @@ def unroll(q: Floats) -> Floats:
     return q * np.where(np.cumsum(flips, axis=0) % 2, -1.0, 1.0)[..., None]
 
 
+def speed(q: Floats) -> Floats:
+    """The angle from the frame before to each frame."""
+    return angle(relative(np.concatenate([q[:1], q[:-1]]), q))
+
+
 def sample(q: Floats, times: Floats) -> Floats:
     """The turns at fractional frames."""
     return unit(arrays.sample(unroll(q), times))

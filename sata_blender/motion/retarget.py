@@ -9,7 +9,7 @@ from . import loops, quat
 from .arrays import LEVEL, Bools, Floats, length
 from .body import Body, Motion
 from .clip import Clip
-from .contacts import Grounded, ground, stays_in_place
+from .contacts import Grounded, ground
 from .polish import Polished, polish
 from .polish.fingers import pose_fingers
 from .polish.namesakes import follow_namesakes
@@ -17,6 +17,7 @@ from .polish.twist import spread_twist
 from .poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
 from .report import Report, report
 from .rig import Rig
+from .treadmill import stays_in_place
 
 Network = Callable[[Poses, Body], Poses]
 _LOOP_MARGIN_SECONDS = 1.0

@@ -1,6 +1,6 @@
 """Ties a rig's own joints to its body, to carry motion from one to the other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from .arrays import LEVEL, UP, Floats, Ints
 from .body import Body, Motion
 from .clip import Clip, Skeleton
 from .rest_pose import settle
-from .stance import take_stance
+from .stance import stand_on_soles, take_stance
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Rig:
 
     @classmethod
     def of(cls, sample: Clip | Skeleton) -> "Rig":
-        """The frames of a clip matter only where its rest pose is no body."""
+        """The frames of a clip matter only where its rest pose does not show how it stands."""
         clip = sample if isinstance(sample, Clip) else Clip.at_rest(sample)
         skeleton, settling = settle(clip)
         anatomy = analyse(skeleton)
@@ -44,12 +44,20 @@ class Rig:
             tuple(anatomy.roles[joint] for joint in joints),
             np.array([joint in anatomy.bearing for joint in joints]),
         )
+        for limb in at_rest.legs:  # a tip that was placed in the flesh belongs down on the sole
+            for toe in limb.foot[-1:]:
+                at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
         palms = {bone_of[j]: hand.across for j, hand in anatomy.hands.items()}
         standing, turns = take_stance(at_rest, {b: p for b, p in palms.items() if p is not None})
         body, size = standing.normalised()
         stance = quat.mul(turns, quat.yaw(-anatomy.facing))
         scale = size * anatomy.size
-        return cls(anatomy, body, np.array(joints), stance, scale, clip.skeleton, settling)
+        rig = cls(anatomy, body, np.array(joints), stance, scale, clip.skeleton, settling)
+        if skeleton.skinned is not None:  # a mesh was modelled standing on its soles
+            return rig
+        standing, turns = stand_on_soles(rig.read(clip.thinned(400)))
+        body, size = standing.normalised()
+        return replace(rig, body=body, stance=quat.mul(turns, stance), scale=scale * size)
 
     @property
     def skeleton(self) -> Skeleton:
@@ -82,7 +90,8 @@ class Rig:
         """The body's motion, measured from `home`."""
         rotations = self.settled(clip)[:, self.joints]
         for limb in self.body.limbs:
-            for bone in limb.segments:  # a stretched limb points at its next joint all the same
+            # A limb that stretches, or has bones in between, points at its next joint all the same.
+            for bone in limb.segments + ([] if limb.bears else limb.foot):
                 joint, aims = self.joints[bone], self.anatomy.aims[self.joints[bone]]
                 if len(aims) == 1 and aims[0] not in self.anatomy.tree.tips:
                     rest = self.skeleton.rest[aims[0]] - self.skeleton.rest[joint]

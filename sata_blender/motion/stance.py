@@ -6,7 +6,9 @@ import numpy as np
 
 from . import quat
 from .arrays import FORWARD, LEVEL, UP, Floats, angle_between, length, ramp, unit
-from .body import Body, Limb
+from .body import Body, Limb, Motion
+
+_MOST_TILT = np.radians(35)
 
 
 def take_stance(body: Body, palms: dict[int, Floats]) -> tuple[Body, Floats]:
@@ -20,6 +22,25 @@ def take_stance(body: Body, palms: dict[int, Floats]) -> tuple[Body, Floats]:
             _straighten(body, limb, turns)
         elif limb.role.chain == "arm" and not limb.bears:
             _hang(body, limb, turns, palms.get(limb.bones[-1]))
+    starts, ends = body.place(turns, body.hub)
+    return replace(body, starts=starts, ends=ends), turns
+
+
+def stand_on_soles(motion: Motion) -> tuple[Body, Floats]:
+    """The body with its feet as they stand in its own frames, and the turns [B, 4] to there.
+
+    Motion capture skeletons often rest with the ankle as low as the toes, which no foot does.
+    """
+    body, turns = motion.body, quat.identity(len(motion.body))
+    for limb in body.legs if body.upright else []:
+        ankle = limb.segments[-1]
+        heights = motion.ends[:, ankle, 2]
+        shin = unit(motion.ends[:, ankle] - motion.starts[:, ankle])
+        stands = (heights <= np.percentile(heights, 35)) & (shin[:, 2] < -0.9)
+        if stands.any() and body.sole_heights(limb)[0] < 0.06 * body.stride:
+            for bone in limb.foot:
+                up = np.median(quat.rotate(quat.inverse(motion.turns[stands, bone]), UP), axis=0)
+                turns[bone] = quat.between(up, UP) if angle_between(up, UP) < _MOST_TILT else quat.IDENTITY
     starts, ends = body.place(turns, body.hub)
     return replace(body, starts=starts, ends=ends), turns
 

@@ -76,7 +76,7 @@ def read_clips(folder: Path, split: str) -> Iterator[tuple[Rig, list[tuple[Entry
         for file, entries in tqdm(corpus.read_index(folder).items(), "Reading", disable=None):
             if chosen := [entry for entry in entries if entry.split == split]:
                 rig_file = corpus.RigFile(folder / file)
-                yield Rig.of(rig_file.skeleton), [(e, rig_file.clip(e.clip)) for e in chosen]
+                yield Rig.of(rig_file.sample()), [(e, rig_file.clip(e.clip)) for e in chosen]
         return
     paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".bvh")
     if not paths:

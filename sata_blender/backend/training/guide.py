@@ -40,9 +40,9 @@ def guide(source: Poses, target: Body, carriage: Floats) -> Goal:
     copied = links.turns(source.turns)
     turns = _trunk(source, target, copied, carriage, root[..., 3])
     weights = np.where([role.chain == "spine" for role in target.roles], _FIRM, _LOOSE)
-    tail = target.chain("tail")
+    tail = target.backbone or target.chain("tail")
     if tail and not (source.body.chain("tail") and bool(source.body.legs) == bool(target.legs)):
-        turns[..., tail, :] = quat.mul(turns[..., :1, :], _sway(source, target, tail, carriage))
+        turns[..., tail, :] = quat.mul(turns[..., [target.pelvis], :], _sway(source, target, tail, carriage))
     for limb in target.limbs:
         bones = limb.girdle + limb.bones + limb.feathers
         base = turns[..., [limb.carrier], :]
@@ -113,7 +113,7 @@ def _sway(source: Poses, target: Body, tail: list[int], carriage: Floats) -> Flo
     waves, size = (0.3, 0.2) if target.legs else (min(0.4 + len(tail) / 18, 1.5), 0.6)
     angle = 2 * np.pi * waves * along
     yaw = np.multiply.outer(spread, np.cos(angle)) + np.multiply.outer(lift, np.sin(angle))
-    return quat.mul(quat.yaw(size * yaw * (0.4 + 0.6 * along)), carriage[tail])
+    return quat.mul(quat.yaw(size * yaw * (0.15 + 0.85 * along)), carriage[tail])
 
 
 def _chord(poses: Poses, limb: Limb) -> Floats:

@@ -88,8 +88,10 @@ def _limb_roles(
         carrier = roles.get(tree.parent[joint], limb._replace(part="girdle"))
         if joint in parts:
             roles[joint] = limb._replace(part=parts[joint])
-        elif joint in fingers:
+        elif joint in fingers and not _is_palm(tree, joint, hand):
             roles[joint] = Role("finger", "", limb.side)
+        elif joint in fingers:
+            roles[joint] = limb._replace(part="end")
         elif carrier.part in ("end", "toe") and joint not in path and pair.bears:
             roles[joint] = Role("toe", "", limb.side)
         elif tree.says([joint], "dressing"):
@@ -99,6 +101,12 @@ def _limb_roles(
         else:
             roles[joint] = carrier
     return roles
+
+
+def _is_palm(tree: Tree, joint: int, hand: Hand | None) -> bool:
+    """A bone between wrist and knuckles that stands for the hand, and not for one finger."""
+    is_hand = hand is not None and len(hand.fingers) == 1 and joint in tree.path(hand.knuckles[0])[:-1]
+    return is_hand and not tree.says([joint], "finger")
 
 
 def _with_the_rest(skeleton: Skeleton, tree: Tree, roles: dict[int, Role]) -> list[Role]:

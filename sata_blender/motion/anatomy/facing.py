@@ -4,6 +4,7 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Floats, length, reject, unit
+from .limbs import limb_tops
 from .symmetry import Outline, lateral_axis, outline
 from .tree import Tree
 
@@ -57,7 +58,7 @@ def _limbs(tree: Tree, shape: Outline) -> float:
             evidence += 0.4 * np.mean([np.clip(-_bulge(path) / 0.03, -1, 1) for path in legs])
     if others:
         sweep = np.mean([unit(path[-1] - path[0])[1] for path in others])
-        evidence += np.clip(sweep / 0.3, -1, 1) * (0.0 if legs else 0.5)
+        evidence += 0.5 * np.clip(sweep / 0.3, -0.4 if legs else -1, 1)
     return float(evidence)
 
 
@@ -82,23 +83,36 @@ def _bulge(path: Floats) -> float:
 
 
 def _ends(tree: Tree, shape: Outline) -> float:
-    """A head branches and is held high; a tail is one long chain; fins lie toward the head."""
+    """A head branches and is held high; a tail is one long chain, and may be missing."""
     along = tree.points[shape.centre, 1]
     if np.ptp(along) < 0.7 * np.ptp(tree.points[shape.centre, 2]):
-        return 0.0  # upright: neither end is in front
+        return _upright_ends(tree, shape)
     front, back = shape.centre[along.argmin()], shape.centre[along.argmax()]
-    place = (tree.points[:, 1] - along.mean()) / max(np.ptp(along), 1e-6)
-    big = [group[0] for group in shape.groups if tree.reach[group[0]] > 0.15]
-    has_legs = any(_is_leg(tree.points[tree.longest_path(top)]) for top in big)
+    big = [top for group in shape.groups for top in limb_tops(tree, group[0]) if tree.reach[top] > 0.15]
+    legs = [top for top in big if tree.points[tree.longest_path(top)[-1], 2] < 0.3 * tree.points[tree.below(top), 2].max()]
+    has_legs = len(legs) > 1 or any(_is_leg(tree.points[tree.longest_path(top)]) for top in big)
     route = tree.route(front, back)
-    held = [route.index(tree.parent[top]) for top in big if tree.parent[top] in route]
+    held = [route.index(on[-1]) for top in big if (on := [j for j in tree.path(top) if j in route])]
     held = held or [route.index(tree.root) if tree.root in route else len(route) // 2]
     ends = route[: min(held)], route[max(held) + 1 :]
-    forks = [sum(len(tree.children[joint]) > 1 for joint in end) > 0 for end in ends]
+    forks = [any(len(tree.children[joint]) > 1 for joint in end) for end in ends]
+    counts = [sum(not tree.only_passes_on(joint) for joint in tree.bones(end)) for end in ends]
     evidence = (0.9 if has_legs else 0.3) * (forks[0] - forks[1])
-    evidence += 0.25 * np.clip(len(ends[1]) - len(ends[0]), -3, 3)
+    if has_legs and min(counts) == 0:
+        evidence += 1.0 * np.sign(counts[0] - counts[1])
+    elif max(counts) > 2:
+        evidence += 0.25 * np.clip(counts[1] - counts[0], -3, 3)
     evidence += 0.3 * np.clip((tree.points[front, 2] - tree.points[back, 2]) / 0.2, -1, 1)
-    if has_legs:  # rigs with legs start at the hips, and others near the head
-        legs = np.mean([place[top] for top in big])
-        return float(evidence + 0.6 * np.clip((place[tree.root] - legs) / 0.1, -1, 1))
-    return float(evidence - 0.5 * np.clip(np.mean(place[[tree.root, *big]]) / 0.15, -1, 1))
+    place = (tree.points[:, 1] - (along.min() + along.max()) / 2) / max(np.ptp(along), 1e-6)
+    if has_legs and len(legs) < 3:  # such rigs start at the hips
+        return float(evidence + 0.6 * np.clip((place[tree.root] - place[big].mean()) / 0.1, -1, 1))
+    # Fins, and a spider's legs, lie toward the head.
+    return float(evidence - 0.8 * np.clip(place[[tree.root, *big]].mean() / 0.15, -1, 1))
+
+
+def _upright_ends(tree: Tree, shape: Outline) -> float:
+    """A snout juts forward, and a tail trails behind."""
+    trunk = tree.points[tree.root]
+    ends = [tree.points[joint] - trunk for joint in shape.centre if joint in tree.tips]
+    leans = [end[1] * (-1 if end[2] > 0.3 else 1) for end in ends]
+    return float(0.6 * np.clip(np.sum(leans) / 0.25, -1, 1))

@@ -80,14 +80,16 @@ class _Survey:
         on_ground = here[2] - floor < 0.35 * (there[2] - floor) and rise > 0.05 * size
         if others:
             spreads = (np.ptp(self.points[self.rig.below(o)], axis=0).max() for o in others)
-            return bool(on_ground and max(spreads) < 0.4 * size)
+            are_feet = len(others) > 1 or rise > 0.15 * size  # and not, say, a fish's head
+            return bool(on_ground and are_feet and max(spreads) < 0.4 * size)
         skinned = self.skeleton.skinned
+        hovers_below = here[2] > floor + 0.1 * size and rise > 0.9 * distance(here, there)
         return bool(
             on_ground
             or self.rig.hints[joint].says("root", "helper")
             or (skinned is not None and not skinned[joint])
             or distance(here, there) < 1e-3 * size
-            or (here[2] > floor + 0.1 * size and rise > 0.9 * distance(here, there))
+            or (hovers_below and not self.rig.hints[joint].says("spine"))
         )
 
     def pieces(self, top: int) -> list[int]:

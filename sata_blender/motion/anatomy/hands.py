@@ -75,6 +75,9 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
 def _from_knuckle(tree: Tree, palm: int, digit: list[int]) -> list[int]:
     span = tree.gap(palm, digit[-1])
     joints = digit[-4:]
-    while len(joints) > 2 and tree.gap(palm, joints[0]) < 0.25 * span:
+    while len(joints) > 2:
+        is_named_palm = tree.says(joints[:1], "end") and not tree.says(joints[:1], "finger")
+        if tree.gap(palm, joints[0]) > 0.25 * span and not is_named_palm:
+            break
         joints = joints[1:]
     return joints

@@ -42,7 +42,7 @@ def find_pairs(tree: Tree, shape: Outline) -> list[Pair]:
     """Every side branch, from the front to the back, with `bears` decided."""
     pairs = []
     for group in shape.groups:
-        split = [sorted(_limb_tops(tree, top), key=lambda t: _order(tree, t)) for top in group]
+        split = [sorted(limb_tops(tree, top), key=lambda t: _order(tree, t)) for top in group]
         even = len({len(tops) for tops in split}) == 1
         for tops in zip(*split, strict=True) if even else [(t,) for tops in split for t in tops]:
             paths = [tree.longest_path(top) for top in tops]
@@ -60,7 +60,7 @@ def _order(tree: Tree, top: int) -> float:
     return float(tree.points[top, 1] + 0.25 * tree.points[path[-1], 1] - 0.1 * tree.points[top, 2])
 
 
-def _limb_tops(tree: Tree, top: int) -> list[int]:
+def limb_tops(tree: Tree, top: int) -> list[int]:
     """The limbs under `top`: several where a short stem only carries them, as on a spider."""
     stem = [top]
     while len(below := tree.bones(tree.children[stem[-1]])) == 1:
@@ -71,7 +71,7 @@ def _limb_tops(tree: Tree, top: int) -> list[int]:
         return [top]
     if max(tree.gap(top, child) for child in long) > 0.45 * longest:
         return [top]
-    return [limb for child in long for limb in _limb_tops(tree, child)]
+    return [limb for child in long for limb in limb_tops(tree, child)]
 
 
 def _join_halves(tree: Tree, pairs: list[Pair]) -> list[Pair]:

@@ -45,10 +45,7 @@ _MEANINGS = {
     "footsteps platform interaction attach camera",
     "tip": "end nub leaf site tip",
     "thumb": "thumb",
-    "index": "index",
-    "middle": "middle mid",
-    "ring": "ring",
-    "pinky": "pinky little",
+    "finger": "finger fingers index middle ring pinky little digit",
 }
 _TAGS: dict[str, set[str]] = {}
 for _tag, _words in _MEANINGS.items():
@@ -97,6 +94,8 @@ def _hint(words: list[str]) -> Hint:
         tags.discard("front")
     if "back" in words and "leg" in tags:
         tags.add("rear")
+    if words in (["back"], ["shoulders"]):
+        tags.add("spine")
     if "neck" in tags:
         tags.discard("twist")
     if "fin" in tags:

@@ -45,14 +45,19 @@ def label_trunk(
     spine, neck = route[: chest + 1], route[chest + 1 : head]
     tail = _find_tail(tree, shape, to_head)
     spare = _spare_spine(tree, shape, limbs, to_head + tail)
-    if limbs and any(pair.bears for pair in limbs):
-        while tail[1:] and _still_trunk(tree, tail[0], limbs):
-            spare.append(tail.pop(0))
     roles = {joint: Role("spine", "pelvis") for joint in spare}
+    aims = _aims(tree, to_head) | _aims(tree, tail)
+    has_legs = any(pair.bears for pair in limbs)
+    while tail[2:] or (tail[1:] and has_legs):
+        if tree.says(tail[:1], "neck"):  # the chain starts at the head
+            roles[tail.pop(0)] = Role("neck", "base")
+        elif _still_trunk(tree, tail, limbs):
+            roles[tail.pop(0)] = Role("spine", "pelvis" if has_legs else "lower")
+        else:
+            break
     for chain, joints in (("spine", spine), ("neck", neck), ("tail", tree.bones(tail))):
         roles |= {j: Role(chain, p) for j, p in zip(joints, trunk_parts(chain, len(joints)), strict=True)}
     roles |= {j: Role("spine", "lower") for j in spare if _lies_ahead(tree, j, route[0])}
-    aims = _aims(tree, to_head) | _aims(tree, tail)
     if 0 < head < len(route) or (head == 0 and tree.says(route[:1], "head") and not limbs):
         roles[route[head]] = Role("head")
         aims[route[head]] = to_head[-1]
@@ -75,6 +80,7 @@ def _find_head(tree: Tree, route: list[int], pairs: list[Pair], last_limb: int) 
     """The head's place in the route; past its end if the body has no head bone."""
     named = [i for i, joint in enumerate(route) if tree.says([joint], "head")]
     named = [i for i in named if not tree.says([route[i]], "face", "dressing")]
+    named = [i for i in named if i] or named  # the root itself only if nothing else will do
     if named and (named[0] > 0 or not pairs):
         return max(i for i in named if tree.gap(route[i], route[named[0]]) < SHORT)
     free = range(last_limb + 1, len(route))
@@ -131,12 +137,15 @@ def _find_tail(tree: Tree, shape: Outline, to_head: list[int]) -> list[int]:
     return max(tails, default=(0, []))[1]
 
 
-def _still_trunk(tree: Tree, joint: int, limbs: list[Pair]) -> bool:
-    """Whether a bone that leads to the tail starts over or before the hips."""
-    if tree.says([joint], "tail"):
+def _still_trunk(tree: Tree, tail: list[int], limbs: list[Pair]) -> bool:
+    """Whether the first bone on the way to the tail starts over the hips, or is a fish's body."""
+    first, trail = tail[0], tree.points[tail[-1]] - tree.points[tail[0]]
+    if tree.says([first], "tail"):
         return False
-    hips = max(pair.line[0, 1] for pair in limbs if pair.bears)
-    return tree.says([joint], "spine") or bool(tree.points[joint, 1] < hips + 0.005)
+    if hips := [pair.line[0, 1] for pair in limbs if pair.bears]:
+        return tree.says([first], "spine") or bool(tree.points[first, 1] < max(hips) + 0.005)
+    is_fish = trail[1] > 2 * abs(trail[2]) and all(pair.chain == "fin" for pair in limbs)
+    return bool(is_fish and (tree.says([first], "spine") or len(tail) < 7))
 
 
 def _spare_spine(tree: Tree, shape: Outline, limbs: list[Pair], taken: list[int]) -> list[int]:

@@ -5,17 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import quat
-from ..arrays import LEVEL, UP, Bools, Floats, smooth
+from ..arrays import LEVEL, UP, Bools, Floats, envelope, ramp, smooth
 from ..body import Motion
 from ..contacts import Grounded
 from ..poses import NETWORK_FPS, Poses
 from .clasp import bring_hands_together
 from .exact import exact_bones, take_exact_turns
-from .floor import keep_limbs_above_floor, lift_trunk
+from .feet import lay_feet
+from .floor import keep_limbs_above_floor
 from .limits import unbend_backward_joints
 from .planting import plant_feet
 from .slither import follow_path
-from .steps import Steps, plan_steps, travel_scale
+from .steps import Steps, plan_steps
+from .travel import travel_scale
+
+_FASTEST_TURN = np.radians(25)  # in a frame at the network's rate, unless the source is faster
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +34,28 @@ def polish(source: Grounded, poses: Poses, yaw: Floats, decoded: Poses, riders: 
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
     exact = exact_bones(source.motion.body, body)
-    sigma = 0.5 * fps / NETWORK_FPS
-    turns = quat.mul(quat.yaw(yaw)[:, None], quat.smooth(decoded.turns, sigma))
-    height = smooth(decoded.hub[:, 2], sigma)
-    if exact[body.pelvis]:
+    is_exact = bool(exact[body.pelvis])
+    turns = quat.mul(quat.yaw(yaw)[:, None], _calm(decoded.turns, poses.turns, fps))
+    height = smooth(decoded.hub[:, 2], 0.5 * fps / NETWORK_FPS)
+    if is_exact:
         height = body.hub[2] + (poses.root[:, 3] - 1) * body.rise
-    scale = travel_scale(source, body, is_exact=bool(exact[body.pelvis]))
-    motion = Motion(body, turns, source.motion.hub * LEVEL * scale + np.outer(height, UP), fps)
-    motion = replace(motion, turns=take_exact_turns(source, motion, exact))
-    if not exact[body.pelvis]:
-        motion = follow_path(motion, yaw)
+    motion = Motion(body, turns, np.outer(height, UP), fps)
+    motion = replace(motion, turns=take_exact_turns(source.motion, motion, exact))
     motion = unbend_backward_joints(motion, exact)
+    scale = travel_scale(source, motion, is_exact=is_exact and all(exact[leg.segments[0]] for leg in body.legs))
+    motion = motion.shifted(source.motion.hub * LEVEL * scale)
+    if not is_exact:
+        motion = follow_path(motion, yaw)
     steps = plan_steps(source, poses, motion, yaw, exact)
-    motion = plant_feet(lift_trunk(motion, riders), steps)
+    motion = plant_feet(lay_feet(source.motion.body, motion, steps), steps, riders)
     motion = bring_hands_together(source.motion, motion, exact)
     return Polished(keep_limbs_above_floor(motion, riders, yaw), exact, steps, scale)
+
+
+def _calm(turns: Floats, source: Floats, fps: float) -> Floats:
+    """Take the network's jitter out, and slow any turn that is far faster than the source's."""
+    frame = fps / NETWORK_FPS
+    turns = quat.smooth(turns, 0.5 * frame)
+    limit = np.maximum(envelope(quat.speed(source).max(axis=1), frame), _FASTEST_TURN / frame)
+    haste = envelope(ramp(quat.speed(turns) / limit[:, None], 1, 1.6), 2 * frame)
+    return quat.blend(turns, quat.smooth(turns, 2 * frame), haste)

@@ -7,7 +7,7 @@ from ..arrays import Bools, Floats, length, ramp, smooth
 from ..body import Limb, Motion
 from ..matching import counterpart
 
-_TOUCHING, _APART = 0.22, 0.5  # in arm lengths
+_TOUCHING, _APART = 0.2, 0.38  # in arm lengths
 
 
 def bring_hands_together(source: Motion, motion: Motion, exact: Bools) -> Motion:

@@ -5,11 +5,9 @@ import numpy as np
 from .. import quat
 from ..arrays import UP, Bools, Floats, angle_between, length, velocity
 from ..body import Body, Limb, Motion
-from ..contacts import Grounded
 from ..matching import counterpart, match
 
 _SAME_LIMB = np.radians(30)
-_MOST_FOOT_TILT = np.radians(22)
 
 
 def exact_bones(source: Body, target: Body) -> Bools:
@@ -27,13 +25,13 @@ def exact_bones(source: Body, target: Body) -> Bools:
     return exact
 
 
-def take_exact_turns(source: Grounded, motion: Motion, exact: Bools) -> Floats:
+def take_exact_turns(source: Motion, motion: Motion, exact: Bools) -> Floats:
     """The network's bones keep their turns on their parents, wherever those now point."""
-    body, theirs = motion.body, source.motion.body
+    body, theirs = motion.body, source.body
     if not exact.any():
         return motion.turns
     links = match(theirs, body)
-    turns = links.turns(_with_flat_feet(source))
+    turns = links.turns(source.turns)
     for limb in body.limbs:
         if exact[limb.segments[0]]:
             bones = limb.segments
@@ -47,23 +45,3 @@ def take_exact_turns(source: Grounded, motion: Motion, exact: Bools) -> Floats:
         own = quat.relative(motion.turns[:, parent], motion.turns[:, bone])
         turns[:, bone] = quat.mul(turns[:, parent], own)
     return turns
-
-
-def _with_flat_feet(source: Grounded) -> Floats:
-    """The source's turns, less any tilt that its feet have whenever they stand flat.
-
-    Motion capture skeletons often rest with their feet at another angle than they stand on.
-    """
-    motion, turns = source.motion, source.motion.turns.copy()
-    for limb, planted in zip(motion.body.legs, source.contacts.T, strict=True):
-        flat = planted & _sole_is_still(motion, limb)
-        for bone in limb.foot if flat.sum() > 0.1 * motion.fps else []:
-            up = np.median(quat.rotate(quat.inverse(turns[flat, bone]), UP), axis=0)
-            if angle_between(up, UP) < _MOST_FOOT_TILT:
-                turns[:, bone] = quat.mul(turns[:, bone], quat.between(UP, up))
-    return turns
-
-
-def _sole_is_still(motion: Motion, limb: Limb) -> Bools:
-    speeds = length(velocity(motion.ends[:, limb.sole])).max(axis=1)
-    return speeds <= np.percentile(speeds, 30)

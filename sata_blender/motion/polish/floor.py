@@ -9,6 +9,7 @@ from ..arrays import LEVEL, UP, Floats, envelope, length, unit
 from ..body import Motion
 
 _SECONDS = 0.05
+_TRUNK_RADIUS = 0.035
 
 
 def _depth(motion: Motion, riders: list[Floats], bone: int, start: Floats, turn: Floats) -> Floats:
@@ -30,8 +31,9 @@ def lift_trunk(motion: Motion, riders: list[Floats]) -> Motion:
     bones = [0, *body.chain("spine"), *(bone for limb in body.limbs for bone in limb.girdle)]
     if body.upright:
         bones += body.chain("neck") + body.chain("head")
-    tops = [limb.segments[0] for limb in body.limbs] + body.chain("tail")[:1]
-    depth = np.max([_deepest(motion, riders, bones), *-motion.starts[:, tops, 2].T], axis=0)
+    tops = body.chain("spine") + [limb.segments[0] for limb in body.limbs] + body.chain("tail")[:1]
+    flesh = np.minimum(0.7 * body.starts[tops, 2], _TRUNK_RADIUS)
+    depth = np.max([_deepest(motion, riders, bones), *(flesh - motion.starts[:, tops, 2]).T], axis=0)
     return motion.shifted(np.outer(envelope(depth, _SECONDS * motion.fps), UP))
 
 

@@ -5,79 +5,81 @@ from dataclasses import replace
 import numpy as np
 
 from .. import ik, quat
-from ..arrays import FORWARD, LEFT, LEVEL, UP, Bools, Floats, cross, envelope, length, ramp, runs, smooth, unit
+from ..arrays import LEVEL, UP, Floats, bridge, cross, envelope, length, runs, smooth, unit
 from ..body import Limb, Motion
 from ..contacts import pivot_steps
+from ..poses import NETWORK_FPS
+from .feet import clear_toes
+from .floor import lift_trunk
 from .steps import Steps
 
-_EASE_SECONDS = 0.25
 _BODY_SECONDS = 0.05
 
 
-def plant_feet(motion: Motion, steps: list[Steps]) -> Motion:
+def plant_feet(motion: Motion, steps: list[Steps], riders: list[Floats]) -> Motion:
     legs = motion.body.legs
     if not legs:
-        return motion
-    motion = _settle_on_feet(_lay_feet(motion, steps), steps)
-    ankles = [_ankle_path(motion, limb, plan) for limb, plan in zip(legs, steps, strict=True)]
+        return lift_trunk(motion, riders)
+    motion = _settle_on_feet(_without_jitter(motion), steps)
+    if all(plan.is_exact for plan in steps):
+        motion = _sway_with_feet(motion, steps)
+    ankles, turns = [], motion.turns.copy()
+    for limb, plan in zip(legs, steps, strict=True):
+        ankle = _ankle_path(motion, limb, plan)
+        room = ankle[:, 2] - plan.level
+        rise = (-room).clip(min=0)
+        if limb.foot:
+            turns[:, limb.foot], rise = clear_toes(motion.body, limb, turns[:, limb.foot], room + 1e-9)
+        ankles.append(ankle + np.outer(rise, UP))
+    motion = replace(motion, turns=turns)
     drops = [_drop(motion, *each) for each in zip(legs, steps, ankles, strict=True)]
     motion = _raise_ends(motion, [-envelope(drop, _BODY_SECONDS * motion.fps) for drop in drops])
+    motion = lift_trunk(motion, riders)
     solved = _reach(motion, ankles)
     knees = [bone for limb in legs for bone in limb.segments[:-1]]
-    if knees and (sunk := np.maximum(-solved.ends[:, knees, 2].min(axis=1), 0)).any():
-        lift = envelope(1.3 * sunk, _BODY_SECONDS * motion.fps)
-        solved = _reach(motion.shifted(np.outer(lift, UP)), ankles)
+    for _ in range(3 if knees else 0):
+        sunk = np.maximum(-solved.ends[:, knees, 2].min(axis=1), 0)
+        if sunk.any():
+            motion = motion.shifted(np.outer(envelope(1.3 * sunk, _BODY_SECONDS * motion.fps), UP))
+            solved = _reach(motion, ankles)
     return solved
 
 
-def _nearness(planted: Bools, fps: float) -> Floats:
-    """[F]: 1 while the foot is down, fading out around that."""
-    return envelope(planted.astype(float), 0.04 * fps)
-
-
-def _lay_feet(motion: Motion, steps: list[Steps]) -> Motion:
-    """A foot that the network leads lies flat while it is down, and no toe digs into the floor."""
-    turns = motion.turns.copy()
-    for limb, plan in zip(motion.body.legs, steps, strict=True):
-        if not limb.foot:
-            continue
-        near = _nearness(plan.planted, motion.fps)
-        ahead = quat.rotate(turns[:, limb.foot[0]], FORWARD) * LEVEL
-        ahead += 2 * cross(quat.rotate(turns[:, limb.foot[0]], LEFT), UP)
-        yaw = np.unwrap(np.arctan2(ahead[:, 0], -ahead[:, 1]))
-        if not plan.is_exact:
-            held = np.zeros(len(motion))
-            for start, stop in runs(plan.planted):
-                held[start:stop] = yaw[start:stop].mean() - yaw[start:stop]
-            flat = quat.yaw(yaw + _bridge(held[:, None], plan.planted, motion.fps)[:, 0])
-            turns[:, limb.foot] = quat.blend(turns[:, limb.foot], flat[:, None], near[:, None])
-        for toe in limb.foot[1:]:
-            now, flat = (quat.rotate(q, motion.body.vectors[toe]) for q in (turns[:, toe], quat.yaw(yaw)))
-            digs = ramp((flat - now)[:, 2] / max(motion.body.lengths[toe], 1e-6), 0, 0.1)
-            is_upright = ramp(quat.rotate(turns[:, limb.foot[0]], UP)[:, 2], 0.1, 0.4)
-            share = digs * near * is_upright
-            turns[:, toe] = quat.mul(quat.scale(quat.between(now, flat), share), turns[:, toe])
-    return replace(motion, turns=turns)
+def _without_jitter(motion: Motion) -> Motion:
+    """At motion capture's rates, a locked foot would pass its noise on to the knee."""
+    sigma = min(0.5 * (motion.fps / NETWORK_FPS - 1), 0.015 * motion.fps)
+    turns = np.where(motion.body.bears[:, None], quat.smooth(motion.turns, sigma), motion.turns)
+    return replace(motion, turns=turns, hub=smooth(motion.hub, sigma))
 
 
 def _settle_on_feet(motion: Motion, steps: list[Steps]) -> Motion:
     """Move the body by what its planted feet agree on. A straight knee pops for a centimetre."""
     legs = motion.body.legs
-    misses = np.stack(
-        [s.level - motion.sole_clearance(limb).min(axis=1) for limb, s in zip(legs, steps, strict=True)]
-    )
+    clearances = [motion.sole_clearance(limb).min(axis=1) for limb in legs]
+    misses = np.stack([plan.level for plan in steps]) - clearances
     planted = np.stack([plan.planted for plan in steps])
     groups = np.arange(len(legs)) // 2 if len(legs) == 4 else np.zeros(len(legs), dtype=int)
+    seconds = 0.02 if all(plan.is_exact for plan in steps) else 0.15
     lifts = []
     for group in groups:
         down = planted[groups == group]
-        # The foot that hovers most decides, since a leg folds more gracefully than it stretches.
-        lowest = np.where(down, misses[groups == group], np.inf).min(axis=0)
-        is_down = down.any(axis=0)
-        lift = _bridge(np.where(is_down, lowest, 0)[:, None], is_down, motion.fps, carry_on=False)[:, 0]
-        is_exact = all(plan.is_exact for plan in steps)
-        lifts.append(smooth(lift, (0.03 if is_exact else 0.15) * motion.fps))
+        lift = (misses[groups == group] * down).sum(axis=0) / np.maximum(down.sum(axis=0), 1)
+        lift = bridge(lift[:, None], down.any(axis=0), motion.fps)[:, 0]
+        lifts.append(smooth(lift, seconds * motion.fps))
     return _raise_ends(motion, lifts)
+
+
+def _sway_with_feet(motion: Motion, steps: list[Steps]) -> Motion:
+    """Let the hips take up what the planted feet would slide, without changing the path."""
+    legs = motion.body.legs
+    slides = [(pivot_steps(motion, leg) - s.slip) * _stays(s) for leg, s in zip(legs, steps, strict=True)]
+    drift = np.cumsum(np.sum(slides, axis=0) / np.maximum(np.sum([_stays(s) for s in steps], axis=0), 1), axis=0)
+    return motion.shifted(smooth(drift, 0.4 * motion.fps) - smooth(drift, 0.04 * motion.fps))
+
+
+def _stays(plan: Steps) -> Floats:
+    """[F, 1]: 1 where the foot is down and was so in the frame before."""
+    return (plan.planted & np.roll(plan.planted, 1))[:, None].astype(float)
 
 
 def _raise_ends(motion: Motion, lifts: list[Floats]) -> Motion:
@@ -94,33 +96,29 @@ def _raise_ends(motion: Motion, lifts: list[Floats]) -> Motion:
 
 def _ankle_path(motion: Motion, limb: Limb, plan: Steps) -> Floats:
     """[F, 3] where the ankle must be for the sole to stay put."""
-    slides = pivot_steps(motion, limb) - plan.slip
-    clearance = motion.sole_clearance(limb).min(axis=1)
-    offsets = np.outer(plan.level - clearance, UP)
+    slides = (pivot_steps(motion, limb) - plan.slip) * _stays(plan)
+    needed = plan.level - motion.sole_clearance(limb).min(axis=1)
+    ankle, offsets = motion.ends[:, limb.segments[-1]], np.outer(needed, UP)
+    to_hip, span = motion.starts[:, limb.segments[0]] - ankle, _longest_span(motion, limb)
     for start, stop in runs(plan.planted):
-        drift = np.cumsum(slides[start:stop], axis=0)
-        offsets[start:stop] += (drift.min(axis=0) + drift.max(axis=0)) / 2 - drift
-    offsets = _bridge(offsets, plan.planted, motion.fps)
-    offsets[:, 2] = np.maximum(offsets[:, 2], plan.level - clearance)
-    return motion.ends[:, limb.segments[-1]] + offsets
+        run = slice(start, stop)
+        drift = np.cumsum(slides[run], axis=0)
+        offsets[run] += drift.mean(axis=0) - drift
+        if not plan.is_exact:
+            offsets[run] += _into_reach(to_hip[run] - offsets[run], span[run], 0.06 * motion.body.stride)
+    return ankle + bridge(offsets, plan.planted, motion.fps, coast=True)
 
 
-def _bridge(values: Floats, known: Bools, fps: float, *, carry_on: bool = True) -> Floats:
-    """Fill the gaps of [F, n]: ease across a short one, and fade out into a long one."""
-    values = values * known[:, None]
-    for start, stop in runs(~known):
-        span = stop - start + 1
-        for edge, way in ((start - 1, 1), (stop, -1)):
-            if not 0 <= edge < len(values):
-                continue
-            away = np.abs(np.arange(start, stop) - edge)
-            is_between = start > 0 and stop < len(values)
-            fade = ramp(away, span if is_between and span < 2 * fps else _EASE_SECONDS * fps, 0)
-            values[start:stop] += np.outer(fade, values[edge])
-            if carry_on and 0 <= edge - way < len(values) and known[edge - way]:
-                coast = away * np.exp(-away / (0.05 * fps)) * fade  # leave at the speed it had
-                values[start:stop] += np.outer(coast, values[edge] - values[edge - way])
-    return values
+def _into_reach(to_hip: Floats, span: Floats, most: float) -> Floats:
+    """[3] a shift of the footprint that leaves the leg less short at both ends of the step."""
+    shift = np.zeros(3)
+    for _ in range(5):
+        gap = to_hip - shift
+        excess = np.maximum(length(gap) - span, 0)
+        if excess.any():
+            pull = excess @ unit(gap * LEVEL) / excess.sum()
+            shift += pull * min(excess.max(), most)
+    return shift
 
 
 def _longest_span(motion: Motion, limb: Limb) -> Floats:
@@ -133,7 +131,7 @@ def _drop(motion: Motion, limb: Limb, plan: Steps, ankle: Floats) -> Floats:
     """[F] how far the hip must sink for the planted foot to be in reach."""
     to_hip = motion.starts[:, limb.segments[0]] - ankle
     span = _longest_span(motion, limb)
-    allowed = np.sqrt(np.maximum(span**2 - length(to_hip * LEVEL) ** 2, 0.25 * span**2))
+    allowed = np.sqrt(np.maximum(span**2 - length(to_hip * LEVEL) ** 2, 0.25 * to_hip[:, 2] ** 2))
     return np.maximum(to_hip[:, 2] - allowed, 0) * plan.planted * (len(limb.segments) > 1)
 
 
@@ -142,9 +140,9 @@ def _reach(motion: Motion, ankles: list[Floats]) -> Motion:
     for limb, ankle in zip(motion.body.legs, ankles, strict=True):
         wanted = ankle - motion.starts[:, limb.segments[0]]
         span = _longest_span(motion, limb)
-        if len(limb.segments) == 1:  # a leg that cannot fold swings out rather than sink
-            height = np.maximum(wanted[:, 2], -np.sqrt(np.maximum(span**2 - length(wanted * LEVEL) ** 2, 0)))
-            wanted = wanted * LEVEL + np.outer(np.minimum(height, wanted[:, 2] * 0.5), UP)
+        if len(limb.segments) == 1:  # a leg that cannot fold keeps its foot's place, not its height
+            height = np.sqrt(np.maximum(span**2 - length(wanted * LEVEL) ** 2, 0.25 * wanted[:, 2] ** 2))
+            wanted = wanted * LEVEL + np.outer(height * np.tanh(8 * wanted[:, 2] / span), UP)
         wanted = wanted * np.minimum(1, span / np.maximum(length(wanted), 1e-9))[:, None]
         turns[:, limb.segments] = ik.reach(motion.body, limb, motion.turns, wanted)
     return replace(motion, turns=turns)

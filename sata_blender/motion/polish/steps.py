@@ -6,13 +6,12 @@ import numpy as np
 
 from .. import quat
 from ..arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
-from ..body import Body, Limb, Motion
+from ..body import Limb, Motion
 from ..contacts import Grounded, pivot_steps
 from ..footfalls import Footfall, footfalls, leading_leg
 from ..poses import Poses
 
 # In strides.
-_LONGEST_STEP = 0.9
 _LONGEST_STAND = 1.25
 _CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
 _STAIR = 0.1
@@ -27,21 +26,6 @@ class Steps:
     is_exact: bool
 
 
-def travel_scale(source: Grounded, target: Body, *, is_exact: bool) -> float:
-    """Travel scales with the legs, but never asks another species for a step it cannot take."""
-    motion = source.motion
-    scale = target.stride / motion.body.stride
-    if is_exact or not target.legs:
-        return scale
-    steps = [
-        length((motion.hub[stop - 1] - motion.hub[start]) * LEVEL) / motion.body.stride
-        for flags in source.contacts.T
-        for start, stop in runs(flags)
-    ]
-    steps = [step for step in steps if step > 0.3]
-    return scale * min(1.0, _LONGEST_STEP / float(np.percentile(steps, 75))) if steps else scale
-
-
 def plan_steps(source: Grounded, poses: Poses, motion: Motion, yaw: Floats, exact: Bools) -> list[Steps]:
     body, plans = motion.body, []
     for index, (limb, fall) in enumerate(zip(body.legs, footfalls(poses, body), strict=True)):
@@ -49,10 +33,12 @@ def plan_steps(source: Grounded, poses: Poses, motion: Motion, yaw: Floats, exac
         lead = leading_leg(poses.body, body, limb)
         slip = np.zeros((len(motion), 3))
         if exact[limb.segments[0]] and lead:
-            slip = _meant_slip(source.motion, lead, planted) * body.stride
+            if not source.skates:
+                slip = _meant_slip(source.motion, lead, planted) * body.stride
             level = level * planted
         else:
             level = np.where(planted, level, np.minimum(0.8 * level, _LIFT))
+            level = np.maximum(level, _least_lift(motion, planted))
             lag = 0.5 * ((limb.sign < 0) + index // 2)
             _add_steps(motion, limb, yaw, lag, planted, level)
         plans.append(Steps(planted, level * body.stride, slip, bool(exact[limb.segments[0]])))
@@ -66,6 +52,17 @@ def _levels(fall: Footfall) -> Floats:
         stair = np.median(level[start:stop])
         level[start:stop] = stair if stair > _STAIR else 0
     return level
+
+
+def _least_lift(motion: Motion, planted: Bools) -> Floats:
+    """A foot that steps clears the floor, even if the one that leads it drags."""
+    lift = np.zeros(len(motion))
+    for start, stop in runs(~planted):
+        if start and stop < len(motion):
+            covered = length((motion.hub[stop] - motion.hub[start - 1]) * LEVEL) / motion.body.stride
+            arc = np.sin(np.linspace(0, np.pi, stop - start + 2)[1:-1])
+            lift[start:stop] = 0.7 * _LIFT * arc * ramp(covered, 0.05, 0.4)
+    return lift
 
 
 def _meant_slip(source: Motion, limb: Limb, planted: Bools) -> Floats:

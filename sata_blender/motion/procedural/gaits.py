@@ -73,7 +73,7 @@ def perform(body: Body, gait: Gait, cycles: int = 1) -> Motion:
 
 def _trunk(body: Body, gait: Gait, phase: Floats) -> Floats:
     turns, angle = quat.identity(len(phase), len(body)), 2 * np.pi * phase[:, None]
-    spine, tail = body.chain("spine"), body.chain("tail")
+    spine, tail = body.chain("spine"), body.backbone or body.chain("tail")
     twist = (0.08 if body.legs else 0.25 * gait.wave) * np.cos(angle)
     turns[:, spine] = quat.yaw(twist * np.linspace(-1, 1, len(spine)))
     if gait.side_lag < 0.25:  # a gallop rocks and arches the back
@@ -81,7 +81,7 @@ def _trunk(body: Body, gait: Gait, phase: Floats) -> Floats:
         turns[:, spine] = quat.about(LEFT, 0.15 * arch * bool(body.legs))
     along = places(body, tail)
     waves = 0.3 if body.legs else 0.3 + len(tail) / 14
-    wave = gait.wave * (0.4 + 0.6 * along) * np.sin(angle - 2 * np.pi * waves * along)
+    wave = gait.wave * (0.2 + 0.8 * along) * np.sin(angle - 2 * np.pi * waves * along)
     turns[:, tail] = quat.mul(quat.yaw(wave), quat.about(LEFT, gait.tail_pitch * (0.5 + along)))
     nod = gait.neck_pitch + 0.03 * np.sin(2 * angle)
     turns[:, body.chain("neck")] = quat.about(LEFT, nod)
