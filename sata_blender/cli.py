@@ -80,10 +80,32 @@ def train(settings: OmitArgPrefixes[Settings]) -> None:
     print(f"Trained {done} of {settings.steps} steps into {settings.out}.{rest}")
 
 
+def evaluate(
+    data: Path,
+    splits: tuple[str, ...] = ("test-clip", "test-rig"),
+    frames: int = 240,
+    weights: Path = WEIGHTS,
+    sheet: Path = Path("contact-sheet.png"),
+) -> None:
+    """Score the network, the product and the baselines, and print the tables.
+
+    Args:
+        data: A corpus folder.
+        splits: The splits to score. Tune on valid only.
+        frames: Use at most this many frames of each clip.
+        weights: A folder of weights, as `sata train` writes it.
+        sheet: Where to draw a contact sheet of the reconstructions.
+    """
+    from .backend.evaluation import evaluate as run
+    from .backend.network import Network
+
+    print(run(data, splits, Network(weights), frames, sheet))
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # bone names are in any language, on any console
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    commands = {"retarget": retarget, "describe": describe, "train": train}
+    commands = {"retarget": retarget, "describe": describe, "train": train, "eval": evaluate}
     try:
         tyro.extras.subcommand_cli_from_dict(commands, prog="sata", description=_DESCRIPTION)
     except SataError as error:

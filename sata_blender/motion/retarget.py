@@ -13,6 +13,7 @@ from .contacts import Grounded, ground
 from .polish import Polished, polish
 from .polish.fingers import pose_fingers
 from .polish.namesakes import follow_namesakes
+from .polish.steps import Steps
 from .polish.twist import spread_twist
 from .poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
 from .report import Report, report
@@ -37,8 +38,13 @@ class Transfer:
     source: Grounded
     motion: Motion  # still with the travel that an in-place clip was given
     treadmill: Floats  # [3] that travel, in each frame
+    yaw: Floats  # [F] the heading of both
     polished: Polished | None
     kept: slice  # the frames that were asked for; a loop has more on either side
+
+    @property
+    def steps(self) -> list[Steps]:
+        return self.polished.steps if self.polished else []
 
     def result(self) -> Motion:
         frames = np.arange(len(self.motion))[:, None] - self.kept.start
@@ -50,10 +56,10 @@ def retarget(clip: Clip, target: Rig, network: Network, *, raw: bool = False) ->
     source = Rig.of(clip)
     theirs = source.read(clip)
     lead_in = int(_starts_with_reference_pose(theirs))
-    main = transfer(theirs.frames(slice(lead_in, None)), target, network, raw=raw)
+    main = transfer(theirs.frames(slice(lead_in, None)), target.body, network, target.riders, raw=raw)
     ours = main.result()
     if lead_in:
-        first = transfer(theirs.frames(slice(1)), target, network, raw=raw).result()
+        first = transfer(theirs.frames(slice(1)), target.body, network, target.riders, raw=raw).result()
         ours = replace(ours, turns=np.vstack([first.turns, ours.turns]), hub=np.vstack([first.hub, ours.hub]))
     if _is_made_in_place(theirs, source):
         facing = quat.yaw(target.anatomy.facing - source.anatomy.facing)
@@ -75,8 +81,11 @@ def retarget(clip: Clip, target: Rig, network: Network, *, raw: bool = False) ->
     )
 
 
-def transfer(motion: Motion, target: Rig, network: Network, *, raw: bool = False) -> Transfer:
-    body = target.body
+def transfer(
+    motion: Motion, body: Body, network: Network, riders: list[Floats] | None = None, *, raw: bool = False
+) -> Transfer:
+    """`riders` are as `Rig.riders`; without them, only the bones themselves keep off the floor."""
+    riders = riders or list(body.vectors[:, None])
     frames, fps, cycle = len(motion), motion.fps, loops.cycle_length(motion)
     margin = round(_LOOP_MARGIN_SECONDS * fps) if cycle else 0
     if cycle:
@@ -85,7 +94,7 @@ def transfer(motion: Motion, target: Rig, network: Network, *, raw: bool = False
     yaw = heading(source.motion)
     poses = to_poses(source.motion, source.contacts, yaw)
     decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
-    polished = None if raw else polish(source, poses, yaw, decoded, target.riders)
+    polished = None if raw else polish(source, poses, yaw, decoded, riders)
     scale = polished.travel_scale if polished else body.stride / motion.body.stride
     path = source.motion.hub * LEVEL * scale
     result = polished.motion if polished else to_motion(decoded, yaw, fps)
@@ -93,7 +102,7 @@ def transfer(motion: Motion, target: Rig, network: Network, *, raw: bool = False
         result = result.shifted(path[margin] - result.hub[margin] * LEVEL)
     if cycle:
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
-    return Transfer(source, result, source.treadmill * scale, polished, slice(margin, margin + frames))
+    return Transfer(source, result, source.treadmill * scale, yaw, polished, slice(margin, margin + frames))
 
 
 def _starts_with_reference_pose(motion: Motion) -> bool:

@@ -19,6 +19,7 @@ from ..devices import device_name, training_precision
 from ..graphs import to_device
 from ..lexicon import Lexicon
 from ..model import SIZES, Sata
+from ..pictures import save_curves
 from ..weights import load_model, save_model
 from . import checkpoint
 from .batches import Batch, Sampler
@@ -139,4 +140,5 @@ class _Run:
         shown |= validate(self.model, self.held_out, self.lexicon, frames)
         with (settings.out / LOG).open("a", encoding="utf-8") as log:
             print(json.dumps({"step": self.step, **shown, **means}), file=log)
+        save_curves(settings.out / "curves.png", settings.out / LOG)
         return shown

@@ -1,0 +1,60 @@
+"""Installs the built zip into a fresh Blender profile, and runs `tests/blender` in it.
+
+Arguments go to pytest. `--full` tests the zip that carries its wheels, which is a large download.
+"""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .blenders import ROOT, can_fetch, fetch_blender, find_blender, run_python
+from .pack import build_full, build_slim
+
+# Pure Python, so Blender's own interpreter can borrow them from `.venv`.
+_PYTEST = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+_RUN = """
+import sys
+sys.path += {paths!r}
+import pytest
+if pytest.main({arguments!r}):
+    raise RuntimeError("The tests failed")
+"""
+
+
+def run_tests(blender: Path, archive: Path, arguments: list[str], python: str) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        env = os.environ | {"BLENDER_USER_RESOURCES": name, "SATA_PYTHON": python}
+        for command in (["validate"], ["install-file", "-r", "user_default"]):
+            subprocess.run([blender, "--command", "extension", *command, archive], env=env, check=True)
+        for module in _PYTEST:
+            spec = importlib.util.find_spec(module)
+            origin = Path(str(spec and spec.origin))
+            if origin.stem == "__init__":
+                shutil.copytree(origin.parent, folder / "lent" / module)
+            else:
+                shutil.copy(origin, folder / "lent")
+        arguments = [str(ROOT / "tests" / "blender"), "-q", "-p", "no:cacheprovider", *arguments]
+        code = _RUN.format(paths=[str(folder / "lent"), str(ROOT)], arguments=arguments)
+        if run_python(blender, code, env):
+            sys.exit(f"The tests failed in {blender}.")
+
+
+def main() -> None:
+    arguments = [argument for argument in sys.argv[1:] if argument != "--full"]
+    blender, is_full = find_blender(), "--full" in sys.argv
+    with tempfile.TemporaryDirectory() as folder:
+        slim = build_slim(Path(folder))
+        archive = build_full(blender, Path(folder)) if is_full else slim
+        run_tests(blender, archive, arguments, "" if is_full else sys.executable)
+        # Actions changed in 4.4 and again in 5.0, so what touches them also runs on the newest.
+        if can_fetch() and not sys.argv[1:] and "BLENDER" not in os.environ:
+            run_tests(fetch_blender("5"), slim, ["-m", "every_version"], sys.executable)
+
+
+if __name__ == "__main__":
+    main()
