@@ -30,6 +30,7 @@ def import_rig(path: Path, action: str = "") -> Any:
 
 
 def select(*chosen: Any) -> None:
+    bpy.context.view_layer.update()
     for each in bpy.context.view_layer.objects:
         each.select_set(each in chosen)
     bpy.context.view_layer.objects.active = chosen[0] if chosen else None
@@ -48,7 +49,8 @@ def render(armature: Any, frames: list[float], folder: Path, pixels: tuple[int, 
     scene.collection.objects.link(camera)
     scene.camera, camera.rotation_euler = camera, _VIEW.to_track_quat("Z", "Y").to_euler()
     camera.data.type, camera.data.ortho_scale, camera.data.clip_end = "ORTHO", width, 40 * width
-    _add_floor(width / 6)
+    lowest = np.median(boxes[:, 0, 2])  # a fish is modelled around its origin
+    _add_floor(width / 6, lowest if lowest < -0.25 * top else 0.0)
     scene.render.engine, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "Standard"
     scene.render.resolution_x, scene.render.resolution_y = pixels
     scene.display.render_aa, scene.display.shading.show_shadows = "5", True
@@ -69,11 +71,11 @@ def _bounds(meshes: list[Any], frame: float) -> Floats:
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
-def _add_floor(tile: float) -> None:
+def _add_floor(tile: float, height: float) -> None:
     corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
     for parity, shade in enumerate((1.0, 0.85)):
         tiles = [(x, y, 0) for x in range(-30, 30) for y in range(-50, 30) if (x + y) % 2 == parity]
-        points = (np.array(tiles)[:, None] + corners).reshape(-1, 3) * tile
+        points = (np.array(tiles)[:, None] + corners).reshape(-1, 3) * tile + (0, 0, height)
         mesh = bpy.data.meshes.new("Floor")
         mesh.from_pydata(points.tolist(), [], np.arange(len(points)).reshape(-1, 4).tolist())
         floor: Any = bpy.data.objects.new("Floor", mesh)

@@ -3,19 +3,17 @@
 Arguments go to pytest. `--full` tests the zip that carries its wheels, which is a large download.
 """
 
-import importlib.util
 import os
-import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
 from .blenders import ROOT, can_fetch, fetch_blender, find_blender, run_python
 from .pack import build_full, build_slim
 
-# Pure Python, so Blender's own interpreter can borrow them from `.venv`.
-_PYTEST = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+# pytest is pure Python, so Blender borrows it from `.venv`, which goes last on its path.
 _RUN = """
 import sys
 sys.path += {paths!r}
@@ -27,19 +25,11 @@ if pytest.main({arguments!r}):
 
 def run_tests(blender: Path, archive: Path, arguments: list[str], python: str) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
         env = os.environ | {"BLENDER_USER_RESOURCES": name, "SATA_PYTHON": python}
         for command in (["validate"], ["install-file", "-r", "user_default"]):
             subprocess.run([blender, "--command", "extension", *command, archive], env=env, check=True)
-        for module in _PYTEST:
-            spec = importlib.util.find_spec(module)
-            origin = Path(str(spec and spec.origin))
-            if origin.stem == "__init__":
-                shutil.copytree(origin.parent, folder / "lent" / module)
-            else:
-                shutil.copy(origin, folder / "lent")
-        arguments = [str(ROOT / "tests" / "blender"), "-q", "-p", "no:cacheprovider", *arguments]
-        code = _RUN.format(paths=[str(folder / "lent"), str(ROOT)], arguments=arguments)
+        arguments = [str(ROOT / "tests" / "blender"), "-q", "--disable-plugin-autoload", *arguments]
+        code = _RUN.format(paths=[sysconfig.get_path("purelib"), str(ROOT)], arguments=arguments)
         if run_python(blender, code, env):
             sys.exit(f"The tests failed in {blender}.")
 

@@ -19,21 +19,25 @@ class Grounded:
     contacts: Bools  # [F, legs]
     treadmill: Floats  # [3] the travel per frame that was added to an in-place clip
     skates: bool  # its feet push back without keeping pace, as keyed feet often do
+    cycle: int  # the frames after which a loop repeats, or 0
 
 
 def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
     """For a repeated loop, `origin` is the frame where the clip itself starts."""
     if not motion.body.legs:
         floor = 0.0 if motion.body.has_wings else np.percentile(motion.ends[..., 2].min(axis=1), 10)
-        return Grounded(motion.shifted(-UP * floor), np.zeros((len(motion), 0), bool), np.zeros(3), False)
+        return Grounded(motion.shifted(-UP * floor), np.zeros((len(motion), 0), bool), np.zeros(3), False, cycle)
     treadmill = recover_travel(motion.frames(slice(origin, origin + cycle + 1)) if cycle else motion)
     motion = motion.shifted((np.arange(len(motion))[:, None] - origin) * treadmill)
     heights, still, pushes = foot_heights(motion), _is_still(motion), _pushes_back(motion)
-    slides = (still & pushes).sum() < 0.5 * pushes.sum() and pushes.mean() > 0.1
+    covered = length(np.diff(motion.hub * LEVEL, axis=0))[pushes[1:].any(axis=1)].sum()
+    slides = (still & pushes).sum() < 0.5 * pushes.sum() and covered > 1.5 * motion.body.stride
     skates = bool(treadmill.any() or (slides and np.median(heights[pushes]) < 0.25))
     floor = float(np.median(heights[pushes])) if skates and pushes.any() else _floor(motion, heights, still)
     heights = heights - floor
     contacts = still & (heights < _NEAR_FLOOR + _stairs(motion, still, heights)[:, None])
+    if not skates and _flies(motion, heights):
+        contacts[:] = False
     if skates:
         contacts |= pushes & (heights < 2 * _NEAR_FLOOR)
     _tidy(contacts, motion.fps)
@@ -43,7 +47,7 @@ def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
             usual = np.percentile([b - a for a, b in spans], 75)
             if start and stop < len(flags) and stop - start < 0.35 * usual:
                 flags[start:stop] = False
-    return Grounded(motion.shifted(-UP * floor * motion.body.stride), contacts, treadmill, skates)
+    return Grounded(motion.shifted(-UP * floor * motion.body.stride), contacts, treadmill, skates, cycle)
 
 
 def foot_heights(motion: Motion) -> Floats:
@@ -87,9 +91,16 @@ def _floor(motion: Motion, heights: Floats, still: Bools) -> float:
     if len(levels) < 0.1 * len(motion):  # swimming or falling: only a floor too high is wrong
         return min(float(np.percentile(lowest, 5)), 0.0)
     level = float(np.median(levels[levels < np.percentile(levels, 15) + _NEAR_FLOOR]))
-    hovers = level > 0.25 and body.has_wings
+    hovers = level > 0.05 and body.has_wings
     is_lying = level > 0 and np.median(motion.hub[:, 2]) - level * body.stride < 0.3 * body.rise
     return 0.0 if hovers or is_lying else level
+
+
+def _flies(motion: Motion, heights: Floats) -> bool:
+    """Flight is often keyed in place, with the legs just off the floor and the wings through it."""
+    tips = [limb.bones[-1] for limb in motion.body.limbs if limb.role.chain == "wing"]
+    beats_through = bool(tips) and np.mean(motion.ends[:, tips, 2] < -0.05) > 0.1
+    return beats_through or (bool(tips) and heights.min() > 0.05)
 
 
 def _stairs(motion: Motion, still: Bools, heights: Floats) -> Floats:

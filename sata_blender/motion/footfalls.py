@@ -42,7 +42,7 @@ def footfalls(source: Poses, target: Body) -> list[Footfall]:
             shift = shift - np.multiply.outer(spread, [1, 0, 0])
         is_foreleg = len(target.legs) > 2 and limb in target.legs[-2:]
         if is_foreleg and len(source.body.legs) == 2:
-            shift, planted = _with_gesture(source, limb, shift, planted)
+            shift, planted = _with_gesture(source, target, limb, shift, planted)
         falls.append(Footfall(shift, planted))
     return falls
 
@@ -54,19 +54,25 @@ def foot_shift(poses: Poses, limb: Limb) -> Floats:
     return shift / body.stride
 
 
-def _with_gesture(source: Poses, limb: Limb, shift: Floats, planted: Floats) -> tuple[Floats, Floats]:
-    """A foreleg leaves the ground to follow one arm that strikes or waves while the body stands."""
-    body = source.body
-    arms = {arm.sign: arm for arm in body.limbs if arm.role.chain == "arm" and not arm.bears}
-    if len(arms) < 2:
-        return shift, planted
-    reaches = {}
-    for sign, arm in arms.items():
+def hand_reaches(source: Poses) -> dict[int, Floats]:
+    """For each side's free arm, the wrist [..., 3] from its place in the stance, in arm lengths."""
+    body, reaches = source.body, {}
+    for arm in (limb for limb in body.limbs if limb.role.chain == "arm" and not limb.bears):
         wrist, span = arm.segments[-1], body.lengths[arm.segments].sum()
         moved = source.ends[..., wrist, :] - source.hub - (body.ends[wrist] - body.hub)
-        reaches[sign] = moved / span
+        reaches[arm.sign] = moved / span
+    return reaches
+
+
+def _with_gesture(source: Poses, target: Body, limb: Limb, shift: Floats, planted: Floats) -> tuple[Floats, Floats]:
+    """A foreleg leaves the ground to follow an arm that strikes or waves while the body stands."""
+    reaches = hand_reaches(source)
+    if len(reaches) < 2 or not source.body.upright:
+        return shift, planted
     own, other = reaches[limb.sign], reaches[-limb.sign]
     lead = (own[..., 2] - other[..., 2]) + (other[..., 1] - own[..., 1]).clip(-0.6, 0.6)
+    if len(target.legs) > 4:  # it can spare both
+        lead = np.maximum(lead, own[..., 2] - 0.3)
     weight = ramp(lead, 0.3, 0.8) * ramp(own[..., 2], 0.3, 0.7) * ramp(source.root[..., 3], 0.5, 0.7)
     weight = weight * ramp(length(source.root[..., 1:3]), 1.0, 0.6)
     raised = np.clip(own * [0.3, 0.7, 0.55], -0.8, 0.75)

@@ -21,9 +21,17 @@ def cycle_length(motion: Motion) -> int:
     repeats = float(length(shapes[-1] - shapes[0]).mean())
     onward = (shapes[-1] - shapes[-2] + shapes[1] - shapes[0]) / 2
     leads_in = float(length(shapes[-1] + onward - shapes[0]).mean())
-    if min(repeats, leads_in) > max(0.0005, min(0.6 * step, 0.01)):
+    fastest = quat.speed(motion.turns[:3]).max(axis=0) + quat.speed(motion.turns[-3:]).max(axis=0)
+    is_left_turned = quat.angle(quat.relative(motion.turns[0], motion.turns[-1])) > fastest + 0.1
+    if is_left_turned.any() or min(repeats, leads_in) > max(0.0005, min(0.6 * step, 0.01)):
         return 0
     return len(motion) - (repeats <= max(leads_in, 0.0005))
+
+
+def in_whole_cycles(phase: Floats, cycle: int) -> Floats:
+    """A rising phase [F], sped up or slowed so that it gains a whole number in each loop."""
+    gained = float(np.median(phase[cycle:] - phase[:-cycle])) if cycle else 0.0
+    return phase * (max(round(gained), 1) / gained if gained > 0.05 else not cycle)
 
 
 def repeat(loop: Motion, cycle: int, first: int, stop: int) -> Motion:

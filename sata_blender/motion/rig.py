@@ -55,7 +55,7 @@ class Rig:
         rig = cls(anatomy, body, np.array(joints), stance, scale, clip.skeleton, settling)
         if skeleton.skinned is not None:  # a mesh was modelled standing on its soles
             return rig
-        standing, turns = stand_on_soles(rig.read(clip.thinned(400)))
+        standing, turns = stand_on_soles(rig.read(clip.thinned(400)), from_frames=skeleton is not clip.skeleton)
         body, size = standing.normalised()
         return replace(rig, body=body, stance=quat.mul(turns, stance), scale=scale * size)
 

@@ -26,10 +26,11 @@ def take_stance(body: Body, palms: dict[int, Floats]) -> tuple[Body, Floats]:
     return replace(body, starts=starts, ends=ends), turns
 
 
-def stand_on_soles(motion: Motion) -> tuple[Body, Floats]:
+def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
     """The body with its feet as they stand in its own frames, and the turns [B, 4] to there.
 
-    Motion capture skeletons often rest with the ankle as low as the toes, which no foot does.
+    Motion capture skeletons often rest with the ankle as low as the toes, which no foot does,
+    and a rest pose taken `from_frames` has its feet at their mean angle.
     """
     body, turns = motion.body, quat.identity(len(motion.body))
     for limb in body.legs if body.upright else []:
@@ -37,7 +38,7 @@ def stand_on_soles(motion: Motion) -> tuple[Body, Floats]:
         heights = motion.ends[:, ankle, 2]
         shin = unit(motion.ends[:, ankle] - motion.starts[:, ankle])
         stands = (heights <= np.percentile(heights, 35)) & (shin[:, 2] < -0.9)
-        if stands.any() and body.sole_heights(limb)[0] < 0.06 * body.stride:
+        if stands.any() and (from_frames or body.sole_heights(limb)[0] < 0.06 * body.stride):
             for bone in limb.foot:
                 up = np.median(quat.rotate(quat.inverse(motion.turns[stands, bone]), UP), axis=0)
                 turns[bone] = quat.between(up, UP) if angle_between(up, UP) < _MOST_TILT else quat.IDENTITY

@@ -96,9 +96,9 @@ class SATA_OT_retarget(Operator):
         return {"RUNNING_MODAL"}
 
     def _advance(self) -> set[str]:
-        status.progress = None
+        progress = None
         try:
-            status.progress = next(self._task)
+            progress = next(self._task)
         except SataError as error:
             return self._refuse(error)
         except StopIteration as finished:
@@ -106,6 +106,8 @@ class SATA_OT_retarget(Operator):
             for outcome in status.outcomes:
                 self.report({"INFO"}, f"Made {outcome.action}. {'. '.join(outcome.report)}.")
             return {"FINISHED"}
+        finally:
+            status.progress = progress
         return {"RUNNING_MODAL"}
 
     def _refuse(self, error: SataError) -> set[str]:

@@ -55,7 +55,7 @@ class Sampler:
             here = len(sources)
             sources.append(source)
             goals.append((here, Goal.exactly(_without_lead_in(target))))
-            if rng.random() < (0.5 if poses is plain else 0.15):
+            if rng.random() < (0.65 if poses is plain else 0.15):
                 goals.append((here, self._other_species(_without_lead_in(poses), rng)))
             if rng.random() < 0.12 and _same_limbs(source.body, target.body):
                 twins.append((here, len(sources)))

@@ -11,11 +11,11 @@ import numpy as np
 from ...motion import quat
 from ...motion.arrays import FORWARD, LEFT, UP, Floats, angle_between, cross, length, ramp, unit
 from ...motion.body import Body, Limb
-from ...motion.footfalls import foot_shift, footfalls
+from ...motion.footfalls import foot_shift, footfalls, hand_reaches
 from ...motion.matching import counterpart, match, places
 from ...motion.poses import Poses
 
-_FIRM, _LOOSE = 0.7, 0.3
+_FIRM, _LOOSE = 0.7, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ def guide(source: Poses, target: Body, carriage: Floats) -> Goal:
     copied = links.turns(source.turns)
     turns = _trunk(source, target, copied, carriage, root[..., 3])
     weights = np.where([role.chain == "spine" for role in target.roles], _FIRM, _LOOSE)
-    tail = target.backbone or target.chain("tail")
+    tail = [] if target.backbone else target.chain("tail")
     if tail and not (source.body.chain("tail") and bool(source.body.legs) == bool(target.legs)):
         turns[..., tail, :] = quat.mul(turns[..., [target.pelvis], :], _sway(source, target, tail, carriage))
     for limb in target.limbs:
@@ -78,13 +78,32 @@ def _trunk(source: Poses, target: Body, copied: Floats, carriage: Floats, height
     elif body.upright and target.legs:
         pitch, roll = _level_pitch(source, target, height), roll * ramp(np.abs(roll), -0.3, 0.9)
     else:
-        pitch = -0.35 * np.arcsin(quat.rotate(pelvis, FORWARD)[..., 2].clip(-1, 1))
+        stance = unit(body.ends[body.chest] - body.hub)
+        trunk = unit(source.ends[..., body.chest, :] - source.hub)
+        pitch = 0.35 * (np.arcsin(stance[2]) - np.arcsin(trunk[..., 2].clip(-1, 1)))
         pitch, roll = (pitch, roll) if target.legs else (0.2 * pitch, 0.3 * roll)
     base = quat.mul(quat.about(LEFT, pitch), quat.about(-FORWARD, roll))[..., None, :]
     bends = quat.to_vector(quat.relative(pelvis[..., None, :], copied))
     is_spine = np.array([role.chain == "spine" for role in target.roles])[:, None]
-    bends *= np.where(is_spine, [0.1, 0.15, 0.25], [0.5, 0.3, 0.6]) * (1 if body.legs else 0.4)
+    bends[..., target.chain("tail"), :] = 0
+    bends *= np.where(is_spine, [0.15, 0.2, 0.4], [0.6, 0.35, 0.7]) * (1 if body.legs else 0.4)
+    if body.upright:
+        bends[..., 0] += _strike(source, target)
     return quat.mul(base, quat.mul(quat.from_vector(bends), np.where(is_spine, quat.IDENTITY, carriage)))
+
+
+def _strike(source: Poses, target: Body) -> Floats:
+    """Pitch [..., B]: a creature rears its head as the hands rise, and bites as they thrust."""
+    reaches = np.array(list(hand_reaches(source).values()) or [np.zeros((*source.root.shape[:-1], 3))])
+    raised, thrust = ramp(reaches[..., 2].max(axis=0), 0.6, 1.8), ramp(-reaches[..., 1].min(axis=0), 0.6, 1.1)
+    rears, bites = np.zeros((2, len(target)))
+    rears[target.chain("neck")], bites[target.chain("neck")] = -0.5, 0.35
+    rears[target.chain("head") + target.chain("jaw")] = -0.4
+    bites[target.chain("jaw")] = 0.6
+    if target.plan == "serpent":
+        rears[target.backbone] = -1.1 * ramp(places(target, target.backbone), 0.4, 0.1)
+        bites[target.backbone] = 0.3 * rears[target.backbone]
+    return np.multiply.outer(raised, rears) + np.multiply.outer(thrust, bites)
 
 
 def _level_pitch(source: Poses, target: Body, height: Floats) -> Floats:
@@ -107,13 +126,12 @@ def _gait_phase(source: Poses) -> tuple[Floats, Floats]:
 
 
 def _sway(source: Poses, target: Body, tail: list[int], carriage: Floats) -> Floats:
-    """A wave that runs down the tail in time with the steps; it is how a limbless body travels."""
+    """A wave that runs down the tail in time with the steps."""
     spread, lift = _gait_phase(source)
     along = places(target, tail)
-    waves, size = (0.3, 0.2) if target.legs else (min(0.4 + len(tail) / 18, 1.5), 0.6)
-    angle = 2 * np.pi * waves * along
+    angle = 2 * along
     yaw = np.multiply.outer(spread, np.cos(angle)) + np.multiply.outer(lift, np.sin(angle))
-    return quat.mul(quat.yaw(size * yaw * (0.15 + 0.85 * along)), carriage[tail])
+    return quat.mul(quat.yaw(0.25 * yaw * (0.3 + 0.7 * along)), carriage[tail])
 
 
 def _chord(poses: Poses, limb: Limb) -> Floats:

@@ -12,7 +12,7 @@ from ..poses import NETWORK_FPS, Poses
 from .clasp import bring_hands_together
 from .exact import exact_bones, take_exact_turns
 from .feet import lay_feet
-from .floor import keep_limbs_above_floor
+from .floor import keep_limbs_above_floor, lift_clear
 from .limits import unbend_backward_joints
 from .planting import plant_feet
 from .slither import follow_path
@@ -39,14 +39,19 @@ def polish(source: Grounded, poses: Poses, yaw: Floats, decoded: Poses, riders: 
     height = smooth(decoded.hub[:, 2], 0.5 * fps / NETWORK_FPS)
     if is_exact:
         height = body.hub[2] + (poses.root[:, 3] - 1) * body.rise
+    elif source.contacts.any() and not source.motion.body.upright:
+        # An animal walks lower than it stands, which on other legs would be a sneak.
+        height = height + np.clip(body.hub[2] - np.percentile(height, 90), 0, 0.15 * body.rise)
     motion = Motion(body, turns, np.outer(height, UP), fps)
     motion = replace(motion, turns=take_exact_turns(source.motion, motion, exact))
     motion = unbend_backward_joints(motion, exact)
     scale = travel_scale(source, motion, is_exact=is_exact and all(exact[leg.segments[0]] for leg in body.legs))
     motion = motion.shifted(source.motion.hub * LEVEL * scale)
     if not is_exact:
-        motion = follow_path(motion, yaw)
+        motion = follow_path(motion, yaw, source.cycle, weaves=not source.motion.body.backbone)
     steps = plan_steps(source, poses, motion, yaw, exact)
+    if not any(plan.planted.any() for plan in steps) and body.plan != "serpent":
+        motion = lift_clear(motion, riders)
     motion = plant_feet(lay_feet(source.motion.body, motion, steps), steps, riders)
     motion = bring_hands_together(source.motion, motion, exact)
     return Polished(keep_limbs_above_floor(motion, riders, yaw), exact, steps, scale)

@@ -23,14 +23,16 @@ def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
         ahead = quat.rotate(turn, FORWARD) * LEVEL + 2 * cross(quat.rotate(turn, LEFT), UP)
         yaw = np.unwrap(np.arctan2(ahead[:, 0], -ahead[:, 1]))
         near = envelope(plan.planted.astype(float), 0.04 * motion.fps)
-        if not plan.is_exact:
+        other = counterpart(source, limb) if plan.is_exact else None
+        if not other:
             flat = _rolling_flat(motion, limb, plan, yaw)
             turns[:, limb.foot] = quat.blend(turns[:, limb.foot], flat[:, None], near[:, None])
-        elif other := counterpart(source, limb):
+        else:
             excess = max(1 - _foot_length(source, other) / _foot_length(motion.body, limb), 0)
             seconds = 0.012 + 0.04 * excess  # a long foot would pass its jitter on to the knee
             turns[:, limb.foot] = quat.smooth(_less_tilted(motion, limb, excess), seconds * motion.fps)
-        for toe in limb.foot[1:]:  # toes bend rather than dig in
+        has_own_toes = other is not None and len(other.foot) > 1
+        for toe in [] if has_own_toes else limb.foot[1:]:  # toes bend rather than dig in
             vector = motion.body.vectors[toe]
             now, flat = quat.rotate(turns[:, toe], vector), quat.rotate(quat.yaw(yaw), vector)
             share = near * ramp((flat - now)[:, 2] / max(length(vector), 1e-6), 0, 0.1)

@@ -24,10 +24,13 @@ def _deepest(motion: Motion, riders: list[Floats], bones: list[int]) -> Floats:
     return np.max(depths, axis=0)
 
 
+def lift_clear(motion: Motion, riders: list[Floats]) -> Motion:
+    """What swims or flies is raised as a whole, so that it does not bump along the floor."""
+    return motion.shifted(UP * _deepest(motion, riders, list(range(len(motion.body)))).max())
+
+
 def lift_trunk(motion: Motion, riders: list[Floats]) -> Motion:
     body = motion.body
-    if body.plan == "fish":  # it swims clear of the floor, and does not bump along it
-        return motion.shifted(UP * _deepest(motion, riders, list(range(len(body)))).max())
     bones = [0, *body.chain("spine"), *(bone for limb in body.limbs for bone in limb.girdle)]
     if body.upright:
         bones += body.chain("neck") + body.chain("head")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import ik, quat
-from ..arrays import LEVEL, UP, Floats, bridge, cross, envelope, length, runs, smooth, unit
+from ..arrays import LEVEL, UP, Floats, bridge, cross, dot, envelope, length, ramp, runs, smooth, unit
 from ..body import Limb, Motion
 from ..contacts import pivot_steps
 from ..poses import NETWORK_FPS
@@ -56,7 +56,9 @@ def _settle_on_feet(motion: Motion, steps: list[Steps]) -> Motion:
     """Move the body by what its planted feet agree on. A straight knee pops for a centimetre."""
     legs = motion.body.legs
     clearances = [motion.sole_clearance(limb).min(axis=1) for limb in legs]
-    misses = np.stack([plan.level for plan in steps]) - clearances
+    hips = motion.starts[:, [limb.segments[0] for limb in legs], 2].T
+    stands = ramp((hips - clearances) / motion.body.rise, 0.25, 0.5)  # lying down, feet carry nothing
+    misses = (np.stack([plan.level for plan in steps]) - clearances) * stands
     planted = np.stack([plan.planted for plan in steps])
     groups = np.arange(len(legs)) // 2 if len(legs) == 4 else np.zeros(len(legs), dtype=int)
     seconds = 0.02 if all(plan.is_exact for plan in steps) else 0.15
@@ -105,8 +107,20 @@ def _ankle_path(motion: Motion, limb: Limb, plan: Steps) -> Floats:
         drift = np.cumsum(slides[run], axis=0)
         offsets[run] += drift.mean(axis=0) - drift
         if not plan.is_exact:
+            offsets[run] += _under_body(motion, limb, run)
             offsets[run] += _into_reach(to_hip[run] - offsets[run], span[run], 0.06 * motion.body.stride)
     return ankle + bridge(offsets, plan.planted, motion.fps, coast=True)
+
+
+def _under_body(motion: Motion, limb: Limb, run: slice) -> Floats:
+    """[3] a shift that centres a full step on where the foot stands, whatever the source's habit."""
+    body, tip = motion.body, limb.sole[-1]
+    way = (motion.hub[run][-1] - motion.hub[run][0]) * LEVEL
+    turn = motion.turns[run, limb.carrier]
+    home = motion.hub[run] + quat.rotate(turn, (body.ends[tip] - body.hub) * LEVEL)
+    is_whole = run.start > 0 and run.stop < len(motion)
+    miss = dot((home - motion.ends[run, tip]).mean(axis=0), unit(way))
+    return unit(way) * miss * 0.7 * is_whole * ramp(length(way) / body.stride, 0.2, 0.4)
 
 
 def _into_reach(to_hip: Floats, span: Floats, most: float) -> Floats:

@@ -9,6 +9,7 @@ from ..arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
 from ..body import Limb, Motion
 from ..contacts import Grounded, pivot_steps
 from ..footfalls import Footfall, footfalls, leading_leg
+from ..loops import in_whole_cycles
 from ..poses import Poses
 
 # In strides.
@@ -37,10 +38,11 @@ def plan_steps(source: Grounded, poses: Poses, motion: Motion, yaw: Floats, exac
                 slip = _meant_slip(source.motion, lead, planted) * body.stride
             level = level * planted
         else:
+            planted |= _glides(fall, motion.fps)
             level = np.where(planted, level, np.minimum(0.8 * level, _LIFT))
             level = np.maximum(level, _least_lift(motion, planted))
             lag = 0.5 * ((limb.sign < 0) + index // 2)
-            _add_steps(motion, limb, yaw, lag, planted, level)
+            _add_steps(motion, limb, yaw, (lag, source.cycle), planted, level)
         plans.append(Steps(planted, level * body.stride, slip, bool(exact[limb.segments[0]])))
     return plans
 
@@ -52,6 +54,14 @@ def _levels(fall: Footfall) -> Floats:
         stair = np.median(level[start:stop])
         level[start:stop] = stair if stair > _STAIR else 0
     return level
+
+
+def _glides(fall: Footfall, fps: float) -> Bools:
+    """Where the leading foot slides or spins along under the body without stepping."""
+    glides = fall.shift[:, 2] < 0.03
+    for start, stop in runs(glides):
+        glides[start:stop] = stop - start > fps and np.ptp(fall.shift[start:stop], axis=0).max() < 0.2
+    return glides
 
 
 def _least_lift(motion: Motion, planted: Bools) -> Floats:
@@ -74,15 +84,16 @@ def _meant_slip(source: Motion, limb: Limb, planted: Bools) -> Floats:
     return slip
 
 
-def _add_steps(motion: Motion, limb: Limb, yaw: Floats, lag: float, planted: Bools, level: Floats) -> None:
+def _add_steps(motion: Motion, limb: Limb, yaw: Floats, timing: tuple[float, int], planted: Bools, level: Floats) -> None:
     """Where the body travels or turns too far for a foot to stay down, lift it now and then."""
-    body = motion.body
+    body, (lag, cycle) = motion.body, timing
     home = motion.hub + quat.rotate(quat.yaw(yaw), body.ends[limb.sole[-1]])
     home = smooth(home * LEVEL, 0.1 * motion.fps) / body.stride
     covered = np.concatenate([[0], np.cumsum(length(np.diff(home, axis=0)))])
     for start, stop in runs(planted):
-        if length(np.ptp(home[start:stop], axis=0)) > _LONGEST_STAND:
-            phase = (covered[start:stop] / _CYCLE + lag) % 1
+        never_lifts = bool(cycle) and stop - start == len(motion)
+        if length(np.ptp(home[start:stop], axis=0)) > _LONGEST_STAND or (never_lifts and length(home[cycle] - home[0]) > 0.1):
+            phase = (in_whole_cycles(covered / _CYCLE, cycle)[start:stop] + lag) % 1
             swing = np.clip((phase - _DUTY) / (1 - _DUTY), 0, 1)
             pace = np.gradient(covered)[start:stop] * motion.fps
             level[start:stop] += _LIFT * np.sin(np.pi * swing) * ramp(pace, 0.0, 0.2)

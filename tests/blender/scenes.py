@@ -1,0 +1,141 @@
+"""Builds scenes, and reads them back through Blender's own evaluation."""
+
+import importlib
+
+import bpy
+import numpy as np
+from mathutils import Quaternion, Vector
+
+from sata_blender.motion import quat
+from sata_blender.motion.clip import Clip, Skeleton
+from tools.stage import select
+
+ADDON = "bl_ext.user_default.sata_blender"
+
+
+def installed(module):
+    return importlib.import_module(f"{ADDON}.{module}")
+
+
+def edit(armature, change):
+    select(armature)
+    bpy.ops.object.mode_set(mode="EDIT")
+    change(armature.data.edit_bones)
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def build(skeleton, name=None):
+    armature = bpy.data.objects.new(name or skeleton.name, bpy.data.armatures.new("Bones"))
+    bpy.context.scene.collection.objects.link(armature)
+
+    def add_bones(bones):
+        for joint, below in enumerate(skeleton.children):
+            if below:
+                bone = bones.new(skeleton.names[joint])
+                bone.head, bone.tail = skeleton.rest[joint], skeleton.rest[below[0]]
+                if bone.length < 1e-4:
+                    bone.tail.z += 0.01
+                if skeleton.parents[joint] >= 0:
+                    bone.parent = bones[skeleton.names[skeleton.parents[joint]]]
+
+    edit(armature, add_bones)
+    return armature
+
+
+def animate(clip, name="Source", first=1):
+    """An armature with the clip as its action."""
+    armature = build(clip.skeleton, name)
+    action = bpy.data.actions.new("Walk")
+    writer, (turns, offsets) = installed("scene.compat").CurveWriter(action, armature), clip.to_local()
+    for bone in armature.pose.bones:
+        joint, rest = clip.skeleton.names.index(bone.name), np.array(bone.bone.matrix_local.to_quaternion())
+        curves = {"rotation_quaternion": quat.unroll(quat.mul(quat.relative(rest, turns[:, joint]), rest))}
+        if not bone.parent:
+            curves["location"] = quat.rotate(quat.inverse(rest), offsets[:, joint] - clip.skeleton.offsets[joint])
+        for path, values in curves.items():
+            for index, column in enumerate(values.T):
+                curve = writer.add(bone.path_from_id(path), index, bone.name)
+                curve.keyframe_points.add(len(clip))
+                curve.keyframe_points.foreach_set("co", np.c_[first + np.arange(len(clip)), column].ravel())
+                curve.keyframe_points.foreach_set("interpolation", [1] * len(clip))
+                curve.update()
+    installed("scene.compat").assign(armature, action)
+    return armature
+
+
+def add_skin(armature):
+    """A cloud of vertices around each bone, with a shape key."""
+    corners = [Vector(corner) * 0.02 for corner in np.vstack([np.eye(3), -np.eye(3)])]
+    bones = list(armature.data.bones)
+    points = [end + corner for b in bones for end in (b.head_local, b.tail_local) for corner in corners]
+    skin = bpy.data.objects.new("Skin", bpy.data.meshes.new("Skin"))
+    skin.data.from_pydata(points, [], [])
+    bpy.context.scene.collection.objects.link(skin)
+    for index, bone in enumerate(bones):
+        skin.vertex_groups.new(name=bone.name).add(range(12 * index, 12 * index + 12), 1.0, "REPLACE")
+    skin.parent, skin.modifiers.new("Armature", "ARMATURE").object = armature, armature
+    skin.shape_key_add(name="Basis")
+    skin.shape_key_add(name="Smile").data[0].co.x += 0.01
+    return skin
+
+
+def retarget(source, *targets, **options):
+    bpy.context.scene.sata.source = source
+    select(*targets)
+    return bpy.ops.sata.retarget(**options)
+
+
+def frames_of(armature):
+    start, end = armature.animation_data.action.frame_range
+    return range(round(start), int(end) + 1)
+
+
+def played(armature, frames=None):
+    """Every bone's head and turn in the world, frame by frame."""
+    bones, positions, rotations = armature.pose.bones, [], []
+    for frame in frames_of(armature) if frames is None else frames:
+        bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+        matrices = [armature.matrix_world @ bone.matrix for bone in bones]
+        positions.append([matrix.translation for matrix in matrices])
+        rotations.append([matrix.to_quaternion() for matrix in matrices])
+    rest = [armature.matrix_world @ bone.bone.matrix_local for bone in bones]
+    back = np.array([Quaternion(matrix.to_quaternion()).inverted() for matrix in rest])
+    skeleton = Skeleton(armature.name, tuple(bones.keys()), np.full(len(bones), -1), np.array([m.translation for m in rest]))
+    return Clip(skeleton, quat.mul(np.array(rotations), back), np.array(positions), 30)
+
+
+def skin_at(skin, frame):
+    bpy.context.scene.frame_set(frame)
+    posed = skin.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([posed.matrix_world @ vertex.co for vertex in posed.data.vertices])
+
+
+_VOLATILE = {"rna_type", "original", "depsgraph", "id_data", "preview", "tag", "is_evaluated", "tool_settings"}
+
+
+def snapshot():
+    """All that the file's scenes, objects, armatures, meshes and actions hold, by path."""
+    found = {}
+
+    def visit(path, value, depth):
+        if isinstance(value, bpy.types.ID) and depth:
+            found[path] = value.name
+        elif isinstance(value, bpy.types.bpy_prop_collection):
+            found[path] = len(value)
+            for index, item in enumerate(value[:40]):
+                visit(f"{path}[{index}]", item, depth + 1)
+        elif isinstance(value, bpy.types.bpy_struct):
+            names = [p.identifier for p in value.bl_rna.properties] if depth < 5 else []
+            for name in set(names) - _VOLATILE - {"parent", "child", "children", "bone", "group", "channels"}:
+                visit(f"{path}.{name}", getattr(value, name, None), depth + 1)
+        else:
+            found[path] = sorted(value) if isinstance(value, set) else np.array(value).tolist()
+
+    for kind in ("scenes", "objects", "armatures", "meshes", "shape_keys", "actions", "collections"):
+        for block in getattr(bpy.data, kind):
+            visit(f"{kind}/{block.name}", block, 0)
+    return found
+
+
+def changes(before, after):
+    return {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)}

@@ -1,0 +1,121 @@
+"""Rigs, clips and measures for the tests. The measures use joint positions only."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sata_blender.motion import quat
+from sata_blender.motion.arrays import angle_between, length
+from sata_blender.motion.clip import Clip, Skeleton
+from sata_blender.motion.procedural.gaits import Gait, perform
+from sata_blender.motion.procedural.skeletons import human
+from sata_blender.motion.rig import Rig
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the corpus and rigs are not here")
+X, Y, Z = np.eye(3)
+LIMBS = [
+    (f"{start}.{side}", f"{end}.{side}")
+    for side in "LR"
+    for start, end in [("upperarm", "forearm"), ("forearm", "hand"), ("thigh", "shin"), ("shin", "foot")]
+]
+
+
+def turn(axis, degrees):
+    return quat.about(axis, np.radians(degrees))
+
+
+def walk(skeleton=None, cycles=2, **gait):
+    rig = Rig.of(skeleton or human())
+    return rig.write(perform(rig.body, Gait(**gait), cycles))
+
+
+def in_place(clip):
+    travel = np.linspace(0, clip.positions[-1, 0] - clip.positions[0, 0], len(clip))
+    return replace(clip, positions=clip.positions - travel[:, None])
+
+
+def posed(skeleton, turns, frames=1, root=0):
+    """A clip from local turns by name, and a shift of the root."""
+    local = quat.identity(frames, len(skeleton))
+    for name, value in turns.items():
+        local[:, skeleton.names.index(name)] = value
+    offsets = np.tile(skeleton.offsets, (frames, 1, 1))
+    offsets[:, 0] += root
+    return Clip.from_local(skeleton, local, offsets, 30.0)
+
+
+def both_sides(turns):
+    """The turns for the left bones, and their mirror images for the right."""
+    return {f"{n}.L": q for n, q in turns.items()} | {f"{n}.R": quat.mirror(q) for n, q in turns.items()}
+
+
+def with_rest(skeleton, turns):
+    return replace(skeleton, rest=posed(skeleton, turns).positions[0])
+
+
+def nameless(skeleton):
+    return replace(skeleton, names=tuple(f"Bone.{index:03}" for index in range(len(skeleton))))
+
+
+def from_joints(name, joints):
+    """A skeleton from {name: (parent, position)}, in any order."""
+    names = [joint for joint, (parent, _) in joints.items() if parent is None]
+    for above in names:
+        names += [joint for joint, (parent, _) in joints.items() if parent == above]
+    parents = [names.index(joints[joint][0]) if joints[joint][0] else -1 for joint in names]
+    rest = np.array([joints[joint][1] for joint in names], dtype=float)
+    return Skeleton(name, tuple(names), np.array(parents), rest)
+
+
+def joints_of(skeleton):
+    return {
+        name: (skeleton.names[parent] if parent >= 0 else None, point)
+        for name, parent, point in zip(skeleton.names, skeleton.parents, skeleton.rest, strict=True)
+    }
+
+
+def without(skeleton, *prefixes):
+    kept = {n: j for n, j in joints_of(skeleton).items() if not n.startswith(prefixes)}
+    return from_joints(skeleton.name, kept)
+
+
+def along_one_axis(clip):
+    """The same motion on a rest pose that is no body: every bone points along X."""
+    skeleton = clip.skeleton
+    aims = [skeleton.offsets[below[0]] if below else X for below in skeleton.children]
+    frames = quat.between(X, np.array(aims))
+    offsets = quat.rotate(quat.inverse(frames[skeleton.parents]), skeleton.offsets)
+    rest = np.zeros_like(offsets)
+    for joint in range(1, len(skeleton)):
+        rest[joint] = rest[skeleton.parents[joint]] + offsets[joint]
+    return replace(clip, skeleton=replace(skeleton, rest=rest), rotations=quat.mul(clip.rotations, frames))
+
+
+def at(clip, name):
+    return clip.positions[:, clip.skeleton.names.index(name)]
+
+
+def rotation(clip, name):
+    return clip.rotations[:, clip.skeleton.names.index(name)]
+
+
+def direction(clip, start, end):
+    return at(clip, end) - at(clip, start)
+
+
+def degrees(a, b):
+    return np.degrees(angle_between(a, b))
+
+
+def limb_error(source, result, theirs=LIMBS, ours=LIMBS):
+    pairs = zip(theirs, ours, strict=True)
+    return np.mean([degrees(direction(source, *a), direction(result, *b)) for a, b in pairs])
+
+
+def planted(path, leg, floor=0.0):
+    """[F - 1]: the steps in which a joint [F, 3] is on the floor and all but still."""
+    is_down = np.abs(path[:, 2] - floor) < 0.01 * leg
+    return is_down[1:] & is_down[:-1] & (length(np.diff(path, axis=0)) < 0.003 * leg)

@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from sata_blender.backend.graphs import Graphs, PoseTensors
+from sata_blender.backend.model import SIZES, Sata
+from sata_blender.backend.network import Network
+from sata_blender.backend.training.dataset import prepare
+from sata_blender.motion import quat, roles
+from sata_blender.motion.poses import Poses
+from sata_blender.motion.procedural.skeletons import dog, human
+from sata_blender.motion.retarget import retarget
+from sata_blender.motion.rig import Rig
+
+from .support import direction, limb_error, walk
+
+
+def walking(skeleton, cycles=1):
+    return prepare(Rig.of(skeleton).read(walk(skeleton, cycles)))
+
+
+def window(poses, frames=9):
+    return Poses(poses.body, *(part[None, :frames] for part in (poses.turns, poses.root, poses.contacts)))
+
+
+def graphs_of(network, poses):
+    bodies = [each.body for each in poses]
+    return Graphs.of(bodies, torch.cat([network.lexicon.embed(body.roles) for body in bodies]))
+
+
+@pytest.mark.parametrize(("name", "millions"), [("compact", 2.1), ("full", 8.4)])
+def test_the_two_sizes(name, millions):
+    count = sum(parameter.numel() for parameter in Sata(SIZES[name]).parameters())
+    assert count / 1e6 == pytest.approx(millions, abs=0.1)
+
+
+@torch.no_grad()
+def test_skeletons_share_a_batch_without_touching_each_other(network):
+    model, poses = Network().model.cpu(), [window(walking(human())), window(walking(dog()))]
+    graphs = graphs_of(network, poses)
+    latents = model.encoder(graphs, PoseTensors.of(poses))[0]
+    together = model.decoder(latents, graphs).turns
+    assert latents.shape == (2, 1, 8, 128)
+    assert len(together) == sum(len(each.body) for each in poses)
+    alone = graphs_of(network, poses[1:])
+    apart = model.decoder(model.encoder(alone, PoseTensors.of(poses[1:]))[0], alone).turns
+    assert torch.allclose(together[-len(apart) :], apart, atol=1e-3)
+
+
+def test_forward_kinematics_agree_in_torch_and_numpy(network):
+    poses = window(walking(dog()))
+    tensors = PoseTensors.of([poses])
+    ends = graphs_of(network, [poses]).ends(tensors.turns, tensors.root)
+    assert np.allclose(ends.permute(1, 2, 0, 3), poses.ends, atol=1e-5)
+
+
+def test_every_role_has_an_embedding_and_sides_are_far_apart(network):
+    vocabulary = roles.vocabulary()
+    embeddings = network.lexicon.embed(vocabulary)
+    assert len(embeddings.unique(dim=0)) == len(vocabulary)
+    sided = [role for role in vocabulary if role.side == "left"]
+    left, right = (network.lexicon.embed(each) for each in (sided, [role.mirrored() for role in sided]))
+    assert torch.cosine_similarity(left, right).mean() < 0.95
+
+
+def test_the_raw_network_keeps_the_limbs_directions(move):
+    source = walk()
+    assert limb_error(source, move(source, human(thigh=0.36, spine=5), raw=True)) < 8
+
+
+def test_scrambled_weights_ruin_the_result(move):
+    scrambled, source = Network(), walk()
+    generator = torch.Generator().manual_seed(0)
+    for weight in scrambled.model.parameters():
+        weight.data = weight.flatten()[torch.randperm(weight.numel(), generator=generator)].view_as(weight)
+    assert limb_error(source, retarget(source, Rig.of(human()), scrambled, raw=True).clip) > 25
+    ruined, good = retarget(source, Rig.of(dog()), scrambled).clip, move(source, dog())
+    assert np.degrees(quat.angle(quat.relative(ruined.rotations, good.rotations))).mean() > 25
+
+
+def test_windows_leave_no_seam(move):
+    source = walk(cycles=7).frames(slice(200))
+    swing = direction(move(source, dog(), raw=True), "hips", "paw.L")
+    # The walk repeats every 32 frames and the windows every 48, so a seam would break the repeat.
+    assert np.abs(swing[48:160] - swing[16:128]).max() < 0.01
+
+
+def test_swapping_two_limbs_sentences_swaps_their_motion(network):
+    poses = walking(human())
+    body = poses.body
+    left, right = (limb for limb in body.limbs if limb.role.chain == "arm")
+    swapped = replace(body, roles=tuple(r.mirrored() if r.chain == "arm" else r for r in body.roles))
+    turns = network(poses, swapped).turns[:, left.segments]
+    to_own, to_other = (quat.angle(quat.relative(turns, poses.turns[:, arm.segments])).mean() for arm in (left, right))
+    assert to_other < 0.5 * to_own
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+def test_cuda_agrees_with_the_processor(network):
+    poses, plain = walking(human(), cycles=4), Network()
+    plain.device, plain.model = torch.device("cpu"), plain.model.cpu()
+    body = Rig.of(dog()).body
+    assert quat.angle(quat.relative(network(poses, body).turns, plain(poses, body).turns)).max() < 0.01
