@@ -2,12 +2,12 @@
 
 
 def register() -> None:
-    from . import ui  # noqa: PLC0415 - the package must import without bpy
+    from . import ui
 
     ui.register()
 
 
 def unregister() -> None:
-    from . import ui  # noqa: PLC0415
+    from . import ui
 
     ui.unregister()

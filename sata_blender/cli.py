@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -66,7 +67,17 @@ def describe(rig: Path, /) -> None:
     for index, (joint, role) in enumerate(zip(file.joints, anatomy.roles, strict=True)):
         if not joint.is_site:
             bears = "yes" if index in anatomy.bearing else "no"
-            table.writerow([joint.name, role.side, role.chain, sentence(role), role.part, role.number or "", bears])
+            table.writerow(
+                [
+                    joint.name,
+                    role.side,
+                    role.chain,
+                    sentence(role),
+                    role.part,
+                    role.number or "",
+                    bears,
+                ]
+            )
     for doubt in anatomy.doubts:
         print(f"Check {doubt}", file=sys.stderr)
 
@@ -105,7 +116,12 @@ def evaluate(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # bone names are in any language, on any console
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    commands = {"retarget": retarget, "describe": describe, "train": train, "eval": evaluate}
+    commands: dict[str, Callable[..., None]] = {
+        "retarget": retarget,
+        "describe": describe,
+        "train": train,
+        "eval": evaluate,
+    }
     try:
         tyro.extras.subcommand_cli_from_dict(commands, prog="sata", description=_DESCRIPTION)
     except SataError as error:

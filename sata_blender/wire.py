@@ -27,7 +27,9 @@ class Message:
         self.fields[key] = [skeleton.name, skeleton.names, skeleton.floor, clip.fps]
         arrays = {name: getattr(skeleton, name) for name in ("parents", "rest", *_OPTIONAL)}
         arrays |= {"rotations": clip.rotations, "positions": clip.positions}
-        self.arrays |= {f"{key}.{name}": value for name, value in arrays.items() if value is not None}
+        self.arrays |= {
+            f"{key}.{name}": value for name, value in arrays.items() if value is not None
+        }
 
     def clip(self, key: str) -> Clip:
         name, names, floor, fps = self.fields[key]

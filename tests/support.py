@@ -19,7 +19,12 @@ X, Y, Z = np.eye(3)
 LIMBS = [
     (f"{start}.{side}", f"{end}.{side}")
     for side in "LR"
-    for start, end in [("upperarm", "forearm"), ("forearm", "hand"), ("thigh", "shin"), ("shin", "foot")]
+    for start, end in [
+        ("upperarm", "forearm"),
+        ("forearm", "hand"),
+        ("thigh", "shin"),
+        ("shin", "foot"),
+    ]
 ]
 
 
@@ -49,7 +54,9 @@ def posed(skeleton, turns, frames=1, root=0):
 
 def both_sides(turns):
     """The turns for the left bones, and their mirror images for the right."""
-    return {f"{n}.L": q for n, q in turns.items()} | {f"{n}.R": quat.mirror(q) for n, q in turns.items()}
+    return {f"{n}.L": q for n, q in turns.items()} | {
+        f"{n}.R": quat.mirror(q) for n, q in turns.items()
+    }
 
 
 def with_rest(skeleton, turns):
@@ -91,7 +98,9 @@ def along_one_axis(clip):
     rest = np.zeros_like(offsets)
     for joint in range(1, len(skeleton)):
         rest[joint] = rest[skeleton.parents[joint]] + offsets[joint]
-    return replace(clip, skeleton=replace(skeleton, rest=rest), rotations=quat.mul(clip.rotations, frames))
+    return replace(
+        clip, skeleton=replace(skeleton, rest=rest), rotations=quat.mul(clip.rotations, frames)
+    )
 
 
 def at(clip, name):

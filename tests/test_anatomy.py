@@ -18,7 +18,10 @@ from .support import SHARED, X, Z, from_joints, joints_of, nameless, needs_share
 
 def labels(skeleton, hide_names=True):
     roles = analyse(nameless(skeleton) if hide_names else skeleton).roles
-    return {name: " ".join(filter(None, (r.side, r.chain, r.part))) for name, r in zip(skeleton.names, roles, strict=True)}
+    return {
+        name: " ".join(filter(None, (r.side, r.chain, r.part)))
+        for name, r in zip(skeleton.names, roles, strict=True)
+    }
 
 
 @pytest.mark.parametrize("yaw", [0, 90, 180, 33])
@@ -31,7 +34,13 @@ def test_a_nameless_human_facing_any_way(yaw):
         "head": "centre head",
     }
     arm = [found[f"{name}.L"] for name in ("clavicle", "upperarm", "forearm", "hand", "index2")]
-    assert arm == ["left arm girdle", "left arm upper", "left arm lower", "left arm end", "left finger"]
+    assert arm == [
+        "left arm girdle",
+        "left arm upper",
+        "left arm lower",
+        "left arm end",
+        "left finger",
+    ]
     leg = [found[f"{name}.R"] for name in ("thigh", "shin", "foot", "toe")]
     assert leg == ["right leg upper", "right leg lower", "right leg end", "right leg toe"]
 
@@ -67,7 +76,9 @@ def test_body_plans_are_found_without_names(pairs, wings, plans):
 
 def test_many_legs_are_numbered_from_the_front():
     body = Rig.of(nameless(creature(np.random.default_rng(3), 4))).body
-    left = sorted((leg for leg in body.legs if leg.sign > 0), key=lambda leg: body.starts[leg.segments[0], 1])
+    left = sorted(
+        (leg for leg in body.legs if leg.sign > 0), key=lambda leg: body.starts[leg.segments[0], 1]
+    )
     assert [(leg.role.chain, leg.role.number) for leg in left] == [("leg", n) for n in (1, 2, 3, 4)]
 
 
@@ -98,7 +109,12 @@ def test_ground_roots_poles_and_feet_on_ik_targets():
 
 def test_a_root_at_the_chest():
     joints = joints_of(dog())
-    for name, parent in (("spine3", None), ("spine2", "spine3"), ("spine1", "spine2"), ("hips", "spine1")):
+    for name, parent in (
+        ("spine3", None),
+        ("spine2", "spine3"),
+        ("spine1", "spine2"),
+        ("hips", "spine1"),
+    ):
         joints[name] = (parent, joints[name][1])
     found = labels(from_joints("Dog", joints))
     assert [found[name] for name in ("hips", "spine3", "head", "thigh.L", "tail1")] == [
@@ -119,11 +135,17 @@ def test_hair_skirts_and_weapons_are_no_limbs():
         ):
             for link in range(4):
                 point = (np.add(start, np.multiply(step, link))) * (side, 1, 1)
-                joints[f"{name}{link}{side}"] = (f"{name}{link - 1}{side}" if link else parent, point)
+                joints[f"{name}{link}{side}"] = (
+                    f"{name}{link - 1}{side}" if link else parent,
+                    point,
+                )
     joints["Weapon"] = ("hand.R", joints["hand.R"][1] - 0.05 * X)
     joints["Weapon_end"] = ("Weapon", joints["hand.R"][1] + (-0.05, -1, 0))
     skeleton = from_joints("Dressed", joints)
-    names = tuple(f"Bone.{i}" if name[:4] in ("hair", "skir") else name for i, name in enumerate(skeleton.names))
+    names = tuple(
+        f"Bone.{i}" if name[:4] in ("hair", "skir") else name
+        for i, name in enumerate(skeleton.names)
+    )
     body = Rig.of(replace(skeleton, names=names)).body
     assert body.roles == Rig.of(from_joints("Plain", joints_of(human()))).body.roles
 
@@ -142,7 +164,7 @@ def test_hair_skirts_and_weapons_are_no_limbs():
         ("CATRigLArm1_022", 1, "arm"),
         ("c_leg_pole.l", 1, "helper"),
         ("左ひじ", 1, "lower"),
-        ("右足ＩＫ", -1, "helper"),  # noqa: RUF001
+        ("右足ＩＫ", -1, "helper"),
         ("HeadTop_End", 0, "tip"),
     ],
 )
@@ -153,7 +175,9 @@ def test_names_in_every_convention(name, side, tag):
 
 
 def test_a_misnamed_side_is_overruled_and_doubted():
-    swapped = tuple(n[:-1] + {"L": "R", "R": "L"}[n[-1]] if n[:-2] == "thigh" else n for n in human().names)
+    swapped = tuple(
+        n[:-1] + {"L": "R", "R": "L"}[n[-1]] if n[:-2] == "thigh" else n for n in human().names
+    )
     anatomy = analyse(replace(human(), names=swapped))
     assert anatomy.roles[swapped.index("thigh.R")].side == "left"
     assert "thigh.R: lies on the left, whatever its name" in anatomy.doubts
@@ -178,6 +202,8 @@ def test_the_corpus_is_labelled_right(rename, least):
             for side, chains in family.items():
                 for chain, bones in chains.items():
                     for bone in bones.split():
-                        shares[(found[bone].side, found[bone].chain) == (side, chain)] += 1 / len(rigs)
+                        shares[(found[bone].side, found[bone].chain) == (side, chain)] += 1 / len(
+                            rigs
+                        )
     print(f"Right: {shares[True] / shares.total():.1%}")
     assert shares[True] / shares.total() >= least

@@ -54,9 +54,17 @@ def text(tmp_path):
 
 
 def same_motion(one, other):
-    order = [one.skeleton.names.index(name) for name in other.skeleton.names if name in one.skeleton.names]
-    shared = [index for index, name in enumerate(other.skeleton.names) if name in one.skeleton.names]
-    return len(shared) > 10 and np.allclose(one.positions[:, order], other.positions[:, shared], atol=1e-4)
+    order = [
+        one.skeleton.names.index(name)
+        for name in other.skeleton.names
+        if name in one.skeleton.names
+    ]
+    shared = [
+        index for index, name in enumerate(other.skeleton.names) if name in one.skeleton.names
+    ]
+    return len(shared) > 10 and np.allclose(
+        one.positions[:, order], other.positions[:, shared], atol=1e-4
+    )
 
 
 def test_channels_turn_in_the_order_that_they_are_listed(reread):
@@ -95,14 +103,19 @@ def test_any_channel_order_and_six_channels_on_every_joint(reread, order, positi
     clip, file = walk(cycles=1), bvh.from_clip(walk(cycles=1))
     groups = [[f"{axis}position" for axis in "XYZ"], [f"{axis}rotation" for axis in order]]
     channels = groups[positions_last] + groups[not positions_last]
-    joints = [joint if joint.is_site else replace(joint, channels=channels) for joint in file.joints]
+    joints = [
+        joint if joint.is_site else replace(joint, channels=channels) for joint in file.joints
+    ]
     empty = np.zeros((0, sum(len(joint.channels) for joint in joints)))
     assert same_motion(reread(bvh.Bvh("", joints, empty, 1).with_clip(clip, 1 / 30)).clip(), clip)
 
 
 def z_up_file(clip):
     file = bvh.from_clip(clip)
-    joints = [replace(j, offset=offset) for j, offset in zip(file.joints, clip.skeleton.offsets, strict=True)]
+    joints = [
+        replace(j, offset=offset)
+        for j, offset in zip(file.joints, clip.skeleton.offsets, strict=True)
+    ]
     file = bvh.Bvh("", joints, file.values[:0], 1)
     file.__dict__["to_z_up"] = quat.IDENTITY
     return file.with_clip(clip, 1 / 30)
@@ -123,7 +136,9 @@ def z_up_file(clip):
 def test_y_up_and_z_up_are_told_apart(reread, save, make):
     clip = make()
     read = reread(save(clip)).clip()
-    assert np.allclose(np.ptp(read.positions[0], axis=0), np.ptp(clip.positions[0], axis=0), atol=1e-4)
+    assert np.allclose(
+        np.ptp(read.positions[0], axis=0), np.ptp(clip.positions[0], axis=0), atol=1e-4
+    )
 
 
 def test_up_is_found_from_the_frames_when_the_rest_pose_is_no_body(reread):

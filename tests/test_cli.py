@@ -20,7 +20,9 @@ QUICK = ["--batch", "2", "--invented", "2", "--pose-share", "0.3"]
 
 
 def sata(*arguments, command=SATA):
-    return subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [*command, *map(str, arguments)], capture_output=True, text=True, check=False
+    )
 
 
 @pytest.fixture
@@ -28,7 +30,9 @@ def files(tmp_path):
     (tmp_path / "clips").mkdir()
     for name, clip in (("walk", walk()), ("trot", walk(dog()))):
         bvh.write(tmp_path / "clips" / f"{name}.bvh", bvh.from_clip(clip))
-    bvh.write(tmp_path / "tall.bvh", bvh.from_clip(Clip.at_rest(human(thigh=0.55, spine=2), fps=24)))
+    bvh.write(
+        tmp_path / "tall.bvh", bvh.from_clip(Clip.at_rest(human(thigh=0.55, spine=2), fps=24))
+    )
     return tmp_path
 
 
@@ -84,14 +88,29 @@ def test_bad_input_gets_one_sentence_and_no_output(files, source, out, words):
 def test_damaged_weights_are_named(files):
     weights = shutil.copytree(WEIGHTS, files / "weights")
     (weights / "compact-decoder.safetensors").write_bytes(b"nonsense")
-    result = sata("retarget", files / "clips/walk.bvh", files / "tall.bvh", "-o", files / "o", "--weights", weights)
+    result = sata(
+        "retarget",
+        files / "clips/walk.bvh",
+        files / "tall.bvh",
+        "-o",
+        files / "o",
+        "--weights",
+        weights,
+    )
     assert "compact-decoder.safetensors" in result.stderr
     assert "damaged" in result.stderr
 
 
 def test_describe_prints_csv(files):
-    rows = {row["bone"]: row for row in csv.DictReader(sata("describe", files / "clips/trot.bvh").stdout.splitlines())}
-    assert (rows["paw.L"]["side"], rows["paw.L"]["chain"], rows["paw.L"]["bears_weight"]) == ("left", "arm", "yes")
+    rows = {
+        row["bone"]: row
+        for row in csv.DictReader(sata("describe", files / "clips/trot.bvh").stdout.splitlines())
+    }
+    assert (rows["paw.L"]["side"], rows["paw.L"]["chain"], rows["paw.L"]["bears_weight"]) == (
+        "left",
+        "arm",
+        "yes",
+    )
     assert rows["head"]["description"] == "The head, which looks around."
 
 
@@ -113,15 +132,26 @@ def test_training_on_bvh_files_stops_in_time_resumes_and_learns(files):
 
 
 def test_training_on_a_corpus_in_two_processes(corpus):
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", *SATA[1:]]
-    result = sata("train", "--data", corpus, "--out", corpus / "run", "--steps", 4, *QUICK, command=torchrun)
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        *SATA[1:],
+    ]
+    result = sata(
+        "train", "--data", corpus, "--out", corpus / "run", "--steps", 4, *QUICK, command=torchrun
+    )
     assert result.returncode == 0, result.stderr
     (line,) = log_of(corpus / "run")
     assert line["valid creatures"] > 0
 
 
 def test_eval_puts_the_network_ahead_of_the_still_baselines(corpus):
-    printed = sata("eval", "--data", corpus, "--splits", "valid", "--sheet", corpus / "sheet.png").stdout
+    printed = sata(
+        "eval", "--data", corpus, "--splits", "valid", "--sheet", corpus / "sheet.png"
+    ).stdout
     table = printed.split("## ")[1].splitlines()
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table if "|" in line]
     errors = {(row[1], row[2]): float(row[rows[0].index("JP")]) for row in rows[2:]}

@@ -40,7 +40,11 @@ def test_every_weight_bearing_limb_steps(move, source, target):
     result = move(walk(BODIES[source], cycles=3), BODIES[target])
     rig = Rig.of(BODIES[target])
     assert all(0.25 < share < 0.8 for share in planted_shares(result))
-    assert direction(result, "hips", "head")[:, 1 if target != "human" else 2].max() * (1 if target != "human" else -1) < 0
+    assert (
+        direction(result, "hips", "head")[:, 1 if target != "human" else 2].max()
+        * (1 if target != "human" else -1)
+        < 0
+    )
     assert at(result, "hips")[-1, 1] < at(result, "hips")[0, 1] - rig.body.stride * rig.scale
     assert result.positions[..., 2].min() > min(rig.skeleton.rest[:, 2].min(), 0) - 0.01 * rig.scale
     assert quat.speed(result.rotations).max() < np.radians(35)
@@ -56,7 +60,9 @@ def test_a_dog_does_not_make_a_human_crawl(move):
 
 def test_a_human_walk_becomes_a_diagonal_gait_before_any_polish(move):
     result = move(walk(), dog(), raw=True)
-    fore, hind, other = (direction(result, "hips", name)[:, 1] for name in ("paw.L", "foot.R", "foot.L"))
+    fore, hind, other = (
+        direction(result, "hips", name)[:, 1] for name in ("paw.L", "foot.R", "foot.L")
+    )
     assert np.corrcoef(fore, hind)[0, 1] > 0.8
     assert np.corrcoef(fore, other)[0, 1] < -0.6
     assert np.ptp(fore) > 0.7 * np.ptp(hind) > 0.15
@@ -72,7 +78,16 @@ def test_an_in_place_loop_stays_in_place_and_closes(move, target):
     assert seam < steps.max()
     # Put on the treadmill that it was made for, its feet are planted.
     best = max(
-        min(planted_shares(replace(result, positions=result.positions + pace * (travelling.positions - in_place(travelling).positions))), default=1)
+        min(
+            planted_shares(
+                replace(
+                    result,
+                    positions=result.positions
+                    + pace * (travelling.positions - in_place(travelling).positions),
+                )
+            ),
+            default=1,
+        )
         for pace in np.linspace(0.8, 1.2, 21)
     )
     assert best > 0.25
@@ -89,10 +104,16 @@ def test_a_dog_steps_round_when_its_source_spins_on_the_spot(move):
 def test_a_snake_follows_its_path_round_a_corner(move):
     source = walk(cycles=6)
     corner = turn(Z, 90 * ramp(np.arange(len(source)), 80, 110))
-    steps = quat.rotate(corner, np.diff(source.positions[:, 0], axis=0, prepend=source.positions[:1, 0]))
+    steps = quat.rotate(
+        corner, np.diff(source.positions[:, 0], axis=0, prepend=source.positions[:1, 0])
+    )
     around = quat.rotate(corner[:, None], source.positions - source.positions[:, :1])
     path = source.positions[0, 0] + np.cumsum(steps, axis=0)
-    turning = replace(source, rotations=quat.mul(corner[:, None], source.rotations), positions=around + path[:, None])
+    turning = replace(
+        source,
+        rotations=quat.mul(corner[:, None], source.rotations),
+        positions=around + path[:, None],
+    )
     result = move(turning, BODIES["snake"])
     head, middle = at(result, "head"), at(result, "tail6")
     off_track = length((middle[90:, None] - head) * (1, 1, 0)).min(axis=1)

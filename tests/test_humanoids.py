@@ -13,8 +13,24 @@ from sata_blender.motion.retarget import retarget
 from sata_blender.motion.rig import Rig
 
 from .support import (
-    X, Y, Z, along_one_axis, at, both_sides, degrees, direction, from_joints, joints_of, limb_error,
-    planted, posed, rotation, turn, walk, with_rest, without,
+    X,
+    Y,
+    Z,
+    along_one_axis,
+    at,
+    both_sides,
+    degrees,
+    direction,
+    from_joints,
+    joints_of,
+    limb_error,
+    planted,
+    posed,
+    rotation,
+    turn,
+    walk,
+    with_rest,
+    without,
 )  # fmt: skip
 
 FINGERS = ("thumb", "index", "middle", "ring", "pinky")
@@ -34,7 +50,10 @@ def test_a_source_whose_rest_pose_is_no_body(move):
     result = move(source, human())
     assert limb_error(source, result) < 2
     assert degrees(direction(result, "hips", "head"), Z).max() < 5
-    assert degrees(direction(source, "foot.L", "toe.L"), direction(result, "foot.L", "toe.L")).mean() < 6
+    assert (
+        degrees(direction(source, "foot.L", "toe.L"), direction(result, "foot.L", "toe.L")).mean()
+        < 6
+    )
 
 
 def test_a_target_whose_rest_pose_is_no_body(move):
@@ -47,7 +66,9 @@ def test_a_target_whose_rest_pose_is_no_body(move):
 def test_a_rest_pose_that_lies_down_while_the_frames_stand(move):
     source, over = walk(), turn(X, -90)
     lying = replace(source.skeleton, rest=quat.rotate(over, source.skeleton.rest))
-    source = replace(source, skeleton=lying, rotations=quat.mul(source.rotations, quat.inverse(over)))
+    source = replace(
+        source, skeleton=lying, rotations=quat.mul(source.rotations, quat.inverse(over))
+    )
     assert limb_error(source, move(source, human())) < 1
 
 
@@ -77,9 +98,14 @@ def with_twist_bones(in_chain):
 @pytest.mark.parametrize("in_chain", [True, False])
 @pytest.mark.parametrize("rolled", ["hand.L", "forearm.L"])
 def test_a_wrists_roll_is_spread_along_the_forearm(move, in_chain, rolled):
-    source = posed(human(), {rolled: turn(X, np.linspace(0, 150, 16)), "upperarm.L": turn(Z, -40)}, 16)
+    source = posed(
+        human(), {rolled: turn(X, np.linspace(0, 150, 16)), "upperarm.L": turn(Z, -40)}, 16
+    )
     result = move(source, with_twist_bones(in_chain))
-    assert quat.angle(quat.relative(rotation(source, "hand.L"), rotation(result, "hand.L"))).max() < 0.02
+    assert (
+        quat.angle(quat.relative(rotation(source, "hand.L"), rotation(result, "hand.L"))).max()
+        < 0.02
+    )
     for name, share in (("forearm.L", 0), ("forearm_twist1.L", 1 / 3), ("forearm_twist2.L", 2 / 3)):
         own = quat.to_vector(quat.relative(rotation(result, "upperarm.L"), rotation(result, name)))
         assert np.allclose(np.degrees(own[-1]), (150 * share, 0, 0), atol=1)
@@ -96,9 +122,13 @@ def test_a_spines_curve_is_spread_over_more_bones(move):
 
 
 def gesture(*open_fingers):
-    curls = {f"{f}{i}": turn(Y, 70) for f in FINGERS[1:] if f not in open_fingers for i in (1, 2, 3)}
+    curls = {
+        f"{f}{i}": turn(Y, 70) for f in FINGERS[1:] if f not in open_fingers for i in (1, 2, 3)
+    }
     thumb = {"thumb1": turn(Z, -35)} if "thumb" in open_fingers else {"thumb2": turn(X, 50)}
-    return posed(human(), both_sides(curls | thumb | {"upperarm": turn(Y, 60), "forearm": turn(Z, -70)}))
+    return posed(
+        human(), both_sides(curls | thumb | {"upperarm": turn(Y, 60), "forearm": turn(Z, -70)})
+    )
 
 
 def with_metacarpals():
@@ -110,11 +140,15 @@ def with_metacarpals():
     return from_joints("Metacarpals", joints)
 
 
-@pytest.mark.parametrize("open_fingers", [(), ("index",), ("thumb",)], ids=["fist", "point", "thumbs up"])
+@pytest.mark.parametrize(
+    "open_fingers", [(), ("index",), ("thumb",)], ids=["fist", "point", "thumbs up"]
+)
 def test_fingers_take_their_own_directions(move, open_fingers):
     source = gesture(*open_fingers)
     result = move(source, with_metacarpals())
-    for bone in ((f"{f}{i}.{side}", f"{f}{i + 1}.{side}") for f in FINGERS for i in (1, 2) for side in "LR"):
+    for bone in (
+        (f"{f}{i}.{side}", f"{f}{i + 1}.{side}") for f in FINGERS for i in (1, 2) for side in "LR"
+    ):
         assert degrees(direction(source, *bone), direction(result, *bone)) < 2, bone
 
 
@@ -148,14 +182,22 @@ def walk_stop_crouch_clap():
             clap = sunk.starts[:, rig.body.chest] + (0.012 * limb.sign, -0.17, 0)
             goal = sunk.ends[:, limb.segments[-1]]
             goal = goal + (clap - goal) * ramp(time, 30, 55)[:, None]
-        turns[:, limb.segments] = ik.reach(rig.body, limb, motion.turns, goal - sunk.starts[:, limb.segments[0]])
+        turns[:, limb.segments] = ik.reach(
+            rig.body, limb, motion.turns, goal - sunk.starts[:, limb.segments[0]]
+        )
     ending = rig.write(replace(sunk, turns=turns))
-    joined = (np.vstack([getattr(c, part) for c in (walking, ending)]) for part in ("rotations", "positions"))
+    joined = (
+        np.vstack([getattr(c, part) for c in (walking, ending)])
+        for part in ("rotations", "positions")
+    )
     return Clip(walking.skeleton, *joined, 30.0)
 
 
 def test_feet_stay_planted_and_hands_meet_on_other_proportions(move):
-    source, target = walk_stop_crouch_clap(), human(thigh=0.44 * 0.6, shin=0.42 * 1.2, shoulders=0.27)
+    source, target = (
+        walk_stop_crouch_clap(),
+        human(thigh=0.44 * 0.6, shin=0.42 * 1.2, shoulders=0.27),
+    )
     result, leg = move(source, target), 0.77
     assert result.positions[..., 2].min() > -0.01 * leg
     for side in "LR":
@@ -163,9 +205,18 @@ def test_feet_stay_planted_and_hands_meet_on_other_proportions(move):
         toe = at(result, f"toe.{side}_end")
         assert down.mean() > 0.5
         assert planted(toe, leg)[down].mean() > 0.97
-        bends = [degrees(direction(c, f"thigh.{side}", f"shin.{side}"), direction(c, f"shin.{side}", f"foot.{side}")) for c in (source, result)]
+        bends = [
+            degrees(
+                direction(c, f"thigh.{side}", f"shin.{side}"),
+                direction(c, f"shin.{side}", f"foot.{side}"),
+            )
+            for c in (source, result)
+        ]
         assert np.abs(np.diff(bends[1], 2)).max() < 1.3 * np.abs(np.diff(bends[0], 2)).max()
-        knee = np.cross(direction(result, f"thigh.{side}", f"shin.{side}"), direction(result, f"shin.{side}", f"foot.{side}"))
+        knee = np.cross(
+            direction(result, f"thigh.{side}", f"shin.{side}"),
+            direction(result, f"shin.{side}", f"foot.{side}"),
+        )
         assert knee[:, 0].min() > 0
     gaps = [length(direction(clip, "hand.L", "hand.R"))[-1] for clip in (source, result)]
     assert gaps[0] < 0.06

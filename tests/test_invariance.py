@@ -1,5 +1,6 @@
 """A rig's unit, facing, bone order and names, and a clip's rate, do not change the result."""
 
+import contextlib
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sata_blender.errors import SataError
 from sata_blender.motion import quat
 from sata_blender.motion.procedural.skeletons import dog, human
 
-from .support import Z, at, from_joints, in_place, joints_of, nameless, turn, walk
+from .support import Z, at, from_joints, in_place, joints_of, nameless, posed, turn, walk
 
 seeded = settings(derandomize=True, max_examples=6, deadline=None, database=None)
-targets = pytest.mark.parametrize("target", [human(thigh=0.36, spine=2), dog()], ids=["human", "dog"])
+targets = pytest.mark.parametrize(
+    "target", [human(thigh=0.36, spine=2), dog()], ids=["human", "dog"]
+)
 SOURCE = walk(cycles=1)
 
 
@@ -76,3 +80,33 @@ def test_the_shortest_clips(move, target, frames):
     result = move(SOURCE.frames(slice(frames)), target)
     assert len(result) == frames
     assert abs(result.positions[..., 2].min()) < 0.01
+
+
+def random_tree(rng):
+    """Any tangle of bones, with mirrored branches, zero lengths and several roots."""
+    joints = {"0": (None, rng.normal(size=3))}
+    for _ in range(rng.integers(1, 9)):
+        parent = rng.choice([*joints, None])
+        steps = rng.normal(size=(rng.integers(2, 7), 3)) * rng.choice(
+            [0, 0.1, 1], p=[0.1, 0.2, 0.7]
+        )
+        steps *= (rng.random((len(steps), 1)) > 0.15) * (rng.random(3) > 0.2)
+        for flip in ((1, 1, 1), (-1, 1, 1))[: rng.integers(1, 3)]:
+            above = parent
+            for step in steps * flip:
+                word = rng.choice(["", "", "", "hand", "tail", "head", "wing", "leg", "neck", "ik"])
+                name = f"{word}{len(joints)}"
+                joints[name], above = (above, step + (joints[above][1] if above else 0)), name
+    return from_joints("Tangle", joints)
+
+
+@settings(seeded, max_examples=60)
+@given(st.integers(0, 2**32))
+def test_any_tangle_gives_a_finite_result_or_a_plain_refusal(move, seed):
+    rng = np.random.default_rng(seed)
+    tangle = random_tree(rng)
+    wobble = {name: quat.from_vector(rng.normal(0, 0.1, (6, 3))) for name in tangle.names}
+    with contextlib.suppress(SataError):
+        assert np.isfinite(move(SOURCE.frames(slice(6)), tangle).positions).all()
+        for target in (tangle, human()):
+            assert np.isfinite(move(posed(tangle, wobble, 6), target).positions).all()

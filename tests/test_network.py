@@ -22,7 +22,9 @@ def walking(skeleton, cycles=1):
 
 
 def window(poses, frames=9):
-    return Poses(poses.body, *(part[None, :frames] for part in (poses.turns, poses.root, poses.contacts)))
+    return Poses(
+        poses.body, *(part[None, :frames] for part in (poses.turns, poses.root, poses.contacts))
+    )
 
 
 def graphs_of(network, poses):
@@ -61,7 +63,9 @@ def test_every_role_has_an_embedding_and_sides_are_far_apart(network):
     embeddings = network.lexicon.embed(vocabulary)
     assert len(embeddings.unique(dim=0)) == len(vocabulary)
     sided = [role for role in vocabulary if role.side == "left"]
-    left, right = (network.lexicon.embed(each) for each in (sided, [role.mirrored() for role in sided]))
+    left, right = (
+        network.lexicon.embed(each) for each in (sided, [role.mirrored() for role in sided])
+    )
     assert torch.cosine_similarity(left, right).mean() < 0.95
 
 
@@ -74,7 +78,9 @@ def test_scrambled_weights_ruin_the_result(move):
     scrambled, source = Network(), walk()
     generator = torch.Generator().manual_seed(0)
     for weight in scrambled.model.parameters():
-        weight.data = weight.flatten()[torch.randperm(weight.numel(), generator=generator)].view_as(weight)
+        weight.data = weight.flatten()[torch.randperm(weight.numel(), generator=generator)].view_as(
+            weight
+        )
     assert limb_error(source, retarget(source, Rig.of(human()), scrambled, raw=True).clip) > 25
     ruined, good = retarget(source, Rig.of(dog()), scrambled).clip, move(source, dog())
     assert np.degrees(quat.angle(quat.relative(ruined.rotations, good.rotations))).mean() > 25
@@ -91,9 +97,14 @@ def test_swapping_two_limbs_sentences_swaps_their_motion(network):
     poses = walking(human())
     body = poses.body
     left, right = (limb for limb in body.limbs if limb.role.chain == "arm")
-    swapped = replace(body, roles=tuple(r.mirrored() if r.chain == "arm" else r for r in body.roles))
+    swapped = replace(
+        body, roles=tuple(r.mirrored() if r.chain == "arm" else r for r in body.roles)
+    )
     turns = network(poses, swapped).turns[:, left.segments]
-    to_own, to_other = (quat.angle(quat.relative(turns, poses.turns[:, arm.segments])).mean() for arm in (left, right))
+    to_own, to_other = (
+        quat.angle(quat.relative(turns, poses.turns[:, arm.segments])).mean()
+        for arm in (left, right)
+    )
     assert to_other < 0.5 * to_own
 
 
@@ -102,4 +113,6 @@ def test_cuda_agrees_with_the_processor(network):
     poses, plain = walking(human(), cycles=4), Network()
     plain.device, plain.model = torch.device("cpu"), plain.model.cpu()
     body = Rig.of(dog()).body
-    assert quat.angle(quat.relative(network(poses, body).turns, plain(poses, body).turns)).max() < 0.01
+    assert (
+        quat.angle(quat.relative(network(poses, body).turns, plain(poses, body).turns)).max() < 0.01
+    )

@@ -24,7 +24,9 @@ def fetch_blender(major: str) -> Path:
     if not can_fetch():
         sys.exit("No Blender was found: install 4.2 or later, and put it on PATH or in BLENDER.")
     script = ["bash", str(ROOT / "tools" / "get-blender"), major]
-    return Path(subprocess.run(script, check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
+    return Path(
+        subprocess.run(script, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    )
 
 
 def run_python(blender: Path, code: str, env: dict[str, str] | None = None) -> int:

@@ -47,7 +47,9 @@ def main() -> None:
     raw = t5.embed(texts).double().unflatten(0, (len(roles), WORDINGS))
     centre = raw.mean(dim=(0, 1))
     matrix = whitening(raw - centre)
-    Lexicon(texts[::WORDINGS], (raw - centre) @ matrix, centre.float(), matrix.float()).save(WEIGHTS)
+    Lexicon(texts[::WORDINGS], (raw - centre) @ matrix, centre.float(), matrix.float()).save(
+        WEIGHTS
+    )
 
 
 if __name__ == "__main__":

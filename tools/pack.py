@@ -17,7 +17,13 @@ from .blenders import ROOT, find_blender, run_python
 DIST = ROOT / "dist"
 MANIFEST = "blender_manifest.toml"
 _SYSTEMS = {"Linux": "linux", "Darwin": "macos", "Windows": "windows"}
-_MACHINES = {"x86_64": "x64", "AMD64": "x64", "aarch64": "arm64", "arm64": "arm64", "ARM64": "arm64"}
+_MACHINES = {
+    "x86_64": "x64",
+    "AMD64": "x64",
+    "aarch64": "arm64",
+    "arm64": "arm64",
+    "ARM64": "arm64",
+}
 # Blender's own Python runs pip, so that the wheels are the ones that it can load.
 _DOWNLOAD = """
 import json, platform, subprocess, sys
@@ -31,7 +37,14 @@ def download_wheels(blender: Path, folder: Path) -> tuple[str, str]:
     """Fetch the worker's wheels. Returns Blender's name for its platform, and its Python's tag."""
     wheels = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["sata"]["wheels"]
     runner = Path(pip.__file__).with_name("__pip-runner__.py")
-    arguments = [str(runner), "download", "--quiet", "--only-binary=:all:", f"--dest={folder}", *wheels]
+    arguments = [
+        str(runner),
+        "download",
+        "--quiet",
+        "--only-binary=:all:",
+        f"--dest={folder}",
+        *wheels,
+    ]
     facts = folder / "facts.json"
     if run_python(blender, _DOWNLOAD.format(arguments=arguments, facts=str(facts))):
         sys.exit("The wheels could not be downloaded.")
@@ -61,7 +74,9 @@ def build_slim(folder: Path = DIST) -> Path:
 def build_full(blender: Path, folder: Path = DIST) -> Path:
     with tempfile.TemporaryDirectory() as wheels:
         platform, python = download_wheels(blender, Path(wheels))
-        return write_zip(folder, f"{platform}-{python}", sorted(Path(wheels).glob("*.whl")), platform)
+        return write_zip(
+            folder, f"{platform}-{python}", sorted(Path(wheels).glob("*.whl")), platform
+        )
 
 
 def main() -> None:

@@ -49,7 +49,7 @@ def render(armature: Any, frames: list[float], folder: Path, pixels: tuple[int, 
     scene.collection.objects.link(camera)
     scene.camera, camera.rotation_euler = camera, _VIEW.to_track_quat("Z", "Y").to_euler()
     camera.data.type, camera.data.ortho_scale, camera.data.clip_end = "ORTHO", width, 40 * width
-    lowest = np.median(boxes[:, 0, 2])  # a fish is modelled around its origin
+    lowest = float(np.median(boxes[:, 0, 2]))  # a fish is modelled around its origin
     _add_floor(width / 6, lowest if lowest < -0.25 * top else 0.0)
     scene.render.engine, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "Standard"
     scene.render.resolution_x, scene.render.resolution_y = pixels

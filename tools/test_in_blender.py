@@ -27,7 +27,9 @@ def run_tests(blender: Path, archive: Path, arguments: list[str], python: str) -
     with tempfile.TemporaryDirectory() as name:
         env = os.environ | {"BLENDER_USER_RESOURCES": name, "SATA_PYTHON": python}
         for command in (["validate"], ["install-file", "-r", "user_default"]):
-            subprocess.run([blender, "--command", "extension", *command, archive], env=env, check=True)
+            subprocess.run(
+                [blender, "--command", "extension", *command, archive], env=env, check=True
+            )
         arguments = [str(ROOT / "tests" / "blender"), "-q", "--disable-plugin-autoload", *arguments]
         code = _RUN.format(paths=[sysconfig.get_path("purelib"), str(ROOT)], arguments=arguments)
         if run_python(blender, code, env):

@@ -26,4 +26,6 @@ def training_precision(device: torch.device) -> torch.dtype:
             times.append(time.perf_counter() - start)
         return min(times)
 
-    return torch.bfloat16 if seconds(torch.bfloat16) < 0.7 * seconds(torch.float32) else torch.float32
+    return (
+        torch.bfloat16 if seconds(torch.bfloat16) < 0.7 * seconds(torch.float32) else torch.float32
+    )

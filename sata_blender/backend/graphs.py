@@ -32,7 +32,9 @@ def to_device(holder: _Holder, device: torch.device) -> _Holder:
     if isinstance(item, Tensor):
         item = item.to(device, non_blocking=True)
     elif is_dataclass(item) and not isinstance(item, type):
-        item = replace(item, **{f.name: to_device(getattr(item, f.name), device) for f in fields(item)})
+        item = replace(
+            item, **{f.name: to_device(getattr(item, f.name), device) for f in fields(item)}
+        )
     return item
 
 
@@ -55,7 +57,9 @@ class Graphs:
     def of(cls, bodies: Sequence[Body], text: Tensor) -> "Graphs":
         sizes = [len(body) for body in bodies]
         firsts = np.cumsum([0, *sizes[:-1]])
-        parents = np.concatenate([b.parents.clip(0) + n for b, n in zip(bodies, firsts, strict=True)])
+        parents = np.concatenate(
+            [b.parents.clip(0) + n for b, n in zip(bodies, firsts, strict=True)]
+        )
         bones = np.flatnonzero(parents != np.arange(len(parents)))
         depths = np.concatenate([_depths(body) for body in bodies])[bones] / 10
         one = np.ones((len(bones), 1))
@@ -120,6 +124,8 @@ def motion_features(graphs: Graphs, poses: PoseTensors) -> Tensor:
     positions = graphs.ends(poses.turns, poses.root) - graphs.stance_ends[:, None, None]
     shape = torch.cat([2 * rotations, 3 * positions], dim=-1)
     velocities = (shape.diff(dim=2) * NETWORK_FPS / 8).tanh()
-    root = (poses.root - poses.root.new_tensor([0, 0, 0, 1])) * poses.root.new_tensor([0.3, 0.5, 0.5, 3])
+    root = (poses.root - poses.root.new_tensor([0, 0, 0, 1])) * poses.root.new_tensor(
+        [0.3, 0.5, 0.5, 3]
+    )
     others = torch.cat([root[graphs.graph_of], 0.5 * poses.contacts[..., None]], dim=-1)
     return torch.cat([shape[:, :, 1:], velocities, others[:, :, 1:]], dim=-1)

@@ -54,7 +54,9 @@ class Network:
             window = PoseTensors.of([Poses(poses.body, turns[rows], root[rows], contacts[rows])])
             return self.model.encoder(graphs, to_device(window, self.device))[0][0]
 
-        return self._slide(run, (len(poses.root), self.model.size.latent), len(poses.body), progress)
+        return self._slide(
+            run, (len(poses.root), self.model.size.latent), len(poses.body), progress
+        )
 
     @torch.inference_mode()
     def decode(self, latents: Tensor, body: Body, progress: Progress = _unwatched) -> Poses:
@@ -62,10 +64,14 @@ class Network:
 
         def run(frames: Tensor) -> Tensor:
             decoded = self.model.decoder(latents[frames][None], graphs)
-            bones = torch.cat([decoded.turns.flatten(-2), decoded.contacts.sigmoid()[..., None]], dim=-1)
+            bones = torch.cat(
+                [decoded.turns.flatten(-2), decoded.contacts.sigmoid()[..., None]], dim=-1
+            )
             return torch.cat([decoded.root[0], bones.permute(1, 2, 0, 3).flatten(2)], dim=-1)
 
-        blended = self._slide(run, (len(latents), 4 + 10 * len(body)), len(body), progress).cpu().double()
+        blended = (
+            self._slide(run, (len(latents), 4 + 10 * len(body)), len(body), progress).cpu().double()
+        )
         bones = blended[:, 4:].unflatten(1, (len(body), 10))
         matrices = roma.special_gramschmidt(bones[..., :9].unflatten(-1, (3, 3)), 1e-9)
         turns = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(matrices))
@@ -74,7 +80,13 @@ class Network:
     def _graphs(self, body: Body) -> Graphs:
         return to_device(Graphs.of([body], self.lexicon.embed(body.roles)), self.device)
 
-    def _slide(self, run: Callable[[Tensor], Tensor], shape: tuple[int, int], bones: int, progress: Progress) -> Tensor:
+    def _slide(
+        self,
+        run: Callable[[Tensor], Tensor],
+        shape: tuple[int, int],
+        bones: int,
+        progress: Progress,
+    ) -> Tensor:
         """Cross-fade `run`'s results [W, T, n] for overlapping windows into `shape`, [F, n]."""
         frames, width = shape
         edge = torch.arange(min(WINDOW, frames), device=self.device)

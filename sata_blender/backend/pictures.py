@@ -28,7 +28,9 @@ def draw_pose(axes: Axes, motion: Motion, frame: int) -> None:
     links = np.stack([starts[body.parents.clip(0)], starts], axis=1) @ _VIEW
     axes.add_collection(LineCollection(list(links), colors=colours, linewidths=0.7))
     bones = np.stack([starts, ends], axis=1) @ _VIEW
-    axes.add_collection(LineCollection(list(bones), colors=colours, linewidths=2.2, capstyle="round"))
+    axes.add_collection(
+        LineCollection(list(bones), colors=colours, linewidths=2.2, capstyle="round")
+    )
     middle = (body.ends[:, 1].min() + body.ends[:, 1].max()) / 2
     axes.set(xlim=(middle - 0.68, middle + 0.68), ylim=(-0.16, 1.1), aspect="equal")
     axes.set_axis_off()

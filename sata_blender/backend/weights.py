@@ -14,12 +14,16 @@ _HALVES = ("encoder", "decoder")
 def save_model(model: Sata, folder: Path, name: str, notes: dict[str, str]) -> None:
     settings = {"size": json.dumps(asdict(model.size)), **notes}
     for half in _HALVES:
-        tensors = {key: value.half() for key, value in model.get_submodule(half).state_dict().items()}
+        tensors = {
+            key: value.half() for key, value in model.get_submodule(half).state_dict().items()
+        }
         tensor_files.save(folder / f"{name}-{half}.safetensors", half, tensors, settings)
 
 
 def load_model(folder: Path, name: str) -> Sata:
-    files = {half: tensor_files.load(folder / f"{name}-{half}.safetensors", half) for half in _HALVES}
+    files = {
+        half: tensor_files.load(folder / f"{name}-{half}.safetensors", half) for half in _HALVES
+    }
     try:
         model = Sata(Size(**json.loads(files["encoder"][1]["size"])))
         for half, (tensors, _) in files.items():

@@ -48,7 +48,9 @@ class _Worker:
             reply = Message("error", request.job, {"text": str(error)})
         except Exception as error:  # noqa: BLE001 - the next job may well succeed
             traceback.print_exc()
-            text = f"The retarget failed ({type(error).__name__}), and the system console shows why."
+            text = (
+                f"The retarget failed ({type(error).__name__}), and the system console shows why."
+            )
             reply = Message("error", request.job, {"text": text})
         wire.send(self.replies, reply)
 
@@ -69,7 +71,9 @@ class _Worker:
 
 
 def _stamp(folder: Path) -> tuple[tuple[str, int], ...]:
-    return tuple((path.name, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.safetensors")))
+    return tuple(
+        (path.name, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.safetensors"))
+    )
 
 
 @lru_cache(maxsize=1)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]  # of floats, or of whatever numpy makes of them
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 

@@ -81,7 +81,7 @@ class Body:
         owner: dict[int, Limb] = {}
         for bone, role in enumerate(self.roles):
             if role.part in ("whole", "upper") and role.side != "centre":
-                girdle, carrier = [], parents[bone]
+                girdle, carrier = list[int](), parents[bone]
                 while self.roles[carrier].part == "girdle":
                     girdle.insert(0, carrier)
                     carrier = parents[carrier]

@@ -100,7 +100,9 @@ class Clip:
         if len(times) == len(self) and np.allclose(times, np.arange(len(self)), atol=1e-3):
             return self
         turns, offsets = self.to_local()
-        return Clip.from_local(self.skeleton, quat.sample(turns, times), sample(offsets, times), self.fps)
+        return Clip.from_local(
+            self.skeleton, quat.sample(turns, times), sample(offsets, times), self.fps
+        )
 
     def thinned(self, most: int) -> "Clip":
         """At most `most` frames, evenly spread."""

@@ -1,4 +1,4 @@
-"""When feet are planted, and where the floor is. Lengths are in strides unless they say otherwise."""
+"""When feet are planted, and where the floor is. Lengths are in strides."""
 
 from dataclasses import dataclass
 
@@ -26,14 +26,22 @@ def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
     """For a repeated loop, `origin` is the frame where the clip itself starts."""
     if not motion.body.legs:
         floor = 0.0 if motion.body.has_wings else np.percentile(motion.ends[..., 2].min(axis=1), 10)
-        return Grounded(motion.shifted(-UP * floor), np.zeros((len(motion), 0), bool), np.zeros(3), False, cycle)
-    treadmill = recover_travel(motion.frames(slice(origin, origin + cycle + 1)) if cycle else motion)
+        return Grounded(
+            motion.shifted(-UP * floor), np.zeros((len(motion), 0), bool), np.zeros(3), False, cycle
+        )
+    treadmill = recover_travel(
+        motion.frames(slice(origin, origin + cycle + 1)) if cycle else motion
+    )
     motion = motion.shifted((np.arange(len(motion))[:, None] - origin) * treadmill)
     heights, still, pushes = foot_heights(motion), _is_still(motion), _pushes_back(motion)
     covered = length(np.diff(motion.hub * LEVEL, axis=0))[pushes[1:].any(axis=1)].sum()
     slides = (still & pushes).sum() < 0.5 * pushes.sum() and covered > 1.5 * motion.body.stride
     skates = bool(treadmill.any() or (slides and np.median(heights[pushes]) < 0.25))
-    floor = float(np.median(heights[pushes])) if skates and pushes.any() else _floor(motion, heights, still)
+    floor = (
+        float(np.median(heights[pushes]))
+        if skates and pushes.any()
+        else _floor(motion, heights, still)
+    )
     heights = heights - floor
     contacts = still & (heights < _NEAR_FLOOR + _stairs(motion, still, heights)[:, None])
     if not skates and _flies(motion, heights):
@@ -47,7 +55,9 @@ def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
             usual = np.percentile([b - a for a, b in spans], 75)
             if start and stop < len(flags) and stop - start < 0.35 * usual:
                 flags[start:stop] = False
-    return Grounded(motion.shifted(-UP * floor * motion.body.stride), contacts, treadmill, skates, cycle)
+    return Grounded(
+        motion.shifted(-UP * floor * motion.body.stride), contacts, treadmill, skates, cycle
+    )
 
 
 def foot_heights(motion: Motion) -> Floats:
@@ -100,7 +110,7 @@ def _flies(motion: Motion, heights: Floats) -> bool:
     """Flight is often keyed in place, with the legs just off the floor and the wings through it."""
     tips = [limb.bones[-1] for limb in motion.body.limbs if limb.role.chain == "wing"]
     beats_through = bool(tips) and np.mean(motion.ends[:, tips, 2] < -0.05) > 0.1
-    return beats_through or (bool(tips) and heights.min() > 0.05)
+    return bool(beats_through or (tips and heights.min() > 0.05))
 
 
 def _stairs(motion: Motion, still: Bools, heights: Floats) -> Floats:

@@ -50,7 +50,9 @@ def footfalls(source: Poses, target: Body) -> list[Footfall]:
 def foot_shift(poses: Poses, limb: Limb) -> Floats:
     body = poses.body
     shift = poses.ends[..., limb.sole[-1], :] - body.ends[limb.sole[-1]]
-    shift[..., 2] = (poses.ends[..., limb.sole, 2] - body.sole_heights(limb)).min(axis=-1).clip(min=0)
+    shift[..., 2] = (
+        (poses.ends[..., limb.sole, 2] - body.sole_heights(limb)).min(axis=-1).clip(min=0)
+    )
     return shift / body.stride
 
 
@@ -64,7 +66,9 @@ def hand_reaches(source: Poses) -> dict[int, Floats]:
     return reaches
 
 
-def _with_gesture(source: Poses, target: Body, limb: Limb, shift: Floats, planted: Floats) -> tuple[Floats, Floats]:
+def _with_gesture(
+    source: Poses, target: Body, limb: Limb, shift: Floats, planted: Floats
+) -> tuple[Floats, Floats]:
     """A foreleg leaves the ground to follow an arm that strikes or waves while the body stands."""
     reaches = hand_reaches(source)
     if len(reaches) < 2 or not source.body.upright:
@@ -73,7 +77,9 @@ def _with_gesture(source: Poses, target: Body, limb: Limb, shift: Floats, plante
     lead = (own[..., 2] - other[..., 2]) + (other[..., 1] - own[..., 1]).clip(-0.6, 0.6)
     if len(target.legs) > 4:  # it can spare both
         lead = np.maximum(lead, own[..., 2] - 0.3)
-    weight = ramp(lead, 0.3, 0.8) * ramp(own[..., 2], 0.3, 0.7) * ramp(source.root[..., 3], 0.5, 0.7)
+    weight = (
+        ramp(lead, 0.3, 0.8) * ramp(own[..., 2], 0.3, 0.7) * ramp(source.root[..., 3], 0.5, 0.7)
+    )
     weight = weight * ramp(length(source.root[..., 1:3]), 1.0, 0.6)
     raised = np.clip(own * [0.3, 0.7, 0.55], -0.8, 0.75)
     return shift + (raised - shift) * weight[..., None], planted * (weight < 0.1)

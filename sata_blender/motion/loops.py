@@ -39,7 +39,9 @@ def repeat(loop: Motion, cycle: int, first: int, stop: int) -> Motion:
     if cycle < len(loop):
         travel = loop.hub[cycle] - loop.hub[0]
     else:
-        travel = (loop.hub[-1] - loop.hub[0]) + (loop.hub[1] - loop.hub[0] + loop.hub[-1] - loop.hub[-2]) / 2
+        travel = (loop.hub[-1] - loop.hub[0]) + (
+            loop.hub[1] - loop.hub[0] + loop.hub[-1] - loop.hub[-2]
+        ) / 2
     cycles, frames = np.divmod(np.arange(first, stop), cycle)
     return loop.frames(frames).shifted(cycles[:, None] * travel * LEVEL)
 

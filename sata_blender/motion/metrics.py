@@ -17,7 +17,9 @@ def joint_rotation_error(motion: Motion, truth: Motion) -> float:
     parents = truth.body.parents
 
     def local(turns: Floats) -> Floats:
-        return quat.relative(np.where(parents[:, None] < 0, quat.IDENTITY, turns[:, parents]), turns)
+        return quat.relative(
+            np.where(parents[:, None] < 0, quat.IDENTITY, turns[:, parents]), turns
+        )
 
     return float(quat.angle(quat.relative(local(motion.turns), local(truth.turns))).mean())
 
@@ -41,7 +43,9 @@ def joint_position_error(motion: Motion, truth: Motion) -> float:
 def retarget_error(motion: Motion, truth: Motion) -> float:
     """1000 times the mean squared coordinate error over the squared height, travel left out."""
     height = truth.body.ends[:, 2].max()
-    return 1000 * float(np.mean((_joints_in_place(motion) - _joints_in_place(truth)) ** 2) / height**2)
+    return 1000 * float(
+        np.mean((_joints_in_place(motion) - _joints_in_place(truth)) ** 2) / height**2
+    )
 
 
 def foot_skating(motion: Motion) -> float:

@@ -50,7 +50,9 @@ def heading(motion: Motion) -> Floats:
     """[F] the smoothed yaw of the body, unwrapped."""
     body = motion.body
     bones = [body.pelvis] if body.limbs else list(range(len(body)))
-    left, ahead = (quat.rotate(motion.turns[:, bones], axis).mean(axis=1) for axis in (LEFT, FORWARD))
+    left, ahead = (
+        quat.rotate(motion.turns[:, bones], axis).mean(axis=1) for axis in (LEFT, FORWARD)
+    )
     # The hips' line holds through a flip or a fall; the forward axis when lying on one side.
     facing = 2 * arrays.cross(left, UP) + ahead * LEVEL
     yaw = np.unwrap(np.arctan2(facing[:, 0], -facing[:, 1]))

@@ -15,7 +15,12 @@ _NOUNS = {"finger": "finger", "toe": "toe", "face": "face", "helper": "control"}
 
 
 def report(
-    source: Rig, target: Rig, theirs: Grounded, ours: Motion, polished: Polished | None, driven: set[int]
+    source: Rig,
+    target: Rig,
+    theirs: Grounded,
+    ours: Motion,
+    polished: Polished | None,
+    driven: set[int],
 ) -> Report:
     lines = [f"{source.body.plan.capitalize()} to {target.body.plan}"]
     if theirs.treadmill.any():
@@ -27,14 +32,20 @@ def report(
         slide = planted_slide(ours, [plan.planted for plan in polished.steps])
         before = planted_slide(theirs.motion, list(theirs.contacts.T))
         lines.append(f"Foot slide: {slide:.1%} of leg length per step (source {before:.1%})")
-    doubts = [f"Check {rig.skeleton.name}, {d}" for rig in (target, source) for d in rig.anatomy.doubts]
+    doubts = [
+        f"Check {rig.skeleton.name}, {d}" for rig in (target, source) for d in rig.anatomy.doubts
+    ]
     more = len(doubts) - _MOST_DOUBTS
     return lines + doubts[:_MOST_DOUBTS] + [f"And {more} more doubts"] * (more > 0)
 
 
 def _chains(source: Rig, target: Rig, polished: Polished | None, driven: set[int]) -> list[str]:
     body = target.body
-    groups: dict[str, dict[str, None]] = {"Matched exactly": {}, "Matched by the network": {}, "Made up by the network": {}}
+    groups: dict[str, dict[str, None]] = {
+        "Matched exactly": {},
+        "Matched by the network": {},
+        "Made up by the network": {},
+    }
     limb_of = {bone: limb for limb in body.limbs for bone in limb.segments}
     for bone, role in enumerate(body.roles):
         if role.side != "centre" and bone not in limb_of:
@@ -56,6 +67,8 @@ def _left_alone(target: Rig, driven: set[int]) -> str:
     counts = Counter(
         _NOUNS.get(role.chain, "other")
         for joint, role in enumerate(anatomy.roles)
-        if joint not in driven and joint not in anatomy.tree.tips and anatomy.skeleton.children[joint]
+        if joint not in driven
+        and joint not in anatomy.tree.tips
+        and anatomy.skeleton.children[joint]
     )
     return ", ".join(f"{count} {noun}" for noun, count in counts.items()) + " bones" * bool(counts)

@@ -75,7 +75,7 @@ def _lies_along_one_axis(skeleton: Skeleton) -> bool:
 
 
 def _leaves_the_axis(clip: Clip, fork: int) -> bool:
-    """Whether some bones are always far from where the rest pose has them, as seen from the hips."""
+    """Whether some bones are always far from their rest, as seen from the hips."""
     skeleton = clip.skeleton
     bones = np.flatnonzero(skeleton.parents >= fork)
     moving = clip.positions[:, bones] - clip.positions[:, skeleton.parents[bones]]

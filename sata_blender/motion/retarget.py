@@ -56,11 +56,17 @@ def retarget(clip: Clip, target: Rig, network: Network, *, raw: bool = False) ->
     source = Rig.of(clip)
     theirs = source.read(clip)
     lead_in = int(_starts_with_reference_pose(theirs))
-    main = transfer(theirs.frames(slice(lead_in, None)), target.body, network, target.riders, raw=raw)
+    main = transfer(
+        theirs.frames(slice(lead_in, None)), target.body, network, target.riders, raw=raw
+    )
     ours = main.result()
     if lead_in:
-        first = transfer(theirs.frames(slice(1)), target.body, network, target.riders, raw=raw).result()
-        ours = replace(ours, turns=np.vstack([first.turns, ours.turns]), hub=np.vstack([first.hub, ours.hub]))
+        first = transfer(
+            theirs.frames(slice(1)), target.body, network, target.riders, raw=raw
+        ).result()
+        ours = replace(
+            ours, turns=np.vstack([first.turns, ours.turns]), hub=np.vstack([first.hub, ours.hub])
+        )
     if _is_made_in_place(theirs, source):
         facing = quat.yaw(target.anatomy.facing - source.anatomy.facing)
         ours = replace(ours, turns=quat.mul(facing, ours.turns), hub=quat.rotate(facing, ours.hub))
@@ -82,7 +88,12 @@ def retarget(clip: Clip, target: Rig, network: Network, *, raw: bool = False) ->
 
 
 def transfer(
-    motion: Motion, body: Body, network: Network, riders: list[Floats] | None = None, *, raw: bool = False
+    motion: Motion,
+    body: Body,
+    network: Network,
+    riders: list[Floats] | None = None,
+    *,
+    raw: bool = False,
 ) -> Transfer:
     """`riders` are as `Rig.riders`; without them, only the bones themselves keep off the floor."""
     riders = riders or list(body.vectors[:, None])
@@ -102,7 +113,9 @@ def transfer(
         result = result.shifted(path[margin] - result.hub[margin] * LEVEL)
     if cycle:
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
-    return Transfer(source, result, source.treadmill * scale, yaw, polished, slice(margin, margin + frames))
+    return Transfer(
+        source, result, source.treadmill * scale, yaw, polished, slice(margin, margin + frames)
+    )
 
 
 def _starts_with_reference_pose(motion: Motion) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import quat
 from .anatomy import Anatomy, analyse
-from .arrays import LEVEL, UP, Floats, Ints
+from .arrays import LEVEL, UP, Floats, Ints, length
 from .body import Body, Motion
 from .clip import Clip, Skeleton
 from .rest_pose import settle
@@ -55,7 +55,9 @@ class Rig:
         rig = cls(anatomy, body, np.array(joints), stance, scale, clip.skeleton, settling)
         if skeleton.skinned is not None:  # a mesh was modelled standing on its soles
             return rig
-        standing, turns = stand_on_soles(rig.read(clip.thinned(400)), from_frames=skeleton is not clip.skeleton)
+        standing, turns = stand_on_soles(
+            rig.read(clip.thinned(400)), from_frames=skeleton is not clip.skeleton
+        )
         body, size = standing.normalised()
         return replace(rig, body=body, stance=quat.mul(turns, stance), scale=scale * size)
 
@@ -116,7 +118,7 @@ class Rig:
         for joint in self.joints.tolist():
             while joint >= 0 and joint not in joints:
                 joints.add(joint)
-                joint = int(self.skeleton.parents[joint])  # noqa: PLW2901
+                joint = int(self.skeleton.parents[joint])
         return joints
 
     @cached_property
@@ -128,7 +130,12 @@ class Rig:
         for joint in set(tree.joints) - set(self.bone_of):
             bone = self._driver(joint)
             offset = (tree.points[joint] - tree.points[self.joints[bone]]) * self.anatomy.size
-            points[bone].append(quat.rotate(quat.mul(self.stance[bone], unfacing), offset / self.scale))
+            chain = self.anatomy.roles[joint].chain
+            if chain == "other" or (chain == "face" and length(offset) > 0.15 * self.scale):
+                continue  # cloth, hair and markers may touch the floor without lifting the body
+            points[bone].append(
+                quat.rotate(quat.mul(self.stance[bone], unfacing), offset / self.scale)
+            )
         return [np.array(carried) for carried in points]
 
     def _driver(self, joint: int) -> int:

@@ -41,7 +41,9 @@ def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
         if stands.any() and (from_frames or body.sole_heights(limb)[0] < 0.06 * body.stride):
             for bone in limb.foot:
                 up = np.median(quat.rotate(quat.inverse(motion.turns[stands, bone]), UP), axis=0)
-                turns[bone] = quat.between(up, UP) if angle_between(up, UP) < _MOST_TILT else quat.IDENTITY
+                turns[bone] = (
+                    quat.between(up, UP) if angle_between(up, UP) < _MOST_TILT else quat.IDENTITY
+                )
     starts, ends = body.place(turns, body.hub)
     return replace(body, starts=starts, ends=ends), turns
 

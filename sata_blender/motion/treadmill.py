@@ -17,7 +17,9 @@ def foot_lifts(motion: Motion) -> Floats:
     height of the middle of the sole and not of its lowest point.
     """
     soles = [motion.sole_clearance(limb) for limb in motion.body.legs]
-    return np.stack([(s.min(axis=1) + s.max(axis=1)) / 2 for s in soles], axis=1) / motion.body.stride
+    return (
+        np.stack([(s.min(axis=1) + s.max(axis=1)) / 2 for s in soles], axis=1) / motion.body.stride
+    )
 
 
 def foot_places(motion: Motion) -> Floats:
@@ -38,7 +40,10 @@ def recover_travel(motion: Motion) -> Floats:
     if lifts.min() > 0.3 or np.percentile(swings, 25) < max(0.12, 0.3 * swings.max()):
         return np.zeros(3)
     back = steps @ -way
-    is_low = lifts <= np.percentile(lifts, 10, axis=0) + np.minimum(0.4 * np.ptp(lifts, axis=0), 0.1) + 0.01
+    is_low = (
+        lifts
+        <= np.percentile(lifts, 10, axis=0) + np.minimum(0.4 * np.ptp(lifts, axis=0), 0.1) + 0.01
+    )
     pushes = is_low & (back > 0.15 * np.percentile(back, 90))
     if pushes.mean() < 0.05:
         return np.zeros(3)
@@ -49,7 +54,9 @@ def _way_of_travel(motion: Motion, lifts: Floats, steps: Floats) -> Floats:
     """Feet that walk are higher on their way forward than on their way back."""
     raised = lifts - lifts.mean(axis=0)
     spread = np.linalg.norm(raised, axis=0) * np.linalg.norm(steps, axis=(0, 2))
-    circling = (np.einsum("fl,fli->li", raised, steps) / np.maximum(spread, 1e-9)[:, None]).mean(axis=0)
+    circling = (np.einsum("fl,fli->li", raised, steps) / np.maximum(spread, 1e-9)[:, None]).mean(
+        axis=0
+    )
     body = motion.body
     ahead = unit(quat.rotate(motion.turns[:, body.pelvis], FORWARD).mean(axis=0) * LEVEL)
     if length(circling) > 0.3 and np.ptp(lifts, axis=0).max() > 0.01:
@@ -60,4 +67,6 @@ def _way_of_travel(motion: Motion, lifts: Floats, steps: Floats) -> Floats:
     # Stiff legs swing to and fro at one height. They walk if they take turns.
     one, other = (steps[:, :2] @ ahead).T if len(body.legs) > 1 else np.zeros((2, 1))
     alternate = one @ other < -0.7 * np.linalg.norm(one) * np.linalg.norm(other)
-    return ahead * (alternate and not any(limb.foot and len(limb.segments) > 1 for limb in body.legs))
+    return ahead * (
+        alternate and not any(limb.foot and len(limb.segments) > 1 for limb in body.legs)
+    )

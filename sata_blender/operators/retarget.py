@@ -26,7 +26,7 @@ status = Status()
 def targets(context: Context) -> list[Object]:
     settings = scene_settings(context)
     selected = list(context.view_layer.objects.selected)
-    return choose_targets(settings.source, settings.action, selected, context.scene)
+    return choose_targets(settings.source, settings.action, selected, settings.id_data)
 
 
 class SATA_OT_retarget(Operator):
@@ -88,7 +88,7 @@ class SATA_OT_retarget(Operator):
     def _start(self, context: Context) -> set[str]:
         settings = scene_settings(context)
         try:
-            job = Retarget(context.scene, settings.source, settings.action, targets(context))
+            job = Retarget(settings.id_data, settings.source, settings.action, targets(context))
         except SataError as error:
             return self._refuse(error)
         self._task = job.run(backend(context), raw=self.raw)

@@ -13,6 +13,8 @@ from ..motion.arrays import Floats, Ints, angle_between, cross, length, reject, 
 from ..motion.clip import Clip, Skeleton, check_limits
 from .skin import skin_points, skin_tip
 
+_COPIED_BONES = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Bones:
@@ -32,7 +34,9 @@ class Bones:
         matrices = matrices[:, self.pose_order]
         if not np.isfinite(matrices).all():
             raise SataError(f"{self.skeleton.name} has a pose that is not a number.")
-        rotations = quat.mul(orientation(matrices), quat.inverse(orientation(self.to_world @ self.rest)))
+        rotations = quat.mul(
+            orientation(matrices), quat.inverse(orientation(self.to_world @ self.rest))
+        )
         positions, tips = matrices[..., :3, 3], slice(len(self.rest), None)
         owners = self.skeleton.parents[tips]
         ends = positions[:, owners] + quat.rotate(rotations[:, owners], self.skeleton.offsets[tips])
@@ -52,6 +56,17 @@ def bones_of(armature: Object) -> list[Bone]:
     for bone in ordered:
         ordered += bone.children
     return ordered
+
+
+def is_control_rig(armature: Object) -> bool:
+    """Whether it holds the body several times over, one set of bones copying another."""
+    copies = (
+        constraint
+        for bone in armature.pose.bones
+        for constraint in bone.constraints
+        if constraint.type == "COPY_TRANSFORMS" and getattr(constraint, "target", None) == armature
+    )
+    return sum(1 for _ in copies) >= _COPIED_BONES
 
 
 def read_bones(armature: Object, to_world: Floats) -> Bones:
@@ -86,10 +101,13 @@ def read_bones(armature: Object, to_world: Floats) -> Bones:
 
 def _skinned(armature: Object, bones: list[Bone], skin: dict[str, Floats]) -> list[bool] | None:
     """Which bones move a mesh; None where too few do for that to say what the body is."""
-    holders = {c.parent_bone for c in armature.children if c.parent_type == "BONE" and c.type == "MESH"}
+    holders = {
+        c.parent_bone for c in armature.children if c.parent_type == "BONE" and c.type == "MESH"
+    }
     hints = read_names([bone.name for bone in bones])
     skinned = [
-        (bone.use_deform and bone.name in skin) or (bone.name in holders and not hint.says("helper"))
+        (bone.use_deform and bone.name in skin)
+        or (bone.name in holders and not hint.says("helper"))
         for bone, hint in zip(bones, hints, strict=True)
     ]
     return skinned if sum(skinned) > max(0.4 * sum(bone.use_deform for bone in bones), 1) else None

@@ -45,7 +45,9 @@ class Worker:
                 backend.command(), stdin=pipe, stdout=pipe, stderr=pipe, creationflags=no_console
             )
         except OSError as error:
-            raise SataError(f"Backend Python {backend.python} cannot be run: {error.strerror}.") from None
+            raise SataError(
+                f"Backend Python {backend.python} cannot be run: {error.strerror}."
+            ) from None
         self._threads = [
             threading.Thread(target=task, args=(stream,), daemon=True)
             for task, stream in (

@@ -14,7 +14,7 @@ from ..motion.arrays import Floats
 from ..motion.clip import Clip, check_limits
 from ..wire import Message
 from . import reading, writing
-from .armature import Bones, read_bones
+from .armature import Bones, is_control_rig, read_bones
 from .client import Backend, worker_for
 
 _Result = TypeVar("_Result")
@@ -43,7 +43,9 @@ class _Handle:
         raise SataError(f"{self.name} was removed during the retarget, so nothing was changed.")
 
 
-def choose_targets(source: Object | None, action: Action | None, selected: list[Object], scene: Scene) -> list[Object]:
+def choose_targets(
+    source: Object | None, action: Action | None, selected: list[Object], scene: Scene
+) -> list[Object]:
     """The selected armatures. Raises with the reason if there is nothing to do."""
     if source is None or not isinstance(source.data, Armature):
         raise SataError("Choose a source armature first.")
@@ -59,13 +61,17 @@ def choose_targets(source: Object | None, action: Action | None, selected: list[
     for armature in (source, *targets):
         if armature.mode == "EDIT":
             raise SataError(f"{armature.name} is in Edit Mode: leave that first.")
+        if is_control_rig(armature):
+            raise SataError(f"{armature.name} is a control rig, which is not supported yet.")
     for target in targets:
         writing.check_writable(target)
     return targets
 
 
 class Retarget:
-    def __init__(self, scene: Scene, source: Object, action: Action | None, targets: list[Object]) -> None:
+    def __init__(
+        self, scene: Scene, source: Object, action: Action | None, targets: list[Object]
+    ) -> None:
         self._scene, self._source = _Handle(scene, "scenes"), _Handle(source, "objects")
         self._action = _Handle(action, "actions") if action else lambda: None
         self._targets = [_Handle(target, "objects") for target in targets]
@@ -88,11 +94,15 @@ class Retarget:
             request.put_clip("source", source)
             request.put_clip("target", sample)
             first = _READING_SHARE + index * share
-            reply = yield from _staged(worker.run(request), first, share, f"Retargeting to {target.name}")
+            reply = yield from _staged(
+                worker.run(request), first, share, f"Retargeting to {target.name}"
+            )
             results.append((target, bones, reply))
         return self._write(results, frames)
 
-    def _read(self, armature: _Handle, action: Any, frames: Floats, rate: float) -> Task[tuple[Bones, Clip]]:
+    def _read(
+        self, armature: _Handle, action: Any, frames: Floats, rate: float
+    ) -> Task[tuple[Bones, Clip]]:
         poses = reading.read_poses(lambda: (armature(), action(), self._scene()), frames)
         first, share = (0, _READING_SHARE) if armature is self._source else (_READING_SHARE, 0)
         to_world, matrices = yield from _staged(poses, first, share, f"Reading {armature.name}")
@@ -107,12 +117,16 @@ class Retarget:
         frames = np.unique(np.linspace(start, end, _TARGET_SAMPLES).round())
         return (yield from self._read(target, lambda: None, frames, self._fps))
 
-    def _write(self, results: list[tuple[_Handle, Bones, Message]], sampled: Floats) -> list[Outcome]:
+    def _write(
+        self, results: list[tuple[_Handle, Bones, Message]], sampled: Floats
+    ) -> list[Outcome]:
         frames, ready = reading.key_frames(*self._span), []
         times = np.interp(frames, sampled, np.arange(len(sampled)))
         for handle, bones, reply in results:
             writing.check_writable(target := handle())
-            keys = writing.channels(target, bones, reply.clip("result").at(times), reply.arrays["driven"])
+            keys = writing.channels(
+                target, bones, reply.clip("result").at(times), reply.arrays["driven"]
+            )
             ready.append((target, keys, reply.fields["report"]))
         outcomes = []
         for target, keys, report in ready:
@@ -122,7 +136,9 @@ class Retarget:
         return outcomes
 
 
-def _staged(steps: Generator[Any, None, _Result], first: float, share: float, label: str) -> Task[_Result]:
+def _staged(
+    steps: Generator[Any, None, _Result], first: float, share: float, label: str
+) -> Task[_Result]:
     """Report a part's progress as that of the whole."""
     with closing(steps):
         while True:

@@ -4,11 +4,11 @@ import math
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Depsgraph, Object, Scene
 
 from ..motion.arrays import Floats
 from . import compat
@@ -17,13 +17,15 @@ _SLICE_SECONDS = 0.06
 _OVERSAMPLED_FRAMES = 600
 
 
-def frame_range(armature: Object, action: Action | None, scene: Scene) -> tuple[float, float] | None:
+def frame_range(
+    armature: Object, action: Action | None, scene: Scene
+) -> tuple[float, float] | None:
     """The frames over which the armature moves; None if nothing animates it."""
     if action:
         return action.frame_range[0], action.frame_range[1]
-    spans, owner = _keyed_spans(armature), armature
-    while not spans and (owner := owner.parent):
-        spans = _keyed_spans(owner)
+    spans, parent = _keyed_spans(armature), armature.parent
+    while parent and not spans:
+        spans, parent = _keyed_spans(parent), parent.parent
     if spans:
         return min(start for start, _ in spans), max(end for _, end in spans)
     constraints = [c for owner in (armature, *armature.pose.bones) for c in owner.constraints]
@@ -39,7 +41,9 @@ def _keyed_spans(owner: Object) -> list[tuple[float, float]]:
         else:
             spans += [(curve.range()[0], curve.range()[1]) for curve in curves]
     if animation and animation.use_nla:
-        tracks = [t for t in animation.nla_tracks if t.is_solo] or [t for t in animation.nla_tracks if not t.mute]
+        tracks = [t for t in animation.nla_tracks if t.is_solo] or [
+            t for t in animation.nla_tracks if not t.mute
+        ]
         spans += [(s.frame_start, s.frame_end) for t in tracks for s in t.strips if not s.mute]
     return spans
 
@@ -72,7 +76,7 @@ def read_poses(
             while len(poses) < len(frames) and time.perf_counter() < deadline:
                 whole, part = divmod(float(frames[len(poses)]), 1)
                 scene.frame_set(int(whole), subframe=part)
-                posed = copy.evaluated_get(scene.view_layers[0].depsgraph)
+                posed = copy.evaluated_get(cast("Depsgraph", scene.view_layers[0].depsgraph))
                 flat: Any = np.empty(16 * len(posed.pose.bones), dtype=np.float32)
                 posed.pose.bones.foreach_get("matrix", flat)
                 objects.append(np.array(posed.matrix_world))
@@ -83,7 +87,9 @@ def read_poses(
 
 
 @contextmanager
-def _stand_in(armature: Object, action: Action | None, like: Scene) -> Iterator[tuple[Scene, Object]]:
+def _stand_in(
+    armature: Object, action: Action | None, like: Scene
+) -> Iterator[tuple[Scene, Object]]:
     """A copy of the armature in a scene of its own, where no mesh or other rig is evaluated."""
     scene, copy = bpy.data.scenes.new("SATA"), armature.copy()
     try:

@@ -14,7 +14,9 @@ def skin_points(armature: Object) -> dict[str, Floats]:
     """For each bone that moves a mesh, rows of x, y, z and weight in the armature's space."""
     rows: dict[str, list[Floats]] = {}
     for owner in bpy.data.objects:
-        is_skin = any(getattr(m, "object", None) == armature for m in owner.modifiers if m.type == "ARMATURE")
+        is_skin = any(
+            getattr(m, "object", None) == armature for m in owner.modifiers if m.type == "ARMATURE"
+        )
         if is_skin and isinstance(owner.data, Mesh):
             to_armature = np.array(armature.matrix_world.inverted_safe() @ owner.matrix_world)
             for name, weighted in _weighted_vertices(owner, owner.data).items():

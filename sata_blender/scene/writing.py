@@ -36,7 +36,9 @@ def check_writable(target: Object) -> None:
 def channels(target: Object, bones: Bones, clip: Clip, driven: Bools) -> list[Channel]:
     """The values that give each driven bone its place and turn in the world."""
     if set(bones.names) != set(target.pose.bones.keys()):
-        raise SataError(f"The bones of {target.name} changed during the retarget, so it was dropped.")
+        raise SataError(
+            f"The bones of {target.name} changed during the retarget, so it was dropped."
+        )
     count = len(bones.names)
     to_armature = np.linalg.inv(bones.to_world)
     heads = clip.positions[:, :count] @ to_armature[:3, :3].T + to_armature[:3, 3]
@@ -51,13 +53,23 @@ def channels(target: Object, bones: Bones, clip: Clip, driven: Bools) -> list[Ch
         bone, parent = target.pose.bones[bones.names[index]], bones.skeleton.parents[index]
         _check_follows_keys(target, bone)
         carrier = turns[:, parent] if parent >= 0 else quat.identity(len(clip))
-        own = quat.relative(carrier, turns[:, index]) if bone.bone.use_inherit_rotation else turns[:, index]
+        own = (
+            quat.relative(carrier, turns[:, index])
+            if bone.bone.use_inherit_rotation
+            else turns[:, index]
+        )
         found.append(_rotation(bone, quat.mul(quat.relative(rests[index], own), rests[index])))
         if not bone.bone.use_connect:
             shift = heads[:, index] - (heads[:, parent] if parent >= 0 else 0)
             shift = quat.rotate(quat.inverse(carrier), shift) - bones.rest[index, :3, 3]
             shift += bones.rest[parent, :3, 3] if parent >= 0 else 0
-            axes = rests[index] if bone.bone.use_local_location else rests[parent] if parent >= 0 else quat.IDENTITY
+            axes = (
+                rests[index]
+                if bone.bone.use_local_location
+                else rests[parent]
+                if parent >= 0
+                else quat.IDENTITY
+            )
             location = quat.rotate(quat.inverse(axes), shift)
             location = np.zeros((1, 3)) if np.abs(location).max() < still else location
             found.append(Channel(bone.name, bone.path_from_id("location"), location))
@@ -83,7 +95,9 @@ def _rotation(bone: PoseBone, turns: Floats) -> Channel:
     if mode == "AXIS_ANGLE":
         return Channel(bone.name, bone.path_from_id("rotation_axis_angle"), _axis_angle(turns))
     outermost_first = mode[::-1]
-    angles = quat.to_euler(turns, outermost_first)[:, [outermost_first.index(axis) for axis in "XYZ"]]
+    angles = quat.to_euler(turns, outermost_first)[
+        :, [outermost_first.index(axis) for axis in "XYZ"]
+    ]
     return Channel(bone.name, bone.path_from_id("rotation_euler"), angles)
 
 

@@ -9,18 +9,18 @@ from ..scene.client import stop_worker
 from .panel import SATA_PT_retarget
 from .properties import SataPreferences, SataSettings
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (SataPreferences, SataSettings, SATA_OT_retarget, SATA_PT_retarget)
-)
+_CLASSES: list[Any] = [SataPreferences, SataSettings, SATA_OT_retarget, SATA_PT_retarget]
 _SCENE: Any = bpy.types.Scene
 
 
 def register() -> None:
-    _register_classes()
-    _SCENE.sata = bpy.props.PointerProperty(type=SataSettings)
+    for each in _CLASSES:
+        bpy.utils.register_class(each)
+    _SCENE.sata = bpy.props.PointerProperty(type=SataSettings)  # type: ignore[func-returns-value]
 
 
 def unregister() -> None:
     stop_worker()
     del _SCENE.sata
-    _unregister_classes()
+    for each in reversed(_CLASSES):
+        bpy.utils.unregister_class(each)

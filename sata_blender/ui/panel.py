@@ -1,7 +1,7 @@
 """The sidebar panel."""
 
 import textwrap
-from typing import Any
+from typing import Any, cast
 
 from bpy.types import Context, Panel, UILayout
 
@@ -20,7 +20,7 @@ class SATA_PT_retarget(Panel):
     bl_category = "SATA"
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, scene_settings(context)
+        layout, settings = cast("UILayout", self.layout), scene_settings(context)
         fields = layout.column()
         fields.enabled = status.progress is None
         fields.use_property_split, fields.use_property_decorate = True, False
@@ -58,8 +58,12 @@ def _draw_button(layout: UILayout, context: Context) -> None:
 
 def _paragraph(layout: UILayout, context: Context, text: str, icon: Any) -> None:
     """Labels do not wrap by themselves."""
-    room = context.region.width / context.preferences.system.ui_scale - (55 if icon == "NONE" else 75)
+    room = context.region.width / context.preferences.system.ui_scale - (
+        55 if icon == "NONE" else 75
+    )
     column = layout.column(align=True)
     column.scale_y = 0.8
     for index, line in enumerate(textwrap.wrap(text, max(int(room / _LETTER_PIXELS), 12))):
-        column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
+        column.label(
+            text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False
+        )

@@ -46,17 +46,29 @@ def animate(clip, name="Source", first=1):
     """An armature with the clip as its action."""
     armature = build(clip.skeleton, name)
     action = bpy.data.actions.new("Walk")
-    writer, (turns, offsets) = installed("scene.compat").CurveWriter(action, armature), clip.to_local()
+    writer, (turns, offsets) = (
+        installed("scene.compat").CurveWriter(action, armature),
+        clip.to_local(),
+    )
     for bone in armature.pose.bones:
-        joint, rest = clip.skeleton.names.index(bone.name), np.array(bone.bone.matrix_local.to_quaternion())
-        curves = {"rotation_quaternion": quat.unroll(quat.mul(quat.relative(rest, turns[:, joint]), rest))}
+        joint, rest = (
+            clip.skeleton.names.index(bone.name),
+            np.array(bone.bone.matrix_local.to_quaternion()),
+        )
+        curves = {
+            "rotation_quaternion": quat.unroll(quat.mul(quat.relative(rest, turns[:, joint]), rest))
+        }
         if not bone.parent:
-            curves["location"] = quat.rotate(quat.inverse(rest), offsets[:, joint] - clip.skeleton.offsets[joint])
+            curves["location"] = quat.rotate(
+                quat.inverse(rest), offsets[:, joint] - clip.skeleton.offsets[joint]
+            )
         for path, values in curves.items():
             for index, column in enumerate(values.T):
                 curve = writer.add(bone.path_from_id(path), index, bone.name)
                 curve.keyframe_points.add(len(clip))
-                curve.keyframe_points.foreach_set("co", np.c_[first + np.arange(len(clip)), column].ravel())
+                curve.keyframe_points.foreach_set(
+                    "co", np.c_[first + np.arange(len(clip)), column].ravel()
+                )
                 curve.keyframe_points.foreach_set("interpolation", [1] * len(clip))
                 curve.update()
     installed("scene.compat").assign(armature, action)
@@ -67,12 +79,16 @@ def add_skin(armature):
     """A cloud of vertices around each bone, with a shape key."""
     corners = [Vector(corner) * 0.02 for corner in np.vstack([np.eye(3), -np.eye(3)])]
     bones = list(armature.data.bones)
-    points = [end + corner for b in bones for end in (b.head_local, b.tail_local) for corner in corners]
+    points = [
+        end + corner for b in bones for end in (b.head_local, b.tail_local) for corner in corners
+    ]
     skin = bpy.data.objects.new("Skin", bpy.data.meshes.new("Skin"))
     skin.data.from_pydata(points, [], [])
     bpy.context.scene.collection.objects.link(skin)
     for index, bone in enumerate(bones):
-        skin.vertex_groups.new(name=bone.name).add(range(12 * index, 12 * index + 12), 1.0, "REPLACE")
+        skin.vertex_groups.new(name=bone.name).add(
+            range(12 * index, 12 * index + 12), 1.0, "REPLACE"
+        )
     skin.parent, skin.modifiers.new("Armature", "ARMATURE").object = armature, armature
     skin.shape_key_add(name="Basis")
     skin.shape_key_add(name="Smile").data[0].co.x += 0.01
@@ -100,7 +116,12 @@ def played(armature, frames=None):
         rotations.append([matrix.to_quaternion() for matrix in matrices])
     rest = [armature.matrix_world @ bone.bone.matrix_local for bone in bones]
     back = np.array([Quaternion(matrix.to_quaternion()).inverted() for matrix in rest])
-    skeleton = Skeleton(armature.name, tuple(bones.keys()), np.full(len(bones), -1), np.array([m.translation for m in rest]))
+    skeleton = Skeleton(
+        armature.name,
+        tuple(bones.keys()),
+        np.full(len(bones), -1),
+        np.array([m.translation for m in rest]),
+    )
     return Clip(skeleton, quat.mul(np.array(rotations), back), np.array(positions), 30)
 
 
@@ -110,7 +131,16 @@ def skin_at(skin, frame):
     return np.array([posed.matrix_world @ vertex.co for vertex in posed.data.vertices])
 
 
-_VOLATILE = {"rna_type", "original", "depsgraph", "id_data", "preview", "tag", "is_evaluated", "tool_settings"}
+_VOLATILE = {
+    "rna_type",
+    "original",
+    "depsgraph",
+    "id_data",
+    "preview",
+    "tag",
+    "is_evaluated",
+    "tool_settings",
+}
 
 
 def snapshot():
@@ -126,12 +156,24 @@ def snapshot():
                 visit(f"{path}[{index}]", item, depth + 1)
         elif isinstance(value, bpy.types.bpy_struct):
             names = [p.identifier for p in value.bl_rna.properties] if depth < 5 else []
-            for name in set(names) - _VOLATILE - {"parent", "child", "children", "bone", "group", "channels"}:
+            for name in (
+                set(names)
+                - _VOLATILE
+                - {"parent", "child", "children", "bone", "group", "channels"}
+            ):
                 visit(f"{path}.{name}", getattr(value, name, None), depth + 1)
         else:
             found[path] = sorted(value) if isinstance(value, set) else np.array(value).tolist()
 
-    for kind in ("scenes", "objects", "armatures", "meshes", "shape_keys", "actions", "collections"):
+    for kind in (
+        "scenes",
+        "objects",
+        "armatures",
+        "meshes",
+        "shape_keys",
+        "actions",
+        "collections",
+    ):
         for block in getattr(bpy.data, kind):
             visit(f"{kind}/{block.name}", block, 0)
     return found

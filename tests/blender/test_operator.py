@@ -25,7 +25,8 @@ def rigs():
 
 
 @pytest.mark.every_version
-def test_one_new_action_plays_after_a_save_and_reload(rigs, tmp_path):
+@pytest.mark.usefixtures("rigs")
+def test_one_new_action_plays_after_a_save_and_reload(tmp_path):
     assert bpy.ops.sata.retarget() == {"FINISHED"}
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
@@ -44,7 +45,10 @@ def test_nothing_else_in_the_file_changes(rigs):
     bpy.context.view_layer.update()
     before = snapshot()
     bpy.ops.sata.retarget()
-    allowed = r"actions/Walk on Target|objects/Target\.(animation_data|pose\.bones|bound_box|dimensions)|objects/Skin\.(bound_box|dimensions)"
+    allowed = (
+        r"actions/Walk on Target|objects/Target\.(animation_data|pose\.bones)"
+        r"|objects/(Target|Skin)\.(bound_box|dimensions)"
+    )
     assert {path for path in changes(before, snapshot()) if not re.match(allowed, path)} == set()
 
 
@@ -68,7 +72,11 @@ def test_every_selected_armature_but_the_source_gets_an_action(rigs):
     source, target = rigs
     pet = build(dog())
     retarget(source, source, target, pet)
-    assert [rig.animation_data.action.name for rig in (source, target, pet)] == ["Walk", "Walk on Target", "Walk on Dog"]
+    assert [rig.animation_data.action.name for rig in (source, target, pet)] == [
+        "Walk",
+        "Walk on Target",
+        "Walk on Dog",
+    ]
 
 
 def refused(words):
@@ -100,6 +108,11 @@ def test_the_source_as_its_own_target(rigs):
 def test_no_target():
     select()
     refused("Select the armature")
+
+
+def test_a_leg_that_is_held_by_ik(rigs):
+    rigs[1].pose.bones["shin.L"].constraints.new("IK").target = rigs[0]
+    refused("the constraint IK overrules keys on shin.L")
 
 
 def test_missing_weights(rigs):

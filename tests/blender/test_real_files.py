@@ -1,5 +1,7 @@
 """The sample rigs, as Blender's own importers bring them in."""
 
+from itertools import pairwise
+
 import bpy
 import numpy as np
 import pytest
@@ -19,11 +21,18 @@ NOT_WALKS = ("human", "dance", "snake", "shark")
 
 def load(word):
     path = next(path for path in FILES if word in path.stem)
-    return import_rig(path, "" if path.suffix == ".bvh" else CLIPS.get(path.stem.split("_")[-1], "Walk"))
+    return import_rig(
+        path, "" if path.suffix == ".bvh" else CLIPS.get(path.stem.split("_")[-1], "Walk")
+    )
 
 
 def limbs(*chains):
-    return [(a.format(s), b.format(s)) for names, sides in chains for s in sides for a, b in zip(names, names[1:], strict=False)]
+    return [
+        (a.format(s), b.format(s))
+        for names, sides in chains
+        for s in sides
+        for a, b in pairwise(names)
+    ]
 
 
 def humanoid(arm, leg, sides):
@@ -32,8 +41,12 @@ def humanoid(arm, leg, sides):
 
 CMU = humanoid(("{}Arm", "{}ForeArm", "{}Hand"), ("{}UpLeg", "{}Leg", "{}Foot"), ("Left", "Right"))
 HUMANOIDS = {
-    "human": humanoid(("upperarm_{}", "lowerarm_{}", "hand_{}"), ("thigh_{}", "calf_{}", "foot_{}"), "lr"),
-    "knight": humanoid(("upperarm.{}", "lowerarm.{}", "wrist.{}"), ("upperleg.{}", "lowerleg.{}", "foot.{}"), "lr"),
+    "human": humanoid(
+        ("upperarm_{}", "lowerarm_{}", "hand_{}"), ("thigh_{}", "calf_{}", "foot_{}"), "lr"
+    ),
+    "knight": humanoid(
+        ("upperarm.{}", "lowerarm.{}", "wrist.{}"), ("upperleg.{}", "lowerleg.{}", "foot.{}"), "lr"
+    ),
 }
 
 
@@ -52,7 +65,9 @@ def test_the_cmu_walk_is_a_four_legged_gait_on_the_unseen_fox():
     source, fox = load("02_01_walk"), load("fox")
     retarget(source, fox, raw=True)
     result = played(fox).frames(slice(2, None))
-    fore, hind = (direction(result, "Hips", name)[:, 1] for name in ("Front_Leg_Foot_L", "Back_Leg_Foot_R"))
+    fore, hind = (
+        direction(result, "Hips", name)[:, 1] for name in ("Front_Leg_Foot_L", "Back_Leg_Foot_R")
+    )
     print(f"fox, raw: front stride {np.ptp(fore) / np.ptp(hind):.2f} of the hind")
     assert np.corrcoef(fore, hind)[0, 1] > 0.8
     assert np.ptp(fore) > 0.7 * np.ptp(hind) > 0.3
@@ -69,7 +84,9 @@ def planted_share(paths, leg, treadmill):
     for path in paths:
         speeds = length(np.diff(path, axis=0) + treadmill).min(axis=1)
         heights = (path[1:, :, 2] - path[..., 2].min(axis=0)).min(axis=1)
-        shares.append(np.mean((speeds < max(0.004 * leg, 0.1 * length(treadmill))) & (heights < 0.03 * leg)))
+        shares.append(
+            np.mean((speeds < max(0.004 * leg, 0.1 * length(treadmill))) & (heights < 0.03 * leg))
+        )
     return min(shares)
 
 
@@ -88,9 +105,11 @@ def test_every_ordered_pair():
         frames = frames_of(armature)[2:]
         fastest = quat.speed(played(armature, frames).rotations).max()
         for name, target in targets.items():
-            found = judge(rigs[name], played(target, frames), fastest, not source.endswith(NOT_WALKS))
+            found = judge(
+                rigs[name], played(target, frames), fastest, not source.endswith(NOT_WALKS)
+            )
             faults += [f"{source} on {name}: {fault}" for fault in found]
-    assert faults == []
+    assert not faults, "\n".join(faults)
 
 
 def judge(rig, result, fastest, is_walk):
@@ -111,7 +130,7 @@ def judge(rig, result, fastest, is_walk):
     if is_walk and body.legs:
         ends = starts + quat.rotate(turns, body.vectors) * rig.scale
         paths = [ends[:, limb.sole] for limb in body.legs]
-        # The treadmill of an in-place walk is whichever suits the feet best, so it must run forward.
+        # An in-place walk is put on whichever forward treadmill suits its feet best.
         paces = [0] if length(travel) > leg else np.linspace(0.01, 0.25, 200)
         share = max(planted_share(paths, leg, ahead * pace * leg) for pace in paces)
         if share < 0.25:

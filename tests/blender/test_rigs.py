@@ -12,8 +12,21 @@ from sata_blender.motion import quat
 from sata_blender.motion.arrays import length, ramp
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import (
-    LIMBS, X, Y, Z, along_one_axis, at, both_sides, from_joints, joints_of, limb_error, nameless,
-    posed, turn, walk, with_rest,
+    LIMBS,
+    X,
+    Y,
+    Z,
+    along_one_axis,
+    at,
+    both_sides,
+    from_joints,
+    joints_of,
+    limb_error,
+    nameless,
+    posed,
+    turn,
+    walk,
+    with_rest,
 )  # fmt: skip
 
 from .scenes import add_skin, animate, build, edit, installed, played, retarget, skin_at
@@ -77,20 +90,27 @@ def test_an_unapplied_transform_gives_the_same_result_in_the_world():
 def test_connected_hinged_and_world_space_bones():
     joints = joints_of(human()) | {"root": (None, (0, 0, 0))}
     joints["hips"] = ("root", joints["hips"][1])
-    source, targets = animate(walk(cycles=1)), [build(from_joints("Rooted", joints)) for _ in range(3)]
+    source, targets = (
+        animate(walk(cycles=1)),
+        [build(from_joints("Rooted", joints)) for _ in range(3)],
+    )
     edit(targets[1], lambda bones: setattr(bones["hips"], "use_connect", True))
     targets[2].data.bones["hips"].use_local_location = False
     targets[2].data.bones["upperarm.L"].use_inherit_rotation = False
     retarget(source, *targets)
     for target in targets[1:]:
-        assert np.allclose(played(target).positions[:, 1:], played(targets[0]).positions[:, 1:], atol=1e-4)
+        assert np.allclose(
+            played(target).positions[:, 1:], played(targets[0]).positions[:, 1:], atol=1e-4
+        )
 
 
 def test_a_pirouette_and_a_backflip_in_every_rotation_mode():
     time = np.arange(70.0)
     spin = quat.mul(turn(Z, 720 * ramp(time, 0, 35)), turn(X, -360 * ramp(time, 38, 66)))
     jump = np.outer(np.sin(np.pi * ramp(time, 36, 68)), 0.9 * Z)
-    source = animate(posed(human(), {"hips": spin, "upperarm.L": turn(Y, 80 * np.sin(time / 6))}, 70, jump))
+    source = animate(
+        posed(human(), {"hips": spin, "upperarm.L": turn(Y, 80 * np.sin(time / 6))}, 70, jump)
+    )
     targets = [build(human()) for _ in range(4)]
     modes = ["QUATERNION", "XYZ", "ZXY", "AXIS_ANGLE"]
     for index, target in enumerate(targets):
@@ -105,26 +125,39 @@ def test_a_pirouette_and_a_backflip_in_every_rotation_mode():
         for neighbour in (whole[:-1], whole[1:]):
             assert np.all(quat.angle(quat.relative(neighbour, halves)) < step + 0.02)
     curves = installed("scene.compat").playing_curves(targets[0])
-    hips = [[key.co.y for key in c.keyframe_points] for c in curves if 'hips"].rotation_q' in c.data_path]
+    hips = [
+        [key.co.y for key in c.keyframe_points]
+        for c in curves
+        if 'hips"].rotation_q' in c.data_path
+    ]
     assert np.all(np.sum(np.array(hips)[:, 1:] * np.array(hips)[:, :-1], axis=0) > 0)
     assert all(curve.group.name in curve.data_path for curve in curves)
 
 
 def test_a_nameless_rig_with_two_roots_a_zero_offset_and_300_bones():
     joints = joints_of(human()) | {"prop": (None, (1, 0, 0)), "prop_end": ("prop", (1, 0, 0.2))}
-    joints["waist"], joints["spine1"] = ("hips", joints["spine1"][1]), ("waist", joints["spine1"][1])
+    joints["waist"], joints["spine1"] = (
+        ("hips", joints["spine1"][1]),
+        ("waist", joints["spine1"][1]),
+    )
     rng = np.random.default_rng(0)
     for strand in range(62):
         point = joints["head"][1] + (0, 0, 0.1) + rng.normal(0, 0.04, 3)
         for link in range(5):
-            joints[f"hair{strand}.{link}"] = (f"hair{strand}.{link - 1}" if link else "head", point - 0.02 * link * Z)
+            joints[f"hair{strand}.{link}"] = (
+                f"hair{strand}.{link - 1}" if link else "head",
+                point - 0.02 * link * Z,
+            )
     skeleton = from_joints("Odd", joints)
     source, hidden = animate(walk(cycles=1)), nameless(skeleton)
     target = build(replace(hidden, rest=quat.rotate(turn(Z, 90), skeleton.rest)))
     assert len(target.data.bones) >= 300
     retarget(source, target)
     alias = dict(zip(skeleton.names, hidden.names, strict=True))
-    assert limb_error(played(source), played(target), ours=[(alias[a], alias[b]) for a, b in LIMBS]) < 2
+    assert (
+        limb_error(played(source), played(target), ours=[(alias[a], alias[b]) for a, b in LIMBS])
+        < 2
+    )
 
 
 def test_a_hidden_source_whose_travel_is_on_the_object():
@@ -145,3 +178,25 @@ def test_a_range_that_starts_between_frames_still_loops():
     assert tuple(target.animation_data.action.frame_range) == (-10.5, 21.5)
     ends = played(target, [-10.5, 21.5]).rotations
     assert quat.angle(quat.relative(*ends)).max() < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("metarig", "plan"),
+    [
+        ("human", "biped"),
+        ("wolf", "quadruped"),
+        ("horse", "quadruped"),
+        ("cat", "quadruped"),
+        ("bird", "bird"),
+        ("shark", "fish"),
+    ],
+)
+def test_rigifys_metarigs_which_training_never_saw(metarig, plan):
+    bpy.ops.preferences.addon_enable(module="rigify")
+    getattr(bpy.ops.object, f"armature_{metarig}_metarig_add")()
+    target = bpy.context.object
+    retarget(animate(walk(cycles=1)), target)
+    report = installed("operators.retarget").status.outcomes[0].report
+    assert report[0] == f"Biped to {plan}"
+    assert plan == "fish" or any(line.startswith("Foot slide: 0.") for line in report)
+    assert not [line for line in report if line.startswith("Check")]

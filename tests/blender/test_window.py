@@ -16,7 +16,14 @@ def test_the_window_stays_live_escape_cancels_and_one_undo_removes_the_result(tm
     script, out = Path(__file__).with_name("window_script.py"), tmp_path / "facts.json"
     blender = [bpy.app.binary_path, "--factory-startup", "--enable-event-simulate", "-P", script]
     env = os.environ | {"SATA_TEST_PATH": json.dumps(sys.path)}
-    done = subprocess.run([*screen, *blender, "--", out], env=env, timeout=300, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [*screen, *blender, "--", out],
+        env=env,
+        timeout=300,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     assert "Traceback" not in done.stderr, done.stderr
     facts = json.loads(out.read_text())
     assert facts.pop("ticks_while_running", 0) > 5, facts

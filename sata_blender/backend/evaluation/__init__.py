@@ -15,7 +15,7 @@ from .trials import Trials
 
 
 def evaluate(data: Path, splits: Sequence[str], network: Network, frames: int, sheet: Path) -> str:
-    """The tables as Markdown. Each clip is cut to its first `frames`, and its copies are skipped."""
+    """The tables as Markdown. Clips are cut to their first `frames`, and copies are skipped."""
     scores, pictures = Scores(), dict[str, Motion]()
     for split in splits:
         groups: set[str] = set()

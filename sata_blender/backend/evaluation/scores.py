@@ -19,10 +19,14 @@ class Scores:
     def markdown(self) -> str:
         lines = []
         for title, rows in self.tables.items():
-            names = list(dict.fromkeys(name for clips in rows.values() for c in clips for name in c))
+            names = list(
+                dict.fromkeys(name for clips in rows.values() for c in clips for name in c)
+            )
             header = ["split", "bodies", "method", "clips", *names]
             lines += [f"## {title}", "", _row(header), _row(["---"] * len(header))]
-            for key in sorted(rows, key=lambda k: (k[0], k[1] != "humans", k[1] != "creatures", k[1])):
+            for key in sorted(
+                rows, key=lambda k: (k[0], k[1] != "humans", k[1] != "creatures", k[1])
+            ):
                 means = [_mean([clip.get(name, np.nan) for clip in rows[key]]) for name in names]
                 lines.append(_row([*key, str(len(rows[key])), *means]))
             lines.append("")

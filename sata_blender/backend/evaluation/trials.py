@@ -44,9 +44,13 @@ class Trials:
         if is_human and body.plan == "biped":
             yield from self._augmented_pairs()
             legs = self.rng.uniform(1 / 3, 1.5)
-            yield from self._polish("to a humanoid", Rig.of(human(thigh=0.44 * legs, shin=0.42 * legs)).body)
+            yield from self._polish(
+                "to a humanoid", Rig.of(human(thigh=0.44 * legs, shin=0.42 * legs)).body
+            )
         if body.legs:
-            yield from self._polish("to a creature", _creatures()[self.rng.integers(len(_creatures()))])
+            yield from self._polish(
+                "to a creature", _creatures()[self.rng.integers(len(_creatures()))]
+            )
 
     def _run_network(self, poses: Poses, body: Body) -> Poses:
         if self._latents is None:
@@ -71,7 +75,9 @@ class Trials:
             "raw network": raw.motion.frames(raw.kept),
             "product": product.motion.frames(product.kept),
             "rotation copy": self._copied(body),
-            "rest pose": replace(truth, turns=np.repeat(yaw, len(body), axis=1), hub=path + body.hub),
+            "rest pose": replace(
+                truth, turns=np.repeat(yaw, len(body), axis=1), hub=path + body.hub
+            ),
             "mean pose": replace(truth, turns=mean, hub=path + UP * truth.hub[:, 2].mean()),
         }
 

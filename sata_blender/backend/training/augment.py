@@ -1,6 +1,7 @@
 """Other bodies that can do the same motion, and other motions that the same body can do."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -27,7 +28,9 @@ def reproportion(body: Body, rng: Generator, spread: float = 0.5) -> Body:
     )
     scaled = _scaled(body, factors)
     if len(body.legs) > 2:  # all feet must still reach one floor
-        rises = [scaled.ends[limb.sole, 2].min() - body.ends[limb.sole, 2].min() for limb in body.legs]
+        rises = [
+            scaled.ends[limb.sole, 2].min() - body.ends[limb.sole, 2].min() for limb in body.legs
+        ]
         for limb, rise in zip(body.legs, rises, strict=True):
             drop = -scaled.vectors[limb.segments, 2].sum()
             factors[limb.segments] *= np.clip(1 + (rise - np.mean(rises)) / max(drop, 0.02), 0.5, 2)
@@ -42,12 +45,14 @@ def _scaled(body: Body, factors: Floats) -> Body:
 
 
 def reshape(body: Body, rng: Generator) -> Body:
-    """Another rigger's idea of the same stance: a spine, collar or foot at a slightly other angle."""
+    """Another rigger's idea of the stance: a spine, collar or foot at a slightly other angle."""
     drawn: dict[object, Floats] = {}
     turns = quat.identity(len(body))
     for bone, role in enumerate(body.roles):
         if role.side == "centre" or role.part in ("girdle", "end", "toe") or not body.upright:
-            turn = drawn.setdefault(role._replace(side=""), quat.from_vector(rng.normal(0, 0.13, 3)))
+            turn = drawn.setdefault(
+                role._replace(side=""), quat.from_vector(rng.normal(0, 0.13, 3))
+            )
             turn = turn if role.part == "girdle" else quat.about(np.eye(3)[0], 2 * turn[1])
             turns[bone] = quat.mirror(turn) if role.side == "right" else turn
     if len(body.legs) > 2:
@@ -94,12 +99,14 @@ class _Draft:
 
     def recut(self, chain: list[_Bone], parts: list[str], rng: Generator) -> None:
         """Replace a run of bones by one for each of `parts`, along the same line."""
-        if not chain or any(b.parent is not a for a, b in zip(chain, chain[1:], strict=False)):
+        if not chain or any(b.parent is not a for a, b in pairwise(chain)):
             return
         line = np.array([bone.start for bone in chain] + [chain[-1].end])
-        along = np.cumsum([0, *(distance(a, b) + 1e-6 for a, b in zip(line, line[1:], strict=False))])
+        along = np.cumsum([0, *(distance(a, b) + 1e-6 for a, b in pairwise(line))])
         cuts = np.cumsum([0, *rng.uniform(0.6, 1.4, len(parts))])
-        points = np.stack([np.interp(cuts / cuts[-1] * along[-1], along, c) for c in line.T], axis=1)
+        points = np.stack(
+            [np.interp(cuts / cuts[-1] * along[-1], along, c) for c in line.T], axis=1
+        )
         new: list[_Bone] = []
         for index, part in enumerate(parts):
             parent, role = new[-1] if new else chain[0].parent, chain[0].role._replace(part=part)
@@ -141,7 +148,9 @@ def restructure(body: Body, rng: Generator) -> Body:
     return draft.finish()
 
 
-def _restructure_limb(draft: _Draft, body: Body, limb: Limb, chances: Floats, rng: Generator) -> None:
+def _restructure_limb(
+    draft: _Draft, body: Body, limb: Limb, chances: Floats, rng: Generator
+) -> None:
     first = draft.original[limb.segments[0]]
     if chances[0] < 0.4 and limb.girdle:
         draft.remove(draft.pick(limb.girdle))

@@ -87,7 +87,11 @@ class Sampler:
         return Graphs.of(bodies, torch.cat(texts).float())
 
     def _collate(
-        self, sources: list[Poses], twins: list[tuple[int, int]], goals: list[tuple[int, Goal]], rng: Generator
+        self,
+        sources: list[Poses],
+        twins: list[tuple[int, int]],
+        goals: list[tuple[int, Goal]],
+        rng: Generator,
     ) -> Batch:
         wanted = [goal for _, goal in goals]
         return Batch(

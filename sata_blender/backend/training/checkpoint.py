@@ -23,7 +23,9 @@ def restore(path: Path, model: Sata, optimisers: list[Optimizer]) -> int:
     """Load the checkpoint into the model and its optimisers, and return its step."""
     tensors, settings = tensor_files.load(path, "checkpoint")
     if settings["run"] != _describe(model, optimisers):
-        raise SataError(f"{path.parent} holds a run of another model or recipe: choose another --out.")
+        raise SataError(
+            f"{path.parent} holds a run of another model or recipe: choose another --out."
+        )
     weights: dict[str, Tensor] = {}
     states: list[dict[int, dict[str, Tensor]]] = [{} for _ in optimisers]
     for key, value in tensors.items():

@@ -49,7 +49,11 @@ class Performer:
         if not self.body.legs and not self.body.upright:
             return quat.identity(len(self.body))  # it lies straight, to follow a path
         for actions in (("walk",), ("idle", "swim", "fly"), None):
-            spans = [s for s, e in zip(self.spans, self.entries, strict=True) if not actions or e.action in actions]
+            spans = [
+                s
+                for s, e in zip(self.spans, self.entries, strict=True)
+                if not actions or e.action in actions
+            ]
             if spans:
                 break
         turns = np.concatenate([self.poses.turns[start:stop:3] for start, stop in spans[:8]])
@@ -57,7 +61,9 @@ class Performer:
 
     def windows(self, rng: np.random.Generator, count: int, frames: int) -> Poses:
         """[count, frames, ...] from random clips, at random speeds."""
-        start, stop = self.spans[rng.choice(len(self.spans), count, p=self.weights / self.weights.sum())].T
+        start, stop = self.spans[
+            rng.choice(len(self.spans), count, p=self.weights / self.weights.sum())
+        ].T
         speed = np.where(rng.random(count) < 0.4, np.exp(rng.uniform(-1.7, 0.5, count)), 1.0)
         speed = np.minimum(speed, (stop - start - 1) / max(frames - 1, 1))
         first = start + np.floor(rng.random(count) * (stop - start - 1 - speed * (frames - 1)))

@@ -42,7 +42,9 @@ def guide(source: Poses, target: Body, carriage: Floats) -> Goal:
     weights = np.where([role.chain == "spine" for role in target.roles], _FIRM, _LOOSE)
     tail = [] if target.backbone else target.chain("tail")
     if tail and not (source.body.chain("tail") and bool(source.body.legs) == bool(target.legs)):
-        turns[..., tail, :] = quat.mul(turns[..., [target.pelvis], :], _sway(source, target, tail, carriage))
+        turns[..., tail, :] = quat.mul(
+            turns[..., [target.pelvis], :], _sway(source, target, tail, carriage)
+        )
     for limb in target.limbs:
         bones = limb.girdle + limb.bones + limb.feathers
         base = turns[..., [limb.carrier], :]
@@ -89,13 +91,20 @@ def _trunk(source: Poses, target: Body, copied: Floats, carriage: Floats, height
     bends *= np.where(is_spine, [0.15, 0.2, 0.4], [0.6, 0.35, 0.7]) * (1 if body.legs else 0.4)
     if body.upright:
         bends[..., 0] += _strike(source, target)
-    return quat.mul(base, quat.mul(quat.from_vector(bends), np.where(is_spine, quat.IDENTITY, carriage)))
+    return quat.mul(
+        base, quat.mul(quat.from_vector(bends), np.where(is_spine, quat.IDENTITY, carriage))
+    )
 
 
 def _strike(source: Poses, target: Body) -> Floats:
     """Pitch [..., B]: a creature rears its head as the hands rise, and bites as they thrust."""
-    reaches = np.array(list(hand_reaches(source).values()) or [np.zeros((*source.root.shape[:-1], 3))])
-    raised, thrust = ramp(reaches[..., 2].max(axis=0), 0.6, 1.8), ramp(-reaches[..., 1].min(axis=0), 0.6, 1.1)
+    reaches = np.array(
+        list(hand_reaches(source).values()) or [np.zeros((*source.root.shape[:-1], 3))]
+    )
+    raised, thrust = (
+        ramp(reaches[..., 2].max(axis=0), 0.6, 1.8),
+        ramp(-reaches[..., 1].min(axis=0), 0.6, 1.1),
+    )
     rears, bites = np.zeros((2, len(target)))
     rears[target.chain("neck")], bites[target.chain("neck")] = -0.5, 0.35
     rears[target.chain("head") + target.chain("jaw")] = -0.4

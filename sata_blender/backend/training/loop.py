@@ -42,7 +42,9 @@ def train(settings: Settings) -> int:
     with join_team() as team:
         run = _Run(settings, team)
         label = f"Training on {device_name(team.device)}"
-        with tqdm(desc=label, initial=run.step, total=settings.steps, disable=team.rank > 0, mininterval=2) as bar:
+        with tqdm(
+            desc=label, initial=run.step, total=settings.steps, disable=team.rank > 0, mininterval=2
+        ) as bar:
             for batch in run.batches():
                 is_late = run.learn(batch, is_late=time.monotonic() > deadline)
                 bar.update()
@@ -128,7 +130,7 @@ class _Run:
         return bool(late > 0)
 
     def save(self) -> dict[str, float]:
-        """Write the checkpoint, the weights and a line of the log. Returns what is worth showing."""
+        """Write the checkpoint, the weights and the log. Returns what is worth showing."""
         settings = self.settings
         checkpoint.save(settings.out / CHECKPOINT, self.model, self.optimisers, self.step)
         save_model(self.model, settings.out, settings.model, {"steps": str(self.step)})

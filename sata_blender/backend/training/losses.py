@@ -64,10 +64,18 @@ def _reconstruction(
         "position": average(penalty(miss), placed),
         "root": penalty((decoded.root - goal.root) * miss.new_tensor([0.05, 0.2, 0.2, 1])).mean(),
         "contact": functional.binary_cross_entropy_with_logits(logits, goal.contacts),
-        "penetration": average((batch.goal_ends[..., 2].clamp(max=0) - ends[..., 2]).relu(), share > 0),
+        "penetration": average(
+            (batch.goal_ends[..., 2].clamp(max=0) - ends[..., 2]).relu(), share > 0
+        ),
     }
     if miss.shape[2] > 2:
-        shape = torch.cat([miss * placed[:, None, None, None], 0.05 * turned[:, None, None, None] * (decoded.turns - goal.turns)[..., 2]], dim=-1)
+        shape = torch.cat(
+            [
+                miss * placed[:, None, None, None],
+                0.05 * turned[:, None, None, None] * (decoded.turns - goal.turns)[..., 2],
+            ],
+            dim=-1,
+        )
         sliding = _ground_speed(graphs, ends, decoded.root)
         allowed = _ground_speed(graphs, batch.goal_ends, goal.root)
         terms["velocity"] = 2 * average(penalty(shape.diff(dim=2)), share > 0)

@@ -54,5 +54,7 @@ class Settings:
     def shape(self, step: int) -> Shape:
         if self.recipe == "paper":
             return Shape(self.batch, 1, 8)
-        windows, frames = _WINDOWS[step % len(_WINDOWS) if step >= self.pose_share * self.steps else 0]
+        windows, frames = _WINDOWS[
+            step % len(_WINDOWS) if step >= self.pose_share * self.steps else 0
+        ]
         return Shape(max(1, min(self.batch, 13 * self.batch // frames)), windows, frames)

@@ -20,9 +20,14 @@ def validate(
     for performer in performers:
         body = performer.body
         graphs = to_device(Graphs.of([body], lexicon.embed(body.roles)), device)
-        poses = to_device(PoseTensors.of([performer.windows(rng, 16 // frames, frames + 1)]), device)
+        poses = to_device(
+            PoseTensors.of([performer.windows(rng, 16 // frames, frames + 1)]), device
+        )
         decoded = model.decoder(model.encoder(graphs, poses)[0], graphs)
-        miss = graphs.ends(decoded.turns, decoded.root) - graphs.ends(poses.turns, poses.root)[:, :, 1:]
+        miss = (
+            graphs.ends(decoded.turns, decoded.root)
+            - graphs.ends(poses.turns, poses.root)[:, :, 1:]
+        )
         kind = "valid humans" if body.plan == "biped" else "valid creatures"
         errors.setdefault(kind, []).append(BODY_CM * miss.norm(dim=-1).mean().item())
     return {kind: float(np.mean(values)) for kind, values in errors.items()}

@@ -13,7 +13,7 @@ from .hands import Hand
 from .limbs import Pair, find_pairs, is_upright, name_pairs
 from .segments import Division, divide
 from .symmetry import Outline, outline
-from .tree import Tree
+from .tree import SHORT, Tree
 from .trunk import find_pelvis, label_trunk, path_to_head
 
 _SURE_OF_FACING = 0.6
@@ -44,10 +44,14 @@ def analyse(skeleton: Skeleton) -> Anatomy:
     to_head = path_to_head(tree, shape, find_pelvis(tree, pairs), upright=upright)
     name_pairs(tree, pairs, to_head, upright=upright)
     roles, trunk_aims = label_trunk(tree, shape, pairs, to_head)
+    if roles.get(tree.root, Role("face")).chain == "face":  # all else hangs from it
+        roles[tree.root] = Role("spine", "pelvis")
+    network = {role for role in roles.values() if role.chain != "face"}
     aims = {
         joint: [trunk_aims.get(joint, _first_child(tree, shape, joint))]
         for joint, role in roles.items()
         if role.chain != "face"
+        and not (tree.only_passes_on(joint) and roles.get(tree.children[joint][0]) in network)
     }
     bearing: set[int] = set()
     hands: dict[int, Hand] = {}
@@ -63,10 +67,13 @@ def analyse(skeleton: Skeleton) -> Anatomy:
             bearing |= set(division.parts) if pair.bears else set()
             if division.hand:
                 hands[list(division.parts)[-1]] = division.hand
-    aims = {joint: ends for joint, ends in aims.items() if not tree.only_passes_on(joint)}
+    if not any(tree.gap(joint, ends[0]) > SHORT for joint, ends in aims.items()):
+        raise SataError(f"{skeleton.name} is no body: no trunk or limb can be found in it.")
     doubts = _doubts(skeleton, tree, pairs, evidence)
     every_role = _with_the_rest(skeleton, tree, roles)
-    return Anatomy(skeleton, tree, size, facing, every_role, aims, frozenset(bearing), hands, doubts)
+    return Anatomy(
+        skeleton, tree, size, facing, every_role, aims, frozenset(bearing), hands, doubts
+    )
 
 
 def _first_child(tree: Tree, shape: Outline, joint: int) -> int:
@@ -105,7 +112,9 @@ def _limb_roles(
 
 def _is_palm(tree: Tree, joint: int, hand: Hand | None) -> bool:
     """A bone between wrist and knuckles that stands for the hand, and not for one finger."""
-    is_hand = hand is not None and len(hand.fingers) == 1 and joint in tree.path(hand.knuckles[0])[:-1]
+    is_hand = (
+        hand is not None and len(hand.fingers) == 1 and joint in tree.path(hand.knuckles[0])[:-1]
+    )
     return is_hand and not tree.says([joint], "finger")
 
 

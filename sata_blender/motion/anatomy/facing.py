@@ -37,7 +37,7 @@ def faced_forward(tree: Tree, yaw: float) -> Tree:
 
 def _names(tree: Tree) -> float:
     sides = [tree.hints[j].side * np.sign(tree.points[j, 0]) for j in tree.joints]
-    evidence = 1.5 * sum(sides) / max(np.count_nonzero(sides), 2)
+    evidence = 1.5 * sum(sides) / max(int(np.count_nonzero(sides)), 2)
     middle = tree.points[tree.joints, 1].mean()
     for tags, sign in ((("head", "neck", "face", "front"), 1), (("tail", "rear"), -1)):
         if named := [joint for joint in tree.joints if tree.says([joint], *tags)]:
@@ -88,8 +88,14 @@ def _ends(tree: Tree, shape: Outline) -> float:
     if np.ptp(along) < 0.7 * np.ptp(tree.points[shape.centre, 2]):
         return _upright_ends(tree, shape)
     front, back = shape.centre[along.argmin()], shape.centre[along.argmax()]
-    big = [top for group in shape.groups for top in limb_tops(tree, group[0]) if tree.reach[top] > 0.15]
-    legs = [top for top in big if tree.points[tree.longest_path(top)[-1], 2] < 0.3 * tree.points[tree.below(top), 2].max()]
+    big = [
+        top for group in shape.groups for top in limb_tops(tree, group[0]) if tree.reach[top] > 0.15
+    ]
+    legs = [
+        top
+        for top in big
+        if tree.points[tree.longest_path(top)[-1], 2] < 0.3 * tree.points[tree.below(top), 2].max()
+    ]
     has_legs = len(legs) > 1 or any(_is_leg(tree.points[tree.longest_path(top)]) for top in big)
     route = tree.route(front, back)
     held = [route.index(on[-1]) for top in big if (on := [j for j in tree.path(top) if j in route])]

@@ -53,7 +53,11 @@ class _Survey:
         hint, skinned = self.rig.hints[joint], self.skeleton.skinned
         if self.is_tip[joint]:
             return False
-        if ends_chain and hint.says("tip") and all(self.is_tip[c] for c in self.rig.children[joint]):
+        if (
+            ends_chain
+            and hint.says("tip")
+            and all(self.is_tip[c] for c in self.rig.children[joint])
+        ):
             return False
         return not hint.says("helper") if skinned is None else bool(skinned[joint])
 
@@ -76,7 +80,8 @@ class _Survey:
         floor = self.points[self.rig.below(joint)[1:], 2].min()
         here, there = self.points[joint], self.points[main]
         rise = there[2] - here[2]
-        others = [child for child in self.rig.children[joint] if child != main and self.flesh[child]]
+        others = [c for c in self.rig.children[joint] if c != main and self.flesh[c]]
+        others = [other for other in others if not self._shadows(other, main)]
         on_ground = here[2] - floor < 0.35 * (there[2] - floor) and rise > 0.05 * size
         if others:
             spreads = (np.ptp(self.points[self.rig.below(o)], axis=0).max() for o in others)
@@ -91,6 +96,15 @@ class _Survey:
             or distance(here, there) < 1e-3 * size
             or (hovers_below and not self.rig.hints[joint].says("spine"))
         )
+
+    def _shadows(self, top: int, body: int) -> bool:
+        """Whether a branch only sits on the body's own joints, as IK targets do."""
+        if self.skeleton.skinned is not None:
+            return False
+        joints, taken = self.rig.below(top), self.points[self.rig.below(body)]
+        last = [j for j in joints if self.flesh[j] == 1]
+        gaps = length(self.points[last][:, None] - taken).min(axis=1)
+        return bool(len(joints) > 2 and np.all(gaps < 1e-3 * np.ptp(taken, axis=0).max()))
 
     def pieces(self, top: int) -> list[int]:
         """The first bones of flesh under a loose joint."""
@@ -155,6 +169,8 @@ class _Survey:
     def _is_body_part(self, body: Tree, piece: int) -> bool:
         if self.skeleton.skinned is not None:
             return True
+        if self._shadows(piece, body.root):
+            return False
         on_joint = length(self.points[body.joints] - self.points[piece]).min() < 1e-3 * body.size
         spread = np.ptp(self.points[self.rig.below(piece)], axis=0).max()
         return bool(self.flesh[piece] >= 2 and (spread > 0.25 * body.size or on_joint))

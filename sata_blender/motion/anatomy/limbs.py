@@ -26,6 +26,11 @@ class Pair:
         return float(length(np.diff(self.line, axis=0)).sum())
 
     @property
+    def extent(self) -> float:
+        """Less than its reach if it curls, as the chains of a face rig do."""
+        return float(length(np.ptp(self.line, axis=0)))
+
+    @property
     def direction(self) -> Floats:
         return unit(self.line[-1] - self.line[0])
 
@@ -35,7 +40,11 @@ class Pair:
 
     @property
     def drop(self) -> float:
-        return float(self.line[: self.line[1:, 2].argmin() + 2, 2].max()) - self.lowest if self.reach else 0.0
+        return (
+            float(self.line[: self.line[1:, 2].argmin() + 2, 2].max()) - self.lowest
+            if self.reach
+            else 0.0
+        )
 
 
 def find_pairs(tree: Tree, shape: Outline) -> list[Pair]:
@@ -43,8 +52,9 @@ def find_pairs(tree: Tree, shape: Outline) -> list[Pair]:
     pairs = []
     for group in shape.groups:
         split = [sorted(limb_tops(tree, top), key=lambda t: _order(tree, t)) for top in group]
-        even = len({len(tops) for tops in split}) == 1
-        for tops in zip(*split, strict=True) if even else [(t,) for tops in split for t in tops]:
+        is_even = len({len(side) for side in split}) == 1
+        alone = [(top,) for side in split for top in side]
+        for tops in zip(*split, strict=True) if is_even else alone:
             paths = [tree.longest_path(top) for top in tops]
             line = tree.points[paths[0]]
             line = line * [np.sign(line[:, 0].mean()) or 1, 1, 1]
@@ -97,7 +107,7 @@ def is_upright(tree: Tree, shape: Outline, pairs: list[Pair]) -> bool:
     if len(legs) > 1:
         return False
     hips = legs[0].line[0] if legs else tree.points[tree.root]
-    others = [p.line[0] for p in pairs if not p.bears and p.reach > 0.2]
+    others = [p.line[0] for p in pairs if not p.bears and p.extent > 0.2]
     trunk = max(others, key=lambda start: start[2], default=hips) - hips
     if length(trunk[1:]) < 0.08:
         ahead = [tree.points[j] - hips for j in shape.centre]
@@ -127,7 +137,9 @@ def _mark_bearing(tree: Tree, shape: Outline, pairs: list[Pair]) -> None:
     floor = min(able, key=lambda pair: pair.lowest)
     standing = []
     for pair in able:
-        over_hips = pair.line[0, 2] - floor.line[0, 2] > 1.5 * abs(pair.line[0, 1] - floor.line[0, 1])
+        over_hips = pair.line[0, 2] - floor.line[0, 2] > 1.5 * abs(
+            pair.line[0, 1] - floor.line[0, 1]
+        )
         hangs_beside = over_hips and pair.line[0, 2] - floor.line[0, 2] > 0.1
         if pair.lowest - floor.lowest < (0.06 if hangs_beside else 0.28) * pair.drop + 0.005:
             standing.append(pair)
@@ -137,8 +149,8 @@ def _mark_bearing(tree: Tree, shape: Outline, pairs: list[Pair]) -> None:
         standing = [pair for pair in able if pair in standing or pair in raised]
     body = float(np.ptp(tree.points[shape.centre, 1]))
     for pair in standing:
-        is_fin = body > 1.8 * pair.reach and pair.drop < 1.6 * np.ptp(pair.line[:, 0]) + 1e-9
-        is_fin |= body > 1.8 * pair.reach and pair.direction[1] > 0.6
+        trails = bool(pair.drop < 1.6 * np.ptp(pair.line[:, 0]) or pair.direction[1] > 0.6)
+        is_fin = body > 1.8 * pair.reach and trails
         pair.bears = len(standing) > 1 or not is_fin or tree.says(pair.paths[0], "leg")
 
 
@@ -167,7 +179,9 @@ def name_pairs(tree: Tree, pairs: list[Pair], to_head: list[int], *, upright: bo
             pair.number = 1 + round(index * (min(len(same), most) - 1) / (len(same) - 1))
 
 
-def _appendage(tree: Tree, pair: Pair, pairs: list[Pair], to_head: list[int], *, upright: bool) -> str:
+def _appendage(
+    tree: Tree, pair: Pair, pairs: list[Pair], to_head: list[int], *, upright: bool
+) -> str:
     """ "face" or "other" for a pair that is no limb, and "" for one that is."""
     path = pair.paths[0]
     if tree.says(path[:2], "face"):
@@ -178,19 +192,19 @@ def _appendage(tree: Tree, pair: Pair, pairs: list[Pair], to_head: list[int], *,
         return ""
     place = to_head.index(pair.carrier) if pair.carrier in to_head else -1
     earlier = [
-        other
-        for other in pairs
-        if other.carrier in to_head[: max(place, 0)] and other.reach > 0.1
+        other for other in pairs if other.carrier in to_head[: max(place, 0)] and other.reach > 0.1
     ]
     on_head = place > 0 and place >= len(tree.bones(to_head)) - 1
     has_legs = any(other.bears for other in pairs)
     past_forelimbs = len(earlier) > (1 if has_legs else 0) or (has_legs and on_head)
-    if past_forelimbs and (on_head or pair.direction[2] > 0.6 or pair.reach < 0.22):
+    if past_forelimbs and (on_head or pair.direction[2] > 0.6 or pair.extent < 0.22):
         return "face"
-    if pair.reach < (0.12 if has_legs or upright else 0.05):
+    if pair.extent < (0.12 if has_legs or upright else 0.05):
         return "face" if on_head else "other"
-    is_skirt = upright and has_legs and place <= 0 and pair.direction[2] < -0.5
     legs = [other for other in pairs if other.bears]
+    if legs and len(path) == 2 < len(legs[0].line) - 1 and pair.reach < 0.6 * legs[0].reach:
+        return "other"  # one short bone on a body whose limbs have several: a hip or a rib
+    is_skirt = upright and has_legs and place <= 0 and pair.direction[2] < -0.5
     return "other" if is_skirt and pair.line[0, 2] < legs[0].line[0, 2] + 0.12 else ""
 
 

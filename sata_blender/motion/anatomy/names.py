@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 _JAPANESE = {
     "左": "left", "右": "right", "全ての親": "root", "センター": "root", "グルーブ": "root",
@@ -26,7 +27,7 @@ _MEANINGS = {
     "head": "head skull",
     "jaw": "jaw chin mandible mouthlower lowermouth beaklower lowerbeak",
     "mouth": "mouth beak bill",
-    "face": "face facial eye eyes eyelid eyebrow brow lid ear ears horn antler nose tongue teeth "
+    "face": "face facial forehead temple eye eyes eyelid eyebrow brow lid ear ears horn antler nose tongue teeth "
     "tooth tusk lip cheek whisker antenna feeler fang palp chelicera muzzle snout",
     "dressing": "hair ponytail skirt cloth cape coat dress sleeve ribbon breast pectoral bust "
     "belly stomach udder mane backpack belt scarf hat sec",
@@ -88,7 +89,7 @@ def _split(name: str) -> list[str]:
 
 
 def _hint(words: list[str]) -> Hint:
-    joined = [first + second for first, second in zip(words, words[1:], strict=False)]
+    joined = [first + second for first, second in pairwise(words)]
     tags = {tag for word in words + joined for tag in _TAGS.get(word, ())}
     if "forearm" in joined:
         tags.discard("front")

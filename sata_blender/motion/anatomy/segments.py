@@ -1,11 +1,11 @@
 """Divides a limb into girdle, segments, hand or foot, and what rides on them."""
 
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
-from ..arrays import UP, Floats, angle_between, length
+from ..arrays import UP, Floats, angle_between, distance, length
 from ..roles import segment_parts
 from .hands import Hand, find_hand
 from .limbs import Pair
@@ -25,7 +25,7 @@ def divide(tree: Tree, path: list[int], pair: Pair, *, upright: bool) -> Divisio
     if pair.chain == "arm" and not pair.bears:
         return _divide_arm(tree, path)
     # Of joints that lie on one spot, the last is the one that moves the bone.
-    joints = [j for j, following in zip(path, path[1:], strict=False) if tree.gap(j, following) > SHORT]
+    joints = [j for j, following in pairwise(path) if tree.gap(j, following) > SHORT]
     joints = [*(joints or path[:1]), path[-1]]
     if pair.chain in ("arm", "leg"):
         return _divide_leg(tree, joints, pair, upright=upright)
@@ -152,13 +152,15 @@ def _arm_misfit(
 ) -> float:
     """How unlike an arm the limb is with its shoulder, elbow and wrist at these places."""
     shoulder, elbow, wrist = places
-    upper, lower = length(line[elbow] - line[shoulder]), length(line[wrist] - line[elbow])
+    upper, lower = distance(line[elbow], line[shoulder]), distance(line[wrist], line[elbow])
     if min(upper, lower) < SHORT:
         return 100.0
     arm = upper + lower
-    hand = (length(line[-1] - line[wrist]) + fingers) / arm
-    misfit = 1.5 * abs(np.log(upper / lower) - 0.08) + 2.5 * max(hand - 0.42, 0) + max(0.2 - hand, 0)
-    misfit += 3 * max(length(line[shoulder] - line[0]) / arm - 0.45, 0)
+    hand = (distance(line[-1], line[wrist]) + fingers) / arm
+    misfit = (
+        1.5 * abs(np.log(upper / lower) - 0.08) + 2.5 * max(hand - 0.42, 0) + max(0.2 - hand, 0)
+    )
+    misfit += 3 * max(distance(line[shoulder], line[0]) / arm - 0.45, 0)
     misfit += 5 * max(0.2 - abs(line[shoulder, 0]) / arm, 0)
     for start, end in ((shoulder, elbow), (elbow, wrist)):
         inner = line[start : end + 1]

@@ -1,5 +1,7 @@
 """The midline: spine, neck, head, jaw and tail."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..arrays import length
@@ -56,7 +58,9 @@ def label_trunk(
         else:
             break
     for chain, joints in (("spine", spine), ("neck", neck), ("tail", tree.bones(tail))):
-        roles |= {j: Role(chain, p) for j, p in zip(joints, trunk_parts(chain, len(joints)), strict=True)}
+        roles |= {
+            j: Role(chain, p) for j, p in zip(joints, trunk_parts(chain, len(joints)), strict=True)
+        }
     roles |= {j: Role("spine", "lower") for j in spare if _lies_ahead(tree, j, route[0])}
     if 0 < head < len(route) or (head == 0 and tree.says(route[:1], "head") and not limbs):
         roles[route[head]] = Role("head")
@@ -71,7 +75,7 @@ def label_trunk(
 
 
 def _aims(tree: Tree, route: list[int]) -> dict[int, int]:
-    steps = list(zip(route, route[1:], strict=False))
+    steps = list(pairwise(route))
     forward = {a: b for a, b in steps if tree.parent.get(b) == a}
     return {b: a for a, b in steps if tree.parent.get(a) == b} | forward
 
@@ -89,6 +93,7 @@ def _find_head(tree: Tree, route: list[int], pairs: list[Pair], last_limb: int) 
     if faces := [i for i in free if tree.says([route[i]], "face", "mouth", "jaw")]:
         return max(faces[0] - 1, free[0])
     forks = [i for i in free if len(tree.children[route[i]]) > 1]
+    forks = [i for i in forks if tree.gap(route[i], route[-1]) < 0.2]  # a mane forks the neck
     if not forks or forks[0] == len(route) - 1:
         return len(route) - 1
     # Ears may hang from the last neck bone; then the head is the one plain bone beside them.
@@ -111,7 +116,10 @@ def _find_chest(tree: Tree, route: list[int], limbs: list[Pair], head: int) -> i
     shoulders = min((pair.line[0] for pair in fore), key=lambda start: start[1] - start[2])
     shoulders = shoulders * [0, 1, 1]
     while chest + 1 < len(before_head):
-        start, end = tree.points[route[chest + 1]], tree.points[route[min(chest + 2, len(route) - 1)]]
+        start, end = (
+            tree.points[route[chest + 1]],
+            tree.points[route[min(chest + 2, len(route) - 1)]],
+        )
         if (shoulders - start) @ (end - start) <= 0.4 * length(end - start) ** 2:
             break
         chest += 1
@@ -143,7 +151,10 @@ def _still_trunk(tree: Tree, tail: list[int], limbs: list[Pair]) -> bool:
     if tree.says([first], "tail"):
         return False
     if hips := [pair.line[0, 1] for pair in limbs if pair.bears]:
-        return tree.says([first], "spine") or bool(tree.points[first, 1] < max(hips) + 0.005)
+        is_named = tree.says([first], "spine") and tree.says(
+            tail, "tail"
+        )  # Rigify's tails are spine
+        return is_named or bool(tree.points[first, 1] < max(hips) + 0.005)
     is_fish = trail[1] > 2 * abs(trail[2]) and all(pair.chain == "fin" for pair in limbs)
     return bool(is_fish and (tree.says([first], "spine") or len(tail) < 7))
 
@@ -152,12 +163,14 @@ def _spare_spine(tree: Tree, shape: Outline, limbs: list[Pair], taken: list[int]
     """Trunk bones off the way from tail to head: those that carry limbs, and loose back bones."""
     spare = {joint for pair in limbs for joint in tree.path(pair.carrier)} | {tree.root}
     for joint in tree.bones(shape.centre):
-        on_root = tree.parent.get(joint) == tree.root or tree.parent.get(joint) in spare - set(taken)
+        on_root = tree.parent.get(joint) == tree.root or tree.parent.get(joint) in spare - set(
+            taken
+        )
         along = tree.points[tree.longest_path(joint)[-1]] - tree.points[joint]
         is_level = abs(along[1]) > abs(along[2]) and any(pair.bears for pair in limbs)
-        if on_root and not tree.says([joint], "dressing", "face", "mouth", "jaw"):
-            if is_level or tree.says([joint], "spine"):
-                spare.add(joint)
+        is_rider = tree.says([joint], "dressing", "face", "mouth", "jaw")
+        if on_root and not is_rider and (is_level or tree.says([joint], "spine")):
+            spare.add(joint)
     return [joint for joint in shape.centre if joint in spare and joint not in taken]
 
 

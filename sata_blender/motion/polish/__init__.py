@@ -19,6 +19,7 @@ from .slither import follow_path
 from .steps import Steps, plan_steps
 from .travel import travel_scale
 
+_SWAY = np.radians(15)
 _FASTEST_TURN = np.radians(25)  # in a frame at the network's rate, unless the source is faster
 
 
@@ -30,11 +31,15 @@ class Polished:
     travel_scale: float  # the target's units of travel for one of the source's
 
 
-def polish(source: Grounded, poses: Poses, yaw: Floats, decoded: Poses, riders: list[Floats]) -> Polished:
+def polish(
+    source: Grounded, poses: Poses, yaw: Floats, decoded: Poses, riders: list[Floats]
+) -> Polished:
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
     exact = exact_bones(source.motion.body, body)
     is_exact = bool(exact[body.pelvis])
+    if not is_exact:  # a long or wide body would waddle with every swing of the source's hips
+        yaw = yaw + _SWAY * np.tanh((smooth(yaw, 0.35 * fps) - yaw) / _SWAY)
     turns = quat.mul(quat.yaw(yaw)[:, None], _calm(decoded.turns, poses.turns, fps))
     height = smooth(decoded.hub[:, 2], 0.5 * fps / NETWORK_FPS)
     if is_exact:
@@ -45,7 +50,9 @@ def polish(source: Grounded, poses: Poses, yaw: Floats, decoded: Poses, riders: 
     motion = Motion(body, turns, np.outer(height, UP), fps)
     motion = replace(motion, turns=take_exact_turns(source.motion, motion, exact))
     motion = unbend_backward_joints(motion, exact)
-    scale = travel_scale(source, motion, is_exact=is_exact and all(exact[leg.segments[0]] for leg in body.legs))
+    scale = travel_scale(
+        source, motion, is_exact=is_exact and all(exact[leg.segments[0]] for leg in body.legs)
+    )
     motion = motion.shifted(source.motion.hub * LEVEL * scale)
     if not is_exact:
         motion = follow_path(motion, yaw, source.cycle, weaves=not source.motion.body.backbone)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .. import quat
-from ..arrays import UP, Bools, Floats, angle_between, length, velocity
-from ..body import Body, Limb, Motion
+from ..arrays import Bools, Floats
+from ..body import Body, Motion
 from ..matching import counterpart, match
 
 _SAME_LIMB = np.radians(30)

@@ -5,7 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from .. import quat
-from ..arrays import FORWARD, LEFT, LEVEL, UP, Floats, bridge, cross, dot, envelope, length, ramp, runs
+from ..arrays import (
+    FORWARD,
+    LEFT,
+    LEVEL,
+    UP,
+    Floats,
+    bridge,
+    cross,
+    dot,
+    envelope,
+    length,
+    ramp,
+    runs,
+)
 from ..body import Body, Limb, Motion
 from ..matching import counterpart
 from .steps import Steps
@@ -30,12 +43,14 @@ def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
         else:
             excess = max(1 - _foot_length(source, other) / _foot_length(motion.body, limb), 0)
             seconds = 0.012 + 0.04 * excess  # a long foot would pass its jitter on to the knee
-            turns[:, limb.foot] = quat.smooth(_less_tilted(motion, limb, excess), seconds * motion.fps)
+            turns[:, limb.foot] = quat.smooth(
+                _less_tilted(motion, limb, excess), seconds * motion.fps
+            )
         has_own_toes = other is not None and len(other.foot) > 1
         for toe in [] if has_own_toes else limb.foot[1:]:  # toes bend rather than dig in
             vector = motion.body.vectors[toe]
             now, flat = quat.rotate(turns[:, toe], vector), quat.rotate(quat.yaw(yaw), vector)
-            share = near * ramp((flat - now)[:, 2] / max(length(vector), 1e-6), 0, 0.1)
+            share = near * ramp((flat - now)[:, 2] / max(float(length(vector)), 1e-6), 0, 0.1)
             share *= ramp(quat.rotate(turns[:, limb.foot[0]], UP)[:, 2], 0.1, 0.4)
             turns[:, toe] = quat.mul(quat.scale(quat.between(now, flat), share), turns[:, toe])
     return replace(motion, turns=turns)
@@ -70,7 +85,11 @@ def _rolling_flat(motion: Motion, limb: Limb, plan: Steps, yaw: Floats) -> Float
         held[start:stop] = yaw[start:stop].mean() - yaw[start:stop]
         hub = motion.hub[start:stop]
         behind[start:stop] = dot(hub - (hub[0] + hub[-1]) / 2, ahead[start:stop]) / body.stride
-    heel = _HEEL_RISE * ramp(behind, 0.1, 0.55) * (abs(body.vectors[limb.foot[0], 0]) < -body.vectors[limb.foot[0], 1])
+    heel = (
+        _HEEL_RISE
+        * ramp(behind, 0.1, 0.55)
+        * (abs(body.vectors[limb.foot[0], 0]) < -body.vectors[limb.foot[0], 1])
+    )
     held, heel = bridge(np.stack([held, heel], axis=1), plan.planted, motion.fps).T
     return quat.mul(quat.yaw(yaw + held), quat.about(LEFT, heel))
 

@@ -1,4 +1,4 @@
-"""Nothing goes through the floor. `riders` are the points that each bone carries, from its start."""
+"""Nothing goes through the floor. `riders` are the points that each bone carries."""
 
 from dataclasses import replace
 
@@ -36,7 +36,9 @@ def lift_trunk(motion: Motion, riders: list[Floats]) -> Motion:
         bones += body.chain("neck") + body.chain("head")
     tops = body.chain("spine") + [limb.segments[0] for limb in body.limbs] + body.chain("tail")[:1]
     flesh = np.minimum(0.7 * body.starts[tops, 2], _TRUNK_RADIUS)
-    depth = np.max([_deepest(motion, riders, bones), *(flesh - motion.starts[:, tops, 2]).T], axis=0)
+    depth = np.max(
+        [_deepest(motion, riders, bones), *(flesh - motion.starts[:, tops, 2]).T], axis=0
+    )
     return motion.shifted(np.outer(envelope(depth, _SECONDS * motion.fps), UP))
 
 
@@ -66,14 +68,18 @@ def keep_limbs_above_floor(motion: Motion, riders: list[Floats], yaw: Floats) ->
     return raised.shifted(np.outer(envelope(depth, _SECONDS * motion.fps), UP))
 
 
-def _raised(motion: Motion, bone: int, turn: Floats, depth: Floats, yaw: Floats, riders: Floats) -> Floats:
+def _raised(
+    motion: Motion, bone: int, turn: Floats, depth: Floats, yaw: Floats, riders: Floats
+) -> Floats:
     body = motion.body
     reach = length(riders).max()
     vector = quat.rotate(turn, unit(body.vectors[bone]) * reach)
     # A bone that points straight down gives way in the direction in which it leaves the body.
     outward = quat.rotate(quat.yaw(yaw), unit((body.ends[bone] - body.hub) * LEVEL))
     is_steep = np.maximum(0.5 * reach - length(vector * LEVEL), 0)
-    along = unit(vector * LEVEL + outward * (2 * is_steep * np.minimum(depth / (0.1 * reach), 1))[:, None])
+    along = unit(
+        vector * LEVEL + outward * (2 * is_steep * np.minimum(depth / (0.1 * reach), 1))[:, None]
+    )
     height = np.minimum(vector[:, 2] + depth, np.maximum(vector[:, 2], 0.7 * reach))
     wanted = along * np.sqrt(np.maximum(reach**2 - height**2, 0))[:, None] + np.outer(height, UP)
     return quat.mul(quat.between(vector, wanted), turn)

@@ -23,12 +23,21 @@ def unbend_backward_joints(motion: Motion, exact: Bools) -> Motion:
         for joint, bone in enumerate(limb.segments[1:]):
             bends, hinges = signed_bends(body, limb, turns)
             # Past the knee, a joint that stands straight may fold either way, as a fetlock does.
-            if joint and abs(signed_bends(body, limb, quat.identity(1, len(body)))[0][0, joint]) < 0.3:
+            if (
+                joint
+                and abs(signed_bends(body, limb, quat.identity(1, len(body)))[0][0, joint]) < 0.3
+            ):
                 continue
             bend = bends[:, joint]
             excess = np.maximum((0 if is_exact else _LEAST_BEND) - bend, 0)
             if is_exact:  # a deep bend the wrong way is a limb that its own rig holds rolled over
                 excess = excess * ramp(-bend, 0.6, 0.3)
-            bones = limb.bones[limb.bones.index(bone) :] if not limb.bears else limb.segments[joint + 1 :]
-            turns[:, bones] = quat.mul(quat.about(hinges[:, joint], excess)[:, None], turns[:, bones])
+            bones = (
+                limb.bones[limb.bones.index(bone) :]
+                if not limb.bears
+                else limb.segments[joint + 1 :]
+            )
+            turns[:, bones] = quat.mul(
+                quat.about(hinges[:, joint], excess)[:, None], turns[:, bones]
+            )
     return replace(motion, turns=turns)

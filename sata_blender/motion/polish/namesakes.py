@@ -9,7 +9,9 @@ from ..rig import Rig
 _MEANINGLESS = re.compile(r"(bone|joint)?[\W_]*\d*", re.IGNORECASE)
 
 
-def follow_namesakes(source: Rig, posed: Floats, target: Rig, rotations: Floats, done: set[int]) -> set[int]:
+def follow_namesakes(
+    source: Rig, posed: Floats, target: Rig, rotations: Floats, done: set[int]
+) -> set[int]:
     """Edit the target's `rotations` [F, J, 4], given the source's. Returns the joints posed."""
     ours, theirs = target.anatomy.tree, source.anatomy.tree
     names = target.skeleton.names
@@ -24,6 +26,8 @@ def follow_namesakes(source: Rig, posed: Floats, target: Rig, rotations: Floats,
         if source.anatomy.roles[other] == role:
             own = quat.relative(posed[:, theirs.parent[other]], posed[:, other])
             own = quat.mul(quat.mul(facing, own), quat.inverse(facing))
-            rotations[:, ours.below(joint)] = quat.mul(rotations[:, ours.parent[joint]], own)[:, None]
+            rotations[:, ours.below(joint)] = quat.mul(rotations[:, ours.parent[joint]], own)[
+                :, None
+            ]
             followed.add(joint)
     return followed

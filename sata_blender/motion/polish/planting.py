@@ -5,7 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from .. import ik, quat
-from ..arrays import LEVEL, UP, Floats, bridge, cross, dot, envelope, length, ramp, runs, smooth, unit
+from ..arrays import (
+    LEVEL,
+    UP,
+    Floats,
+    bridge,
+    cross,
+    dot,
+    envelope,
+    length,
+    ramp,
+    runs,
+    smooth,
+    unit,
+)
 from ..body import Limb, Motion
 from ..contacts import pivot_steps
 from ..poses import NETWORK_FPS
@@ -29,7 +42,9 @@ def plant_feet(motion: Motion, steps: list[Steps], riders: list[Floats]) -> Moti
         room = ankle[:, 2] - plan.level
         rise = (-room).clip(min=0)
         if limb.foot:
-            turns[:, limb.foot], rise = clear_toes(motion.body, limb, turns[:, limb.foot], room + 1e-9)
+            turns[:, limb.foot], rise = clear_toes(
+                motion.body, limb, turns[:, limb.foot], room + 1e-9
+            )
         ankles.append(ankle + np.outer(rise, UP))
     motion = replace(motion, turns=turns)
     drops = [_drop(motion, *each) for each in zip(legs, steps, ankles, strict=True)]
@@ -57,7 +72,9 @@ def _settle_on_feet(motion: Motion, steps: list[Steps]) -> Motion:
     legs = motion.body.legs
     clearances = [motion.sole_clearance(limb).min(axis=1) for limb in legs]
     hips = motion.starts[:, [limb.segments[0] for limb in legs], 2].T
-    stands = ramp((hips - clearances) / motion.body.rise, 0.25, 0.5)  # lying down, feet carry nothing
+    stands = ramp(
+        (hips - clearances) / motion.body.rise, 0.25, 0.5
+    )  # lying down, feet carry nothing
     misses = (np.stack([plan.level for plan in steps]) - clearances) * stands
     planted = np.stack([plan.planted for plan in steps])
     groups = np.arange(len(legs)) // 2 if len(legs) == 4 else np.zeros(len(legs), dtype=int)
@@ -74,8 +91,12 @@ def _settle_on_feet(motion: Motion, steps: list[Steps]) -> Motion:
 def _sway_with_feet(motion: Motion, steps: list[Steps]) -> Motion:
     """Let the hips take up what the planted feet would slide, without changing the path."""
     legs = motion.body.legs
-    slides = [(pivot_steps(motion, leg) - s.slip) * _stays(s) for leg, s in zip(legs, steps, strict=True)]
-    drift = np.cumsum(np.sum(slides, axis=0) / np.maximum(np.sum([_stays(s) for s in steps], axis=0), 1), axis=0)
+    slides = [
+        (pivot_steps(motion, leg) - s.slip) * _stays(s) for leg, s in zip(legs, steps, strict=True)
+    ]
+    drift = np.cumsum(
+        np.sum(slides, axis=0) / np.maximum(np.sum([_stays(s) for s in steps], axis=0), 1), axis=0
+    )
     return motion.shifted(smooth(drift, 0.4 * motion.fps) - smooth(drift, 0.04 * motion.fps))
 
 
@@ -85,7 +106,7 @@ def _stays(plan: Steps) -> Floats:
 
 
 def _raise_ends(motion: Motion, lifts: list[Floats]) -> Motion:
-    """Raise the body by the least of each leg's `lifts`; a quadruped's two ends each by their own."""
+    """Raise the body by the least of the legs' `lifts`; a quadruped's two ends apart."""
     body = motion.body
     if len(lifts) != 4:
         return motion.shifted(np.outer(np.min(lifts, axis=0), UP))
@@ -93,7 +114,9 @@ def _raise_ends(motion: Motion, lifts: list[Floats]) -> Motion:
     trunk = motion.starts[:, [limb.segments[0] for limb in body.legs[2:]]].mean(axis=1) - motion.hub
     span = np.maximum(length(trunk * LEVEL), 0.5 * body.stride)
     tilt = quat.about(unit(cross(trunk, UP)), np.clip((front - rear) / span, -0.3, 0.3))
-    return replace(motion, turns=quat.mul(tilt[:, None], motion.turns), hub=motion.hub + np.outer(rear, UP))
+    return replace(
+        motion, turns=quat.mul(tilt[:, None], motion.turns), hub=motion.hub + np.outer(rear, UP)
+    )
 
 
 def _ankle_path(motion: Motion, limb: Limb, plan: Steps) -> Floats:
@@ -108,12 +131,14 @@ def _ankle_path(motion: Motion, limb: Limb, plan: Steps) -> Floats:
         offsets[run] += drift.mean(axis=0) - drift
         if not plan.is_exact:
             offsets[run] += _under_body(motion, limb, run)
-            offsets[run] += _into_reach(to_hip[run] - offsets[run], span[run], 0.06 * motion.body.stride)
+            offsets[run] += _into_reach(
+                to_hip[run] - offsets[run], span[run], 0.06 * motion.body.stride
+            )
     return ankle + bridge(offsets, plan.planted, motion.fps, coast=True)
 
 
 def _under_body(motion: Motion, limb: Limb, run: slice) -> Floats:
-    """[3] a shift that centres a full step on where the foot stands, whatever the source's habit."""
+    """[3] a shift that centres a step on where the foot stands, whatever the source's habit."""
     body, tip = motion.body, limb.sole[-1]
     way = (motion.hub[run][-1] - motion.hub[run][0]) * LEVEL
     turn = motion.turns[run, limb.carrier]
@@ -155,7 +180,9 @@ def _reach(motion: Motion, ankles: list[Floats]) -> Motion:
         wanted = ankle - motion.starts[:, limb.segments[0]]
         span = _longest_span(motion, limb)
         if len(limb.segments) == 1:  # a leg that cannot fold keeps its foot's place, not its height
-            height = np.sqrt(np.maximum(span**2 - length(wanted * LEVEL) ** 2, 0.25 * wanted[:, 2] ** 2))
+            height = np.sqrt(
+                np.maximum(span**2 - length(wanted * LEVEL) ** 2, 0.25 * wanted[:, 2] ** 2)
+            )
             wanted = wanted * LEVEL + np.outer(height * np.tanh(8 * wanted[:, 2] / span), UP)
         wanted = wanted * np.minimum(1, span / np.maximum(length(wanted), 1e-9))[:, None]
         turns[:, limb.segments] = ik.reach(motion.body, limb, motion.turns, wanted)

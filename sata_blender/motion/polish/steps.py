@@ -27,7 +27,9 @@ class Steps:
     is_exact: bool
 
 
-def plan_steps(source: Grounded, poses: Poses, motion: Motion, yaw: Floats, exact: Bools) -> list[Steps]:
+def plan_steps(
+    source: Grounded, poses: Poses, motion: Motion, yaw: Floats, exact: Bools
+) -> list[Steps]:
     body, plans = motion.body, []
     for index, (limb, fall) in enumerate(zip(body.legs, footfalls(poses, body), strict=True)):
         planted, level = fall.planted > 0.5, _levels(fall)
@@ -60,7 +62,9 @@ def _glides(fall: Footfall, fps: float) -> Bools:
     """Where the leading foot slides or spins along under the body without stepping."""
     glides = fall.shift[:, 2] < 0.03
     for start, stop in runs(glides):
-        glides[start:stop] = stop - start > fps and np.ptp(fall.shift[start:stop], axis=0).max() < 0.2
+        glides[start:stop] = (
+            stop - start > fps and np.ptp(fall.shift[start:stop], axis=0).max() < 0.2
+        )
     return glides
 
 
@@ -69,7 +73,9 @@ def _least_lift(motion: Motion, planted: Bools) -> Floats:
     lift = np.zeros(len(motion))
     for start, stop in runs(~planted):
         if start and stop < len(motion):
-            covered = length((motion.hub[stop] - motion.hub[start - 1]) * LEVEL) / motion.body.stride
+            covered = (
+                length((motion.hub[stop] - motion.hub[start - 1]) * LEVEL) / motion.body.stride
+            )
             arc = np.sin(np.linspace(0, np.pi, stop - start + 2)[1:-1])
             lift[start:stop] = 0.7 * _LIFT * arc * ramp(covered, 0.05, 0.4)
     return lift
@@ -80,11 +86,18 @@ def _meant_slip(source: Motion, limb: Limb, planted: Bools) -> Floats:
     slip = pivot_steps(source, limb) / source.body.stride
     for start, stop in runs(planted):
         wander = length(np.ptp(np.cumsum(slip[start:stop], axis=0), axis=0))
-        slip[start:stop] *= max(0.0, 1 - _NOISE / max(wander, 1e-9))
+        slip[start:stop] *= max(0.0, 1 - _NOISE / max(float(wander), 1e-9))
     return slip
 
 
-def _add_steps(motion: Motion, limb: Limb, yaw: Floats, timing: tuple[float, int], planted: Bools, level: Floats) -> None:
+def _add_steps(
+    motion: Motion,
+    limb: Limb,
+    yaw: Floats,
+    timing: tuple[float, int],
+    planted: Bools,
+    level: Floats,
+) -> None:
     """Where the body travels or turns too far for a foot to stay down, lift it now and then."""
     body, (lag, cycle) = motion.body, timing
     home = motion.hub + quat.rotate(quat.yaw(yaw), body.ends[limb.sole[-1]])
@@ -92,7 +105,9 @@ def _add_steps(motion: Motion, limb: Limb, yaw: Floats, timing: tuple[float, int
     covered = np.concatenate([[0], np.cumsum(length(np.diff(home, axis=0)))])
     for start, stop in runs(planted):
         never_lifts = bool(cycle) and stop - start == len(motion)
-        if length(np.ptp(home[start:stop], axis=0)) > _LONGEST_STAND or (never_lifts and length(home[cycle] - home[0]) > 0.1):
+        if length(np.ptp(home[start:stop], axis=0)) > _LONGEST_STAND or (
+            never_lifts and length(home[cycle] - home[0]) > 0.1
+        ):
             phase = (in_whole_cycles(covered / _CYCLE, cycle)[start:stop] + lag) % 1
             swing = np.clip((phase - _DUTY) / (1 - _DUTY), 0, 1)
             pace = np.gradient(covered)[start:stop] * motion.fps

@@ -29,7 +29,7 @@ def travel_scale(source: Grounded, posed: Motion, *, is_exact: bool) -> float:
 
 
 def _fit_to_feet(source: Grounded, posed: Motion, by_legs: float) -> float:
-    """The same angles give a longer or shorter step where thigh, shin and foot are in other ratios."""
+    """The same angles give another step where thigh, shin and foot are in other ratios."""
     theirs, agreement, total = source.motion, 0.0, 0.0
     for limb in posed.body.legs:
         if lead := leading_leg(theirs.body, posed.body, limb):

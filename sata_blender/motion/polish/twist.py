@@ -16,7 +16,9 @@ def spread_twist(source: Rig, target: Rig, rotations: Floats) -> set[int]:
     done: set[int] = set()
     for limb in target.body.limbs:
         other = counterpart(source.body, limb)
-        whole = rotations.copy() if any(_twist_bones(target, b) for b in limb.segments) else rotations
+        whole = (
+            rotations.copy() if any(_twist_bones(target, b) for b in limb.segments) else rotations
+        )
         for bone in limb.segments:
             shares = _twist_bones(target, bone)
             is_forearm = bone == limb.segments[-1] and limb.foot and limb.role.chain == "arm"
@@ -28,7 +30,9 @@ def spread_twist(source: Rig, target: Rig, rotations: Floats) -> set[int]:
                 joint, hand = target.joints[[bone, limb.foot[0]]]
                 axis = _axis(target, bone)
                 roll = _roll(rotations[:, joint], rotations[:, hand], axis)
-                rotations[:, joint] = quat.mul(rotations[:, joint], quat.about(unit(axis), roll / 2))
+                rotations[:, joint] = quat.mul(
+                    rotations[:, joint], quat.about(unit(axis), roll / 2)
+                )
     return done
 
 

@@ -56,7 +56,10 @@ def perform(body: Body, gait: Gait, cycles: int = 1) -> Motion:
     turns = _trunk(body, gait, phase)
     height = gait.bob * np.cos(4 * np.pi * (phase - gait.duty / 2)) - gait.crouch - gait.bob
     height = (0.8 + 0.1 * np.sin(2 * np.pi * phase)) if gait.flap else height * bool(body.legs)
-    hub = body.hub + (np.outer(phase * gait.step / gait.duty, FORWARD) + np.outer(height, UP)) * body.stride
+    hub = (
+        body.hub
+        + (np.outer(phase * gait.step / gait.duty, FORWARD) + np.outer(height, UP)) * body.stride
+    )
     for limb in body.limbs:
         turns[:, limb.girdle + limb.bones + limb.feathers] = turns[:, [limb.carrier]]
         if not limb.bears or gait.flap:
@@ -112,5 +115,7 @@ def _footfall(body: Body, limb: Limb, gait: Gait, phase: Floats) -> tuple[Floats
     ahead -= 0.12 * gait.step * bool(limb.foot)  # the heel rises behind, which lengthens the leg
     up = gait.lift * np.sin(np.pi * swing) ** 2
     tip = body.ends[limb.sole[-1]] + (np.outer(ahead, FORWARD) + np.outer(up, UP)) * body.stride
-    tilt = quat.about(LEFT, 0.7 * ramp(phase, 0.65 * gait.duty, 1.15 * gait.duty) * ramp(swing, 0.85, 0.2))
+    tilt = quat.about(
+        LEFT, 0.7 * ramp(phase, 0.65 * gait.duty, 1.15 * gait.duty) * ramp(swing, 0.85, 0.2)
+    )
     return tip - quat.rotate(tilt, body.vectors[limb.foot].sum(axis=0)), tilt

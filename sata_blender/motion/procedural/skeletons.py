@@ -21,7 +21,9 @@ class Builder:
     def chain(self, parent: str, names: Sequence[str], points: ArrayLike) -> None:
         """One joint for each name. One more point than names makes a tip."""
         above = self.names.index(parent)
-        for name, point in zip([*names, f"{names[-1]}_end"], np.asarray(points, float), strict=False):
+        for name, point in zip(
+            [*names, f"{names[-1]}_end"], np.asarray(points, float), strict=False
+        ):
             self.names.append(name)
             self.parents.append(above)
             self.points.append(point)
@@ -41,18 +43,24 @@ def numbered(name: str, count: int) -> list[str]:
     return [f"{name}{index + 1}" for index in range(count)]
 
 
-def human(*, thigh: float = 0.44, shin: float = 0.42, shoulders: float = 0.18, spine: int = 3) -> Skeleton:
+def human(
+    *, thigh: float = 0.44, shin: float = 0.42, shoulders: float = 0.18, spine: int = 3
+) -> Skeleton:
     """In a T-pose, with five fingers to a hand."""
     hips = thigh + shin + 0.08
     rig = Builder("hips", (0, 0, hips + 0.04))
     backbone = np.linspace((0, 0, hips + 0.12), (0, 0, hips + 0.54), spine + 1)
     rig.chain("hips", numbered("spine", spine), backbone[:-1])
     chest, top = f"spine{spine}", hips + 0.5
-    rig.chain(chest, ["neck", "head"], [backbone[-1], (0, -0.01, top + 0.14), (0, -0.01, top + 0.34)])
+    rig.chain(
+        chest, ["neck", "head"], [backbone[-1], (0, -0.01, top + 0.14), (0, -0.01, top + 0.34)]
+    )
     arm = [(x, 0, top) for x in (0.03, shoulders, shoulders + 0.29, shoulders + 0.55)]
     rig.pair(chest, ["clavicle", "upperarm", "forearm", "hand"], arm)
     wrist = np.array(arm[-1])
-    rig.pair("hand", numbered("thumb", 3), wrist + np.linspace((0.02, -0.02, 0), (0.09, -0.08, -0.02), 4))
+    rig.pair(
+        "hand", numbered("thumb", 3), wrist + np.linspace((0.02, -0.02, 0), (0.09, -0.08, -0.02), 4)
+    )
     for name, y in (("index", -0.03), ("middle", -0.01), ("ring", 0.01), ("pinky", 0.03)):
         rig.pair("hand", numbered(name, 3), wrist + np.linspace((0.09, y, 0), (0.18, y, 0), 4))
     leg = [(0, hips), (-0.01, shin + 0.08), (0, 0.08), (-0.13, 0), (-0.2, 0)]
@@ -85,11 +93,22 @@ def creature(rng: Generator, pairs: int, *, wings: bool = False) -> Skeleton:
     rig.chain("hips", spine, backbone[1:-1])
     neck = numbered("neck", int(rng.integers(0, 2 if pairs in (0, 3, 4) else 4)))
     raised = rng.uniform(0, 1.2) if pairs in (1, 2) else 0.0
-    line = _arc(backbone[-1], -1, raised, rng.normal(0, 0.3) * bool(pairs), rng.uniform(0.15, 0.3) * len(neck), len(neck))
-    snout = line[-1] + rng.uniform(0.25, 0.6) * np.array([0, -1, rng.uniform(-0.6, 0.3) * bool(pairs)])
+    line = _arc(
+        backbone[-1],
+        -1,
+        raised,
+        rng.normal(0, 0.3) * bool(pairs),
+        rng.uniform(0.15, 0.3) * len(neck),
+        len(neck),
+    )
+    snout = line[-1] + rng.uniform(0.25, 0.6) * np.array(
+        [0, -1, rng.uniform(-0.6, 0.3) * bool(pairs)]
+    )
     rig.chain(spine[-1], [*neck, "head"], [*line, snout])
     if rng.random() < 0.3:
-        rig.chain("head", ["jaw"], np.linspace(line[-1], snout, 5)[[1, 4]] - [(0, 0, 0.05), (0, 0, 0.1)])
+        rig.chain(
+            "head", ["jaw"], np.linspace(line[-1], snout, 5)[[1, 4]] - [(0, 0, 0.05), (0, 0, 0.1)]
+        )
     _add_tail(rig, rng, pairs)
     width = rng.uniform(0.1, 0.3)
     for pair in range(pairs):
@@ -97,17 +116,39 @@ def creature(rng: Generator, pairs: int, *, wings: bool = False) -> Skeleton:
         carrier = ["hips", *spine][round(along * len(spine))]
         top = np.array([width, -0.9 * trunk * along, height + lift * along - rng.uniform(0, 0.2)])
         fan = (0.5 - along) * rng.uniform(1.2, 2.2) * (pairs > 1)
-        _add_leg(rig, rng, carrier, f"leg{pair + 1}_", top, (sprawl, fan), is_fore=pairs == 2 and pair == 1)
+        _add_leg(
+            rig,
+            rng,
+            carrier,
+            f"leg{pair + 1}_",
+            top,
+            (sprawl, fan),
+            is_fore=pairs == 2 and pair == 1,
+        )
     shoulder = backbone[-2] + (width, 0, 0)
     if wings:
         count = int(rng.integers(2, 6))
-        span = np.linspace(0, rng.uniform(1.2, 3), count + 1)[:, None] * [1, rng.uniform(0, 0.3), rng.uniform(0, 0.4)]
-        rig.pair(spine[-1], numbered("wing", count), shoulder + span + rng.normal(0, 0.06, span.shape) * [0, 1, 0.5])
+        span = np.linspace(0, rng.uniform(1.2, 3), count + 1)[:, None] * [
+            1,
+            rng.uniform(0, 0.3),
+            rng.uniform(0, 0.4),
+        ]
+        rig.pair(
+            spine[-1],
+            numbered("wing", count),
+            shoulder + span + rng.normal(0, 0.06, span.shape) * [0, 1, 0.5],
+        )
     elif pairs == 1:
-        arm = np.cumsum([(0, 0, -0.1), (0.03, 0.08, -0.25), (0, -0.2, -0.1), (0, -0.1, -0.05)], axis=0)
+        arm = np.cumsum(
+            [(0, 0, -0.1), (0.03, 0.08, -0.25), (0, -0.2, -0.1), (0, -0.1, -0.05)], axis=0
+        )
         rig.pair(spine[-1], ["upperarm", "forearm", "hand"], shoulder + arm * rng.uniform(0.5, 1.1))
     elif not pairs and len(rig.names) < 16:
-        fin = np.linspace(0, rng.uniform(0.3, 0.8), int(rng.integers(2, 5)))[:, None] * [1, 0.5, -0.4]
+        fin = np.linspace(0, rng.uniform(0.3, 0.8), int(rng.integers(2, 5)))[:, None] * [
+            1,
+            0.5,
+            -0.4,
+        ]
         rig.pair(spine[-1], numbered("fin", len(fin) - 1), shoulder + fin)
     return rig.finish("Creature")
 
@@ -115,7 +156,11 @@ def creature(rng: Generator, pairs: int, *, wings: bool = False) -> Skeleton:
 def _arc(start: Floats, way: int, pitch: float, curl: float, size: float, bones: int) -> Floats:
     """[bones + 1, 3] in the mirror plane, running backward (1) or forward (-1)."""
     pitches = pitch + curl * np.linspace(0, 1, bones)
-    steps = np.stack([0 * pitches, way * np.cos(pitches), np.sin(pitches)], axis=1) * size / max(bones, 1)
+    steps = (
+        np.stack([0 * pitches, way * np.cos(pitches), np.sin(pitches)], axis=1)
+        * size
+        / max(bones, 1)
+    )
     return np.vstack([start, start + np.cumsum(steps, axis=0)])
 
 
@@ -123,14 +168,23 @@ def _add_tail(rig: Builder, rng: Generator, pairs: int) -> None:
     count = int(rng.integers(0, 8) if pairs else rng.choice([3, 4, 5, 6, 10, 14, 18]))
     if count:
         size = min(count * rng.uniform(0.15, 0.35), 2) if pairs else count * rng.uniform(0.3, 0.5)
-        pitch, curl = (rng.uniform(-0.7, 1.1) / max(size, 1), rng.normal(0, 0.4)) if pairs else (0, 0)
+        pitch, curl = (
+            (rng.uniform(-0.7, 1.1) / max(size, 1), rng.normal(0, 0.4)) if pairs else (0, 0)
+        )
         line = _arc(rig.at("hips") + (0, 0.15, 0), 1, pitch, curl, size, count)
         line[:, 2] = np.maximum(line[:, 2], 0.1 * bool(pairs))
         rig.chain("hips", numbered("tail", count), line)
 
 
 def _add_leg(
-    rig: Builder, rng: Generator, carrier: str, name: str, top: Floats, splay: tuple[float, float], *, is_fore: bool
+    rig: Builder,
+    rng: Generator,
+    carrier: str,
+    name: str,
+    top: Floats,
+    splay: tuple[float, float],
+    *,
+    is_fore: bool,
 ) -> None:
     sprawl, fan = splay
     count = int(rng.integers(2, 4))
@@ -143,7 +197,9 @@ def _add_leg(
         points += np.sin(np.pi * shares)[:, None] * (0.15 * outward + (0, 0, 0.55)) * sprawl
         rig.pair(carrier, numbered(name, count), points - shares[:, None] * (0, 0, ankle[2]))
         return
-    points[1:-1, 1] += (rng.uniform(0.04, 0.22, 2) * ([0.7, -0.1] if is_fore else [-1, 1]))[: count - 1]
+    points[1:-1, 1] += (rng.uniform(0.04, 0.22, 2) * ([0.7, -0.1] if is_fore else [-1, 1]))[
+        : count - 1
+    ]
     foot = [ankle * [1, 1, 0] - (0, rng.uniform(0.08, 0.2), 0)]
     foot += [foot[0] - (0, 0.08, 0)] * int(rng.integers(2))
     rig.pair(carrier, numbered(name, count + len(foot)), [*points, *foot])
