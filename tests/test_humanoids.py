@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sata_blender.errors import SataError
 from sata_blender.motion import ik, quat
 from sata_blender.motion.arrays import length, ramp, unit
 from sata_blender.motion.clip import Clip
@@ -61,6 +62,11 @@ def test_a_target_whose_rest_pose_is_no_body(move):
     result = move(source, along_one_axis(walk(human(thigh=0.5), step=0.5)))
     assert limb_error(source, result) < 2
     assert abs(result.positions[..., 2].min()) < 0.01
+
+
+def test_a_target_that_is_no_body_and_has_no_frames_is_refused(move):
+    with pytest.raises(SataError, match="no frame shows how it stands"):
+        move(walk(), along_one_axis(walk()).skeleton)
 
 
 def test_a_rest_pose_that_lies_down_while_the_frames_stand(move):

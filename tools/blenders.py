@@ -4,6 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -27,6 +30,18 @@ def fetch_blender(major: str) -> Path:
     return Path(
         subprocess.run(script, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
     )
+
+
+@contextmanager
+def fresh_profile(blender: Path, archive: Path, python: str) -> Iterator[dict[str, str]]:
+    """The environment of a new user who has installed the zip, with `python` as the backend."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = os.environ | {"BLENDER_USER_RESOURCES": folder, "SATA_PYTHON": python}
+        for command in (["validate"], ["install-file", "-r", "user_default"]):
+            subprocess.run(
+                [blender, "--command", "extension", *command, archive], env=env, check=True
+            )
+        yield env
 
 
 def run_python(blender: Path, code: str, env: dict[str, str] | None = None) -> int:

@@ -12,12 +12,12 @@ from sata_blender.motion.arrays import Floats
 _VIEW = Vector((1.0, -0.55, 0.33)).normalized()
 
 
-def import_rig(path: Path, action: str = "") -> Any:
+def import_rig(path: Path, action: str = "", *, real_time: bool = True) -> Any:
     """The file's armature, playing the first action whose name contains `action`."""
     objects, actions = set(bpy.data.objects), set(bpy.data.actions)
     operators: Any = bpy.ops
     if path.suffix == ".bvh":
-        operators.import_anim.bvh(filepath=str(path), use_fps_scale=True)
+        operators.import_anim.bvh(filepath=str(path), use_fps_scale=real_time)
     elif path.suffix == ".fbx":
         operators.import_scene.fbx(filepath=str(path))
     else:
@@ -53,15 +53,29 @@ def render(armature: Any, frames: list[float], folder: Path, pixels: tuple[int, 
     _add_floor(width / 6, lowest if lowest < -0.25 * top else 0.0)
     scene.render.engine, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "Standard"
     scene.render.resolution_x, scene.render.resolution_y = pixels
+    scene.view_settings.exposure = 0.9
     scene.display.render_aa, scene.display.shading.show_shadows = "5", True
     scene.display.shading.color_type, scene.display.shading.shadow_intensity = "OBJECT", 0.3
     for mesh in meshes:
-        mesh.color = (1.0, 0.55, 0.22, 1.0)
+        mesh.color = (0.9, 0.36, 0.1, 1.0)
     for index, (frame, box) in enumerate(zip(frames, boxes, strict=True)):
         scene.frame_set(int(frame), subframe=frame % 1)
         camera.location = Vector((*box.mean(axis=0)[:2], 0.45 * top)) + _VIEW * 10 * width
         scene.render.filepath = str(folder / f"{index:03}.png")
         bpy.ops.render.render(write_still=True)
+
+
+def film(source: Path, action: str, targets: list[Path], frames: list[float], folder: Path) -> None:
+    """Retarget one clip onto each target, and render it into a folder of the target's name."""
+    bpy.ops.preferences.addon_enable(module="bl_ext.user_default.sata_blender")
+    scene: Any = bpy.context.scene
+    scene.render.fps = 30
+    scene.sata.source = import_rig(source, action)
+    for path in targets:
+        select(target := import_rig(path))
+        operators: Any = bpy.ops
+        operators.sata.retarget()
+        render(target, frames, folder / path.stem, (300, 210))
 
 
 def _bounds(meshes: list[Any], frame: float) -> Floats:

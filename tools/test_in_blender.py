@@ -4,13 +4,12 @@ Arguments go to pytest. `--full` tests the zip that carries its wheels, which is
 """
 
 import os
-import subprocess
 import sys
 import sysconfig
 import tempfile
 from pathlib import Path
 
-from .blenders import ROOT, can_fetch, fetch_blender, find_blender, run_python
+from .blenders import ROOT, can_fetch, fetch_blender, find_blender, fresh_profile, run_python
 from .pack import build_full, build_slim
 
 # pytest is pure Python, so Blender borrows it from `.venv`, which goes last on its path.
@@ -24,12 +23,7 @@ if pytest.main({arguments!r}):
 
 
 def run_tests(blender: Path, archive: Path, arguments: list[str], python: str) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        env = os.environ | {"BLENDER_USER_RESOURCES": name, "SATA_PYTHON": python}
-        for command in (["validate"], ["install-file", "-r", "user_default"]):
-            subprocess.run(
-                [blender, "--command", "extension", *command, archive], env=env, check=True
-            )
+    with fresh_profile(blender, archive, python) as env:
         arguments = [str(ROOT / "tests" / "blender"), "-q", "--disable-plugin-autoload", *arguments]
         code = _RUN.format(paths=[sysconfig.get_path("purelib"), str(ROOT)], arguments=arguments)
         if run_python(blender, code, env):

@@ -11,7 +11,7 @@ from .arrays import Bools, Floats, Ints, sample
 
 MAX_JOINTS = 4_000
 MAX_FRAMES = 1_000_000
-MAX_JOINT_FRAMES = 40_000_000
+MAX_JOINT_FRAMES = 20_000_000
 
 
 def check_limits(name: str, joints: int, frames: int) -> None:

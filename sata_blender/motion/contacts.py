@@ -44,17 +44,11 @@ def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
     )
     heights = heights - floor
     contacts = still & (heights < _NEAR_FLOOR + _stairs(motion, still, heights)[:, None])
-    if not skates and _flies(motion, heights):
-        contacts[:] = False
     if skates:
         contacts |= pushes & (heights < 2 * _NEAR_FLOOR)
-    _tidy(contacts, motion.fps)
-    for flags in contacts.T if skates else []:  # a toe that digs in as it swings is no step
-        spans = runs(flags)
-        for start, stop in spans:
-            usual = np.percentile([b - a for a, b in spans], 75)
-            if start and stop < len(flags) and stop - start < 0.35 * usual:
-                flags[start:stop] = False
+    elif _flies(motion, heights):
+        contacts[:] = False
+    _tidy(contacts, motion.fps, skates=skates)
     return Grounded(
         motion.shifted(-UP * floor * motion.body.stride), contacts, treadmill, skates, cycle
     )
@@ -123,10 +117,17 @@ def _stairs(motion: Motion, still: Bools, heights: Floats) -> Floats:
     return level
 
 
-def _tidy(contacts: Bools, fps: float) -> None:
+def _tidy(contacts: Bools, fps: float, *, skates: bool) -> None:
     """Close gaps, and then drop touches, that are too short to be real."""
     for flags in contacts.T:
-        for value, seconds in ((False, 0.07), (True, 0.03)):
-            for start, stop in runs(flags == value):
-                if start and stop < len(flags) and stop - start < seconds * fps:
-                    flags[start:stop] = not value
+        _flip_short(flags, runs(~flags), 0.07 * fps)
+        spans = runs(flags)
+        # A keyed toe that digs in as it swings is no step.
+        usual = np.percentile([b - a for a, b in spans], 75) if skates and spans else 0.0
+        _flip_short(flags, spans, max(0.03 * fps, 0.35 * float(usual)))
+
+
+def _flip_short(flags: Bools, spans: list[tuple[int, int]], least: float) -> None:
+    for start, stop in spans:
+        if start and stop < len(flags) and stop - start < least:
+            flags[start:stop] = ~flags[start:stop]

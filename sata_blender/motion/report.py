@@ -11,7 +11,7 @@ from .rig import Rig
 
 Report = list[str]
 _MOST_DOUBTS = 4
-_NOUNS = {"finger": "finger", "toe": "toe", "face": "face", "helper": "control"}
+_NOUNS = {"finger": "finger", "toe": "toe", "face": "face", "helper": "helper"}
 
 
 def report(
@@ -32,9 +32,11 @@ def report(
         slide = planted_slide(ours, [plan.planted for plan in polished.steps])
         before = planted_slide(theirs.motion, list(theirs.contacts.T))
         lines.append(f"Foot slide: {slide:.1%} of leg length per step (source {before:.1%})")
-    doubts = [
-        f"Check {rig.skeleton.name}, {d}" for rig in (target, source) for d in rig.anatomy.doubts
-    ]
+    doubts = []
+    for rig in (target, source):
+        if rig.skeleton is not rig.original:
+            lines.append(f"{rig.skeleton.name} does not stand at rest, so its frames were used")
+        doubts += [f"Check {rig.skeleton.name}, {doubt}" for doubt in rig.anatomy.doubts]
     more = len(doubts) - _MOST_DOUBTS
     return lines + doubts[:_MOST_DOUBTS] + [f"And {more} more doubts"] * (more > 0)
 

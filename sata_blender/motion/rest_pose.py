@@ -32,6 +32,12 @@ def settle(clip: Clip) -> tuple[Skeleton, Floats]:
     return skeleton, quat.identity(len(skeleton))
 
 
+def is_no_body(skeleton: Skeleton) -> bool:
+    """Whether limbs, trunk and all lie in one bundle, so that nothing can be told from them."""
+    extents = np.sort(np.ptp(skeleton.rest, axis=0))
+    return _lies_along_one_axis(skeleton) and bool(extents[1] < 0.3 * extents[2])
+
+
 def uprightness(clip: Clip) -> float:
     """How much the clip looks like a body on a floor, if Z is up. For comparing two axes."""
     skeleton, _ = settle(clip)
@@ -66,11 +72,17 @@ def _first_fork(skeleton: Skeleton) -> int:
 
 
 def _lies_along_one_axis(skeleton: Skeleton) -> bool:
-    if sum(len(below) > 1 for below in skeleton.children) < 2:
+    reach, size = np.zeros(len(skeleton)), np.ptp(skeleton.rest, axis=0).max()
+    for joint in reversed(range(len(skeleton))):
+        reach[joint] = length(skeleton.offsets[joint]) + reach[skeleton.children[joint]].max(
+            initial=0
+        )
+    limbs = sum(max(np.sum(reach[below] >= 0.2 * size) - 1, 0) for below in skeleton.children)
+    if limbs < 3:
         return False  # a snake does, and is a body
     only = [below[0] for below in skeleton.children if len(below) == 1]
     bones = skeleton.offsets[only]
-    bones = bones[length(bones) > 1e-3 * np.ptp(skeleton.rest, axis=0).max()]
+    bones = bones[length(bones) > 1e-3 * size]
     return not len(bones) or (np.abs(unit(bones)) > 0.985).mean(axis=0).max() > 0.85
 
 

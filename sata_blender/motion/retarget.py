@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -56,14 +57,11 @@ def retarget(clip: Clip, target: Rig, network: Network, *, raw: bool = False) ->
     source = Rig.of(clip)
     theirs = source.read(clip)
     lead_in = int(_starts_with_reference_pose(theirs))
-    main = transfer(
-        theirs.frames(slice(lead_in, None)), target.body, network, target.riders, raw=raw
-    )
+    move = partial(transfer, body=target.body, network=network, riders=target.riders, raw=raw)
+    main = move(theirs.frames(slice(lead_in, None)))
     ours = main.result()
     if lead_in:
-        first = transfer(
-            theirs.frames(slice(1)), target.body, network, target.riders, raw=raw
-        ).result()
+        first = move(theirs.frames(slice(1))).result()
         ours = replace(
             ours, turns=np.vstack([first.turns, ours.turns]), hub=np.vstack([first.hub, ours.hub])
         )

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ..errors import SataError
 from . import quat
 from .anatomy import Anatomy, analyse
 from .arrays import LEVEL, UP, Floats, Ints, length
 from .body import Body, Motion
 from .clip import Clip, Skeleton
-from .rest_pose import settle
+from .rest_pose import is_no_body, settle
 from .stance import stand_on_soles, take_stance
 
 
@@ -30,25 +31,14 @@ class Rig:
         clip = sample if isinstance(sample, Clip) else Clip.at_rest(sample)
         skeleton, settling = settle(clip)
         anatomy = analyse(skeleton)
-        tree = anatomy.tree
-        joints = [joint for joint in tree.joints if joint in anatomy.aims]
-        bone_of = {joint: bone for bone, joint in enumerate(joints)}
-        parents = [
-            next((bone_of[j] for j in tree.path(joint)[-2::-1] if j in bone_of), -1)
-            for joint in joints
-        ]
-        at_rest = Body(
-            np.array(parents),
-            tree.points[joints],
-            np.array([tree.points[anatomy.aims[joint]].mean(axis=0) for joint in joints]),
-            tuple(anatomy.roles[joint] for joint in joints),
-            np.array([joint in anatomy.bearing for joint in joints]),
-        )
-        for limb in at_rest.legs:  # a tip that was placed in the flesh belongs down on the sole
-            for toe in limb.foot[-1:]:
-                at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
-        palms = {bone_of[j]: hand.across for j, hand in anatomy.hands.items()}
+        at_rest, joints = _body_at_rest(anatomy)
+        palms = {joints.index(j): hand.across for j, hand in anatomy.hands.items()}
         standing, turns = take_stance(at_rest, {b: p for b, p in palms.items() if p is not None})
+        if not at_rest.legs and is_no_body(skeleton):
+            raise SataError(
+                f"The rest pose of {skeleton.name} is no body, and no frame shows how it stands: "
+                "give it some motion of its own, or a standing pose."
+            )
         body, size = standing.normalised()
         stance = quat.mul(turns, quat.yaw(-anatomy.facing))
         scale = size * anatomy.size
@@ -147,7 +137,7 @@ class Rig:
         return next(self.bone_of[j] for j in path if j in self.bone_of)
 
     def write(self, motion: Motion, rotations: Floats | None = None) -> Clip:
-        """The motion on the rig's own joints. `rotations` may refine those of the same name."""
+        """The motion on the rig's own joints. `rotations` are `rotations()`, refined."""
         skeleton, tree = self.skeleton, self.anatomy.tree
         rotations = self.rotations(motion) if rotations is None else rotations.copy()
         positions = np.zeros((len(motion), len(skeleton), 3))
@@ -174,3 +164,24 @@ class Rig:
                 offset = quat.rotate(rotations[:, parent], skeleton.offsets[joint])
                 positions[:, joint] = positions[:, parent] + offset
         return Clip(self.original, quat.mul(rotations, self.settling), positions, motion.fps)
+
+
+def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
+    """The bones that the network moves, and the skeleton's joint for each."""
+    tree = anatomy.tree
+    joints = [joint for joint in tree.joints if joint in anatomy.aims]
+    bone_of = {joint: bone for bone, joint in enumerate(joints)}
+    parents = [
+        next((bone_of[j] for j in tree.path(joint)[-2::-1] if j in bone_of), -1) for joint in joints
+    ]
+    at_rest = Body(
+        np.array(parents),
+        tree.points[joints],
+        np.array([tree.points[anatomy.aims[joint]].mean(axis=0) for joint in joints]),
+        tuple(anatomy.roles[joint] for joint in joints),
+        np.array([joint in anatomy.bearing for joint in joints]),
+    )
+    for limb in at_rest.legs:  # a tip that was placed in the flesh belongs down on the sole
+        for toe in limb.foot[-1:]:
+            at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
+    return at_rest, joints

@@ -30,6 +30,9 @@ class Backend:
             return [self.python, "-I", launch]
         if not any(WHEELS.glob("*.whl")):
             raise SataError("This build has no PyTorch: set Backend Python in its preferences.")
+        tag = f"cp{sys.version_info.major}{sys.version_info.minor}"
+        if not any(WHEELS.glob(f"torch-*-{tag}-*")):
+            raise SataError(f"This build is for another Blender: install the one named {tag}.")
         return [sys.executable, "-I", "-S", launch, str(self.unpack_into)]
 
 

@@ -36,6 +36,15 @@ def assign(owner: Object, action: Action) -> None:
                 break
 
 
+def moves_bones_of(action: Any, armature: Object) -> bool:
+    if HAS_SLOTS:
+        curves = [curve for slot in action.slots for curve in _slot_curves(action, slot)]
+    else:
+        curves = action.fcurves
+    bones = {bone.path_from_id() for bone in armature.pose.bones}
+    return any(curve.data_path.rpartition(".")[0] in bones for curve in curves)
+
+
 def playing_curves(owner: Object) -> list[FCurve]:
     """The curves of the object's own action."""
     animation: Any = owner.animation_data

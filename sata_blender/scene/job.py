@@ -13,7 +13,7 @@ from ..errors import SataError
 from ..motion.arrays import Floats
 from ..motion.clip import Clip, check_limits
 from ..wire import Message
-from . import reading, writing
+from . import compat, reading, writing
 from .armature import Bones, is_control_rig, read_bones
 from .client import Backend, worker_for
 
@@ -51,6 +51,10 @@ def choose_targets(
         raise SataError("Choose a source armature first.")
     if reading.frame_range(source, action, scene) is None:
         raise SataError(f"{source.name} has no animation to retarget.")
+    if action and not compat.moves_bones_of(action, source):
+        raise SataError(
+            f"The action {action.name} has no animation for the bones of {source.name}."
+        )
     if source.data.pose_position == "REST":
         raise SataError(f"{source.name} shows no animation, since it is set to Rest Position.")
     targets = [each for each in selected if each.type == "ARMATURE" and each != source]

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..operators.retarget import SATA_OT_retarget
+from ..operators.retarget import SATA_OT_retarget, status
 from ..scene.client import stop_worker
 from .panel import SATA_PT_retarget
 from .properties import SataPreferences, SataSettings
@@ -21,6 +21,7 @@ def register() -> None:
 
 def unregister() -> None:
     stop_worker()
+    status.progress, status.outcomes = None, []
     del _SCENE.sata
     for each in reversed(_CLASSES):
         bpy.utils.unregister_class(each)

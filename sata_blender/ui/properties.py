@@ -4,6 +4,7 @@ from bpy.props import IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, AddonPreferences, Context, Object, PropertyGroup
 
 from ..operators.settings import ADDON
+from ..scene.compat import moves_bones_of
 
 SETTINGS_VERSION = 1
 
@@ -12,9 +13,16 @@ def _is_armature(_settings: PropertyGroup, candidate: Object) -> bool:
     return candidate.type == "ARMATURE"
 
 
+def _suits_source(settings: "SataSettings", candidate: Action) -> bool:
+    return bool(settings.source and settings.source.pose) and moves_bones_of(
+        candidate, settings.source
+    )
+
+
 def _source_changed(settings: "SataSettings", _context: Context) -> None:
     settings.version = SETTINGS_VERSION
-    settings.action = None  # it belonged to the last source
+    if settings.action and not _suits_source(settings, settings.action):
+        settings.action = None
 
 
 class SataSettings(PropertyGroup):
@@ -33,6 +41,7 @@ class SataSettings(PropertyGroup):
         type=Action,
         name="Action",
         description="One of the source's actions. Leave it empty for whatever the source plays now",
+        poll=_suits_source,
     )
 
 

@@ -99,6 +99,12 @@ def test_no_animation(rigs):
     refused("Source has no animation")
 
 
+@pytest.mark.usefixtures("rigs")
+def test_an_action_that_moves_none_of_the_sources_bones():
+    bpy.context.scene.sata.action = bpy.data.actions.new("Camera move")
+    refused("Camera move has no animation for the bones of Source")
+
+
 def test_the_source_as_its_own_target(rigs):
     select(rigs[0])
     refused("Source is the source")

@@ -51,8 +51,10 @@ HUMANOIDS = {
 
 
 @pytest.mark.parametrize("name", HUMANOIDS)
-def test_the_cmu_walk_on_humanoids(name):
-    source, target = load("02_01_walk"), load(name)
+@pytest.mark.parametrize("real_time", [True, False], ids=["real time", "slow, as imported"])
+def test_the_cmu_walk_on_humanoids(name, real_time):
+    source = import_rig(SHARED / "rigs" / "cmu_02_01_walk.bvh", real_time=real_time)
+    target = load(name)
     theirs = played(source)
     for raw, most in ((True, 15), (False, 2)):
         retarget(source, target, raw=raw)

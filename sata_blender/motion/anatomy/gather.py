@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, distance, length
+from ..arrays import LEVEL, Floats, distance, length
 from ..clip import Skeleton
 from .names import read_names
 from .tree import SHORT, Tree
@@ -16,7 +16,7 @@ def gather_body(skeleton: Skeleton) -> Tree:
     survey = _Survey(skeleton, rig)
     root, loose = survey.find_root(roots)
     tips = survey.prune(root)
-    for piece in (piece for top in loose for piece in survey.pieces(top)):
+    for piece in (p for top in loose if not survey.shadows(top, root) for p in survey.pieces(top)):
         tips |= survey.prune(piece)
         survey.candidates.append(piece)
     survey.join_loose(Tree(root, children, frozenset(tips), skeleton.rest, hints))
@@ -32,7 +32,10 @@ def _with_ends(tree: Tree) -> Tree:
         apart = [j for j in tree.path(bone) if tree.gap(j, tip) > SHORT * tree.size]
         if apart and apart[-1] != bone:
             on_floor = points[bone, 2] < heights.min() + 0.05 * np.ptp(heights)
-            points[tip] += (points[bone] - points[apart[-1]]) * (0.12 if on_floor else 0.5)
+            onward = points[bone] - points[apart[-1]]
+            if on_floor:  # toes lie flat, and an ankle has a little foot under it
+                onward *= LEVEL if length(onward * LEVEL) > 0.5 * abs(onward[2]) else 0.24
+            points[tip] += 0.5 * onward
     return tree.moved(points)
 
 
@@ -81,7 +84,7 @@ class _Survey:
         here, there = self.points[joint], self.points[main]
         rise = there[2] - here[2]
         others = [c for c in self.rig.children[joint] if c != main and self.flesh[c]]
-        others = [other for other in others if not self._shadows(other, main)]
+        others = [other for other in others if not self.shadows(other, main)]
         on_ground = here[2] - floor < 0.35 * (there[2] - floor) and rise > 0.05 * size
         if others:
             spreads = (np.ptp(self.points[self.rig.below(o)], axis=0).max() for o in others)
@@ -97,7 +100,7 @@ class _Survey:
             or (hovers_below and not self.rig.hints[joint].says("spine"))
         )
 
-    def _shadows(self, top: int, body: int) -> bool:
+    def shadows(self, top: int, body: int) -> bool:
         """Whether a branch only sits on the body's own joints, as IK targets do."""
         if self.skeleton.skinned is not None:
             return False
@@ -169,8 +172,6 @@ class _Survey:
     def _is_body_part(self, body: Tree, piece: int) -> bool:
         if self.skeleton.skinned is not None:
             return True
-        if self._shadows(piece, body.root):
-            return False
         on_joint = length(self.points[body.joints] - self.points[piece]).min() < 1e-3 * body.size
         spread = np.ptp(self.points[self.rig.below(piece)], axis=0).max()
         return bool(self.flesh[piece] >= 2 and (spread > 0.25 * body.size or on_joint))

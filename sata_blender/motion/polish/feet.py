@@ -87,7 +87,7 @@ def _rolling_flat(motion: Motion, limb: Limb, plan: Steps, yaw: Floats) -> Float
         behind[start:stop] = dot(hub - (hub[0] + hub[-1]) / 2, ahead[start:stop]) / body.stride
     heel = (
         _HEEL_RISE
-        * ramp(behind, 0.1, 0.55)
+        * ramp(behind, 0.2, 0.55)
         * (abs(body.vectors[limb.foot[0], 0]) < -body.vectors[limb.foot[0], 1])
     )
     held, heel = bridge(np.stack([held, heel], axis=1), plan.planted, motion.fps).T
