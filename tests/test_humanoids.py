@@ -238,3 +238,11 @@ def test_a_pirouette_and_a_backflip_come_through(move):
     assert limb_error(source, result) < 2
     assert quat.speed(result.rotations).max() < 1.1 * quat.speed(source.rotations).max()
     assert degrees(unit(direction(result, "hips", "head")), -Z).min() < 15
+
+
+def test_a_cartoon_run_that_hangs_in_the_air_keeps_its_floor(move):
+    swing = np.tanh(2 * np.sin(np.linspace(0, 2 * np.pi, 21)))
+    legs = {"thigh.L": turn(X, 55 * swing), "thigh.R": turn(X, -55 * swing)}
+    source = posed(human(), legs, 21, np.outer(0.1 * swing**2, Z))
+    result = move(source, human())
+    assert np.abs(at(result, "hips") - at(source, "hips")).max() < 0.08

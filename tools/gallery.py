@@ -15,7 +15,8 @@ import sys
 from pathlib import Path
 sys.path.append({root!r})
 from tools.stage import film
-film(Path({source!r}), {action!r}, [Path(path) for path in {targets!r}], {frames!r}, Path({folder!r}))
+targets = [Path(path) for path in {targets!r}]
+film(Path({source!r}), {action!r}, targets, {frames!r}, Path({folder!r}))
 """
 
 

@@ -95,6 +95,8 @@ def _floor(motion: Motion, heights: Floats, still: Bools) -> float:
     if len(levels) < 0.1 * len(motion):  # swimming or falling: only a floor too high is wrong
         return min(float(np.percentile(lowest, 5)), 0.0)
     level = float(np.median(levels[levels < np.percentile(levels, 15) + _NEAR_FLOOR]))
+    if level > (reached := float(np.percentile(lowest, 10))) + _NEAR_FLOOR:
+        level = reached  # what stood still was a pose held in the air
     hovers = level > 0.05 and body.has_wings
     is_lying = level > 0 and np.median(motion.hub[:, 2]) - level * body.stride < 0.3 * body.rise
     return 0.0 if hovers or is_lying else level

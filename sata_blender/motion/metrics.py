@@ -63,6 +63,28 @@ def ground_penetration(motion: Motion) -> float:
     return BODY_CM * float(np.maximum(-_joints_in_place(motion)[..., 2], 0).mean())
 
 
+def swing_ratio(motion: Motion, truth: Motion) -> float:
+    """How widely the limbs' ends move on the trunk, against the truth's; NaN if those barely do."""
+
+    def swing(each: Motion) -> float:
+        tips = [limb.bones[-1] for limb in each.body.limbs]
+        back = quat.inverse(each.turns[:, [each.body.pelvis]])
+        return float(
+            length(quat.rotate(back, each.ends[:, tips] - each.hub[:, None]).std(axis=0)).sum()
+        )
+
+    expected = swing(truth)
+    return swing(motion) / expected if expected > 0.01 * max(len(truth.body.limbs), 1) else np.nan
+
+
+def jerk(motion: Motion) -> float:
+    """The joints' mean third difference, in cm at 30 fps."""
+    changes = np.diff(_joints_in_place(motion), n=3, axis=0)
+    return (
+        BODY_CM * (motion.fps / 30) ** 3 * float(length(changes).mean()) if len(changes) else np.nan
+    )
+
+
 def limb_angle_error(motion: Motion, source: Motion) -> float:
     """The mean angle, in degrees, between the segments of arms and legs and the source's."""
     angles = []

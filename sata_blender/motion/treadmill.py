@@ -64,9 +64,8 @@ def _way_of_travel(motion: Motion, lifts: Floats, steps: Floats) -> Floats:
         axis = np.linalg.eigh(moves.T @ moves)[1][:, -1]
         axis = ahead if abs(axis @ ahead) > 0.985 else axis
         return axis * np.sign(axis @ circling) * (abs(axis @ unit(circling)) > 0.7)
-    # Stiff legs swing to and fro at one height. They walk if they take turns.
+    # Stiff legs, and a cartoon's run, swing to and fro on one arc. They travel if they alternate.
     one, other = (steps[:, :2] @ ahead).T if len(body.legs) > 1 else np.zeros((2, 1))
     alternate = one @ other < -0.7 * np.linalg.norm(one) * np.linalg.norm(other)
-    return ahead * (
-        alternate and not any(limb.foot and len(limb.segments) > 1 for limb in body.legs)
-    )
+    is_stiff = not any(limb.foot and len(limb.segments) > 1 for limb in body.legs)
+    return ahead * bool(alternate and (is_stiff or np.ptp(np.cumsum(one)) > 1))

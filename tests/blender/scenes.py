@@ -176,7 +176,10 @@ def snapshot():
     ):
         for block in getattr(bpy.data, kind):
             visit(f"{kind}/{block.name}", block, 0)
-    return found
+    kinds = [p.identifier for p in bpy.data.bl_rna.properties if p.type == "COLLECTION"]
+    return found | {
+        f"{kind}/{name}": kind for kind in kinds for name in getattr(bpy.data, kind).keys()
+    }  # noqa: SIM118
 
 
 def changes(before, after):

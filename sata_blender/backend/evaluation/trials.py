@@ -16,6 +16,7 @@ from ...motion.poses import Poses
 from ...motion.procedural.skeletons import creature, human
 from ...motion.retarget import Transfer, transfer
 from ...motion.rig import Rig
+from ...motion.stance import is_plain_leg
 from ..network import Network
 from ..training import augment
 from .scores import Figures
@@ -43,6 +44,7 @@ class Trials:
             yield "Reconstruction", method, _reconstruction(result, self.truth)
         if is_human and body.plan == "biped":
             yield from self._augmented_pairs()
+        if is_human and body.plan == "biped" and all(is_plain_leg(body, leg) for leg in body.legs):
             legs = self.rng.uniform(1 / 3, 1.5)
             yield from self._polish(
                 "to a humanoid", Rig.of(human(thigh=0.44 * legs, shin=0.42 * legs)).body
@@ -119,4 +121,6 @@ def _reconstruction(motion: Motion, truth: Motion) -> Figures:
         "JP": metrics.joint_position_error(motion, truth),
         "FS": metrics.foot_skating(motion),
         "GP": metrics.ground_penetration(motion),
+        "swing": metrics.swing_ratio(motion, truth),
+        "jerk": metrics.jerk(motion),
     }

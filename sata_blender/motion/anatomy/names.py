@@ -27,7 +27,8 @@ _MEANINGS = {
     "head": "head skull",
     "jaw": "jaw chin mandible mouthlower lowermouth beaklower lowerbeak",
     "mouth": "mouth beak bill",
-    "face": "face facial forehead temple eye eyes eyelid eyebrow brow lid ear ears horn antler nose tongue teeth "
+    "face": "face facial forehead temple eye eyes eyelid eyebrow brow lid ear ears horn antler "
+    "nose tongue teeth "
     "tooth tusk lip cheek whisker antenna feeler fang palp chelicera muzzle snout",
     "dressing": "hair ponytail skirt cloth cape coat dress sleeve ribbon breast pectoral bust "
     "belly stomach udder mane backpack belt scarf hat sec",

@@ -55,7 +55,7 @@ def polish(
     )
     motion = motion.shifted(source.motion.hub * LEVEL * scale)
     if not is_exact:
-        motion = follow_path(motion, yaw, source.cycle, weaves=not source.motion.body.backbone)
+        motion = follow_path(source, motion, yaw)
     steps = plan_steps(source, poses, motion, yaw, exact)
     if not any(plan.planted.any() for plan in steps) and body.plan != "serpent":
         motion = lift_clear(motion, riders)

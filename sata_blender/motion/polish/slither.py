@@ -7,13 +7,15 @@ import numpy as np
 from .. import quat
 from ..arrays import LEVEL, Floats, length, ramp, smooth
 from ..body import Motion
+from ..contacts import Grounded
 from ..loops import in_whole_cycles
+from ..treadmill import foot_places
 
 _CATCH_UP = 0.25  # body lengths a second, so that a body which stands still straightens out
 
 
-def follow_path(motion: Motion, yaw: Floats, cycle: int, *, weaves: bool) -> Motion:
-    """With `weaves` the track winds, for a source whose way of travelling is of no use here."""
+def follow_path(source: Grounded, motion: Motion, yaw: Floats) -> Motion:
+    """The track winds, unless the source is limbless too and brings its own way of moving."""
     body = motion.body
     if not body.backbone or len(motion) < 2:
         return motion
@@ -29,9 +31,18 @@ def follow_path(motion: Motion, yaw: Floats, cycle: int, *, weaves: bool) -> Mot
     middle = min(body.backbone, key=lambda bone: abs(behind[bone]))
     bent = replace(motion, turns=quat.mul(quat.yaw(lag), motion.turns))
     motion = motion.shifted((motion.starts - bent.starts)[:, middle] * LEVEL)
-    if weaves:
-        lag += _wave(motion, np.concatenate([[0], np.cumsum(moved)]), behind, cycle)
+    if not source.motion.body.backbone:
+        driven = np.maximum(moved, _footwork(source.motion))
+        lag += _wave(motion, np.concatenate([[0], np.cumsum(driven)]), behind, source.cycle)
     return replace(motion, turns=quat.mul(quat.yaw(lag), motion.turns))
+
+
+def _footwork(source: Motion) -> Floats:
+    """[F - 1] in body lengths: steps on the spot keep the wave running, as in a dance."""
+    if not source.body.legs:
+        return np.zeros(len(source) - 1)
+    steps = length(np.diff(foot_places(source), axis=0)).mean(axis=1)
+    return 0.2 * smooth(steps, 0.15 * source.fps).clip(min=0)
 
 
 def _wave(motion: Motion, travelled: Floats, behind: Floats, cycle: int) -> Floats:
