@@ -177,9 +177,7 @@ def snapshot():
         for block in getattr(bpy.data, kind):
             visit(f"{kind}/{block.name}", block, 0)
     kinds = [p.identifier for p in bpy.data.bl_rna.properties if p.type == "COLLECTION"]
-    return found | {
-        f"{kind}/{name}": kind for kind in kinds for name in getattr(bpy.data, kind).keys()
-    }  # noqa: SIM118
+    return found | {f"{k}/{block.name}": k for k in kinds for block in getattr(bpy.data, k)}
 
 
 def changes(before, after):

@@ -27,9 +27,9 @@ class Settings:
     model: Literal["compact", "full"] = "compact"
     minutes: float = 60.0
     """Stop after this long. The same command then carries on."""
-    steps: int = 13_000
+    steps: int = 10_000
     """The length of the whole schedule."""
-    pose_share: float = 0.85
+    pose_share: float = 0.87
     """The share of the steps that sees single frames only, before windows begin."""
     batch: int = 10
     """Skeletons in a batch, in each process."""
