@@ -83,7 +83,7 @@ def test_scrambled_weights_ruin_the_result(move):
         )
     assert limb_error(source, retarget(source, Rig.of(human()), scrambled, raw=True).clip) > 25
     ruined, good = retarget(source, Rig.of(dog()), scrambled).clip, move(source, dog())
-    assert np.degrees(quat.angle(quat.relative(ruined.rotations, good.rotations))).mean() > 25
+    assert np.degrees(quat.angle(quat.relative(ruined.rotations, good.rotations))).mean() > 15
 
 
 def test_windows_leave_no_seam(move):

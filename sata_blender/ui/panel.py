@@ -30,7 +30,7 @@ class SATA_PT_retarget(Panel):
         fields.prop(settings, "action", placeholder=playing)
         if status.progress:
             layout.progress(factor=status.progress[0], text=status.progress[1])
-            layout.label(text="Press Esc to cancel", icon="EVENT_ESC")
+            layout.label(text="Press Esc to cancel", icon="CANCEL")
         else:
             _draw_button(layout, context)
         for outcome in status.outcomes:
