@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import quat
-from .arrays import Floats, angle_between, cross, dot, length, unit
+from .arrays import Floats, angle_between, cross, dot, length, ramp, unit
 from .body import Body, Limb
 
 _TIGHTEST_BEND = np.radians(155)
@@ -24,12 +24,17 @@ def reach(body: Body, limb: Limb, turns: Floats, wanted: Floats) -> Floats:
         hinges = quat.rotate(turns[:, :-1], body.hinges(limb))
         axes = unit(bent + hinges * np.maximum(0.25 - length(bent), 0)[..., None])
         bends = angle_between(vectors[:, :-1], vectors[:, 1:])
+        # In a tight zigzag, folding one joint may lengthen the limb. Such a joint joins in late,
+        # or the solution would jump.
+        beyond = np.cumsum(vectors[:, :0:-1], axis=1)[:, ::-1]
+        lengthens = dot(unit(vectors.sum(axis=1))[:, None], cross(axes, unit(beyond)))
+        lateness = ramp(lengthens, 0.0, 0.1)
         low, high, span = -np.ones(len(turns)), np.ones(len(turns)), length(wanted)
         is_long = length(vectors.sum(axis=1)) > span
         low[is_long], high[~is_long] = 0, 0
         for _ in range(_BISECTIONS):
             share = (low + high) / 2
-            folds = _folds(axes, bends, share)
+            folds = _folds(axes, bends, share[:, None] * (1 - lateness * (1 - share[:, None] ** 2)))
             is_long = length(quat.rotate(folds, vectors).sum(axis=1)) > span
             low, high = np.where(is_long, share, low), np.where(is_long, high, share)
         turns, vectors = quat.mul(folds, turns), quat.rotate(folds, vectors)
@@ -38,8 +43,8 @@ def reach(body: Body, limb: Limb, turns: Floats, wanted: Floats) -> Floats:
 
 def _folds(axes: Floats, bends: Floats, share: Floats) -> Floats:
     """[F, segments, 4]: a share of -1 straightens every joint, and 1 folds it fully."""
-    room = np.where(share[:, None] < 0, bends, np.maximum(_TIGHTEST_BEND - bends, 0))
-    steps = quat.about(axes, room * share[:, None])
+    room = np.where(share < 0, bends, np.maximum(_TIGHTEST_BEND - bends, 0))
+    steps = quat.about(axes, room * share)
     folds = [quat.identity(len(share))]
     for joint in range(steps.shape[1]):
         folds.append(quat.mul(folds[-1], steps[:, joint]))

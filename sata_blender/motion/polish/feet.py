@@ -24,6 +24,7 @@ from ..matching import counterpart
 from .steps import Steps
 
 _HEEL_RISE = 0.7
+_MOST_CURL = 0.9
 _TOE_SHARE = 0.8
 
 
@@ -39,7 +40,9 @@ def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
         other = counterpart(source, limb) if plan.is_exact else None
         if not other:
             flat = _rolling_flat(motion, limb, plan, yaw)
-            turns[:, limb.foot] = quat.blend(turns[:, limb.foot], flat[:, None], near[:, None])
+            turns[:, limb.foot] = quat.blend(
+                _uncurled(motion, limb, yaw), flat[:, None], near[:, None]
+            )
         else:
             excess = max(1 - _foot_length(source, other) / _foot_length(motion.body, limb), 0)
             seconds = 0.012 + 0.04 * excess  # a long foot would pass its jitter on to the knee
@@ -74,6 +77,18 @@ def clear_toes(body: Body, limb: Limb, turns: Floats, room: Floats) -> tuple[Flo
     rises = np.cumsum(quat.rotate(turns, body.vectors[limb.foot])[..., 2], axis=-1)
     rises = np.column_stack([np.zeros(len(rises)), rises])
     return turns, ((body.sole_heights(limb) - rises).max(axis=-1) - room).clip(min=0)
+
+
+def _uncurled(motion: Motion, limb: Limb, yaw: Floats) -> Floats:
+    """The foot's turns, less any curl that it could not undo in time to land."""
+    level = quat.yaw(yaw)[:, None]
+    curl = quat.relative(level, motion.turns[:, limb.foot])
+    angle = np.maximum(quat.angle(curl), 1e-6)
+    leg = motion.starts[:, limb.segments[0], 2] - motion.ends[:, limb.segments[-1], 2]
+    hangs = ramp(leg / motion.body.stride, 0.1, 0.3)[:, None]
+    return quat.mul(
+        level, quat.scale(curl, 1 - hangs * (1 - _MOST_CURL * np.tanh(angle / _MOST_CURL) / angle))
+    )
 
 
 def _rolling_flat(motion: Motion, limb: Limb, plan: Steps, yaw: Floats) -> Floats:
