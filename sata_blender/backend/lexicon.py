@@ -20,7 +20,7 @@ class Lexicon:
     sentences: Sequence[str]
     embeddings: Tensor  # [S, wordings, TEXT_WIDTH]; wording 0 is the sentence itself
     centre: Tensor  # [768]
-    whitening: Tensor  # [768, TEXT_WIDTH]
+    whitening: Tensor  # [768, TEXT_WIDTH]; an embedding is (T5's vector - centre) @ whitening
 
     @classmethod
     def load(cls, folder: Path) -> "Lexicon":
@@ -35,10 +35,6 @@ class Lexicon:
         }
         settings = {"sentences": json.dumps(self.sentences)}
         tensor_files.save(folder / LEXICON_FILE, "lexicon", tensors, settings)
-
-    def whiten(self, raw: Tensor) -> Tensor:
-        """What the network takes, from T5's own vectors [..., 768]."""
-        return (raw - self.centre) @ self.whitening
 
     def rows(self, roles: Sequence[Role]) -> list[int]:
         return [self._row_of[sentence(role)] for role in roles]

@@ -58,6 +58,5 @@ def signed_bends(body: Body, limb: Limb, turns: Floats) -> tuple[Floats, Floats]
     hinges = quat.rotate(turns[:, :-1], body.hinges(limb))
     upper, lower = directions[:, :-1], directions[:, 1:]
     angles = np.arctan2(dot(cross(upper, lower), hinges), dot(upper, lower))
-    return np.where(
-        angles < -2.4, angles + 2 * np.pi, angles
-    ), hinges  # folded shut is not backward
+    is_shut = angles < -2.4  # folded past half a turn, and so not backward
+    return np.where(is_shut, angles + 2 * np.pi, angles), hinges

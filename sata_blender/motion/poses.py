@@ -50,13 +50,15 @@ def heading(motion: Motion) -> Floats:
     """[F] the smoothed yaw of the body, unwrapped."""
     body = motion.body
     bones = [body.pelvis] if body.limbs else list(range(len(body)))
-    left, ahead = (
-        quat.rotate(motion.turns[:, bones], axis).mean(axis=1) for axis in (LEFT, FORWARD)
-    )
-    # The hips' line holds through a flip or a fall; the forward axis when lying on one side.
+    return arrays.smooth(facing_yaw(motion.turns[:, bones]), _HEADING_SECONDS * motion.fps)
+
+
+def facing_yaw(turns: Floats) -> Floats:
+    """[F] the way that bones with turns [F, n, 4] face together, unwrapped."""
+    left, ahead = (quat.rotate(turns, axis).mean(axis=1) for axis in (LEFT, FORWARD))
+    # The lateral axis holds through a flip or a fall; the forward axis when lying on one side.
     facing = 2 * arrays.cross(left, UP) + ahead * LEVEL
-    yaw = np.unwrap(np.arctan2(facing[:, 0], -facing[:, 1]))
-    return arrays.smooth(yaw, _HEADING_SECONDS * motion.fps)
+    return np.unwrap(np.arctan2(facing[:, 0], -facing[:, 1]))
 
 
 def to_poses(motion: Motion, contacts: Bools, yaw: Floats) -> Poses:

@@ -9,8 +9,6 @@ OPPOSITE = {"left": "right", "right": "left", CENTRE: CENTRE}
 LIMBS = ("arm", "leg", "wing", "fin", "tentacle")
 # The parts of a limb that lie between its girdle and its hand or foot.
 SEGMENTS = ("whole", "upper", "middle", "lower")
-# The chains that the network moves. All others ride on these, or are left to polish.
-NETWORK_CHAINS = ("spine", "neck", "head", "jaw", "tail", *LIMBS)
 # Limbs of one kind are numbered from the front when there is more than one pair.
 MOST_PAIRS = {"arm": 3, "leg": 6, "wing": 2, "fin": 2, "tentacle": 4}
 ORDINALS = ("", "first", "second", "third", "fourth", "fifth", "sixth")

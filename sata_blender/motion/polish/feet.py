@@ -5,22 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from .. import quat
-from ..arrays import (
-    FORWARD,
-    LEFT,
-    LEVEL,
-    UP,
-    Floats,
-    bridge,
-    cross,
-    dot,
-    envelope,
-    length,
-    ramp,
-    runs,
-)
+from ..arrays import FORWARD, LEFT, LEVEL, UP, Floats, bridge, dot, envelope, length, ramp, runs
 from ..body import Body, Limb, Motion
 from ..matching import counterpart
+from ..poses import facing_yaw
 from .steps import Steps
 
 _HEEL_RISE = 0.7
@@ -33,9 +21,7 @@ def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
     for limb, plan in zip(motion.body.legs, steps, strict=True):
         if not limb.foot:
             continue
-        turn = turns[:, limb.foot[0]]
-        ahead = quat.rotate(turn, FORWARD) * LEVEL + 2 * cross(quat.rotate(turn, LEFT), UP)
-        yaw = np.unwrap(np.arctan2(ahead[:, 0], -ahead[:, 1]))
+        yaw = facing_yaw(turns[:, limb.foot[:1]])
         near = envelope(plan.planted.astype(float), 0.04 * motion.fps)
         other = counterpart(source, limb) if plan.is_exact else None
         if not other:

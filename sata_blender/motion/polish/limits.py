@@ -20,14 +20,12 @@ def unbend_backward_joints(motion: Motion, exact: Bools) -> Motion:
         is_exact = exact[limb.segments[0]]
         if is_exact and not body.upright:
             continue
+        standing = signed_bends(body, limb, quat.identity(1, len(body)))[0][0]
         for joint, bone in enumerate(limb.segments[1:]):
-            bends, hinges = signed_bends(body, limb, turns)
             # Past the knee, a joint that stands straight may fold either way, as a fetlock does.
-            if (
-                joint
-                and abs(signed_bends(body, limb, quat.identity(1, len(body)))[0][0, joint]) < 0.3
-            ):
+            if joint and abs(standing[joint]) < 0.3:
                 continue
+            bends, hinges = signed_bends(body, limb, turns)
             bend = bends[:, joint]
             excess = np.maximum((0 if is_exact else _LEAST_BEND) - bend, 0)
             if is_exact:  # a deep bend the wrong way is a limb that its own rig holds rolled over
