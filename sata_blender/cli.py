@@ -9,6 +9,7 @@ from typing import Annotated
 import tyro
 from tyro.conf import OmitArgPrefixes, arg
 
+from .backend.sizes import ModelName
 from .backend.training.schedule import Settings
 from .errors import SataError
 from .motion import bvh
@@ -27,6 +28,7 @@ def retarget(
     /,
     out: Annotated[Path, arg(aliases=["-o"])],
     raw: bool = False,
+    model: ModelName | None = None,
     weights: Path = WEIGHTS,
 ) -> None:
     """Move the motion of one BVH file onto the skeleton of another.
@@ -36,6 +38,7 @@ def retarget(
         target: The BVH file with the skeleton.
         out: The BVH file to write.
         raw: Keep the network's own result, without polish.
+        model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
     motion, skeleton = bvh.read(source), bvh.read(target)
@@ -49,7 +52,7 @@ def retarget(
     rig = Rig.of(skeleton.clip())
     from .backend.network import Network
 
-    result = retarget_clip(motion.clip(), rig, Network(weights), raw=raw)
+    result = retarget_clip(motion.clip(), rig, Network(weights, model), raw=raw)
     bvh.write(out, skeleton.with_clip(result.clip, motion.frame_time))
     print(f"Wrote {out}", *result.report, sep="\n  ")
 
@@ -95,6 +98,7 @@ def evaluate(
     data: Path,
     splits: tuple[str, ...] = ("test-clip", "test-rig"),
     frames: int = 240,
+    model: ModelName | None = None,
     weights: Path = WEIGHTS,
     sheet: Path = Path("contact-sheet.png"),
 ) -> None:
@@ -104,13 +108,14 @@ def evaluate(
         data: A corpus folder.
         splits: The splits to score. Tune on valid only.
         frames: Use at most this many frames of each clip.
+        model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
         sheet: Where to draw a contact sheet of the reconstructions.
     """
     from .backend.evaluation import evaluate as run
     from .backend.network import Network
 
-    print(run(data, splits, Network(weights), frames, sheet))
+    print(run(data, splits, Network(weights, model), frames, sheet))
 
 
 def main() -> None:

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from sata_blender.backend.graphs import Graphs, PoseTensors
-from sata_blender.backend.model import SIZES, Sata
+from sata_blender.backend.model import Sata
+from sata_blender.backend.sizes import SIZES
 from sata_blender.backend.network import Network
 from sata_blender.backend.training.dataset import prepare
 from sata_blender.motion import quat, roles

@@ -8,8 +8,8 @@ import random
 import torch
 from torch import Tensor
 
-from sata_blender.backend import t5
 from sata_blender.backend.lexicon import TEXT_WIDTH, Lexicon
+from sata_blender.backend.text import t5
 from sata_blender.backend.training.rewording import reword
 from sata_blender.motion.roles import sentence, vocabulary
 from sata_blender.paths import WEIGHTS
@@ -44,7 +44,8 @@ def main() -> None:
         for role in roles
         for wording in range(WORDINGS)
     ]
-    raw = t5.embed(texts).double().unflatten(0, (len(roles), WORDINGS))
+    means = [tokens.mean(dim=0) for tokens in t5.T5(t5.find(online=True)).embed(texts)]
+    raw = torch.stack(means).double().unflatten(0, (len(roles), WORDINGS))
     centre = raw.mean(dim=(0, 1))
     matrix = whitening(raw - centre)
     Lexicon(texts[::WORDINGS], (raw - centre) @ matrix, centre.float(), matrix.float()).save(

@@ -6,8 +6,6 @@ frames, so that poses can be learned first. A node is a bone, with its own direc
 static features, so tips cost nothing.
 """
 
-from dataclasses import dataclass
-
 import roma
 import torch
 from torch import Tensor, nn
@@ -16,22 +14,12 @@ from torch_geometric.nn import GINEConv
 
 from .graphs import EDGE_WIDTH, GEOMETRY_WIDTH, MOTION_WIDTH, Graphs, PoseTensors, motion_features
 from .lexicon import TEXT_WIDTH
+from .sizes import Part, Size
 
 WINDOW = 64
 OVERLAP = 16
 _OCTAVES = 3
-
-
-@dataclass(frozen=True)
-class Size:
-    width: int
-    hidden: int
-    heads: int
-    blocks: int = 3
-    latent: int = 128
-
-
-SIZES = {"compact": Size(128, 256, 4), "full": Size(256, 544, 8)}
+_FREQUENCIES = 64  # of the positions in time, at every width, so that a model can be widened
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -41,8 +29,9 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 class Modulation(nn.Module):
     """Lets each joint's place and sentence decide what its motion features mean."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, without: Part | None) -> None:
         super().__init__()
+        self.without = without
         self.geometry = nn.Linear(GEOMETRY_WIDTH * (1 + 2 * _OCTAVES), width)
         self.text = nn.Linear(TEXT_WIDTH, width)
         self.fuse = _mlp(2 * width, width, width)
@@ -53,8 +42,11 @@ class Modulation(nn.Module):
         octaves = torch.pi * 2.0 ** torch.arange(_OCTAVES, device=motion.device)
         waves = (graphs.geometry[..., None] * octaves).flatten(1)
         geometry = self.geometry(torch.cat([2 * graphs.geometry, waves.sin(), waves.cos()], dim=-1))
-        context = self.fuse(torch.cat([geometry, self.text(graphs.text)], dim=-1))
+        text = self.text(0 * graphs.text if self.without == "text" else graphs.text)
+        context = self.fuse(torch.cat([geometry, text], dim=-1))
         context = functional.layer_norm(context, context.shape[-1:])[:, None, None]
+        if self.without == "modulation":
+            return motion + context
         scale, shift = self.scale_shift(context).chunk(2, dim=-1)
         normal = functional.layer_norm(motion, motion.shape[-1:])
         return motion + self.gate(context).sigmoid() * (normal * (1 + scale) + shift)
@@ -88,9 +80,9 @@ class Attention(nn.Module):
 class SpatialLayer(nn.Module):
     """Message passing along the bones beside attention over all joints of the frame."""
 
-    def __init__(self, size: Size) -> None:
+    def __init__(self, size: Size, without: Part | None) -> None:
         super().__init__()
-        width = size.width
+        self.without, width = without, size.width
         self.norm, self.mlp_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.bones = GINEConv(_mlp(width, width, width), edge_dim=EDGE_WIDTH, node_dim=0)
         self.attention = Attention(size)
@@ -98,8 +90,10 @@ class SpatialLayer(nn.Module):
 
     def forward(self, tokens: Tensor, graphs: Graphs) -> Tensor:
         normal = self.norm(tokens)
-        near = self.bones(normal, graphs.edges, graphs.edge_features[:, None, None])
-        tokens = tokens + near + self.attention.over_joints(normal, graphs.sizes)
+        if self.without != "gnn":
+            tokens = tokens + self.bones(normal, graphs.edges, graphs.edge_features[:, None, None])
+        if self.without != "spatial":
+            tokens = tokens + self.attention.over_joints(normal, graphs.sizes)
         return tokens + self.mlp(self.mlp_norm(tokens))
 
 
@@ -120,10 +114,11 @@ class TemporalLayer(nn.Module):
 
 
 class Blocks(nn.Module):
-    def __init__(self, size: Size) -> None:
+    def __init__(self, size: Size, without: Part | None) -> None:
         super().__init__()
-        self.modulation = Modulation(size.width)
-        self.spatial = nn.ModuleList(SpatialLayer(size) for _ in range(size.blocks))
+        self.sees_time = without != "temporal"
+        self.modulation = Modulation(size.width, without)
+        self.spatial = nn.ModuleList(SpatialLayer(size, without) for _ in range(size.blocks))
         self.temporal = nn.ModuleList(TemporalLayer(size) for _ in range(size.blocks))
         self.norm = nn.LayerNorm(size.width)
 
@@ -133,19 +128,20 @@ class Blocks(nn.Module):
         # A short training window may stand anywhere in a full one.
         first = int(torch.randint(max(WINDOW - frames, 0) + 1, ())) if self.training else 0
         times = torch.arange(first, first + frames, device=tokens.device)
-        angles = times[:, None] * 200.0 ** -torch.linspace(0, 1, width // 2, device=tokens.device)
+        which = torch.arange(width // 2, device=tokens.device) * _FREQUENCIES // (width // 2)
+        angles = times[:, None] * 200.0 ** (-which / (_FREQUENCIES - 1))
         positions = torch.cat([angles.sin(), angles.cos()], dim=-1)
         for spatial, temporal in zip(self.spatial, self.temporal, strict=True):
             tokens = spatial(tokens, graphs)
-            tokens = temporal(tokens, positions) if frames > 1 else tokens
+            tokens = temporal(tokens, positions) if frames > 1 and self.sees_time else tokens
         return self.norm(tokens)
 
 
 class Encoder(nn.Module):
-    def __init__(self, size: Size) -> None:
+    def __init__(self, size: Size, without: Part | None) -> None:
         super().__init__()
         self.embed = nn.Linear(MOTION_WIDTH, size.width)
-        self.blocks = Blocks(size)
+        self.blocks = Blocks(size, without)
         self.widen = nn.Linear(size.width, 2 * size.width)
         self.gaussian = nn.Linear(2 * size.width, 2 * size.latent)
 
@@ -160,10 +156,10 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
-    def __init__(self, size: Size) -> None:
+    def __init__(self, size: Size, without: Part | None) -> None:
         super().__init__()
         self.embed = nn.Linear(size.latent, size.width)
-        self.blocks = Blocks(size)
+        self.blocks = Blocks(size, without)
         self.head = nn.Linear(size.width, 11)
         nn.init.normal_(self.head.weight, std=0.005)
         nn.init.zeros_(self.head.bias)
@@ -180,7 +176,9 @@ class Decoder(nn.Module):
 
 
 class Sata(nn.Module):
-    def __init__(self, size: Size) -> None:
+    """`without` names a part to leave out, for an ablation."""
+
+    def __init__(self, size: Size, without: Part | None = None) -> None:
         super().__init__()
-        self.size = size
-        self.encoder, self.decoder = Encoder(size), Decoder(size)
+        self.size, self.without = size, without
+        self.encoder, self.decoder = Encoder(size, without), Decoder(size, without)

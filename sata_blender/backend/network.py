@@ -17,7 +17,8 @@ from .devices import best_device
 from .graphs import Graphs, PoseTensors, to_device
 from .lexicon import Lexicon
 from .model import OVERLAP, WINDOW
-from .weights import load_model
+from .sizes import ModelName
+from .weights import has_model, load_model
 
 Progress = Callable[[float], None]
 _TOKENS_AT_ONCE = {"cpu": 4_000, "cuda": 200_000}
@@ -28,10 +29,17 @@ def _unwatched(_: float) -> None:
     pass
 
 
+def _usual_model(folder: Path, device: torch.device) -> ModelName:
+    prefers_full = device.type == "cuda" or not has_model(folder, "compact")
+    return "full" if prefers_full and has_model(folder, "full") else "compact"
+
+
 class Network:
-    def __init__(self, folder: Path = WEIGHTS, name: str = "compact") -> None:
-        self.device = best_device()
-        self.model = load_model(folder, name).to(self.device)
+    def __init__(self, folder: Path = WEIGHTS, name: ModelName | None = None) -> None:
+        """Without a name, the model is the folder's best for the device."""
+        self.device, self.window = best_device(), WINDOW
+        self.name = name or _usual_model(folder, self.device)
+        self.model = load_model(folder, self.name).to(self.device)
         self.lexicon = Lexicon.load(folder)
 
     def __call__(self, poses: Poses, target: Body, progress: Progress = _unwatched) -> Poses:
@@ -89,7 +97,7 @@ class Network:
     ) -> Tensor:
         """Cross-fade `run`'s results [W, T, n] for overlapping windows into `shape`, [F, n]."""
         frames, width = shape
-        edge = torch.arange(min(WINDOW, frames), device=self.device)
+        edge = torch.arange(min(self.window, frames), device=self.device)
         fade = (torch.minimum(edge, edge.flip(0)) + 1).clamp(max=OVERLAP + 1).float()[:, None]
         total, weights = fade.new_zeros(frames, width), fade.new_zeros(frames, 1)
         for rows in self._windows(frames, bones):
@@ -101,7 +109,7 @@ class Network:
 
     def _windows(self, frames: int, bones: int) -> Iterator[Tensor]:
         """Batches [W, T] of frame numbers. The last window ends on the last frame."""
-        size = min(WINDOW, frames)
-        firsts = torch.tensor([*range(0, frames - size, WINDOW - OVERLAP), frames - size])
+        size = min(self.window, frames)
+        firsts = torch.tensor([*range(0, frames - size, self.window - OVERLAP), frames - size])
         at_once = max(1, _TOKENS_AT_ONCE[self.device.type] // (size * bones))
         yield from (firsts[:, None] + torch.arange(size)).split(at_once)

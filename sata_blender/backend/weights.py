@@ -6,13 +6,15 @@ from pathlib import Path
 
 from ..errors import SataError
 from . import tensor_files
-from .model import Sata, Size
+from .model import Sata
+from .sizes import Size
 
 _HALVES = ("encoder", "decoder")
 
 
 def save_model(model: Sata, folder: Path, name: str, notes: dict[str, str]) -> None:
-    settings = {"size": json.dumps(asdict(model.size)), **notes}
+    settings = {"size": json.dumps(asdict(model.size)), "without": json.dumps(model.without)}
+    settings |= notes
     for half in _HALVES:
         tensors = {
             key: value.half() for key, value in model.get_submodule(half).state_dict().items()
@@ -20,12 +22,18 @@ def save_model(model: Sata, folder: Path, name: str, notes: dict[str, str]) -> N
         tensor_files.save(folder / f"{name}-{half}.safetensors", half, tensors, settings)
 
 
+def has_model(folder: Path, name: str) -> bool:
+    return (folder / f"{name}-encoder.safetensors").is_file()
+
+
 def load_model(folder: Path, name: str) -> Sata:
     files = {
         half: tensor_files.load(folder / f"{name}-{half}.safetensors", half) for half in _HALVES
     }
     try:
-        model = Sata(Size(**json.loads(files["encoder"][1]["size"])))
+        settings = files["encoder"][1]
+        without = json.loads(settings.get("without", "null"))
+        model = Sata(Size(**json.loads(settings["size"])), without)
         for half, (tensors, _) in files.items():
             model.get_submodule(half).load_state_dict(tensors)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:

@@ -77,9 +77,10 @@ def _lies_along_one_axis(skeleton: Skeleton) -> bool:
         reach[joint] = length(skeleton.offsets[joint]) + reach[skeleton.children[joint]].max(
             initial=0
         )
-    limbs = sum(max(np.sum(reach[below] >= 0.2 * size) - 1, 0) for below in skeleton.children)
-    if limbs < 3:
-        return False  # a snake does, and is a body
+    is_jointed = [any(skeleton.children[c] for c in below) for below in skeleton.children]
+    is_limb = (reach >= 0.2 * size) & is_jointed
+    if sum(max(np.sum(is_limb[below]) - 1, 0) for below in skeleton.children) < 3:
+        return False  # a snake does, and so does a whale with its fins laid back
     only = [below[0] for below in skeleton.children if len(below) == 1]
     bones = skeleton.offsets[only]
     bones = bones[length(bones) > 1e-3 * size]

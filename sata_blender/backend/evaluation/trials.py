@@ -41,7 +41,7 @@ class Trials:
         """The table, the method and its figures."""
         body = self.motion.body
         for method, result in self._methods(body, self.truth).items():
-            yield "Reconstruction", method, _reconstruction(result, self.truth)
+            yield "Reconstruction", method, reconstruction(result, self.truth)
         if is_human and body.plan == "biped":
             yield from self._augmented_pairs()
         if is_human and body.plan == "biped" and all(is_plain_leg(body, leg) for leg in body.legs):
@@ -114,7 +114,7 @@ class Trials:
             yield f"Planted feet, {title}", method, figures
 
 
-def _reconstruction(motion: Motion, truth: Motion) -> Figures:
+def reconstruction(motion: Motion, truth: Motion) -> Figures:
     return {
         "JR": metrics.joint_rotation_error(motion, truth),
         "RT": metrics.root_error(motion, truth),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...motion import quat
-from ...motion.arrays import Floats, distance
+from ...motion.arrays import Floats, distance, length
 from ...motion.body import Body, Limb
 from ...motion.poses import Poses
 from ...motion.roles import Role, segment_parts, trunk_parts
@@ -200,6 +200,35 @@ def tail_as_limb(body: Body, rng: Generator) -> Body:
     parts = segment_parts(int(rng.integers(2, 7))) + ["end"] * int(rng.integers(2))
     draft.recut(tail, parts, rng)
     return draft.finish() if all(bone not in draft.bones for bone in tail) else body
+
+
+def add_arms(body: Body, rng: Generator) -> Body:
+    """More pairs of arms below a body's own, or a centaur's pair above four legs."""
+    arms = [limb for limb in body.limbs if limb.role.chain == "arm"]
+    if len(arms) != 2 or arms[0].role.number:
+        return body
+    draft, is_centaur = _Draft(body), arms[0].bears
+    if is_centaur:
+        for bone in draft.bones:
+            if bone.role.chain in ("arm", "leg"):
+                bone.role = bone.role._replace(chain="leg", number=1 + (bone.role.chain == "leg"))
+    spine, size = body.chain("spine"), rng.uniform(0.6, 1.1)
+    for pair in range(1, 2 if is_centaur else int(rng.integers(2, 4))):
+        trunk = body.shoulders - body.hub
+        shift = rng.uniform([0, -0.1, 0.1], [0, 0, 0.3]) if is_centaur else -0.28 * pair * trunk
+        carrier = spine[int(length(body.starts[spine] - body.shoulders - shift).argmin())]
+        for arm in arms:
+            parent, origin = draft.original[carrier], body.starts[arm.segments[0]]
+            for bone in arm.girdle + arm.bones:
+                start, end = (
+                    origin + shift + size * (points[bone] - origin)
+                    for points in (body.starts, body.ends)
+                )
+                role = body.roles[bone]._replace(number=0 if is_centaur else pair + 1)
+                draft.original[bone].role = draft.original[bone].role._replace(number=1)
+                parent = _Bone(parent, start, end, role, bears=False)
+                draft.bones.append(parent)
+    return draft.finish()
 
 
 def perturb(poses: Poses, rng: Generator, amount: float) -> Poses:

@@ -48,6 +48,8 @@ class Sampler:
         for index in rng.choice(len(self.performers), shape.performers, p=self.weights):
             poses = self.performers[index].windows(rng, shape.windows, shape.frames + 1)
             poses = poses.mirrored() if rng.random() < 0.5 else poses
+            if poses.body.upright and rng.random() < 0.02:
+                poses = copy_rotations(poses, augment.add_arms(poses.body, rng))
             plain = poses
             if rng.random() < (0.15 if poses.body.plan == "biped" else 0.6):
                 poses = augment.perturb(poses, rng, rng.uniform(0.1, 0.6))
@@ -71,6 +73,7 @@ class Sampler:
         if rng.random() < 0.7:
             usual = Poses(body, carriage, np.array([0, 0, 0, 1.0]), np.zeros(len(body)))
             body = _vary(body, rng, 0.3)
+            body = augment.add_arms(body, rng) if rng.random() < 0.1 else body
             carriage = copy_rotations(usual, body).turns
         return guide(source, body, carriage)
 
@@ -137,6 +140,8 @@ def _two_views(poses: Poses, rng: Generator) -> tuple[Poses, Poses]:
         body = augment.swap_limbs(body, rng)
     elif words < 0.075:
         body = augment.tail_as_limb(body, rng)
+    elif words < 0.11 and body.upright:
+        body = augment.add_arms(body, rng)
     target = copy_rotations(source, body)
     if words > 0.975:
         source = copy_rotations(source, augment.swap_limbs(source.body, rng))

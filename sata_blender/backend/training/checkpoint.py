@@ -39,4 +39,5 @@ def restore(path: Path, model: Sata, optimisers: list[Optimizer]) -> int:
 
 
 def _describe(model: Sata, optimisers: list[Optimizer]) -> str:
-    return f"{model.size} {[type(optimiser).__name__ for optimiser in optimisers]}"
+    names = [type(optimiser).__name__ for optimiser in optimisers]
+    return f"{model.size} {names}{model.without or ''}"

@@ -43,6 +43,10 @@ class Performer:
     def body(self) -> Body:
         return self.poses.body
 
+    @property
+    def is_human(self) -> bool:
+        return (self.entries[0].body_plan or self.body.plan) == "biped"
+
     @cached_property
     def carriage(self) -> Floats:
         """[B, 4]: how it holds itself when it walks, or else when it stands or does anything."""

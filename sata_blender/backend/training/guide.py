@@ -88,7 +88,7 @@ def _trunk(source: Poses, target: Body, copied: Floats, carriage: Floats, height
     bends = quat.to_vector(quat.relative(pelvis[..., None, :], copied))
     is_spine = np.array([role.chain == "spine" for role in target.roles])[:, None]
     bends[..., target.chain("tail"), :] = 0
-    bends *= np.where(is_spine, [0.15, 0.2, 0.4], [0.6, 0.35, 0.7]) * (1 if body.legs else 0.4)
+    bends *= np.where(is_spine, [0.2, 0.25, 0.5], [0.6, 0.35, 0.7]) * (1 if body.legs else 0.4)
     if body.upright:
         bends[..., 0] += _strike(source, target)
     return quat.mul(
@@ -103,12 +103,13 @@ def _strike(source: Poses, target: Body) -> Floats:
     )
     raised, thrust = (
         ramp(reaches[..., 2].max(axis=0), 0.6, 1.8),
-        ramp(-reaches[..., 1].min(axis=0), 0.6, 1.1),
+        ramp(-reaches[..., 1].min(axis=0), 0.55, 1.0),
     )
     rears, bites = np.zeros((2, len(target)))
-    rears[target.chain("neck")], bites[target.chain("neck")] = -0.5, 0.35
+    rears[target.chain("neck")], bites[target.chain("neck")] = -0.6, 0.65
     rears[target.chain("head") + target.chain("jaw")] = -0.4
-    bites[target.chain("jaw")] = 0.6
+    bites[target.chain("head")], bites[target.chain("jaw")] = -0.1, 0.6
+    rears[target.chest], bites[target.chest] = -0.15, 0.12
     if target.plan == "serpent":
         rears[target.backbone] = -1.1 * ramp(places(target, target.backbone), 0.4, 0.1)
         bites[target.backbone] = 0.3 * rears[target.backbone]

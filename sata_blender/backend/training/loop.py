@@ -18,9 +18,10 @@ from ...paths import WEIGHTS
 from ..devices import device_name, training_precision
 from ..graphs import to_device
 from ..lexicon import Lexicon
-from ..model import SIZES, Sata
+from ..model import Sata
 from ..pictures import save_curves
-from ..weights import load_model, save_model
+from ..sizes import SIZES
+from ..weights import has_model, load_model, save_model
 from . import checkpoint
 from .batches import Batch, Sampler
 from .dataset import invent_performers, load_performers
@@ -30,6 +31,7 @@ from .muon import Muon
 from .schedule import Settings
 from .team import Team, join_team
 from .validation import validate
+from .widening import widen
 
 CHECKPOINT = "checkpoint.safetensors"
 LOG = "log.jsonl"
@@ -55,6 +57,17 @@ def train(settings: Settings) -> int:
         return run.step
 
 
+def _first_model(settings: Settings) -> Sata:
+    size, folder = SIZES[settings.model], settings.start_from
+    if folder is None:
+        return Sata(size, settings.without)
+    if settings.without:
+        raise SataError("An ablation starts from random weights: leave out --start-from.")
+    if settings.model == "full" and not has_model(folder, "full"):
+        return widen(load_model(folder, "compact"), size)
+    return load_model(folder, settings.model)
+
+
 @dataclass
 class _Batches(Dataset[Batch]):
     """The batch of each step. It depends on the step alone, so a resumed run sees the same data."""
@@ -74,16 +87,17 @@ class _Run:
         self.lexicon = Lexicon.load(WEIGHTS)
         self.precision = training_precision(team.device)
         torch.manual_seed(settings.seed)
-        start = settings.start_from
-        model = load_model(start, settings.model) if start else Sata(SIZES[settings.model])
-        self.model = model.to(team.device).train()
+        self.model = _first_model(settings).to(team.device).train()
         self.optimisers = self._optimisers()
         path = settings.out / CHECKPOINT
         self.step = checkpoint.restore(path, self.model, self.optimisers) if path.exists() else 0
         self.performers = load_performers(settings.data, "train")
+        if settings.humans_only:
+            self.performers = [performer for performer in self.performers if performer.is_human]
         if not self.performers:
             raise SataError(f"{settings.data} has no clips in its train split.")
-        self.performers += invent_performers(settings.invented, settings.seed)
+        if not settings.humans_only:
+            self.performers += invent_performers(settings.invented, settings.seed)
         self.held_out = load_performers(settings.data, "valid") if team.rank == 0 else []
         self.recent: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
         settings.out.mkdir(parents=True, exist_ok=True)

@@ -20,6 +20,7 @@ WEIGHTS = {
     "penetration": 2.0,
     "velocity": 8.0,
     "smoothness": 6.0,
+    "jerk": 12.0,
     "sliding": 8.0,
     "agreement": 0.03,
     "KL": 2e-4,
@@ -68,7 +69,7 @@ def _reconstruction(
             (batch.goal_ends[..., 2].clamp(max=0) - ends[..., 2]).relu(), share > 0
         ),
     }
-    if miss.shape[2] > 2:
+    if miss.shape[2] > 3:
         shape = torch.cat(
             [
                 miss * placed[:, None, None, None],
@@ -81,6 +82,9 @@ def _reconstruction(
         terms["velocity"] = 2 * average(penalty(shape.diff(dim=2)), share > 0)
         terms["smoothness"] = 2 * average(penalty(shape.diff(n=2, dim=2)), share > 0)
         terms["sliding"] = average((sliding - allowed).relu() * goal.contacts[:, :, 1:], placed)
+        # One-sided: errors add jerk on average, unless too much costs more than too little.
+        jerk, due = (path.diff(n=3, dim=2).norm(dim=-1) for path in (ends, batch.goal_ends))
+        terms["jerk"] = average((jerk - due).relu(), share > 0)
     return terms
 
 

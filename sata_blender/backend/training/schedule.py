@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from ..sizes import ModelName, Part
+
 _WARM_UP = 150
 _PAPER_EPOCHS, _PAPER_WARM_UP_EPOCHS = 400, 30
 # (windows of each performer, frames) in turn. Short windows give many poses for their cost; the
@@ -24,7 +26,7 @@ class Settings:
     """A corpus folder, or a folder of BVH files."""
     out: Path = Path("runs/sata")
     """Where the weights and the checkpoint go. A run that is found there is resumed."""
-    model: Literal["compact", "full"] = "compact"
+    model: ModelName = "compact"
     minutes: float = 60.0
     """Stop after this long. The same command then carries on."""
     steps: int = 10_000
@@ -40,7 +42,12 @@ class Settings:
     recipe: Literal["fast", "paper"] = "fast"
     """`paper` is Adam at 1e-4 on squared errors and 8-frame windows."""
     start_from: Path | None = None
-    """A folder of weights to start from, in place of random ones."""
+    """A folder of weights to start from, in place of random ones. Where it has no `full`
+    weights, that model starts as a widened `compact`."""
+    humans_only: bool = False
+    """Leave out every creature, real or procedural."""
+    without: Part | None = None
+    """A part of the network to leave out, for an ablation."""
     seed: int = 0
 
     def learning_rate(self, step: int) -> float:
