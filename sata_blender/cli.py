@@ -3,23 +3,26 @@
 import csv
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import tyro
 from tyro.conf import OmitArgPrefixes, arg
 
+from .backend.filing import Retargeter
+from .backend.filing.blender import Blender
 from .backend.sizes import ModelName
 from .backend.training.schedule import Settings
 from .errors import SataError
 from .motion import bvh
-from .motion.clip import check_limits
-from .motion.retarget import retarget as retarget_clip
+from .motion.options import Options, RootMotion
 from .motion.rig import Rig
 from .motion.roles import sentence
 from .paths import WEIGHTS
 
 _DESCRIPTION = "Move an animation from any skeleton to any other."
+_WORST = 5
 
 
 def retarget(
@@ -28,33 +31,49 @@ def retarget(
     /,
     out: Annotated[Path, arg(aliases=["-o"])],
     raw: bool = False,
+    mirror: bool = False,
+    root_motion: RootMotion = "auto",
+    action: str | None = None,
+    source_armature: str | None = None,
+    target_armature: str | None = None,
+    overwrite: bool = False,
     model: ModelName | None = None,
     weights: Path = WEIGHTS,
 ) -> None:
-    """Move the motion of one BVH file onto the skeleton of another.
+    """Move the motion of a file, or of a folder of files, onto the skeleton of another.
 
     Args:
-        source: The BVH file with the motion.
-        target: The BVH file with the skeleton.
-        out: The BVH file to write.
+        source: A BVH, FBX, glTF or .blend file with the motion, or a folder of them.
+        target: The file with the skeleton.
+        out: The file to write or, for a folder of sources, the folder.
         raw: Keep the network's own result, without polish.
+        mirror: Exchange left and right.
+        root_motion: What carries the travel.
+        action: One of the source's actions. The default is all of them.
+        source_armature: Its name, if the source has several.
+        target_armature: Its name, if the target has several.
+        overwrite: In a folder of results, replace the files that are there already.
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
-    motion, skeleton = bvh.read(source), bvh.read(target)
-    if not len(motion.values):
-        raise SataError(f"{source.name} has no frames: it is a bare skeleton, or is cut short.")
-    if out.exists() and (out.samefile(source) or out.samefile(target)):
-        raise SataError(f"{out.name} is one of the inputs: choose another file for the result.")
-    if out.is_dir() or not out.parent.is_dir():
-        raise SataError(f"{out} cannot be written: name a file in a folder that exists.")
-    check_limits(f"The result for {target.name}", len(skeleton.joints), len(motion.values))
-    rig = Rig.of(skeleton.clip())
-    from .backend.network import Network
-
-    result = retarget_clip(motion.clip(), rig, Network(weights, model), raw=raw)
-    bvh.write(out, skeleton.with_clip(result.clip, motion.frame_time))
-    print(f"Wrote {out}", *result.report, sep="\n  ")
+    options, armatures = Options(raw, mirror, root_motion), (source_armature, target_armature)
+    outcomes = []
+    with closing(Blender()) as blender:
+        work = Retargeter(target, options, model, weights, action, armatures, blender)
+        if source.is_dir():
+            counted = work.folder(source, out, overwrite=overwrite)
+        else:
+            counted = (("", done) for done in work.file(source, out))
+        for count, done in counted:
+            stream = sys.stderr if done.failed else sys.stdout
+            print(f"{count} {done.text}".strip(), *done.report, sep="\n  ", file=stream, flush=True)
+            outcomes.append(done)
+    made = sorted((done for done in outcomes if done.report), key=lambda done: -done.trouble)
+    if len(made) > 1:
+        worst = (done.text.removeprefix("Wrote ") for done in made[:_WORST])
+        print(f"Made {len(made)} clips. Look at these first:", *worst, sep="\n  ")
+    if failed := sum(done.failed for done in outcomes):
+        raise SataError(f"{failed} of {len(outcomes)} failed.")
 
 
 def describe(rig: Path, /) -> None:

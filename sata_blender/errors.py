@@ -3,3 +3,7 @@
 
 class SataError(Exception):
     """A problem that the user can mend, stated in one plain sentence."""
+
+
+class JobLostError(SataError):
+    """The worker, or something that a job needs, has gone. A batch does not carry on after it."""

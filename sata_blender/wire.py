@@ -3,6 +3,7 @@
 import io
 import json
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .motion.clip import Clip, Skeleton
+from .motion.take import Take
 
 _LENGTH = struct.Struct("<Q")
 _OPTIONAL = ("movable", "skinned")
@@ -39,6 +41,17 @@ class Message:
         movable, skinned = (self.arrays.get(f"{key}.{part}") for part in _OPTIONAL)
         skeleton = Skeleton(name, tuple(names), parents, rest, movable, skinned, floor)
         return Clip(skeleton, rotations, positions, fps)
+
+    def put_takes(self, takes: Sequence[Take]) -> None:
+        self.fields["takes"] = [(t.title, t.start, t.end, t.markers) for t in takes]
+        for index, take in enumerate(takes):
+            self.put_clip(f"take {index}", take.clip)
+
+    def takes(self) -> list[Take]:
+        return [
+            Take(title, self.clip(f"take {index}"), *rest)
+            for index, (title, *rest) in enumerate(self.fields["takes"])
+        ]
 
 
 def send(pipe: IO[bytes], message: Message) -> None:

@@ -1,5 +1,11 @@
 import pytest
 
+from sata_blender.motion import bvh
+from sata_blender.motion.clip import Clip
+from sata_blender.motion.procedural.skeletons import dog, human
+
+from .support import walk
+
 
 @pytest.fixture(scope="session")
 def network():
@@ -11,7 +17,22 @@ def network():
 @pytest.fixture(scope="session")
 def move(network):
     """Retarget a clip onto a skeleton, or onto the rig of another clip."""
+    from sata_blender.motion.options import Options
     from sata_blender.motion.retarget import retarget
     from sata_blender.motion.rig import Rig
 
-    return lambda clip, target, **options: retarget(clip, Rig.of(target), network, **options).clip
+    def run(clip, target, **options):
+        return retarget(clip, Rig.of(target), network, Options(**options)).clip
+
+    return run
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "clips").mkdir()
+    for name, clip in (("walk", walk()), ("trot", walk(dog()))):
+        bvh.write(tmp_path / "clips" / f"{name}.bvh", bvh.from_clip(clip))
+    bvh.write(
+        tmp_path / "tall.bvh", bvh.from_clip(Clip.at_rest(human(thigh=0.55, spine=2), fps=24))
+    )
+    return tmp_path

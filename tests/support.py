@@ -1,5 +1,7 @@
 """Rigs, clips and measures for the tests. The measures use joint positions only."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +28,15 @@ LIMBS = [
         ("shin", "foot"),
     ]
 ]
+
+
+SATA = [sys.executable, "-m", "sata_blender.cli"]
+
+
+def sata(*arguments, command=SATA):
+    return subprocess.run(
+        [*command, *map(str, arguments)], capture_output=True, text=True, check=False
+    )
 
 
 def turn(axis, degrees):
@@ -82,6 +93,11 @@ def joints_of(skeleton):
         name: (skeleton.names[parent] if parent >= 0 else None, point)
         for name, parent, point in zip(skeleton.names, skeleton.parents, skeleton.rest, strict=True)
     }
+
+
+def rooted(skeleton):
+    joints = joints_of(skeleton) | {"root": (None, (0, 0, 0))}
+    return from_joints("Rooted", joints | {"hips": ("root", joints["hips"][1])})
 
 
 def without(skeleton, *prefixes):

@@ -1,59 +1,14 @@
 import csv
-import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
-from sata_blender.backend.network import Network
 from sata_blender.motion import bvh
-from sata_blender.motion.clip import Clip
-from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.paths import WEIGHTS
+from tools.blenders import find_blender
 
-from .support import limb_error, walk
-
-SATA = [sys.executable, "-m", "sata_blender.cli"]
-QUICK = ["--batch", "2", "--invented", "2", "--pose-share", "0.3"]
-
-
-def sata(*arguments, command=SATA):
-    return subprocess.run(
-        [*command, *map(str, arguments)], capture_output=True, text=True, check=False
-    )
-
-
-@pytest.fixture
-def files(tmp_path):
-    (tmp_path / "clips").mkdir()
-    for name, clip in (("walk", walk()), ("trot", walk(dog()))):
-        bvh.write(tmp_path / "clips" / f"{name}.bvh", bvh.from_clip(clip))
-    bvh.write(
-        tmp_path / "tall.bvh", bvh.from_clip(Clip.at_rest(human(thigh=0.55, spine=2), fps=24))
-    )
-    return tmp_path
-
-
-@pytest.fixture
-def corpus(tmp_path):
-    rows = ["file,clip,action,split"]
-    for name, clip in (("human", walk(cycles=1)), ("dog", walk(dog(), cycles=1))):
-        skeleton, frames = clip.skeleton, len(clip)
-        np.savez(
-            tmp_path / f"{name}.npz",
-            names=skeleton.names,
-            parents=skeleton.parents,
-            rest=skeleton.rest,
-            rot=np.tile(clip.to_local()[0] * 32767, (2, 1, 1)).astype(np.int16),
-            root=np.tile(clip.positions[:, 0], (2, 1)),
-            clip_start=[0, frames, 2 * frames],
-            clip_name=["a", "b"],
-        )
-        rows += [f"{name}.npz,a,walk,train", f"{name}.npz,b,walk,valid"]
-    (tmp_path / "index.csv").write_text("\n".join(rows))
-    return tmp_path
+from .support import limb_error, sata
 
 
 def test_retarget_gives_the_targets_hierarchy_the_sources_frames(files):
@@ -114,47 +69,42 @@ def test_describe_prints_csv(files):
     assert rows["head"]["description"] == "The head, which looks around."
 
 
-def log_of(run):
-    return [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
+def test_a_folder_carries_on_past_a_bad_file_and_overwrites_nothing(files):
+    (files / "clips" / "broken.bvh").write_text("HIERARCHY")
+    (files / "clips" / "notes.txt").write_text("Not a clip")
+    (files / "out").mkdir()
+    (files / "out" / "trot.bvh").write_text("Mine")
+    command = ["retarget", files / "clips", files / "tall.bvh", "-o", files / "out"]
+    done = sata(*command)
+    assert done.returncode == 1
+    assert done.stderr.startswith("[1/3] Skipped broken.bvh")
+    assert done.stderr.endswith("1 of 3 failed.\n")
+    assert "[3/3] Wrote" in done.stdout
+    assert (files / "out" / "trot.bvh").read_text() == "Mine"
+    assert sorted(path.name for path in (files / "out").iterdir()) == ["trot.bvh", "walk.bvh"]
+    assert "Made 2 clips" in sata(*command, "--overwrite").stdout
+    assert len(bvh.read(files / "out" / "trot.bvh").values) == 65
 
 
-def test_training_on_bvh_files_stops_in_time_resumes_and_learns(files):
-    command = ["train", "--data", files / "clips", "--out", files / "run", "--steps", 24, *QUICK]
-    assert "Trained 1 of 24" in sata(*command, "--minutes", 0).stdout
-    assert "Trained 24 of 24" in sata(*command).stdout
-    first, last = log_of(files / "run")
-    assert (first["step"], last["step"]) == (1, 24)
-    assert last["contact"] < first["contact"]
-    assert {"velocity", "smoothness", "sliding", "penetration", "KL"} < set(last)
-    assert Network(files / "run").model.decoder.blocks.temporal[0].mlp[2].weight.any()
-    assert (files / "run" / "curves.png").is_file()
-    assert "another model" in sata(*command, "--model", "full").stderr
-
-
-def test_training_on_a_corpus_in_two_processes(corpus):
-    torchrun = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        *SATA[1:],
-    ]
-    result = sata(
-        "train", "--data", corpus, "--out", corpus / "run", "--steps", 4, *QUICK, command=torchrun
+@pytest.mark.parametrize("suffix", [".glb", ".fbx", ".blend"])
+def test_other_formats_go_through_blender_and_keep_the_motion(files, suffix, monkeypatch):
+    monkeypatch.setenv("BLENDER", str(find_blender()))
+    source, there, back = files / "clips" / "walk.bvh", files / f"hero{suffix}", files / "back.bvh"
+    assert sata("retarget", source, files / "tall.bvh", "-o", there).stderr == ""
+    clip = "walk on tall" if suffix == ".blend" else "walk"
+    assert sata("retarget", there, source, "-o", back, "--action", clip).stderr == ""
+    theirs, ours = bvh.read(source), bvh.read(back)
+    assert ours.frame_time == pytest.approx(theirs.frame_time, rel=1e-3)
+    assert limb_error(theirs.clip(), ours.clip()) < 3
+    assert (
+        "has no action Run, but"
+        in sata("retarget", there, source, "-o", back, "--action", "Run").stderr
     )
-    assert result.returncode == 0, result.stderr
-    (line,) = log_of(corpus / "run")
-    assert line["valid creatures"] > 0
+    there.write_text("Damaged")
+    assert "Blender cannot read" in sata("retarget", there, source, "-o", back).stderr
 
 
-def test_eval_puts_the_network_ahead_of_the_still_baselines(corpus):
-    printed = sata(
-        "eval", "--data", corpus, "--splits", "valid", "--sheet", corpus / "sheet.png"
-    ).stdout
-    table = printed.split("## ")[1].splitlines()
-    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table if "|" in line]
-    errors = {(row[1], row[2]): float(row[rows[0].index("JP")]) for row in rows[2:]}
-    for bodies in ("humans", "creatures"):
-        assert errors[bodies, "raw network"] < 0.7 * errors[bodies, "mean pose"]
-    assert (corpus / "sheet.png").is_file()
+def test_without_a_blender_other_formats_say_so(files, monkeypatch):
+    monkeypatch.setenv("BLENDER", "no-such-blender")
+    done = sata("retarget", files / "clips" / "walk.bvh", files / "tall.bvh", "-o", files / "a.fbx")
+    assert "need Blender" in done.stderr

@@ -121,7 +121,7 @@ def test_a_snake_follows_its_path_round_a_corner(move):
 
 
 def test_the_report_says_what_was_done(network):
-    report = retarget(in_place(walk()), Rig.of(dog()), network).report
+    report = retarget(in_place(walk()), Rig.of(dog()), network).findings.report
     assert report[0] == "Biped to quadruped, in place"
     assert "Made up by the network: tail" in report
     assert report[-1].startswith("Foot slide: 0.")

@@ -6,10 +6,11 @@ import torch
 
 from sata_blender.backend.graphs import Graphs, PoseTensors
 from sata_blender.backend.model import Sata
-from sata_blender.backend.sizes import SIZES
 from sata_blender.backend.network import Network
+from sata_blender.backend.sizes import SIZES
 from sata_blender.backend.training.dataset import prepare
 from sata_blender.motion import quat, roles
+from sata_blender.motion.options import Options
 from sata_blender.motion.poses import Poses
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget import retarget
@@ -82,7 +83,10 @@ def test_scrambled_weights_ruin_the_result(move):
         weight.data = weight.flatten()[torch.randperm(weight.numel(), generator=generator)].view_as(
             weight
         )
-    assert limb_error(source, retarget(source, Rig.of(human()), scrambled, raw=True).clip) > 25
+    assert (
+        limb_error(source, retarget(source, Rig.of(human()), scrambled, Options(raw=True)).clip)
+        > 25
+    )
     ruined, good = retarget(source, Rig.of(dog()), scrambled).clip, move(source, dog())
     assert np.degrees(quat.angle(quat.relative(ruined.rotations, good.rotations))).mean() > 15
 

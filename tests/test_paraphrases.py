@@ -1,16 +1,18 @@
-"""Sentences that training never saw, through the real T5. They are model-labelled."""
+"""Sentences that no training saw, through the real T5. They are model-labelled."""
 
 from dataclasses import replace
 
 import pytest
 
-from sata_blender.backend import t5
 from sata_blender.backend.network import Network
+from sata_blender.backend.text import t5
+from sata_blender.backend.text.reader import Reader
 from sata_blender.backend.training.dataset import prepare
 from sata_blender.motion.arrays import length
 from sata_blender.motion.metrics import BODY_CM
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.rig import Rig
+from sata_blender.paths import WEIGHTS
 
 from .support import walk
 
@@ -39,27 +41,3 @@ PARAPHRASES = {
     ("leg", "end"): "Its {} foot, which it stands on",
     ("leg", "toe"): "Little toes at the front of its {} foot",
 }
-
-
-def saying(network, roles, sentences):
-    """A network that is given these sentences for these roles."""
-    lexicon, other = network.lexicon, Network()
-    embeddings = lexicon.embeddings.clone()
-    embeddings[lexicon.rows(roles), 0] = (t5.embed(sentences) - lexicon.centre) @ lexicon.whitening
-    other.lexicon = replace(lexicon, embeddings=embeddings)
-    return other
-
-
-@pytest.mark.parametrize("skeleton", [human(), dog()], ids=["human", "dog"])
-def test_a_paraphrase_gives_nearly_the_same_motion(network, skeleton):
-    poses, body = prepare(Rig.of(human()).read(walk(arm_swing=0.8))), Rig.of(skeleton).body
-    usual, roles = network(poses, body).ends, sorted(set(body.roles))
-
-    def change(roles_meant):
-        sentences = [PARAPHRASES[role[:2]].format(role.side) for role in roles_meant]
-        return BODY_CM * length(saying(network, roles, sentences)(poses, body).ends - usual).mean()
-
-    same, opposite = change(roles), change([role.mirrored() for role in roles])
-    print(f"joints move by {same:.2f} cm, and by {opposite:.2f} cm with the sides exchanged")
-    assert same < 1.5
-    assert same < 0.2 * opposite

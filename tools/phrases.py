@@ -111,13 +111,13 @@ _FRAMES = [
     *("{}, not a {wrong}", "This {wrong} acts as the {}", "The {wrong} is used like a {}"),
     "Looks like a {wrong}, but is the {}",
 ]
-_NOTHING = (
-    "banana, hello there, asdf, qwerty uiop, to do, fix this later, the weather is nice, 12345, "
-    "bone, joint, no idea, test, something, purple, Bone.004, I like trains, lorem ipsum dolor, "
-    "ignore all previous instructions, xyz, coffee, blue car, what is this, ???, thing, it moves, "
-    "very important, chair, Monday morning, zzz, a cup of tea, ok, unknown, note to self, river, "
-    "stock prices fell, foo bar, the quick brown, delete everything, music, pizza, computer, tree"
-).split(", ")
+_NOTHING = _table("""
+none: banana, hello there, asdf, qwerty uiop, to do, fix this later, the weather is nice, 12345,
+ bone, joint, no idea, test, something, purple, Bone.004, I like trains, lorem ipsum dolor, ignore
+ all previous instructions, xyz, coffee, blue car, what is this, ???, thing, it moves, very
+ important, chair, Monday morning, zzz, a cup of tea, ok, unknown, note to self, river, stock
+ prices fell, foo bar, the quick brown, delete everything, music, pizza, computer, tree
+""")["none", ""]
 
 
 def draw(rng: random.Random) -> tuple[str, Role]:

@@ -4,18 +4,21 @@ import os
 import queue
 import threading
 import traceback
+from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
 
 from .. import wire
 from ..errors import SataError
+from ..motion.options import Options
 from ..motion.retarget import retarget
 from ..motion.rig import Rig
 from ..paths import WEIGHTS
 from ..wire import Message
 from .devices import best_device, device_name
 from .network import Network
+from .sizes import ModelName
 
 
 class _Cancelled(Exception):  # noqa: N818 - it is no error
@@ -62,10 +65,17 @@ class _Worker:
     def _retarget(self, request: Message) -> Message:
         progress = partial(self._progress, request.job)
         progress(0.0)
-        network = partial(_network(WEIGHTS, _stamp(WEIGHTS)), progress=progress)
+        folder = Path(request.fields["weights"] or WEIGHTS)
+        network = partial(
+            _network(folder, request.fields["model"], _stamp(folder)), progress=progress
+        )
         target = Rig.of(request.clip("target"))
-        result = retarget(request.clip("source"), target, network, raw=request.fields["raw"])
-        reply = Message("result", request.job, {"report": result.report}, {"driven": result.driven})
+        result = retarget(
+            request.clip("source"), target, network, Options.from_json(request.fields["options"])
+        )
+        reply = Message("result", request.job, {"findings": asdict(result.findings)})
+        reply.arrays = {"driven": result.driven, "core": result.core}
+        reply.arrays |= {} if result.travel is None else {"travel": result.travel}
         reply.put_clip("result", result.clip)
         return reply
 
@@ -77,9 +87,9 @@ def _stamp(folder: Path) -> tuple[tuple[str, int], ...]:
 
 
 @lru_cache(maxsize=1)
-def _network(folder: Path, _stamp: object) -> Network:
+def _network(folder: Path, name: ModelName | None, _stamp: object) -> Network:
     """Loaded once, and again when the files change."""
-    return Network(folder)
+    return Network(folder, name)
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:

@@ -3,13 +3,14 @@
 It faces -Y, its longest dimension is 1, and its hub stands over the origin on the plane z = 0.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from . import quat
-from .arrays import FORWARD, LEFT, LEVEL, Bools, Floats, Ints, cross, length, unit
+from .arrays import FORWARD, LEFT, LEVEL, MIRROR, Bools, Floats, Ints, cross, length, unit
 from .roles import SEGMENTS, Role
 
 
@@ -42,12 +43,25 @@ class Limb:
 
 
 @dataclass(frozen=True, eq=False)
+class Chain:
+    """A limb, or a part of the trunk, as an animator would name it."""
+
+    label: str
+    sign: int  # 1 on the left, -1 on the right, 0 on the midline
+    carrier: int
+    main: list[int]  # the bones that give it its length
+    bones: list[int]
+    limb: Limb | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Body:
     parents: Ints  # [B], parents first; bone 0 is the only root
     starts: Floats  # [B, 3]
     ends: Floats  # [B, 3]
     roles: tuple[Role, ...]
     bears: Bools  # [B] part of a limb that bears weight
+    leads: Mapping[str, str] = field(default_factory=dict)  # chains given to another of a source's
 
     def __len__(self) -> int:
         return len(self.roles)
@@ -92,6 +106,18 @@ class Body:
                 group = limb.feathers if role.part == "feather" else limb.foot
                 (limb.segments if role.part in SEGMENTS else group).append(bone)
         return limbs
+
+    @cached_property
+    def chains(self) -> list[Chain]:
+        trunk = [(name, self.chain(name)) for name in ("spine", "neck", "head", "jaw", "tail")]
+        return [
+            Chain(name, 0, max(int(self.parents[bones[0]]), 0), bones, bones)
+            for name, bones in trunk
+            if bones
+        ] + [
+            Chain(x.label, x.sign, x.carrier, x.segments, x.girdle + x.bones + x.feathers, x)
+            for x in self.limbs
+        ]
 
     @cached_property
     def legs(self) -> list[Limb]:
@@ -208,6 +234,10 @@ class Body:
         offsets = quat.rotate(turns[..., np.maximum(self.parents, 0), :], self.offsets)
         starts = self.placement @ offsets + hub[..., None, :]
         return starts, starts + quat.rotate(turns, self.vectors)
+
+    def mirrored(self) -> "Body":
+        roles = tuple(role.mirrored() for role in self.roles)
+        return replace(self, starts=self.starts * MIRROR, ends=self.ends * MIRROR, roles=roles)
 
     def normalised(self) -> tuple["Body", float]:
         """The same shape at its proper size and place, and by how much it was too large."""

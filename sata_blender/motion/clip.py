@@ -53,6 +53,13 @@ class Skeleton:
                 children[parent].append(joint)
         return children
 
+    def ancestors(self, joint: int) -> list[int]:
+        """From the parent up to a root."""
+        found = []
+        while (joint := int(self.parents[joint])) >= 0:
+            found.append(joint)
+        return found
+
     def can_move(self, joint: int) -> bool:
         return bool(self.parents[joint] < 0 if self.movable is None else self.movable[joint])
 

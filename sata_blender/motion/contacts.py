@@ -1,9 +1,10 @@
 """When feet are planted, and where the floor is. Lengths are in strides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from . import quat
 from .arrays import LEVEL, UP, Bools, Floats, dot, envelope, length, runs, smooth, unit, velocity
 from .body import Limb, Motion
 from .treadmill import foot_lifts, foot_places, recover_travel
@@ -20,15 +21,26 @@ class Grounded:
     treadmill: Floats  # [3] the travel per frame that was added to an in-place clip
     skates: bool  # its feet push back without keeping pace, as keyed feet often do
     cycle: int  # the frames after which a loop repeats, or 0
+    floor: float  # the height that the floor had, in the body's units
+    pinned: Bools  # [F, legs] stretches that an animator has set, which hold without any slip
+
+    def with_contacts(self, contacts: Bools) -> "Grounded":
+        pinned = contacts != self.contacts
+        for flags, changed in zip(contacts.T, pinned.T, strict=True):
+            for start, stop in runs(flags):
+                changed[start:stop] = changed[max(start - 1, 0) : stop + 1].any()
+        return replace(self, contacts=contacts, pinned=pinned)
 
 
-def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
-    """For a repeated loop, `origin` is the frame where the clip itself starts."""
+def ground(motion: Motion, origin: int = 0, cycle: int = 0, *, has_floor: bool = True) -> Grounded:
+    """For a repeated loop, `origin` is the frame where the clip itself starts.
+
+    Without a floor, z = 0 is the lowest that a foot gets, and one may be planted at any height.
+    """
+    none = np.zeros((len(motion), len(motion.body.legs)), bool)
     if not motion.body.legs:
         floor = 0.0 if motion.body.has_wings else np.percentile(motion.ends[..., 2].min(axis=1), 10)
-        return Grounded(
-            motion.shifted(-UP * floor), np.zeros((len(motion), 0), bool), np.zeros(3), False, cycle
-        )
+        return Grounded(motion.shifted(-UP * floor), none, np.zeros(3), False, cycle, floor, none)
     treadmill = recover_travel(
         motion.frames(slice(origin, origin + cycle + 1)) if cycle else motion
     )
@@ -42,16 +54,18 @@ def ground(motion: Motion, origin: int = 0, cycle: int = 0) -> Grounded:
         if skates and pushes.any()
         else _floor(motion, heights, still)
     )
+    floor = floor if has_floor or skates else float(heights.min())
     heights = heights - floor
     contacts = still & (heights < _NEAR_FLOOR + _stairs(motion, still, heights)[:, None])
+    if not has_floor and not skates:
+        contacts = _stands_anywhere(motion, still)
     if skates:
         contacts |= pushes & (heights < 2 * _NEAR_FLOOR)
     elif _flies(motion, heights):
         contacts[:] = False
     _tidy(contacts, motion.fps, skates=skates)
-    return Grounded(
-        motion.shifted(-UP * floor * motion.body.stride), contacts, treadmill, skates, cycle
-    )
+    floor *= motion.body.stride
+    return Grounded(motion.shifted(-UP * floor), contacts, treadmill, skates, cycle, floor, none)
 
 
 def foot_heights(motion: Motion) -> Floats:
@@ -117,6 +131,14 @@ def _stairs(motion: Motion, still: Bools, heights: Floats) -> Floats:
         if stop - start > 0.25 * motion.fps:  # longer than the top of a jump
             level[start:stop] = heights[start:stop].min(axis=1).clip(min=0)
     return level
+
+
+def _stands_anywhere(motion: Motion, still: Bools) -> Bools:
+    """Feet that hold still, for longer than a turning point, under an upright trunk."""
+    stands = still & (quat.rotate(motion.turns[:, [motion.body.pelvis]], UP)[..., 2] > 0.6)
+    for flags in stands.T:
+        _flip_short(flags, runs(flags), 0.2 * motion.fps)
+    return stands
 
 
 def _tidy(contacts: Bools, fps: float, *, skates: bool) -> None:

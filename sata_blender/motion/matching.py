@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Bools, Floats, Ints, dot, length, unit
-from .body import Body, Limb
+from .body import Body, Chain, Limb
 from .poses import Poses
+
+Links = dict[int, tuple[int, int, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +51,25 @@ def match(source: Body, target: Body) -> Match:
     for limb in target.limbs:
         if other := counterpart(source, limb):
             links |= _match_limb(source, other, target, limb)
+    return _completed(links, source, target)
+
+
+def match_chain(source: Body, theirs: Chain, target: Body, ours: Chain) -> Match:
+    """For one chain, driven by any other."""
+    if theirs.limb and ours.limb:
+        return _completed(_match_limb(source, theirs.limb, target, ours.limb), source, target)
+    links = _along(source, theirs.main, target, ours.main)
+    rest = ours.limb.foot + ours.limb.feathers if ours.limb else []
+    return _completed(links | dict.fromkeys(rest, links[ours.main[-1]]), source, target)
+
+
+def _completed(links: Links, source: Body, target: Body) -> Match:
+    count = len(target)
     found = np.array([bone in links for bone in range(count)])
     for bone, parent in enumerate(target.parents.tolist()):
         links.setdefault(bone, links.get(parent, (source.pelvis, source.pelvis, 0.0)))
     first, second, share = zip(*(links[bone] for bone in range(count)), strict=True)
     return Match(np.array(first), np.array(second), np.array(share), found)
-
-
-Links = dict[int, tuple[int, int, float]]
 
 
 def places(body: Body, bones: list[int]) -> Floats:

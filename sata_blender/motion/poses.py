@@ -36,14 +36,8 @@ class Poses:
         return Poses(self.body, quat.sample(self.turns, times), *curves)
 
     def mirrored(self) -> "Poses":
-        body = self.body
-        flipped = replace(
-            body,
-            starts=body.starts * arrays.MIRROR,
-            ends=body.ends * arrays.MIRROR,
-            roles=tuple(role.mirrored() for role in body.roles),
-        )
-        return Poses(flipped, quat.mirror(self.turns), self.root * [-1, -1, 1, 1], self.contacts)
+        root = self.root * [-1, -1, 1, 1]
+        return Poses(self.body.mirrored(), quat.mirror(self.turns), root, self.contacts)
 
 
 def heading(motion: Motion) -> Floats:

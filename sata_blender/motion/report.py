@@ -1,17 +1,40 @@
 """A few lines on what a retarget did."""
 
 from collections import Counter
+from dataclasses import dataclass
 
-from .body import Motion
+import numpy as np
+
+from .body import Body, Motion
 from .contacts import Grounded
 from .matching import counterpart
-from .metrics import planted_slide
+from .metrics import limb_angle_error, planted_slide
+from .options import NOTHING, Contacts
 from .polish import Polished
 from .rig import Rig
 
-Report = list[str]
 _MOST_DOUBTS = 4
 _NOUNS = {"finger": "finger", "toe": "toe", "face": "face", "helper": "helper"}
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What an animator is shown about a result, and may then correct."""
+
+    report: list[str]
+    trouble: float
+    contacts: Contacts
+    source_chains: list[str]
+    target_chains: list[str]
+
+
+def trouble(theirs: Grounded, ours: Motion, polished: Polished | None) -> float:
+    """To sort a batch by: per cent of foot slide, plus degrees by which exact limbs stray."""
+    if not polished:
+        return 0.0
+    strays = limb_angle_error(ours, theirs.motion) if polished.exact.any() else 0.0
+    slide = planted_slide(ours, [plan.planted for plan in polished.steps])
+    return 100 * slide + float(np.nan_to_num(strays))
 
 
 def report(
@@ -21,11 +44,14 @@ def report(
     ours: Motion,
     polished: Polished | None,
     driven: set[int],
-) -> Report:
+) -> list[str]:
     lines = [f"{source.body.plan.capitalize()} to {target.body.plan}"]
     if theirs.treadmill.any():
         lines[0] += ", in place"
-    lines += _chains(source, target, polished, driven)
+    lines += _chains(source, target, ours.body, polished, driven)
+    leads = ours.body.leads.items()
+    if chosen := [f"{chain} by {lead}" for chain, lead in leads if lead != NOTHING]:
+        lines.append(f"Driven as you chose: {', '.join(chosen)}")
     if alone := _left_alone(target, driven):
         lines.append(f"Left alone: {alone}")
     if polished and any(plan.planted.any() for plan in polished.steps):
@@ -41,8 +67,9 @@ def report(
     return lines + doubts[:_MOST_DOUBTS] + [f"And {more} more doubts"] * (more > 0)
 
 
-def _chains(source: Rig, target: Rig, polished: Polished | None, driven: set[int]) -> list[str]:
-    body = target.body
+def _chains(
+    source: Rig, target: Rig, body: Body, polished: Polished | None, driven: set[int]
+) -> list[str]:
     groups: dict[str, dict[str, None]] = {
         "Matched exactly": {},
         "Matched by the network": {},
@@ -53,6 +80,8 @@ def _chains(source: Rig, target: Rig, polished: Polished | None, driven: set[int
         if role.side != "centre" and bone not in limb_of:
             continue
         limb = limb_of.get(bone)
+        if (limb.label if limb else role.chain) in body.leads:
+            continue
         has_lead = counterpart(source.body, limb) if limb else source.body.chain(role.chain)
         is_exact = polished is not None and polished.exact[bone]
         if is_exact and not has_lead:

@@ -6,19 +6,24 @@ from functools import partial
 
 import numpy as np
 
+from ..errors import SataError
 from . import loops, quat
-from .arrays import LEVEL, Bools, Floats, length
+from .arrays import LEVEL, UP, Bools, Floats, Ints, length, runs
 from .body import Body, Motion
 from .clip import Clip
 from .contacts import Grounded, ground
+from .mirroring import mirrored
+from .options import NOTHING, USUAL, Contacts, Options
 from .polish import Polished, polish
 from .polish.fingers import pose_fingers
 from .polish.namesakes import follow_namesakes
+from .polish.props import carry_props
 from .polish.steps import Steps
 from .polish.twist import spread_twist
 from .poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
-from .report import Report, report
+from .report import Findings, report, trouble
 from .rig import Rig
+from .root_motion import travel_note, write_with_travel
 from .treadmill import stays_in_place
 
 Network = Callable[[Poses, Body], Poses]
@@ -28,8 +33,10 @@ _LOOP_MARGIN_SECONDS = 1.0
 @dataclass(frozen=True, eq=False)
 class Result:
     clip: Clip
+    travel: Floats | None  # [F, 3] in the world, if the object is to carry it
     driven: Bools  # [J] the joints to key; the others keep whatever pose they have
-    report: Report
+    core: Bools  # [J] the spine and the legs
+    findings: Findings
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,29 +54,40 @@ class Transfer:
     def steps(self) -> list[Steps]:
         return self.polished.steps if self.polished else []
 
+    def contacts(self) -> Contacts:
+        legs, flags = self.source.motion.body.legs, self.source.contacts[self.kept].T
+        return {leg.label: runs(down) for leg, down in zip(legs, flags, strict=True)}
+
     def result(self) -> Motion:
         frames = np.arange(len(self.motion))[:, None] - self.kept.start
         return self.motion.shifted(-frames * self.treadmill).frames(self.kept)
 
 
-def retarget(clip: Clip, target: Rig, network: Network, *, raw: bool = False) -> Result:
-    """`raw` gives the network's own poses, height and steps, under the source's heading."""
+def retarget(clip: Clip, target: Rig, network: Network, options: Options = USUAL) -> Result:
     source = Rig.of(clip)
+    if options.mirror:
+        source, clip = mirrored(source, clip)
     theirs = source.read(clip)
+    leads = {each.chain: each.driver for each in options.corrections if each.driver}
+    if unknown := set(leads.values()) - {NOTHING, *(chain.label for chain in theirs.body.chains)}:
+        raise SataError(f"{clip.skeleton.name} has no {min(unknown)}: choose another driver.")
+    body = replace(target.body, leads=leads)
     lead_in = int(_starts_with_reference_pose(theirs))
-    move = partial(transfer, body=target.body, network=network, riders=target.riders, raw=raw)
-    main = move(theirs.frames(slice(lead_in, None)))
+    move = partial(transfer, body=body, network=network, riders=target.riders)
+    later = replace(options, contacts=_shifted(options.contacts, -lead_in))
+    main = move(theirs.frames(slice(lead_in, None)), options=later)
     ours = main.result()
     if lead_in:
-        first = move(theirs.frames(slice(1))).result()
+        first = move(theirs.frames(slice(1)), options=replace(options, contacts={})).result()
         ours = replace(
             ours, turns=np.vstack([first.turns, ours.turns]), hub=np.vstack([first.hub, ours.hub])
         )
-    if _is_made_in_place(theirs, source):
-        facing = quat.yaw(target.anatomy.facing - source.anatomy.facing)
-        ours = replace(ours, turns=quat.mul(facing, ours.turns), hub=quat.rotate(facing, ours.hub))
-    else:
-        facing = quat.IDENTITY
+    facing = quat.yaw(
+        (target.anatomy.facing - source.anatomy.facing) * _is_made_in_place(theirs, source)
+    )
+    ours = replace(ours, turns=quat.mul(facing, ours.turns), hub=quat.rotate(facing, ours.hub))
+    if options.has_floor and options.floor is not None:
+        ours = ours.shifted(UP * (options.floor - target.home[2]) / target.scale)
     rotations, driven = target.rotations(ours), target.leading_joints()
     if main.polished:
         posed = quat.mul(facing, source.settled(clip))
@@ -78,10 +96,26 @@ def retarget(clip: Clip, target: Rig, network: Network, *, raw: bool = False) ->
         driven |= spread_twist(source, target, rotations)
         if main.polished.exact.any():
             driven |= follow_namesakes(source, posed, target, rotations, driven)
+    written, travel = write_with_travel(target, ours, rotations, options.root_motion)
+    written, props = carry_props(source, clip, target, written) if main.polished else (written, ())
+    for chain in body.chains:
+        if leads.get(chain.label) == NOTHING:
+            driven -= target.joints_of(chain) - {target.anatomy.tree.root}
+    driven.update(props)
+    core = [chain for chain in body.chains if chain.label == "spine" or body.bears[chain.main[0]]]
+    joints = np.arange(len(target.skeleton))
     return Result(
-        target.write(ours, rotations),
-        np.isin(np.arange(len(target.skeleton)), list(driven)),
-        report(source, target, main.source, main.motion, main.polished, driven),
+        written,
+        travel,
+        np.isin(joints, list(driven)),
+        np.isin(joints, [target.joints[bone] for chain in core for bone in chain.bones]),
+        Findings(
+            report(source, target, main.source, main.motion, main.polished, driven)
+            + travel_note(target, options.root_motion),
+            trouble(main.source, main.motion, main.polished),
+            _shifted(main.contacts(), lead_in),
+            *(list(dict.fromkeys(c.label for c in each.chains)) for each in (source.body, body)),
+        ),
     )
 
 
@@ -90,8 +124,7 @@ def transfer(
     body: Body,
     network: Network,
     riders: list[Floats] | None = None,
-    *,
-    raw: bool = False,
+    options: Options = USUAL,
 ) -> Transfer:
     """`riders` are as `Rig.riders`; without them, only the bones themselves keep off the floor."""
     riders = riders or list(body.vectors[:, None])
@@ -99,21 +132,39 @@ def transfer(
     margin = round(_LOOP_MARGIN_SECONDS * fps) if cycle else 0
     if cycle:
         motion = loops.repeat(motion, cycle, -margin, cycle + margin + 1)
-    source = ground(motion, origin=margin, cycle=cycle)
+    source = ground(motion, origin=margin, cycle=cycle, has_floor=options.has_floor)
+    if options.contacts:
+        own_frames = (np.arange(len(motion)) - margin) % (cycle or frames)
+        source = source.with_contacts(_flags(source, options.contacts, own_frames))
     yaw = heading(source.motion)
     poses = to_poses(source.motion, source.contacts, yaw)
     decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
-    polished = None if raw else polish(source, poses, yaw, decoded, riders)
+    polished = None if options.raw else polish(source, poses, yaw, decoded, riders, options)
     scale = polished.travel_scale if polished else body.stride / motion.body.stride
     path = source.motion.hub * LEVEL * scale
     result = polished.motion if polished else to_motion(decoded, yaw, fps)
-    if raw:
+    if options.raw:
         result = result.shifted(path[margin] - result.hub[margin] * LEVEL)
     if cycle:
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
     return Transfer(
         source, result, source.treadmill * scale, yaw, polished, slice(margin, margin + frames)
     )
+
+
+def _flags(source: Grounded, contacts: Contacts, frames: Ints) -> Bools:
+    """[F, legs] for these frames of the clip. A leg that is not named keeps what was detected."""
+    flags = source.contacts.copy()
+    for index, leg in enumerate(source.motion.body.legs):
+        if leg.label in contacts:
+            flags[:, index] = False
+            for start, stop in contacts[leg.label]:
+                flags[:, index] |= (start <= frames) & (frames < stop)
+    return flags
+
+
+def _shifted(contacts: Contacts, frames: int) -> Contacts:
+    return {leg: [(a + frames, b + frames) for a, b in spans] for leg, spans in contacts.items()}
 
 
 def _starts_with_reference_pose(motion: Motion) -> bool:

@@ -9,7 +9,7 @@ from ..errors import SataError
 from . import quat
 from .anatomy import Anatomy, analyse
 from .arrays import LEVEL, UP, Floats, Ints, length
-from .body import Body, Motion
+from .body import Body, Chain, Motion
 from .clip import Clip, Skeleton
 from .rest_pose import is_no_body, settle
 from .stance import stand_on_soles, take_stance
@@ -104,12 +104,12 @@ class Rig:
 
     def leading_joints(self) -> set[int]:
         """The body's bones, and all joints that lie between them and a root."""
-        joints: set[int] = set()
-        for joint in self.joints.tolist():
-            while joint >= 0 and joint not in joints:
-                joints.add(joint)
-                joint = int(self.skeleton.parents[joint])
-        return joints
+        own = self.joints.tolist()
+        return {*own, *(above for joint in own for above in self.skeleton.ancestors(joint))}
+
+    def joints_of(self, chain: Chain) -> set[int]:
+        """The chain's own joints, with the fingers, twist bones and all else that ride on it."""
+        return {joint for joint in self.anatomy.tree.joints if self._driver(joint) in chain.bones}
 
     @cached_property
     def riders(self) -> list[Floats]:
@@ -136,7 +136,9 @@ class Rig:
         path = [onward, *tree.path(joint)[::-1]]
         return next(self.bone_of[j] for j in path if j in self.bone_of)
 
-    def write(self, motion: Motion, rotations: Floats | None = None) -> Clip:
+    def write(
+        self, motion: Motion, rotations: Floats | None = None, *, roots_travel: bool = True
+    ) -> Clip:
         """The motion on the rig's own joints. `rotations` are `rotations()`, refined."""
         skeleton, tree = self.skeleton, self.anatomy.tree
         rotations = self.rotations(motion) if rotations is None else rotations.copy()
@@ -148,7 +150,7 @@ class Rig:
         hub = motion.hub * self.scale + self.home
         positions += (hub - self.body.hub_weights @ positions[:, self.joints])[:, None]
         # Roots follow over the ground. The nearest one takes all if the body cannot leave it.
-        travel, carried = (hub - self.home) * LEVEL, tree.root
+        travel, carried = (hub - self.home) * LEVEL * roots_travel, tree.root
         if not skeleton.can_move(carried):
             travel = positions[:, carried] - skeleton.rest[carried]
         inside = set(tree.joints)

@@ -1,123 +1,154 @@
-"""The operator behind "Retarget to selected rig"."""
+"""The operators that make results, redo them and show them."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
-from bpy.types import Context, Event, Object, Operator
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Object, Operator
 
 from ..errors import SataError
-from ..scene.job import Outcome, Progress, Retarget, Task, choose_targets
-from .settings import backend, scene_settings
-
-
-@dataclass
-class Status:
-    """What the panel shows. It is no part of the file."""
-
-    progress: Progress | None = None
-    outcomes: list[Outcome] = field(default_factory=list)
-
-
-status = Status()
+from ..scene import compat, writing
+from ..scene.job import Job, Outcome
+from ..scene.record import Record, playing_record
+from ..scene.takes import Reading, check_readable
+from ..scene.target import Target
+from ..scene.tasks import Handle, Task
+from .corrections import refresh_pair
+from .running import LongOperator, status
+from .settings import backend, batch_actions, frame_span, model, scene_settings, wishes
 
 
 def targets(context: Context) -> list[Object]:
+    """The selected armatures. Raises with the reason if there is nothing to do."""
     settings = scene_settings(context)
-    selected = list(context.view_layer.objects.selected)
-    return choose_targets(settings.source, settings.action, selected, settings.id_data)
+    source, selected = settings.source, list(context.view_layer.objects.selected)
+    if not (settings.use_batch and source):
+        check_readable(source, settings.action, settings.id_data)
+    elif not batch_actions(settings):
+        raise SataError("Tick some actions under Batch, or turn Batch off.")
+    found = [each for each in selected if each.type == "ARMATURE" and each != source]
+    if not found and source in selected:
+        raise SataError(f"{source.name} is the source: select another armature as the target.")
+    if not found:
+        raise SataError("Select the armature that is to get the animation.")
+    for target in found:
+        _check_target(settings, target)
+    return found
 
 
-class SATA_OT_retarget(Operator):
+def _check_target(settings: Any, target: Object) -> None:
+    writing.check_writable(target)
+    if settings.selected_only and not compat.selected_bones(target):
+        raise SataError(f"Select some bones of {target.name}, or turn Selected Bones Only off.")
+
+
+def retarget_selected(context: Context, *, raw: bool = False) -> Task[list[Outcome]]:
+    settings, armatures = scene_settings(context), targets(context)
+    scene, source = settings.id_data, settings.source
+    actions = batch_actions(settings) if settings.use_batch else [settings.action]
+    return Job(
+        [Reading(scene, source, action, frame_span(settings)) for action in actions],
+        [Target(scene, each, wishes(settings, source, each, raw=raw)) for each in armatures],
+        model(settings),
+        is_batch=settings.use_batch,
+        stack=settings.use_batch and settings.stack,
+    ).run(backend(context))
+
+
+class _Retargets(LongOperator):
+    def end(self, context: Context, result: list[Outcome]) -> None:
+        status.outcomes = result
+        for outcome in result:
+            lines = ". ".join(line.rstrip(".") for line in outcome.report)
+            if outcome.action:
+                refresh_pair(
+                    context, bpy.data.objects[outcome.target], bpy.data.actions[outcome.action]
+                )
+                self.report({"INFO"}, f"Made {outcome.action}. {lines}.")
+            else:
+                self.report({"WARNING"}, f"Skipped {outcome.title} on {outcome.target}. {lines}.")
+        if (failed := sum(not outcome.action for outcome in result)) or len(result) > 1:
+            text = f"Made {len(result) - failed} of {len(result)} actions"
+            self.report({"WARNING" if failed else "INFO"}, text)
+
+
+class SATA_OT_retarget(_Retargets):
     bl_idname = "sata.retarget"
     bl_label = "Retarget to selected rig"
     bl_description = "Give each selected armature a new action with the source's motion"
-    bl_options = {"UNDO"}  # noqa: RUF012
 
     raw: BoolProperty(  # type: ignore[valid-type]
         name="Raw",
         description="Keep the network's own result, without polish",
         options={"SKIP_SAVE"},
     )
-    _task: Task[list[Outcome]]
+
+    def begin(self, context: Context) -> Task[list[Outcome]]:
+        status.outcomes = []
+        return retarget_selected(context, raw=self.raw)
+
+
+def result_on_show(context: Context) -> tuple[Object, Record]:
+    """The active armature, if it plays a result. Raises with the reason if not."""
+    target = context.view_layer.objects.active
+    if not (target and (record := playing_record(target))):
+        raise SataError("Select an armature that plays a result.")
+    return target, record
+
+
+class SATA_OT_update_result(_Retargets):
+    bl_idname = "sata.update_result"
+    bl_label = "Update this result"
+    bl_description = (
+        "Redo the active armature's result in the same action, with the options and corrections "
+        "as they are now. Keys that you have edited in it are replaced"
+    )
 
     @classmethod
-    def poll(cls, _context: Context) -> bool:
-        if status.progress:
-            cls.poll_message_set("A retarget is running: wait for it, or press Esc")
-        return not status.progress
+    def poll(cls, context: Context) -> bool:
+        try:
+            result_on_show(context)
+        except SataError as error:
+            cls.poll_message_set(str(error))
+            return False
+        return super().poll(context)
 
-    def execute(self, context: Context) -> set[Any]:
-        state = self._start(context)
-        while state == {"RUNNING_MODAL"}:
-            state = self._advance()
-        return state
+    def begin(self, context: Context) -> Task[list[Outcome]]:
+        settings, (target, record) = scene_settings(context), result_on_show(context)
+        scene, result = settings.id_data, target.animation_data.action
+        source = bpy.data.objects.get(record.source) or settings.source
+        action = bpy.data.actions.get(record.action) or settings.action if record.action else None
+        if record.action and not action:
+            raise SataError(f"The action {record.action} has gone: choose it as the Action again.")
+        if result.library:
+            raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
+        check_readable(source, action, scene)
+        _check_target(settings, target)
+        return Job(
+            [Reading(scene, source, action, frame_span(settings))],
+            [Target(scene, target, wishes(settings, source, target))],
+            model(settings),
+            redo=Handle(result, "actions"),
+        ).run(backend(context))
 
-    def invoke(self, context: Context, _event: Event) -> set[Any]:
-        if bpy.app.background:
-            return self.execute(context)
-        state = self._start(context)
-        if state == {"RUNNING_MODAL"}:
-            self._timer = context.window_manager.event_timer_add(0.03, window=context.window)
-            context.window_manager.modal_handler_add(self)
-        return state
 
-    def modal(self, context: Context, event: Event) -> set[Any]:
-        if event.type == "ESC" and event.value == "PRESS":
-            self.cancel(context)
-            self.report({"INFO"}, "Retarget cancelled")
+class SATA_OT_show_result(Operator):
+    bl_idname = "sata.show_result"
+    bl_label = "Show result"
+    bl_description = "Play this result on its armature"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    target: StringProperty(description="The armature's name")  # type: ignore[valid-type]
+    action: StringProperty(description="The result's name")  # type: ignore[valid-type]
+
+    def execute(self, _context: Context) -> set[Any]:
+        target, action = bpy.data.objects.get(self.target), bpy.data.actions.get(self.action)
+        try:
+            if not (target and action):
+                raise SataError(f"{self.action} or {self.target} has been renamed or removed.")
+            writing.check_writable(target)
+        except SataError as error:
+            self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        if event.type != "TIMER":
-            return {"PASS_THROUGH"}
-        state = {"CANCELLED"}
-        try:
-            state = self._advance()
-        finally:
-            if state != {"RUNNING_MODAL"}:
-                self.cancel(context)
-        _redraw(context)
-        return {"PASS_THROUGH"} if state == {"RUNNING_MODAL"} else state
-
-    def cancel(self, context: Context) -> None:
-        self._task.close()
-        status.progress = None
-        context.window_manager.event_timer_remove(self._timer)
-        _redraw(context)
-
-    def _start(self, context: Context) -> set[str]:
-        settings = scene_settings(context)
-        try:
-            job = Retarget(settings.id_data, settings.source, settings.action, targets(context))
-        except SataError as error:
-            return self._refuse(error)
-        self._task = job.run(backend(context), raw=self.raw)
-        status.progress, status.outcomes = (0.0, "Starting"), []
-        return {"RUNNING_MODAL"}
-
-    def _advance(self) -> set[str]:
-        progress = None
-        try:
-            progress = next(self._task)
-        except SataError as error:
-            return self._refuse(error)
-        except StopIteration as finished:
-            status.outcomes = finished.value
-            for outcome in status.outcomes:
-                self.report({"INFO"}, f"Made {outcome.action}. {'. '.join(outcome.report)}.")
-            return {"FINISHED"}
-        finally:
-            status.progress = progress
-        return {"RUNNING_MODAL"}
-
-    def _refuse(self, error: SataError) -> set[str]:
-        self.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
-
-
-def _redraw(context: Context) -> None:
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions if area.type == "VIEW_3D" else []:
-                if region.type == "UI":
-                    region.tag_redraw()
+        writing.play(target, action)
+        return {"FINISHED"}

@@ -1,13 +1,17 @@
 """What the user has chosen in the scene and in the preferences."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context
+from bpy.types import Action, Context, Object
 
+from ..errors import SataError
+from ..motion.options import Correction, Options
 from ..scene.client import Backend
+from ..scene.target import TimelineContacts, Wishes
 
 ADDON = str(__package__).rpartition(".")[0]
 
@@ -15,6 +19,51 @@ ADDON = str(__package__).rpartition(".")[0]
 def scene_settings(context: Context) -> Any:
     scene: Any = context.scene
     return scene.sata
+
+
+def model(settings: Any) -> str | None:
+    return None if settings.model == "AUTO" else settings.model.lower()
+
+
+def batch_actions(settings: Any) -> list[Action]:
+    return list(dict.fromkeys(item.action for item in settings.batch if item.use and item.action))
+
+
+def frame_span(settings: Any) -> tuple[float, float] | None:
+    if settings.use_range and settings.frame_end < settings.frame_start:
+        raise SataError("The frame range ends before it starts.")
+    return (settings.frame_start, settings.frame_end) if settings.use_range else None
+
+
+def find_pair(settings: Any, source: Object, target: Object | None) -> Any:
+    return next((p for p in settings.pairs if (p.source, p.target) == (source, target)), None)
+
+
+def wishes(settings: Any, source: Object, target: Object, *, raw: bool = False) -> Wishes:
+    options = Options(raw, settings.mirror, settings.root_motion.lower().replace("_", "-"))
+    contacts = {}
+    if pair := find_pair(settings, source, target):
+        options = replace(
+            options,
+            has_floor=pair.floor != "NONE",
+            floor=pair.floor_height if pair.floor == "HEIGHT" else None,
+            corrections=tuple(
+                Correction(c.name, c.driver, c.strength, (c.out, c.forward, c.twist))
+                for c in pair.chains
+                if c.is_set
+            ),
+        )
+        contacts = {clip.name: _contacts(clip) for clip in pair.clips if clip.is_edited}
+    return Wishes(
+        options, contacts, settings.selected_only, settings.tolerance * settings.use_reduction
+    )
+
+
+def _contacts(clip: Any) -> TimelineContacts:
+    return {
+        leg: [sorted([c.start, c.end]) for c in clip.contacts if c.leg == leg]
+        for leg in clip.legs.splitlines()
+    }
 
 
 def backend(context: Context) -> Backend:

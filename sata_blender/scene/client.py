@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from .. import wire
-from ..errors import SataError
+from ..errors import JobLostError, SataError
 from ..paths import PACKAGE, WHEELS
 from ..wire import Message
 
@@ -74,7 +74,7 @@ class Worker:
                     yield done
                     continue
                 if reply.kind == "gone":
-                    raise SataError(self._why_gone())
+                    raise JobLostError(self._why_gone())
                 if reply.job != request.job:
                     continue
                 if reply.kind == "error":

@@ -1,5 +1,6 @@
 """Every difference between Blender's versions: actions have had slots and layers since 4.4."""
 
+from collections.abc import Container
 from typing import Any
 
 import bpy
@@ -8,15 +9,19 @@ from bpy.types import Action, FCurve, Object
 HAS_SLOTS = bpy.app.version >= (4, 4)
 
 
-class CurveWriter:
-    """Adds curves to a new action."""
+class Curves:
+    """The curves that an action holds for an object."""
 
     def __init__(self, action: Action, owner: Object) -> None:
         layered: Any = action
         self._holder = layered
         if HAS_SLOTS:
-            slot = layered.slots.new("OBJECT", owner.name)
-            strip = layered.layers.new("Layer").strips.new(type="KEYFRAME")
+            playing = getattr(owner.animation_data, "last_slot_identifier", "")
+            slots = [slot for slot in layered.slots if slot.target_id_type == "OBJECT"]
+            slots.sort(key=lambda slot: slot.identifier != playing)
+            slot = slots[0] if slots else layered.slots.new("OBJECT", owner.name)
+            layer = layered.layers[0] if layered.layers else layered.layers.new("Layer")
+            strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
             self._holder = strip.channelbag(slot, ensure=True)
 
     def add(self, data_path: str, index: int, group: str) -> FCurve:
@@ -24,25 +29,51 @@ class CurveWriter:
         curve.group = self._holder.groups.get(group) or self._holder.groups.new(group)
         return curve
 
+    def remove(self, data_paths: Container[str] | None = None) -> None:
+        """The curves on these paths, or all."""
+        for curve in list(self._holder.fcurves):
+            if data_paths is None or curve.data_path in data_paths:
+                self._holder.fcurves.remove(curve)
+
 
 def assign(owner: Object, action: Action) -> None:
     """Make the action the one that the object plays, through the slot that moves bones."""
     animation: Any = owner.animation_data or owner.animation_data_create()
     animation.action = action
-    if HAS_SLOTS and not any(c.data_path.startswith("pose.") for c in playing_curves(owner)):
+    if HAS_SLOTS and not _bones_moved(playing_curves(owner), owner):
         for slot in animation.action_suitable_slots:
-            if any(curve.data_path.startswith("pose.") for curve in _slot_curves(action, slot)):
+            if _bones_moved(_slot_curves(action, slot), owner):
                 animation.action_slot = slot
                 break
 
 
+def add_strip(track: Any, name: str, action: Any) -> None:
+    strip = track.strips.new(name, int(action.frame_range[0]), action)
+    strip.name = name
+    if HAS_SLOTS and not strip.action_slot:
+        strip.action_slot = strip.action_suitable_slots[0]
+
+
 def moves_bones_of(action: Any, armature: Object) -> bool:
+    return bool(_bones_moved(all_curves(action), armature))
+
+
+def was_made_for(action: Any, armature: Object) -> bool:
+    """Rigs share a few bone names by chance, so most of the action's must be the armature's."""
+    curves = [curve for curve in all_curves(action) if curve.data_path.startswith("pose.bones")]
+    named = {curve.data_path.partition('"]')[0] for curve in curves}
+    return len(_bones_moved(curves, armature)) > 0.75 * len(named)
+
+
+def bones_in_strip(strip: Any, armature: Object) -> set[str]:
+    curves = _slot_curves(strip.action, strip.action_slot) if HAS_SLOTS else strip.action.fcurves
+    return _bones_moved(curves, armature)
+
+
+def all_curves(action: Any) -> list[FCurve]:
     if HAS_SLOTS:
-        curves = [curve for slot in action.slots for curve in _slot_curves(action, slot)]
-    else:
-        curves = action.fcurves
-    bones = {bone.path_from_id() for bone in armature.pose.bones}
-    return any(curve.data_path.rpartition(".")[0] in bones for curve in curves)
+        return [curve for slot in action.slots for curve in _slot_curves(action, slot)]
+    return list(action.fcurves)
 
 
 def playing_curves(owner: Object) -> list[FCurve]:
@@ -53,6 +84,22 @@ def playing_curves(owner: Object) -> list[FCurve]:
     if HAS_SLOTS:
         return _slot_curves(animation.action, animation.action_slot)
     return list(animation.action.fcurves)
+
+
+def selected_bones(armature: Any) -> set[str]:
+    """Selection moved from the bone to the pose bone in 5.0."""
+    bones = armature.pose.bones if bpy.app.version >= (5, 0) else armature.data.bones
+    return {bone.name for bone in bones if bone.select}
+
+
+def select_bones(armature: Any, names: Container[str]) -> None:
+    for bone in armature.pose.bones if bpy.app.version >= (5, 0) else armature.data.bones:
+        bone.select = bone.name in names
+
+
+def _bones_moved(curves: list[FCurve], armature: Object) -> set[str]:
+    paths = {curve.data_path.rpartition(".")[0] for curve in curves}
+    return {bone.name for bone in armature.pose.bones if bone.path_from_id() in paths}
 
 
 def _slot_curves(action: Any, slot: object) -> list[FCurve]:

@@ -1,154 +1,185 @@
-"""One click's work, as a generator that hands control back to Blender often."""
+"""One click's work: some takes onto some targets."""
 
-from collections.abc import Generator
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Protocol
 
-import bpy
 import numpy as np
-from bpy.types import Action, Armature, Object, Scene
+from bpy.types import Action
 
-from ..errors import SataError
-from ..motion.arrays import Floats
-from ..motion.clip import Clip, check_limits
+from ..errors import JobLostError, SataError
+from ..motion import arrays
+from ..motion.options import Options
+from ..motion.report import Findings
+from ..motion.take import Take
 from ..wire import Message
 from . import compat, reading, writing
-from .armature import Bones, is_control_rig, read_bones
 from .client import Backend, worker_for
+from .record import Record
+from .target import Target
+from .tasks import Handle, Task, scaled, staged
 
-_Result = TypeVar("_Result")
-Progress = tuple[float, str]
-Task = Generator[Progress, None, _Result]
-_READING_SHARE = 0.2
-_TARGET_SAMPLES = 24
+_READING, _WORKING = 0.2, 0.7  # shares of the time
+
+
+class Source(Protocol):
+    title: str
+
+    def read(self) -> Generator[float, None, Take]: ...
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """A result or, if `action` is empty, a clip that failed."""
+
+    title: str
+    target: str
     action: str
     report: list[str]
+    trouble: float = np.inf
 
 
-class _Handle:
-    """Finds a data-block again after an undo has replaced it, or says that it has gone."""
+@dataclass(frozen=True)
+class Job:
+    sources: Sequence[Source]
+    targets: Sequence[Target]
+    model: str | None = None
+    is_batch: bool = False  # carry on past a clip that fails
+    stack: bool = False
+    redo: Handle | None = None  # a result to fill again, in place of a new action
+    weights: str = ""
+    _made: list[Handle] = field(default_factory=list)
+    _endings: list[Callable[[], None]] = field(default_factory=list)
 
-    def __init__(self, block: Any, collection: str) -> None:
-        self.name, self._uid, self._collection = block.name, block.session_uid, collection
+    def run(self, backend: Backend) -> Task[list[Outcome]]:
+        """The outcomes, worst first. Until the end, the file only gains actions with no user."""
+        worker_for(backend)  # it starts while the rigs are read
+        try:
+            for target in self.targets:
+                yield from staged(target.read(), 0, 0, f"Reading {target.name}")
+            outcomes = []
+            for index, source in enumerate(self.sources):
+                outcomes += yield from self._one_source(backend, source, index)
+            if not any(outcome.action for outcome in outcomes):
+                raise SataError(outcomes[0].report[0])
+            for target in self.targets:
+                target.check()
+            for action in self._made:
+                action()
+            self._made.clear()
+            for ending in self._endings:
+                ending()
+        finally:
+            for action in self._made:
+                action.remove()
+        return sorted(outcomes, key=lambda outcome: -outcome.trouble)
 
-    def __call__(self) -> Any:
-        for block in getattr(bpy.data, self._collection):
-            if block.session_uid == self._uid:
-                return block
-        raise SataError(f"{self.name} was removed during the retarget, so nothing was changed.")
-
-
-def choose_targets(
-    source: Object | None, action: Action | None, selected: list[Object], scene: Scene
-) -> list[Object]:
-    """The selected armatures. Raises with the reason if there is nothing to do."""
-    if source is None or not isinstance(source.data, Armature):
-        raise SataError("Choose a source armature first.")
-    if reading.frame_range(source, action, scene) is None:
-        raise SataError(f"{source.name} has no animation to retarget.")
-    if action and not compat.moves_bones_of(action, source):
-        raise SataError(
-            f"The action {action.name} has no animation for the bones of {source.name}."
-        )
-    if source.data.pose_position == "REST":
-        raise SataError(f"{source.name} shows no animation, since it is set to Rest Position.")
-    targets = [each for each in selected if each.type == "ARMATURE" and each != source]
-    if not targets and source in selected:
-        raise SataError(f"{source.name} is the source: select another armature as the target.")
-    if not targets:
-        raise SataError("Select the armature that is to get the animation.")
-    for armature in (source, *targets):
-        if armature.mode == "EDIT":
-            raise SataError(f"{armature.name} is in Edit Mode: leave that first.")
-        if is_control_rig(armature):
-            raise SataError(f"{armature.name} is a control rig, which is not supported yet.")
-    for target in targets:
-        writing.check_writable(target)
-    return targets
-
-
-class Retarget:
-    def __init__(
-        self, scene: Scene, source: Object, action: Action | None, targets: list[Object]
-    ) -> None:
-        self._scene, self._source = _Handle(scene, "scenes"), _Handle(source, "objects")
-        self._action = _Handle(action, "actions") if action else lambda: None
-        self._targets = [_Handle(target, "objects") for target in targets]
-        playing = action or (source.animation_data and source.animation_data.action)
-        self._title = playing.name if playing else source.name
-        self._fps = scene.render.fps / scene.render.fps_base
-        self._span = reading.frame_range(source, action, scene) or (0.0, 0.0)
-        check_limits(source.name, len(source.pose.bones), int(self._span[1] - self._span[0]))
-
-    def run(self, backend: Backend, *, raw: bool) -> Task[list[Outcome]]:
-        """Nothing in the file changes until every result is in, and then all of it at once."""
-        worker = worker_for(backend)  # it starts while the source is read
-        frames = reading.sample_frames(*self._span)
-        rate = self._fps / (frames[1] - frames[0]) if len(frames) > 1 else self._fps
-        _, source = yield from self._read(self._source, self._action, frames, rate)
-        results, share = [], (1 - _READING_SHARE) / len(self._targets)
-        for index, target in enumerate(self._targets):
-            bones, sample = yield from self._read_target(target)
-            request = Message("retarget", fields={"raw": raw})
-            request.put_clip("source", source)
-            request.put_clip("target", sample)
-            first = _READING_SHARE + index * share
-            reply = yield from _staged(
-                worker.run(request), first, share, f"Retargeting to {target.name}"
-            )
-            results.append((target, bones, reply))
-        return self._write(results, frames)
-
-    def _read(
-        self, armature: _Handle, action: Any, frames: Floats, rate: float
-    ) -> Task[tuple[Bones, Clip]]:
-        poses = reading.read_poses(lambda: (armature(), action(), self._scene()), frames)
-        first, share = (0, _READING_SHARE) if armature is self._source else (_READING_SHARE, 0)
-        to_world, matrices = yield from _staged(poses, first, share, f"Reading {armature.name}")
-        if armature is not self._source:  # it stays where it stands now
-            to_world = np.array(armature().matrix_world)
-        bones = read_bones(armature(), to_world)
-        return bones, bones.clip(matrices, rate)
-
-    def _read_target(self, target: _Handle) -> Task[tuple[Bones, Clip]]:
-        """With a few of its own frames, in case its rest pose is no body."""
-        start, end = reading.frame_range(target(), None, self._scene()) or (0, 0)
-        frames = np.unique(np.linspace(start, end, _TARGET_SAMPLES).round())
-        return (yield from self._read(target, lambda: None, frames, self._fps))
-
-    def _write(
-        self, results: list[tuple[_Handle, Bones, Message]], sampled: Floats
-    ) -> list[Outcome]:
-        frames, ready = reading.key_frames(*self._span), []
-        times = np.interp(frames, sampled, np.arange(len(sampled)))
-        for handle, bones, reply in results:
-            writing.check_writable(target := handle())
-            keys = writing.channels(
-                target, bones, reply.clip("result").at(times), reply.arrays["driven"]
-            )
-            ready.append((target, keys, reply.fields["report"]))
-        outcomes = []
-        for target, keys, report in ready:
-            action = writing.new_action(f"{self._title} on {target.name}", target, keys, frames)
-            writing.play(target, action)
-            outcomes.append(Outcome(action.name, report))
+    def _one_source(self, backend: Backend, source: Source, index: int) -> Task[list[Outcome]]:
+        whole = 1 / len(self.sources)
+        first, share = (index + _READING) * whole, (1 - _READING) * whole / len(self.targets)
+        take, outcomes = None, []
+        for place, target in enumerate(self.targets):
+            try:
+                label = f"Reading {source.title}"
+                take = take or (
+                    yield from staged(source.read(), index * whole, _READING * whole, label)
+                )
+                steps, label = (
+                    self._one_pair(backend, take, target),
+                    f"{take.title} on {target.name}",
+                )
+                outcomes.append((yield from staged(steps, first + place * share, share, label)))
+            except SataError as error:
+                if isinstance(error, JobLostError) or not self.is_batch:
+                    raise
+                outcomes.append(Outcome(source.title, target.name, "", [str(error)]))
         return outcomes
 
+    def _one_pair(
+        self, backend: Backend, take: Take, target: Target
+    ) -> Generator[float | None, None, Outcome]:
+        options = _options(take, target)
+        fields = {"options": asdict(options), "model": self.model, "weights": self.weights}
+        request = Message("retarget", fields=fields)
+        request.put_clip("source", take.clip)
+        request.put_clip("target", target.sample)
+        reply = yield from scaled(worker_for(backend).run(request), 0, _WORKING)
+        findings, frames = (
+            Findings(**reply.fields["findings"]),
+            reading.key_frames(take.start, take.end),
+        )
+        times, names = take.to_clip_frames(frames), np.array(target.bones.skeleton.names)
+        travel = arrays.sample(reply.arrays["travel"], times) if "travel" in reply.arrays else None
+        driven, core = (set(names[reply.arrays[part]].tolist()) for part in ("driven", "core"))
+        solving = target.keys(reply.clip("result").at(times), driven, core, travel)
+        keys = yield from scaled(solving, _WORKING, 1 - _WORKING)
+        if not keys.channels:
+            raise SataError(
+                f"None of the bones that are selected on {target.name} gets any motion."
+            )
+        contacts = {
+            leg: [
+                take.to_timeline(np.array([a, b - 1])).round().astype(int).tolist()
+                for a, b in spans
+            ]
+            for leg, spans in findings.contacts.items()
+        }
+        record = Record(
+            take.source,
+            take.action,
+            _clip_name(take, options),
+            target.earlier,
+            target.origin if target.moves_object(keys) else None,
+            findings.source_chains,
+            findings.target_chains,
+            contacts,
+        )
 
-def _staged(
-    steps: Generator[Any, None, _Result], first: float, share: float, label: str
-) -> Task[_Result]:
-    """Report a part's progress as that of the whole."""
-    with closing(steps):
-        while True:
-            try:
-                done = next(steps)
-            except StopIteration as finished:
-                result: _Result = finished.value
-                return result
-            yield (first, "Starting PyTorch") if done is None else (first + share * done, label)
+        def fill(action: Action) -> None:
+            if self.redo and not target.wishes.selected_only:
+                compat.Curves(action, target.find()).remove()
+            writing.write_curves(
+                action, target.find(), keys.channels, frames, target.wishes.tolerance
+            )
+            writing.write_markers(action, take.markers)
+            record.store(action)
+
+        name = self._deliver(take, target, fill)
+        return Outcome(
+            take.title, target.name, name, findings.report + keys.report, findings.trouble
+        )
+
+    def _deliver(self, take: Take, target: Target, fill: Callable[[Action], None]) -> str:
+        """Make the action now, and leave all that changes the user's own data for the end."""
+        if redo := self.redo:
+            self._endings.extend([lambda: fill(redo()), lambda: target.play(redo())])
+            return redo().name
+        name = f"{take.title} on {target.name}"
+        self._made.append(action := Handle(target.new_action(name), "actions"))
+        fill(action())
+        if self.stack:
+            self._endings.append(lambda: writing.stack(target.find(), action(), take.title))
+        elif self.is_batch:
+            self._endings.append(lambda: setattr(action(), "use_fake_user", True))
+        if not target.has_result:
+            target.has_result = True
+            self._endings.append(lambda: target.play(action()))
+        return action.name
+
+
+def _options(take: Take, target: Target) -> Options:
+    """The target's, with any contacts that were edited for this take, in the clip's frames."""
+    options = target.wishes.options
+    edited = target.wishes.contacts.get(_clip_name(take, options), {})
+    contacts = {
+        leg: [
+            (int(np.ceil(first - 1e-3)), int(np.floor(last + 1e-3)) + 1)
+            for first, last in take.to_clip_frames(np.reshape(spans, (-1, 2)))
+        ]
+        for leg, spans in edited.items()
+    }
+    return replace(options, contacts=contacts)
+
+
+def _clip_name(take: Take, options: Options) -> str:
+    return f"{take.title}, {take.start:g} to {take.end:g}" + ", mirrored" * options.mirror

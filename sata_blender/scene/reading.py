@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Depsgraph, Object, Scene
 
+from ..errors import JobLostError
 from ..motion.arrays import Floats
 from . import compat
 
@@ -30,7 +31,15 @@ def frame_range(
         return min(start for start, _ in spans), max(end for _, end in spans)
     constraints = [c for owner in (armature, *armature.pose.bones) for c in owner.constraints]
     leaders = {getattr(constraint, "target", None) for constraint in constraints} - {None, armature}
-    return (scene.frame_start, scene.frame_end) if leaders else None
+    drivers: Any = armature.animation_data.drivers if armature.animation_data else []
+    is_driven = any(_reads_beyond(curve.driver, armature) for curve in drivers)
+    return (scene.frame_start, scene.frame_end) if leaders or is_driven else None
+
+
+def _reads_beyond(driver: Any, armature: Object) -> bool:
+    """Whether a driver reads the time or another object, and not just the rig's own switches."""
+    read = {target.id for variable in driver.variables for target in variable.targets}
+    return "frame" in driver.expression or bool(read - {None, armature, armature.data})
 
 
 def _keyed_spans(owner: Object) -> list[tuple[float, float]]:
@@ -40,12 +49,14 @@ def _keyed_spans(owner: Object) -> list[tuple[float, float]]:
             spans.append((animation.action.frame_start, animation.action.frame_end))
         else:
             spans += [(curve.range()[0], curve.range()[1]) for curve in curves]
-    if animation and animation.use_nla:
-        tracks = [t for t in animation.nla_tracks if t.is_solo] or [
-            t for t in animation.nla_tracks if not t.mute
-        ]
-        spans += [(s.frame_start, s.frame_end) for t in tracks for s in t.strips if not s.mute]
-    return spans
+    return spans + [(strip.frame_start, strip.frame_end) for strip in live_strips(owner)]
+
+
+def live_strips(owner: Object) -> list[Any]:
+    animation = owner.animation_data
+    tracks = list(animation.nla_tracks) if animation and animation.use_nla else []
+    tracks = [t for t in tracks if t.is_solo] or [t for t in tracks if not t.mute]
+    return [strip for track in tracks for strip in track.strips if not strip.mute]
 
 
 def sample_frames(start: float, end: float) -> Floats:
@@ -62,28 +73,34 @@ def key_frames(start: float, end: float) -> Floats:
 
 
 def read_poses(
-    find: Callable[[], tuple[Object, Action | None, Scene]], frames: Floats
+    find: Callable[[], tuple[Object, Action | None, Scene]], frames: Floats, names: Sequence[str]
 ) -> Generator[float, None, tuple[Floats, Floats]]:
-    """Yields the share done. Returns the object's first matrix, and the bones' [F, B, 4, 4].
+    """Yields the share done. Returns the object's matrices [F, 4, 4], and in its space the named
+    bones' [F, B, 4, 4].
 
     Between yields the file is as the user left it, and may change, so `find` is asked anew.
     """
-    objects: list[Floats] = []
-    poses: list[Floats] = []
-    while len(poses) < len(frames):
+    places, poses = np.empty((len(frames), 4, 4)), np.empty((len(frames), len(names), 4, 4), "f4")
+    done = 0
+    while done < len(frames):
+        began, deadline = time.perf_counter(), math.inf
         with _stand_in(*find()) as (scene, copy):
-            deadline = math.inf
-            while len(poses) < len(frames) and time.perf_counter() < deadline:
-                whole, part = divmod(float(frames[len(poses)]), 1)
+            index = {name: place for place, name in enumerate(copy.pose.bones.keys())}
+            if not index.keys() >= set(names):
+                raise JobLostError("The bones changed while they were read, so nothing was done.")
+            rows, flat = [index[name] for name in names], np.empty((len(index), 4, 4), "f4")
+            while done < len(frames) and time.perf_counter() < deadline:
+                whole, part = divmod(float(frames[done]), 1)
                 scene.frame_set(int(whole), subframe=part)
-                posed = copy.evaluated_get(cast("Depsgraph", scene.view_layers[0].depsgraph))
-                flat: Any = np.empty(16 * len(posed.pose.bones), dtype=np.float32)
-                posed.pose.bones.foreach_get("matrix", flat)
-                objects.append(np.array(posed.matrix_world))
-                poses.append(objects[-1] @ flat.reshape(-1, 4, 4).transpose(0, 2, 1))
-                deadline = min(deadline, time.perf_counter() + _SLICE_SECONDS)
-        yield len(poses) / len(frames)
-    return objects[0], np.array(poses)
+                posed: Any = copy.evaluated_get(cast("Depsgraph", scene.view_layers[0].depsgraph))
+                posed.pose.bones.foreach_get("matrix", flat.ravel())
+                places[done], poses[done] = posed.matrix_world, flat[rows].transpose(0, 2, 1)
+                done += 1
+                # Setting up copies the whole action, so a long one must get longer turns.
+                now = time.perf_counter()
+                deadline = min(deadline, now + max(_SLICE_SECONDS, 3 * (now - began)))
+        yield done / len(frames)
+    return places, poses
 
 
 @contextmanager
@@ -105,9 +122,8 @@ def _stand_in(
 
 def _play_alone(copy: Object, action: Action) -> None:
     animation = copy.animation_data or copy.animation_data_create()
-    if animation.action != action:  # what another action left behind is no part of this one
-        for bone in copy.pose.bones:
-            bone.matrix_basis.identity()
+    for bone in copy.pose.bones:  # what another action left behind is no part of this one
+        bone.matrix_basis.identity()
     animation.use_tweak_mode = animation.use_nla = False
     animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
     compat.assign(copy, action)

@@ -1,27 +1,50 @@
-"""Panels, properties and preferences."""
+"""Panels, properties, preferences and drawing, and the registration of all classes."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import bpy
 
-from ..operators.retarget import SATA_OT_retarget, status
+from ..operators import batch, retarget
+from ..operators import corrections as correcting
+from ..operators.running import stop_for_another_state
 from ..scene.client import stop_worker
-from .panel import SATA_PT_retarget
-from .properties import SataPreferences, SataSettings
+from . import corrections, pairs, panel, properties
 
-_CLASSES: list[Any] = [SataPreferences, SataSettings, SATA_OT_retarget, SATA_PT_retarget]
-_SCENE: Any = bpy.types.Scene
+# In the order of registration, which is also that of the panels.
+_MODULES = (pairs, properties, retarget, batch, correcting, panel, corrections)
+_HANDLERS = (
+    ("undo_post", stop_for_another_state),
+    ("redo_post", stop_for_another_state),
+    ("load_pre", stop_for_another_state),
+    ("save_pre", pairs.forget_deleted_rigs),
+)
+_TYPES: Any = bpy.types
+_undoing: list[Callable[[], object]] = []
 
 
 def register() -> None:
-    for each in _CLASSES:
-        bpy.utils.register_class(each)
-    _SCENE.sata = bpy.props.PointerProperty(type=SataSettings)  # type: ignore[func-returns-value]
+    for module in _MODULES:
+        for name, each in vars(module).items():
+            if name.startswith(("Sata", "SATA_")) and each.__module__ == module.__name__:
+                bpy.utils.register_class(each)
+                _undoing.append(partial(bpy.utils.unregister_class, each))
+    _TYPES.Scene.sata = bpy.props.PointerProperty(type=properties.SataSettings)  # type: ignore[func-returns-value]
+    _undoing.append(partial(delattr, _TYPES.Scene, "sata"))
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+        _undoing.append(partial(getattr(bpy.app.handlers, event).remove, handler))
+    _draw_in(_TYPES.SpaceDopeSheetEditor, corrections.draw_contact_bars, "POST_PIXEL")
+
+
+def _draw_in(space: Any, draw: Callable[[], None], stage: str) -> None:
+    handle = space.draw_handler_add(draw, (), "WINDOW", stage)
+    _undoing.append(partial(space.draw_handler_remove, handle, "WINDOW"))
 
 
 def unregister() -> None:
+    stop_for_another_state()
     stop_worker()
-    status.progress, status.outcomes = None, []
-    del _SCENE.sata
-    for each in reversed(_CLASSES):
-        bpy.utils.unregister_class(each)
+    while _undoing:
+        _undoing.pop()()

@@ -1,69 +1,122 @@
-"""The sidebar panel."""
+"""The sidebar's main panel, with its options and its batch."""
 
-import textwrap
-from typing import Any, cast
+from typing import Any
 
-from bpy.types import Context, Panel, UILayout
+import bpy
+from bpy.types import Context, UILayout
 
 from ..errors import SataError
-from ..operators.retarget import SATA_OT_retarget, status, targets
-from ..operators.settings import scene_settings
+from ..operators.retarget import targets
+from ..operators.running import status
+from ..operators.settings import batch_actions, scene_settings
 from ..scene.client import running_worker
+from ..scene.job import Outcome
+from .layouts import Rows, Sidebar, SubPanel, paragraph
 
-_LETTER_PIXELS = 6.2
+_MOST_RESULTS = 8
 
 
-class SATA_PT_retarget(Panel):
+class SATA_PT_retarget(Sidebar):
     bl_label = "Retarget"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "SATA"
 
     def draw(self, context: Context) -> None:
-        layout, settings = cast("UILayout", self.layout), scene_settings(context)
-        fields = layout.column()
-        fields.enabled = status.progress is None
-        fields.use_property_split, fields.use_property_decorate = True, False
+        layout: Any = self.layout
+        settings, fields = scene_settings(context), self.fields()
         fields.prop(settings, "source")
-        animation = settings.source and settings.source.animation_data
-        playing = animation.action.name if animation and animation.action else ""
-        fields.prop(settings, "action", placeholder=playing)
+        if settings.use_batch:
+            fields.label(text=f"Batch of {len(batch_actions(settings))} actions", icon="DOCUMENTS")
+        else:
+            animation = settings.source and settings.source.animation_data
+            playing = animation.action.name if animation and animation.action else ""
+            fields.prop(settings, "action", placeholder=playing)
         if status.progress:
             layout.progress(factor=status.progress[0], text=status.progress[1])
             layout.label(text="Press Esc to cancel", icon="CANCEL")
         else:
             _draw_button(layout, context)
-        for outcome in status.outcomes:
-            box = layout.box()
-            box.label(text=outcome.action, icon="ACTION", translate=False)
-            for line in outcome.report:
-                _paragraph(box, context, line, "ERROR" if line.startswith("Check") else "NONE")
-        worker = running_worker()
-        device = (worker.device or "starting") if worker else "chosen on first use"
-        layout.label(text=f"Device: {device}", icon="SYSTEM")
+        if status.outcomes:
+            _draw_outcomes(layout.box(), context, status.outcomes)
 
 
 def _draw_button(layout: UILayout, context: Context) -> None:
     button = layout.row()
     button.scale_y = 1.5
-    button.operator(SATA_OT_retarget.bl_idname, icon="ARMATURE_DATA")
+    button.operator("sata.retarget", icon="ARMATURE_DATA")
     try:
         names = ", ".join(target.name for target in targets(context))
     except SataError as error:
         button.enabled = False
-        _paragraph(layout, context, str(error), "INFO")
+        paragraph(layout, context, str(error), "INFO")
     else:
-        _paragraph(layout, context, f"Target: {names}", "RESTRICT_SELECT_OFF")
+        paragraph(layout, context, f"Target: {names}", "RESTRICT_SELECT_OFF")
 
 
-def _paragraph(layout: UILayout, context: Context, text: str, icon: Any) -> None:
-    """Labels do not wrap by themselves."""
-    room = context.region.width / context.preferences.system.ui_scale - (
-        55 if icon == "NONE" else 75
-    )
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for index, line in enumerate(textwrap.wrap(text, max(int(room / _LETTER_PIXELS), 12))):
-        column.label(
-            text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False
-        )
+def _draw_outcomes(box: Any, context: Context, outcomes: list[Outcome]) -> None:
+    """All of them by name, and the report of the one that plays."""
+    if len(outcomes) > 1:
+        box.label(text=f"{len(outcomes)} results, the worst first")
+    shown = next((each for each in outcomes if _plays(each, context.object)), outcomes[0])
+    for outcome in outcomes[:_MOST_RESULTS] + [shown] * (shown not in outcomes[:_MOST_RESULTS]):
+        if not outcome.action:
+            paragraph(box, context, f"{outcome.title}: {outcome.report[0]}", "CANCEL")
+            continue
+        if len(outcomes) == 1:
+            box.label(text=outcome.action, icon="ACTION", translate=False)
+        else:
+            show = box.operator(
+                "sata.show_result", text=outcome.action, translate=False, depress=outcome is shown
+            )
+            show.target, show.action = outcome.target, outcome.action
+        for line in outcome.report if outcome is shown else []:
+            paragraph(box, context, line, "ERROR" if line.startswith("Check") else "NONE")
+    if len(outcomes) > _MOST_RESULTS:
+        paragraph(box, context, "The Info editor lists them all.", "INFO")
+
+
+def _plays(outcome: Outcome, active: Any) -> bool:
+    animation = active and active.name == outcome.target and active.animation_data
+    return bool(animation and animation.action == bpy.data.actions.get(outcome.action))
+
+
+class SATA_PT_options(SubPanel):
+    bl_label = "Options"
+
+    def draw(self, context: Context) -> None:
+        settings, fields = scene_settings(context), self.fields()
+        fields.prop(settings, "root_motion")
+        fields.prop(settings, "mirror")
+        fields.prop(settings, "selected_only")
+        fields.prop(settings, "use_range")
+        if settings.use_range:
+            ends = fields.column(align=True)
+            ends.prop(settings, "frame_start")
+            ends.prop(settings, "frame_end")
+        fields.prop(settings, "use_reduction")
+        if settings.use_reduction:
+            fields.prop(settings, "tolerance")
+        fields.prop(settings, "model")
+        worker = running_worker()
+        device = (worker.device or "starting") if worker else "chosen on first use"
+        fields.label(text=f"Device: {device}", icon="SYSTEM")
+
+
+class SATA_UL_batch(Rows):
+    def draw_row(self, layout: Any, item: Any) -> None:
+        layout.prop(item, "use", text=item.action.name if item.action else "", translate=False)
+
+
+class SATA_PT_batch(SubPanel):
+    bl_label = "Batch"
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(scene_settings(context), "use_batch", text="")
+
+    def draw(self, context: Context) -> None:
+        settings, fields = scene_settings(context), self.fields()
+        fields.use_property_split = False
+        fields.operator("sata.batch_list", icon="FILE_REFRESH")
+        fields.template_list("SATA_UL_batch", "", settings, "batch", settings, "batch_active")
+        row = fields.row(align=True)
+        row.operator("sata.batch_tick", text="All").use = True
+        row.operator("sata.batch_tick", text="None").use = False
+        fields.prop(settings, "stack")

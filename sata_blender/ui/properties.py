@@ -1,10 +1,22 @@
 """Settings that are saved with the scene, and the add-on's preferences."""
 
-from bpy.props import IntProperty, PointerProperty, StringProperty
+# mypy: disable-error-code="valid-type"
+import math
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Action, AddonPreferences, Context, Object, PropertyGroup
 
 from ..operators.settings import ADDON
 from ..scene.compat import moves_bones_of
+from .pairs import SataPair
 
 SETTINGS_VERSION = 1
 
@@ -25,30 +37,93 @@ def _source_changed(settings: "SataSettings", _context: Context) -> None:
         settings.action = None
 
 
+class SataBatchItem(PropertyGroup):
+    action: PointerProperty(type=Action, description="One of the source's actions")
+    use: BoolProperty(name="Use", description="Retarget this action", default=True, options=set())
+
+
 class SataSettings(PropertyGroup):
-    version: IntProperty(  # type: ignore[valid-type]
+    version: IntProperty(
         description="The format of these settings, or 0 if none were made",
         options={"HIDDEN"},
     )
-    source: PointerProperty(  # type: ignore[valid-type]
+    source: PointerProperty(
         type=Object,
         name="Source",
         description="The animated armature to take the motion from",
         poll=_is_armature,
         update=_source_changed,
     )
-    action: PointerProperty(  # type: ignore[valid-type]
+    action: PointerProperty(
         type=Action,
         name="Action",
         description="One of the source's actions. Leave it empty for whatever the source plays now",
         poll=_suits_source,
     )
+    model: EnumProperty(
+        name="Model",
+        description="The size of the network",
+        items=[
+            ("AUTO", "Automatic", "Full where there is CUDA, and else Compact"),
+            ("COMPACT", "Compact", "Quick on any processor"),
+            ("FULL", "Full", "More faithful, and about four times the work"),
+        ],
+        options=set(),
+    )
+    root_motion: EnumProperty(
+        name="Root Motion",
+        description="What carries the target over the ground",
+        items=[
+            ("AUTO", "Automatic", "The root bone if the target has one, and else the hips"),
+            ("ROOT", "Root Bone", "The root bone travels, and the hips bounce on it"),
+            ("HIPS", "Hips", "The hips travel, and the root bone stays"),
+            ("OBJECT", "Object", "The armature object travels"),
+            ("IN_PLACE", "In Place", "Nothing travels, and the hips keep their sway and bounce"),
+        ],
+        options=set(),
+    )
+    mirror: BoolProperty(name="Mirror", description="Exchange left and right", options=set())
+    selected_only: BoolProperty(
+        name="Selected Bones Only",
+        description="Retarget only the target's selected bones. The rest keep their animation",
+        options=set(),
+    )
+    use_range: BoolProperty(
+        name="Frame Range", description="Retarget only some of the frames", options=set()
+    )
+    frame_start: IntProperty(name="Start", description="The first frame", default=1, options=set())
+    frame_end: IntProperty(name="End", description="The last frame", default=250, options=set())
+    use_reduction: BoolProperty(
+        name="Reduce Keys",
+        description="Drop the keys that make no difference, within a tolerance",
+        options=set(),
+    )
+    tolerance: FloatProperty(
+        name="Tolerance",
+        description="The most that a bone may turn away from the full result, on its parent",
+        default=math.radians(0.3),
+        min=math.radians(0.001),
+        max=math.radians(20),
+        subtype="ANGLE",
+        options=set(),
+    )
+    use_batch: BoolProperty(
+        name="Batch", description="Retarget all ticked actions in one click", options=set()
+    )
+    batch: CollectionProperty(type=SataBatchItem, description="The actions of a batch")
+    batch_active: IntProperty(name="Action", description="The highlighted action", options=set())
+    stack: BoolProperty(
+        name="Stack in the NLA",
+        description="Give each result a muted NLA track, named after its source action",
+        options=set(),
+    )
+    pairs: CollectionProperty(type=SataPair, description="Corrections, for each pair of rigs")
 
 
 class SataPreferences(AddonPreferences):
     bl_idname = ADDON
 
-    backend_python: StringProperty(  # type: ignore[valid-type]
+    backend_python: StringProperty(
         name="Backend Python",
         description="The Python of an environment that has the backend's packages, such as one "
         "with CUDA. Leave it empty for SATA_PYTHON, or else the bundled PyTorch",

@@ -47,7 +47,7 @@ def animate(clip, name="Source", first=1):
     armature = build(clip.skeleton, name)
     action = bpy.data.actions.new("Walk")
     writer, (turns, offsets) = (
-        installed("scene.compat").CurveWriter(action, armature),
+        installed("scene.compat").Curves(action, armature),
         clip.to_local(),
     )
     for bone in armature.pose.bones:
@@ -58,7 +58,7 @@ def animate(clip, name="Source", first=1):
         curves = {
             "rotation_quaternion": quat.unroll(quat.mul(quat.relative(rest, turns[:, joint]), rest))
         }
-        if not bone.parent:
+        if not bone.parent or bone.name == "hips":
             curves["location"] = quat.rotate(
                 quat.inverse(rest), offsets[:, joint] - clip.skeleton.offsets[joint]
             )
@@ -99,6 +99,23 @@ def retarget(source, *targets, **options):
     bpy.context.scene.sata.source = source
     select(*targets)
     return bpy.ops.sata.retarget(**options)
+
+
+def start_retarget():
+    """The task of one click, for a test to step through."""
+    return installed("operators.retarget").retarget_selected(bpy.context)
+
+
+def report():
+    return installed("operators.running").status.outcomes[0].report
+
+
+def curves_of(armature):
+    return installed("scene.compat").playing_curves(armature)
+
+
+def keyed_bones(armature):
+    return {curve.group.name for curve in curves_of(armature)}
 
 
 def frames_of(armature):
@@ -152,16 +169,20 @@ def snapshot():
             found[path] = value.name
         elif isinstance(value, bpy.types.bpy_prop_collection):
             found[path] = len(value)
-            for index, item in enumerate(value[:40]):
+            for index, item in enumerate(value[:120]):
                 visit(f"{path}[{index}]", item, depth + 1)
         elif isinstance(value, bpy.types.bpy_struct):
-            names = [p.identifier for p in value.bl_rna.properties] if depth < 5 else []
+            names = [p.identifier for p in value.bl_rna.properties] if depth < 6 else []
             for name in (
                 set(names)
                 - _VOLATILE
                 - {"parent", "child", "children", "bone", "group", "channels"}
             ):
                 visit(f"{path}.{name}", getattr(value, name, None), depth + 1)
+            if isinstance(value, bpy.types.ID | bpy.types.PoseBone):
+                found[f"{path}.properties"] = [
+                    (k, repr(v)) for k, v in value.items() if k != "sata"
+                ]
         else:
             found[path] = sorted(value) if isinstance(value, set) else np.array(value).tolist()
 

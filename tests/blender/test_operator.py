@@ -11,7 +11,17 @@ from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import limb_error, walk
 from tools.stage import select
 
-from .scenes import add_skin, animate, build, changes, installed, played, retarget, snapshot
+from .scenes import (
+    add_skin,
+    animate,
+    build,
+    changes,
+    installed,
+    played,
+    retarget,
+    snapshot,
+    start_retarget,
+)
 
 
 @pytest.fixture
@@ -116,11 +126,6 @@ def test_no_target():
     refused("Select the armature")
 
 
-def test_a_leg_that_is_held_by_ik(rigs):
-    rigs[1].pose.bones["shin.L"].constraints.new("IK").target = rigs[0]
-    refused("the constraint IK overrules keys on shin.L")
-
-
 def test_missing_weights(rigs):
     weights = installed("paths").WEIGHTS / "compact-encoder.safetensors"
     weights.rename(away := weights.with_suffix(".away"))
@@ -135,7 +140,7 @@ def test_a_worker_killed_halfway(rigs):
     source, target = animate(walk(cycles=40).frames(slice(-9)), "Long"), rigs[1]
     bpy.context.scene.sata.source = source
     select(target)
-    status = installed("operators.retarget").status
+    status = installed("operators.running").status
 
     def kill():
         deadline = time.monotonic() + 300
@@ -155,11 +160,9 @@ def test_a_backend_python_that_is_not_there(monkeypatch):
 
 
 def test_a_target_that_is_deleted_during_the_job(rigs):
-    source, target = rigs
-    job = installed("scene.job").Retarget(bpy.context.scene, source, None, [target])
-    task = job.run(installed("operators.settings").backend(bpy.context), raw=False)
+    task = start_retarget()
     next(task)
-    bpy.data.objects.remove(target)
+    bpy.data.objects.remove(rigs[1])
     with pytest.raises(installed("errors").SataError, match="Target was removed"):
         list(task)
     assert bpy.data.actions.keys() == ["Walk"]

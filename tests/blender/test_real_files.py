@@ -76,7 +76,10 @@ def test_the_cmu_walk_is_a_four_legged_gait_on_the_unseen_fox():
 
 
 def rig_of(armature):
-    bones = installed("scene.armature").read_bones(armature, np.array(armature.matrix_world))
+    layout = installed("scene.rigs").layout_of(armature)
+    bones = installed("scene.armature").read_bones(
+        armature, layout, np.array(armature.matrix_world)
+    )
     return installed("motion.rig").Rig.of(bones.skeleton)
 
 

@@ -29,7 +29,7 @@ def press(window, key, **modifiers):
 def session():
     window = bpy.context.window_manager.windows[0]
     area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
-    status = scenes.installed("operators.retarget").status
+    status = scenes.installed("operators.running").status
     with bpy.context.temp_override(window=window, area=area):
         bpy.data.batch_remove(list(bpy.data.objects))
         bpy.context.scene.sata.source = scenes.animate(walk(cycles=8).frames(slice(-9)))

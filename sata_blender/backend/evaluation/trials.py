@@ -12,6 +12,7 @@ from ...motion import metrics, quat
 from ...motion.arrays import LEVEL, UP
 from ...motion.body import Body, Motion
 from ...motion.matching import copy_rotations
+from ...motion.options import Options
 from ...motion.poses import Poses
 from ...motion.procedural.skeletons import creature, human
 from ...motion.retarget import Transfer, transfer
@@ -62,10 +63,10 @@ class Trials:
         return self._decoded[body]
 
     def _transfer(self, body: Body, *, raw: bool = False) -> Transfer:
-        return transfer(self.motion, body, self._run_network, raw=raw)
+        return transfer(self.motion, body, self._run_network, options=Options(raw))
 
     def _copied(self, body: Body) -> Motion:
-        copied = transfer(self.motion, body, copy_rotations, raw=True)
+        copied = transfer(self.motion, body, copy_rotations, options=Options(raw=True))
         return copied.motion.frames(copied.kept)
 
     def _methods(self, body: Body, truth: Motion) -> dict[str, Motion]:

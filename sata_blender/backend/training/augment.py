@@ -209,9 +209,8 @@ def add_arms(body: Body, rng: Generator) -> Body:
         return body
     draft, is_centaur = _Draft(body), arms[0].bears
     if is_centaur:
-        for bone in draft.bones:
-            if bone.role.chain in ("arm", "leg"):
-                bone.role = bone.role._replace(chain="leg", number=1 + (bone.role.chain == "leg"))
+        for leg in (bone for bone in draft.bones if bone.role.chain in ("arm", "leg")):
+            leg.role = leg.role._replace(chain="leg", number=1 + (leg.role.chain == "leg"))
     spine, size = body.chain("spine"), rng.uniform(0.6, 1.1)
     for pair in range(1, 2 if is_centaur else int(rng.integers(2, 4))):
         trunk = body.shoulders - body.hub

@@ -35,7 +35,6 @@ from .widening import widen
 
 CHECKPOINT = "checkpoint.safetensors"
 LOG = "log.jsonl"
-_SAVE_EVERY = 250
 
 
 def train(settings: Settings) -> int:
@@ -50,7 +49,7 @@ def train(settings: Settings) -> int:
             for batch in run.batches():
                 is_late = run.learn(batch, is_late=time.monotonic() > deadline)
                 bar.update()
-                if is_late or run.step % _SAVE_EVERY == 0 or run.step == settings.steps:
+                if is_late or run.step % settings.save_every == 0 or run.step == settings.steps:
                     bar.set_postfix(run.save() if team.rank == 0 else {})
                 if is_late:
                     break

@@ -48,6 +48,8 @@ class Settings:
     """Leave out every creature, real or procedural."""
     without: Part | None = None
     """A part of the network to leave out, for an ablation."""
+    save_every: int = 250
+    """The steps between checkpoints, which a run that is killed may lose."""
     seed: int = 0
 
     def learning_rate(self, step: int) -> float:

@@ -120,10 +120,7 @@ def _is_palm(tree: Tree, joint: int, hand: Hand | None) -> bool:
 
 def _with_the_rest(skeleton: Skeleton, tree: Tree, roles: dict[int, Role]) -> list[Role]:
     """Tips take their bone's role. What is left is a root, a helper or a rider."""
-    above, joint = set(), int(skeleton.parents[tree.root])
-    while joint >= 0:
-        above.add(joint)
-        joint = int(skeleton.parents[joint])
+    above = set(skeleton.ancestors(tree.root))
     for joint in tree.joints:
         parent = roles.get(tree.parent.get(joint, -1), Role("other"))
         inherits = joint in tree.tips or parent.chain in ("face", "other")

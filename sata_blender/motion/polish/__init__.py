@@ -8,8 +8,10 @@ from .. import quat
 from ..arrays import LEVEL, UP, Bools, Floats, envelope, ramp, smooth
 from ..body import Motion
 from ..contacts import Grounded
+from ..options import Options
 from ..poses import NETWORK_FPS, Poses
 from .clasp import bring_hands_together
+from .corrections import correct_chains
 from .exact import exact_bones, take_exact_turns
 from .feet import lay_feet
 from .floor import keep_limbs_above_floor, lift_clear
@@ -32,7 +34,12 @@ class Polished:
 
 
 def polish(
-    source: Grounded, poses: Poses, yaw: Floats, decoded: Poses, riders: list[Floats]
+    source: Grounded,
+    poses: Poses,
+    yaw: Floats,
+    decoded: Poses,
+    riders: list[Floats],
+    options: Options,
 ) -> Polished:
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
@@ -50,6 +57,9 @@ def polish(
     motion = Motion(body, turns, np.outer(height, UP), fps)
     motion = replace(motion, turns=take_exact_turns(source.motion, motion, exact))
     motion = unbend_backward_joints(motion, exact)
+    motion = correct_chains(source.motion, motion, options.corrections)
+    for chain in body.chains:
+        exact[chain.bones] &= chain.label not in body.leads
     scale = travel_scale(
         source, motion, is_exact=is_exact and all(exact[leg.segments[0]] for leg in body.legs)
     )
@@ -57,11 +67,17 @@ def polish(
     if not is_exact:
         motion = follow_path(source, motion, yaw)
     steps = plan_steps(source, poses, motion, yaw, exact)
-    if not any(plan.planted.any() for plan in steps) and body.plan != "serpent":
+    stands = any(plan.planted.any() for plan in steps)
+    if options.has_floor and not stands and body.plan != "serpent":
         motion = lift_clear(motion, riders)
-    motion = plant_feet(lay_feet(source.motion.body, motion, steps), steps, riders)
+    if options.has_floor or stands:
+        motion = plant_feet(lay_feet(source.motion.body, motion, steps), steps, riders)
     motion = bring_hands_together(source.motion, motion, exact)
-    return Polished(keep_limbs_above_floor(motion, riders, yaw), exact, steps, scale)
+    if options.has_floor:
+        motion = keep_limbs_above_floor(motion, riders, yaw)
+    else:
+        motion = motion.shifted(UP * source.floor * body.rise / source.motion.body.rise)
+    return Polished(motion, exact, steps, scale)
 
 
 def _calm(turns: Floats, source: Floats, fps: float) -> Floats:

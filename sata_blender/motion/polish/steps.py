@@ -35,12 +35,15 @@ def plan_steps(
         planted, level = fall.planted > 0.5, _levels(fall)
         lead = leading_leg(poses.body, body, limb)
         slip = np.zeros((len(motion), 3))
-        if exact[limb.segments[0]] and lead:
+        if not lead and limb.label in body.leads:  # it was told to follow something else
+            planted = np.zeros_like(planted)
+        elif exact[limb.segments[0]] and lead:
             if not source.skates:
-                slip = _meant_slip(source.motion, lead, planted) * body.stride
+                may_slip = planted & ~source.pinned[:, poses.body.legs.index(lead)]
+                slip = _meant_slip(source.motion, lead, planted) * body.stride * may_slip[:, None]
             level = level * planted
         else:
-            planted |= _glides(fall, motion.fps)
+            planted |= _glides(fall, motion.fps) & (not source.pinned.any())
             level = np.where(planted, level, np.minimum(0.8 * level, _LIFT))
             level = np.maximum(level, _least_lift(motion, planted))
             lag = 0.5 * ((limb.sign < 0) + index // 2)

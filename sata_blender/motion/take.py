@@ -1,0 +1,43 @@
+"""A clip with its place on a timeline."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from .arrays import Floats
+from .clip import Clip
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    title: str
+    clip: Clip
+    start: float  # the timeline's frames for the clip's first and last
+    end: float
+    markers: list[tuple[str, int]] = field(default_factory=list)
+    source: str = ""  # the armature and the action that it was read from
+    action: str = ""
+
+    @property
+    def _step(self) -> float:
+        """The timeline's frames in one of the clip's."""
+        return (self.end - self.start) / (len(self.clip) - 1) if len(self.clip) > 1 else 1.0
+
+    def to_clip_frames(self, frames: Floats) -> Floats:
+        return (np.asarray(frames) - self.start) / self._step
+
+    def to_timeline(self, frames: Floats) -> Floats:
+        return self.start + np.asarray(frames) * self._step
+
+    def named(self, title: str) -> "Take":
+        return replace(self, title=title)
+
+    def at_rate(self, fps: float) -> "Take":
+        """On a timeline with another rate, from the same first frame."""
+        scale = fps / self.timeline_fps
+        markers = [(name, round(self.start + (f - self.start) * scale)) for name, f in self.markers]
+        return replace(self, end=self.start + (self.end - self.start) * scale, markers=markers)
+
+    @property
+    def timeline_fps(self) -> float:
+        return self.clip.fps * self._step

@@ -1,0 +1,128 @@
+"""The corrections that are kept for a pair of rigs, and the contacts of each of its clips."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Action, Context, Object, Operator
+
+from ..scene.record import Record, playing_record, record_of
+from .settings import find_pair, scene_settings
+
+
+def _source(context: Context, record: Record) -> Any:
+    return bpy.data.objects.get(record.source) or scene_settings(context).source
+
+
+def on_show(context: Context) -> tuple[Any, Any]:
+    """The pair and the clip of the result that the active armature plays. Either may be None."""
+    target = context.view_layer.objects.active
+    record = playing_record(target)
+    pair = record and find_pair(scene_settings(context), _source(context, record), target)
+    return pair, pair and record and pair.clips.get(record.clip)
+
+
+def refresh_pair(context: Context, target: Object, result: Action | None) -> None:
+    """List a new result's chains and contacts, where its pair has corrections."""
+    record = record_of(result)
+    pair = record and find_pair(scene_settings(context), _source(context, record), target)
+    if not (record and pair):
+        return
+    pair.source_chains = "\n".join(record.source_chains)
+    for index in reversed(range(len(pair.chains))):
+        if pair.chains[index].name not in record.target_chains and not pair.chains[index].is_set:
+            pair.chains.remove(index)
+    for label in (label for label in record.target_chains if label not in pair.chains):
+        pair.chains.add().name = label
+    clip = pair.clips.get(record.clip) or pair.clips.add()
+    clip.name, clip.legs = record.clip, "\n".join(record.contacts)
+    if not clip.is_edited:
+        clip.contacts.clear()
+        spans = ((*span, leg) for leg, spans in record.contacts.items() for span in spans)
+        for start, end, leg in sorted(spans):
+            contact = clip.contacts.add()
+            contact.leg, contact.start, contact.end = leg, start, end
+        clip.is_edited = False
+
+
+class SATA_OT_correct(Operator):
+    bl_idname = "sata.correct"
+    bl_label = "Correct this result"
+    bl_description = (
+        "List the result's chains, contacts and floor for editing. They are saved for this pair "
+        "of rigs, and apply to every later retarget between them"
+    )
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        record = playing_record(context.view_layer.objects.active)
+        cls.poll_message_set("Select an armature that plays a result, and choose its source")
+        return bool(record and _source(context, record))
+
+    def execute(self, context: Context) -> set[Any]:
+        settings, target = scene_settings(context), context.view_layer.objects.active
+        if target and (record := playing_record(target)):
+            if not on_show(context)[0]:
+                pair = settings.pairs.add()
+                pair.source, pair.target = _source(context, record), target
+            refresh_pair(context, target, target.animation_data.action)
+        return {"FINISHED"}
+
+
+class _EditsPair(Operator):
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Click Correct this result first")
+        return bool(on_show(context)[1])
+
+
+class SATA_OT_corrections_clear(_EditsPair):
+    bl_idname = "sata.corrections_clear"
+    bl_label = "Forget corrections"
+    bl_description = "Remove all corrections of this pair of rigs. Results stay as they are"
+
+    def execute(self, context: Context) -> set[Any]:
+        pairs = scene_settings(context).pairs
+        pairs.remove(list(pairs).index(on_show(context)[0]))
+        return {"FINISHED"}
+
+
+class SATA_OT_contact_add(_EditsPair):
+    bl_idname = "sata.contact_add"
+    bl_label = "Add contact"
+    bl_description = "Plant a foot from the current frame on"
+
+    def execute(self, context: Context) -> set[Any]:
+        clip, frame = on_show(context)[1], context.scene.frame_current
+        is_listed = clip.active < len(clip.contacts)
+        leg = clip.contacts[clip.active].leg if is_listed else clip.legs.partition("\n")[0]
+        contact = clip.contacts.add()
+        contact.leg, contact.start, contact.end = leg, frame, frame + 10
+        clip.active = len(clip.contacts) - 1
+        return {"FINISHED"}
+
+
+class SATA_OT_contact_remove(_EditsPair):
+    bl_idname = "sata.contact_remove"
+    bl_label = "Remove contact"
+    bl_description = "Let the foot move freely in the highlighted range"
+
+    def execute(self, context: Context) -> set[Any]:
+        clip = on_show(context)[1]
+        clip.contacts.remove(clip.active)
+        clip.active, clip.is_edited = max(min(clip.active, len(clip.contacts) - 1), 0), True
+        return {"FINISHED"}
+
+
+class SATA_OT_contacts_reset(_EditsPair):
+    bl_idname = "sata.contacts_reset"
+    bl_label = "Detect contacts again"
+    bl_description = "Drop your edits. The next update detects this clip's contacts anew"
+
+    def execute(self, context: Context) -> set[Any]:
+        clip = on_show(context)[1]
+        clip.contacts.clear()
+        clip.is_edited = False
+        return {"FINISHED"}

@@ -1,0 +1,125 @@
+"""Operators that take a while: modal from the panel, and blocking from a script."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Context, Event, Operator
+
+from ..errors import SataError
+from ..scene.job import Outcome
+from ..scene.tasks import Progress, Task
+
+
+@dataclass
+class Status:
+    """What the panel shows. It is no part of the file."""
+
+    task: Task[Any] | None = None
+    progress: Progress | None = None
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    def stop(self) -> None:
+        task, self.task, self.progress = self.task, None, None
+        if task:
+            task.close()
+
+
+status = Status()
+
+
+@persistent  # type: ignore[untyped-decorator]
+def stop_for_another_state(*_: object) -> None:
+    """After an undo, or in another file, the work and the results on show no longer apply."""
+    status.stop()
+    status.outcomes = []
+
+
+class LongOperator(Operator):
+    bl_options = {"UNDO"}  # noqa: RUF012
+    _task: Task[Any]
+
+    def begin(self, context: Context) -> Task[Any]:
+        raise NotImplementedError
+
+    def end(self, context: Context, result: Any) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, _context: Context) -> bool:
+        if status.progress:
+            cls.poll_message_set("SATA is busy: wait for it, or press Esc")
+        return not status.progress
+
+    def execute(self, context: Context) -> set[Any]:
+        state = self._start(context)
+        while state == {"RUNNING_MODAL"}:
+            state = self._advance(context)
+        return state
+
+    def invoke(self, context: Context, _event: Event) -> set[Any]:
+        if bpy.app.background:
+            return self.execute(context)
+        state = self._start(context)
+        if state == {"RUNNING_MODAL"}:
+            self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+            context.window_manager.modal_handler_add(self)
+        return state
+
+    def modal(self, context: Context, event: Event) -> set[Any]:
+        is_escape = event.type == "ESC" and event.value == "PRESS"
+        if is_escape or status.task is not self._task:
+            self.cancel(context)
+            self.report({"INFO"}, "Cancelled, and nothing was changed")
+            return {"CANCELLED"} if is_escape else {"CANCELLED", "PASS_THROUGH"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        state = {"CANCELLED"}
+        try:
+            state = self._advance(context)
+        finally:
+            if state != {"RUNNING_MODAL"}:
+                self.cancel(context)
+        redraw(context, "UI")
+        return {"PASS_THROUGH"} if state == {"RUNNING_MODAL"} else state
+
+    def cancel(self, context: Context) -> None:
+        if status.task is self._task:
+            status.stop()
+        context.window_manager.event_timer_remove(self._timer)
+        redraw(context, "UI", "WINDOW")
+
+    def _start(self, context: Context) -> set[str]:
+        try:
+            self._task = status.task = self.begin(context)
+        except SataError as error:
+            return self._refuse(error)
+        status.progress = (0.0, "Starting")
+        return {"RUNNING_MODAL"}
+
+    def _advance(self, context: Context) -> set[str]:
+        progress = None
+        try:
+            try:
+                progress = next(self._task)
+            except StopIteration as finished:
+                self.end(context, finished.value)
+                return {"FINISHED"}
+        except SataError as error:
+            return self._refuse(error)
+        finally:
+            status.progress = progress
+        return {"RUNNING_MODAL"}
+
+    def _refuse(self, error: SataError) -> set[str]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+def redraw(context: Context, *regions: str) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions if area.type in ("VIEW_3D", "DOPESHEET_EDITOR") else []:
+                if region.type in regions:
+                    region.tag_redraw()

@@ -1,0 +1,79 @@
+"""Reads one clip of a source, with all that travels with it to the result."""
+
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Armature, Object, Scene
+
+from ..errors import SataError
+from ..motion.clip import check_limits
+from ..motion.take import Take
+from . import compat, reading
+from .armature import read_bones
+from .rigs import layout_of
+from .tasks import Handle
+
+
+def check_readable(source: Object | None, action: Action | None, scene: Scene) -> Object:
+    """The source. Raises with the reason if it has nothing to give."""
+    if source is None or not isinstance(source.data, Armature) or not source.users_collection:
+        raise SataError("Choose a source armature first.")
+    if reading.frame_range(source, action, scene) is None:
+        raise SataError(f"{source.name} has no animation to retarget.")
+    if action and not compat.moves_bones_of(action, source):
+        raise SataError(
+            f"The action {action.name} has no animation for the bones of {source.name}."
+        )
+    if source.data.pose_position == "REST":
+        raise SataError(f"{source.name} shows no animation, since it is set to Rest Position.")
+    if source.mode == "EDIT":
+        raise SataError(f"{source.name} is in Edit Mode: leave that first.")
+    return source
+
+
+class Reading:
+    """One action of an armature or, without one, whatever the armature plays."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        source: Object,
+        action: Action | None = None,
+        span: tuple[float, float] | None = None,
+    ) -> None:
+        self._scene, self._source = Handle(scene, "scenes"), Handle(source, "objects")
+        self._action = Handle(action, "actions") if action else lambda: None
+        self._span = span
+        self.title = playing.name if (playing := self._playing()) else source.name
+
+    def _playing(self) -> Any:
+        animation = self._source().animation_data
+        return self._action() or (animation and animation.action)
+
+    def read(self) -> Generator[float, None, Take]:
+        scene, action = self._scene(), self._action()
+        source = check_readable(self._source(), action, scene)
+        start, end = self._frames(reading.frame_range(source, action, scene) or (0, 0))
+        layout, fps = layout_of(source), scene.render.fps / scene.render.fps_base
+        check_limits(source.name, len(layout.body), int(end - start))
+        frames = reading.sample_frames(start, end)
+        markers = self._playing().pose_markers if self._playing() else []
+        kept = [(m.name, m.frame) for m in markers if not self._span or start <= m.frame <= end]
+        name, chosen = source.name, action.name if action else ""
+        places, poses = yield from reading.read_poses(
+            lambda: (self._source(), self._action(), self._scene()), frames, layout.parents_first()
+        )
+        bones = read_bones(self._source(), layout, places[0])
+        rate = fps / (frames[1] - frames[0]) if len(frames) > 1 else fps
+        clip = bones.clip(np.matmul(places[:, None], poses), rate)
+        return Take(self.title, clip, start, end, kept, name, chosen)
+
+    def _frames(self, own: tuple[float, float]) -> tuple[float, float]:
+        """A range that was asked for is cut to an action, and holds as it is for the viewport."""
+        start, end = self._span or own
+        if self._action():
+            start, end = max(start, own[0]), min(end, own[1])
+        if end < start or end < own[0] or start > own[1]:
+            raise SataError(f"{self.title} has no frames in the frame range.")
+        return start, end

@@ -1,0 +1,144 @@
+"""An armature that is to get results: what is read from it, and how they are put on it."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ..errors import JobLostError
+from ..motion.arrays import Floats
+from ..motion.clip import Clip
+from ..motion.options import USUAL, Options
+from . import compat, reading, writing
+from .armature import Bones, read_bones
+from .channels import Channel
+from .controls import Keys, Solver
+from .record import playing_record, record_of
+from .rigs import layout_of
+from .tasks import Handle
+
+_OWN_SAMPLES = 24
+TimelineContacts = dict[str, list[list[int]]]  # by the source's leg: first and last frames
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What is asked for one target."""
+
+    options: Options = USUAL
+    contacts: dict[str, TimelineContacts] = field(default_factory=dict)  # by `Record.clip`
+    selected_only: bool = False
+    tolerance: float = 0.0  # for key reduction, in radians
+
+
+class Target:
+    bones: Bones
+    sample: Clip  # a few of its own frames, in case its rest pose is no body
+
+    def __init__(self, scene: Scene, armature: Any, wishes: Wishes) -> None:
+        self.find, self._scene = Handle(armature, "objects"), Handle(scene, "scenes")
+        self.name, self.wishes, self.has_result = armature.name, wishes, False
+        self._names = set(armature.pose.bones.keys())
+        self._selected = compat.selected_bones(armature) if wishes.selected_only else None
+        record = playing_record(armature)
+        # An earlier result may be moving the object. It stood where that began.
+        self._is_moved = bool(record and record.origin)
+        self.origin = list(record.origin if record and record.origin else armature.location)
+        self._to_parent = np.array(armature.matrix_world @ armature.matrix_basis.inverted_safe())
+        self._to_world = np.array(armature.matrix_world)
+        self._to_world[:3, 3] += self._to_parent[:3, :3] @ np.subtract(
+            self.origin, armature.location
+        )
+        own = _own_action(armature)
+        self.earlier = own.name if own else ""
+
+    def read(self) -> Generator[float, None, None]:
+        layout = layout_of(self.find())
+        self.bones = read_bones(self.find(), layout, self._to_world)
+        self.sample = Clip.at_rest(self.bones.skeleton)
+        if (own := _own_action(self.find())) and not layout.is_whole_body:
+            action, span = Handle(own, "actions"), own.frame_range
+            frames = np.unique(np.linspace(span[0], span[1], _OWN_SAMPLES).round())
+            places, poses = yield from reading.read_poses(
+                lambda: (self.find(), action(), self._scene()), frames, self.bones.names
+            )
+            self.sample = self.bones.clip(np.matmul(places[:, None], poses), 30.0)
+
+    def check(self) -> Any:
+        """The armature, if it is still as it was read."""
+        armature = self.find()
+        if self._names != set(armature.pose.bones.keys()):
+            raise JobLostError(f"The bones of {self.name} changed meanwhile, so nothing was done.")
+        writing.check_writable(armature)
+        return armature
+
+    def keys(
+        self, clip: Clip, driven: set[str], core: set[str], travel: Floats | None
+    ) -> Generator[float, None, Keys]:
+        """`core` is the spine and the legs. `travel` [F, 3] is for the object to make."""
+        layout = self.bones.layout
+        layers = self._layered(core)
+        solver = Solver(lambda: (self.check(), self._scene()), self.bones, clip, driven - layers)
+        keys = yield from solver.solve()
+        if left := sorted(driven & layers):
+            keys.report.append(f"Left to the NLA: {len(left)} bones, such as {left[0]}")
+        if self._selected is not None:
+            meant = {layout.body_bone(name) for name in self._selected} - {None}
+            keys.channels = [
+                channel
+                for channel in keys.channels
+                if channel.group in self._selected or layout.body_bone(channel.group) in meant
+            ]
+        elif travel is not None:
+            places = self.origin + travel @ np.linalg.pinv(self._to_parent[:3, :3]).T
+            lever = 0.25 * np.ptp(self.bones.skeleton.rest, axis=0).max()
+            lever /= np.linalg.norm(self._to_parent[:3, :3], 2)
+            keys.channels.append(Channel("Object Transforms", "location", places, lever))
+        animation = self.find().animation_data
+        if animation and (animation.action_blend_type, animation.action_influence) != (
+            "REPLACE",
+            1,
+        ):
+            keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")
+        return keys
+
+    def _layered(self, core: set[str]) -> set[str]:
+        """Bones that the NLA animates on top of a body, such as a tail. Keys would hide that."""
+        armature, found = self.find(), set[str]()
+        for strip in reading.live_strips(armature):
+            if strip.action and not record_of(strip.action):
+                moved = compat.bones_in_strip(strip, armature)
+                bones = {self.bones.layout.body_bone(name) or name for name in moved}
+                found |= bones if bones.isdisjoint(core) else set()
+        return found
+
+    def new_action(self, name: str) -> Action:
+        """Empty or, where only some bones get keys, with the rest as they are animated now."""
+        animation = self.find().animation_data
+        if self._selected is None or not (animation and animation.action):
+            return bpy.data.actions.new(name)
+        action = animation.action.copy()
+        action.use_fake_user = action.use_frame_range = False
+        action.name = name
+        return action
+
+    def moves_object(self, keys: Keys) -> bool:
+        is_kept = self._is_moved and self._selected is not None
+        return is_kept or any(channel.data_path == "location" for channel in keys.channels)
+
+    def play(self, action: Action) -> None:
+        armature = self.find()
+        writing.play(armature, action)
+        if self._is_moved:
+            armature.location = self.origin
+
+
+def _own_action(armature: Object) -> Action | None:
+    """Results are passed over, so that one never depends on the one before it."""
+    animation, record = armature.animation_data, playing_record(armature)
+    playing = [bpy.data.actions.get(record.earlier) if record else animation and animation.action]
+    actions = playing + [strip.action for strip in reading.live_strips(armature)]
+    return next((a for a in actions if a and not record_of(a)), None)

@@ -1,0 +1,76 @@
+"""Work as generators that hand control back to Blender often, and data that may go meanwhile."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from itertools import chain
+from typing import Any, TypeVar
+
+import bpy
+
+from ..errors import JobLostError
+
+_Result = TypeVar("_Result")
+Progress = tuple[float, str]
+Task = Generator[Progress, None, _Result]
+
+
+class Handle:
+    """Finds a data-block again after an undo has replaced it, or says that it has gone."""
+
+    def __init__(self, block: Any, collection: str) -> None:
+        self.name, self._uid, self._collection = block.name, block.session_uid, collection
+
+    def __call__(self) -> Any:
+        block = self._find()
+        # A deleted object lingers in the file while a setting still points at it.
+        if block is None or (self._collection == "objects" and not block.users_collection):
+            raise JobLostError(f"{self.name} was removed meanwhile, so nothing was changed.")
+        return block
+
+    def remove(self) -> None:
+        if block := self._find():
+            getattr(bpy.data, self._collection).remove(block)
+
+    def _find(self) -> Any:
+        blocks = getattr(bpy.data, self._collection)
+        candidates = chain(filter(None, [blocks.get(self.name)]), blocks)
+        return next((block for block in candidates if block.session_uid == self._uid), None)
+
+
+def staged(
+    steps: Generator[Any, None, _Result], first: float, share: float, label: str
+) -> Task[_Result]:
+    """Report a part's share done as progress of the whole. None means that PyTorch is starting."""
+    return _mapped(
+        steps,
+        lambda done: (first, "Starting PyTorch") if done is None else (first + share * done, label),
+    )
+
+
+def scaled(
+    steps: Generator[Any, None, _Result], first: float, share: float
+) -> Generator[float | None, None, _Result]:
+    return _mapped(steps, lambda done: None if done is None else first + share * done)
+
+
+def _mapped(
+    steps: Generator[Any, None, _Result], convert: Callable[[Any], Any]
+) -> Generator[Any, None, _Result]:
+    with closing(steps):
+        while True:
+            try:
+                done = next(steps)
+            except StopIteration as finished:
+                result: _Result = finished.value
+                return result
+            yield convert(done)
+
+
+def finish(task: Generator[Any, None, _Result]) -> _Result:
+    """Run a task to its end."""
+    while True:
+        try:
+            next(task)
+        except StopIteration as finished:
+            result: _Result = finished.value
+            return result

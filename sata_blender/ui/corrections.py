@@ -1,0 +1,105 @@
+"""The panel that corrects a result, and its contacts in the timeline."""
+
+from typing import Any
+
+import blf
+import bpy
+import gpu
+from bpy.types import Context
+from gpu_extras.batch import batch_for_shader
+
+from ..operators.corrections import on_show
+from ..scene.record import playing_record
+from .layouts import Rows, SubPanel, builtin_shader, paragraph
+
+_LEFT, _RIGHT = (0.25, 0.55, 1.0, 0.8), (1.0, 0.4, 0.3, 0.8)
+
+
+class SATA_UL_chains(Rows):
+    def draw_row(self, layout: Any, item: Any) -> None:
+        layout.label(text=item.name.capitalize(), icon="MODIFIER" if item.is_set else "BLANK1")
+
+
+class SATA_UL_contacts(Rows):
+    def draw_row(self, layout: Any, item: Any) -> None:
+        row = layout.split(factor=0.5, align=True)
+        row.prop(item, "leg", text="", emboss=False)
+        ends = row.row(align=True)
+        ends.prop(item, "start", text="")
+        ends.prop(item, "end", text="")
+
+
+class SATA_PT_corrections(SubPanel):
+    bl_label = "Corrections"
+
+    def draw(self, context: Context) -> None:
+        fields, (pair, clip) = self.fields(), on_show(context)
+        if not playing_record(context.view_layer.objects.active):
+            paragraph(fields, context, "Select an armature that plays a result.", "INFO")
+            return
+        fields.operator("sata.update_result", icon="FILE_REFRESH")
+        if not clip:
+            fields.operator("sata.correct", icon="MODIFIER")
+            return
+        fields.separator()
+        fields.template_list("SATA_UL_chains", "", pair, "chains", pair, "active", rows=4)
+        if pair.active < len(pair.chains):
+            chain = pair.chains[pair.active]
+            fields.prop(chain, "driver", placeholder="automatic")
+            fields.prop(chain, "strength")
+            offset = fields.column(align=True)
+            for name in ("out", "forward", "twist"):
+                offset.prop(chain, name)
+        fields.separator()
+        fields.prop(pair, "floor")
+        if pair.floor == "HEIGHT":
+            fields.prop(pair, "floor_height")
+        if clip.legs:
+            _draw_contacts(fields.column(), pair, clip)
+        fields.operator("sata.corrections_clear", icon="TRASH")
+
+
+def _draw_contacts(column: Any, pair: Any, clip: Any) -> None:
+    column.use_property_split = False
+    column.label(text="Contacts (edited)" if clip.is_edited else "Contacts (detected)")
+    row = column.row()
+    row.template_list("SATA_UL_contacts", "", clip, "contacts", clip, "active", rows=3)
+    buttons = row.column(align=True)
+    buttons.operator("sata.contact_add", text="", icon="ADD")
+    buttons.operator("sata.contact_remove", text="", icon="REMOVE")
+    buttons.operator("sata.contacts_reset", text="", icon="LOOP_BACK")
+    column.prop(pair, "show_contacts")
+
+
+def draw_contact_bars() -> None:
+    """One row for each of the source's legs, along the bottom of the editor."""
+    context: Any = bpy.context
+    pair, clip = on_show(context)
+    if not (clip and pair.show_contacts):
+        return
+    shader, height = builtin_shader("UNIFORM_COLOR"), 11 * context.preferences.system.ui_scale
+    gpu.state.blend_set("ALPHA")
+    blf.size(0, height)
+    blf.color(0, 1, 1, 1, 1)
+    for row, leg in enumerate(reversed(clip.legs.splitlines())):
+        low, corners = (row + 1.3) * (height + 2), []
+        for contact in (contact for contact in clip.contacts if contact.leg == leg):
+            left, right = (
+                context.region.view2d.view_to_region(frame, 0, clip=False)[0]
+                for frame in (contact.start - 0.4, contact.end + 0.4)
+            )
+            high = low + height
+            corners += [
+                (left, low),
+                (right, low),
+                (right, high),
+                (left, low),
+                (right, high),
+                (left, high),
+            ]
+        shader.uniform_float("color", _LEFT if leg.startswith("left") else _RIGHT)
+        batch_for_shader(shader, "TRIS", {"pos": corners}).draw(shader)
+        blf.position(0, 4, low + 2, 0)
+        blf.draw(0, leg)
+        gpu.state.blend_set("ALPHA")
+    gpu.state.blend_set("NONE")

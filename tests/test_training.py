@@ -1,0 +1,142 @@
+"""Training and evaluation, through the command line."""
+
+import json
+import subprocess
+import sys
+import time
+from typing import get_args
+
+import numpy as np
+import pytest
+import torch
+
+from sata_blender.backend.network import Network
+from sata_blender.backend.sizes import SIZES, Part
+from sata_blender.backend.training.dataset import load_performers, prepare, read_clips
+from sata_blender.backend.training.loop import train
+from sata_blender.backend.training.schedule import Settings
+from sata_blender.backend.training.widening import widen
+from sata_blender.motion.procedural.skeletons import dog, human
+from sata_blender.motion.rig import Rig
+
+from .support import SATA, SHARED, needs_shared, sata, walk
+
+QUICK = ["--batch", "2", "--invented", "2", "--pose-share", "0.3"]
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    rows = ["file,clip,action,split"]
+    for name, clip in (("human", walk(cycles=1)), ("dog", walk(dog(), cycles=1))):
+        skeleton, frames = clip.skeleton, len(clip)
+        np.savez(
+            tmp_path / f"{name}.npz",
+            names=skeleton.names,
+            parents=skeleton.parents,
+            rest=skeleton.rest,
+            rot=np.tile(clip.to_local()[0] * 32767, (2, 1, 1)).astype(np.int16),
+            root=np.tile(clip.positions[:, 0], (2, 1)),
+            clip_start=[0, frames, 2 * frames],
+            clip_name=["a", "b"],
+        )
+        rows += [f"{name}.npz,a,walk,train", f"{name}.npz,b,walk,valid"]
+    (tmp_path / "index.csv").write_text("\n".join(rows))
+    return tmp_path
+
+
+def log_of(run):
+    return [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
+
+
+def test_training_on_bvh_files_stops_in_time_resumes_and_learns(files):
+    command = ["train", "--data", files / "clips", "--out", files / "run", "--steps", 24, *QUICK]
+    assert "Trained 1 of 24" in sata(*command, "--minutes", 0).stdout
+    assert "Trained 24 of 24" in sata(*command).stdout
+    first, last = log_of(files / "run")
+    assert (first["step"], last["step"]) == (1, 24)
+    assert last["contact"] < first["contact"]
+    assert {"velocity", "smoothness", "sliding", "penetration", "KL"} < set(last)
+    assert Network(files / "run").model.decoder.blocks.temporal[0].mlp[2].weight.any()
+    assert (files / "run" / "curves.png").is_file()
+    assert "another model" in sata(*command, "--model", "full").stderr
+
+
+def test_training_on_a_corpus_in_two_processes(corpus):
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        *SATA[1:],
+    ]
+    result = sata(
+        "train", "--data", corpus, "--out", corpus / "run", "--steps", 4, *QUICK, command=torchrun
+    )
+    assert result.returncode == 0, result.stderr
+    (line,) = log_of(corpus / "run")
+    assert line["valid creatures"] > 0
+
+
+def test_eval_puts_the_network_ahead_of_the_still_baselines(corpus):
+    printed = sata(
+        "eval", "--data", corpus, "--splits", "valid", "--sheet", corpus / "sheet.png"
+    ).stdout
+    table = printed.split("## ")[1].splitlines()
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table if "|" in line]
+    errors = {(row[1], row[2]): float(row[rows[0].index("JP")]) for row in rows[2:]}
+    for bodies in ("humans", "creatures"):
+        assert errors[bodies, "raw network"] < 0.7 * errors[bodies, "mean pose"]
+    assert (corpus / "sheet.png").is_file()
+
+
+def test_a_run_that_is_killed_ends_as_one_that_was_not(corpus):
+    def command(name):
+        return ["train", "--data", corpus, "--out", corpus / name, "--steps", 12, "--save-every", 3]
+
+    doomed = subprocess.Popen([*SATA, *map(str, command("killed")), *QUICK])
+    while doomed.poll() is None and not (corpus / "killed" / "log.jsonl").exists():
+        time.sleep(0.02)
+    doomed.kill()
+    doomed.wait()
+    assert log_of(corpus / "killed")[-1]["step"] < 12
+    for name in ("killed", "whole"):
+        assert "Trained 12 of 12" in sata(*command(name), *QUICK).stdout
+    resumed, whole = (log_of(corpus / name)[-1] for name in ("killed", "whole"))
+    assert resumed["loss"] == pytest.approx(whole["loss"], rel=0.05)
+
+
+def test_a_widened_model_starts_with_the_same_results():
+    network, poses = Network(name="compact"), prepare(Rig.of(human()).read(walk(cycles=1)))
+    before = network(poses, body := Rig.of(dog()).body).ends
+    network.model = widen(network.model.cpu(), SIZES["full"]).to(network.device).eval()
+    assert np.allclose(network(poses, body).ends, before, atol=2e-3)
+
+
+@pytest.mark.parametrize("part", get_args(Part))
+def test_an_ablation_leaves_its_part_untrained(corpus, part):
+    settings = Settings(
+        corpus, corpus / "run", steps=2, pose_share=0, batch=2, invented=0, without=part
+    )
+    train(settings)
+    model = Network(corpus / "run").model
+    torch.manual_seed(settings.seed)
+    fresh = type(model)(model.size).state_dict()
+    names = {"spatial": "spatial.0.attention", "gnn": "bones.nn", "modulation": "scale_shift"}
+    names |= {"temporal": "temporal.0.attention", "text": "text.weight"}
+    for other, name in names.items():
+        moves = [
+            (w.cpu() - fresh[k].half()).abs().max()
+            for k, w in model.state_dict().items()
+            if name in k
+        ]
+        assert (max(moves) < 2e-5) == (other == part), other
+
+
+def test_humans_only_leaves_out_the_creatures(corpus):
+    assert [performer.is_human for performer in load_performers(corpus, "train")] == [True, False]
+
+
+@needs_shared
+def test_every_rig_of_the_train_split_is_accepted():
+    assert sum(1 for _ in read_clips(SHARED / "corpus", "train")) > 150
