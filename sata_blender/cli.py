@@ -10,15 +10,13 @@ from typing import Annotated
 import tyro
 from tyro.conf import OmitArgPrefixes, arg
 
-from .backend.filing import Retargeter
+from .backend.filing import Retargeter, load_annotations, read_rig
 from .backend.filing.blender import Blender
 from .backend.sizes import ModelName
 from .backend.training.schedule import Settings
 from .errors import SataError
-from .motion import bvh
+from .motion.description import describe as describe_joints
 from .motion.options import Options, RootMotion
-from .motion.rig import Rig
-from .motion.roles import sentence
 from .paths import WEIGHTS
 
 _DESCRIPTION = "Move an animation from any skeleton to any other."
@@ -36,6 +34,8 @@ def retarget(
     action: str | None = None,
     source_armature: str | None = None,
     target_armature: str | None = None,
+    source_annotations: Path | None = None,
+    target_annotations: Path | None = None,
     overwrite: bool = False,
     model: ModelName | None = None,
     weights: Path = WEIGHTS,
@@ -52,14 +52,19 @@ def retarget(
         action: One of the source's actions. The default is all of them.
         source_armature: Its name, if the source has several.
         target_armature: Its name, if the target has several.
+        source_annotations: A preset from the Joints panel, for the source.
+        target_annotations: A preset from the Joints panel, for the target.
         overwrite: In a folder of results, replace the files that are there already.
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
     options, armatures = Options(raw, mirror, root_motion), (source_armature, target_armature)
-    outcomes = []
+    notes, outcomes = (
+        (load_annotations(source_annotations), load_annotations(target_annotations)),
+        [],
+    )
     with closing(Blender()) as blender:
-        work = Retargeter(target, options, model, weights, action, armatures, blender)
+        work = Retargeter(target, options, model, weights, action, armatures, notes, blender)
         if source.is_dir():
             counted = work.folder(source, out, overwrite=overwrite)
         else:
@@ -76,32 +81,25 @@ def retarget(
         raise SataError(f"{failed} of {len(outcomes)} failed.")
 
 
-def describe(rig: Path, /) -> None:
-    """Print what each joint of a BVH file is taken to be, as CSV.
+def describe(rig: Path, /, annotations: Path | None = None, armature: str | None = None) -> None:
+    """Print what each joint of a rig is taken to be, as CSV.
 
     Args:
-        rig: The BVH file.
+        rig: A BVH, FBX, glTF or .blend file.
+        annotations: A preset from the Joints panel.
+        armature: Its name, if the file has several.
     """
-    file = bvh.read(rig)
-    anatomy = Rig.of(file.clip()).anatomy
-    table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(["bone", "side", "chain", "description", "part", "number", "bears_weight"])
-    for index, (joint, role) in enumerate(zip(file.joints, anatomy.roles, strict=True)):
-        if not joint.is_site:
-            bears = "yes" if index in anatomy.bearing else "no"
-            table.writerow(
-                [
-                    joint.name,
-                    role.side,
-                    role.chain,
-                    sentence(role),
-                    role.part,
-                    role.number or "",
-                    bears,
-                ]
-            )
-    for doubt in anatomy.doubts:
-        print(f"Check {doubt}", file=sys.stderr)
+    found = read_rig(rig, armature, load_annotations(annotations))
+    columns = ["bone", "side", "chain", "description", "part", "number", "bears_weight", "origin"]
+    table, skeleton = csv.writer(sys.stdout, lineterminator="\n"), found.skeleton
+    table.writerow(columns)
+    for row, below in zip(describe_joints(found.anatomy), skeleton.children, strict=True):
+        if below:
+            role, bears = row.role, "yes" if row.bears else "no"
+            place = [role.part, role.number or "", bears]
+            table.writerow([row.bone, role.side, role.chain, row.sentence, *place, row.origin])
+        if row.doubt:
+            print(f"Check {row.bone}: {row.doubt}", file=sys.stderr)
 
 
 def train(settings: OmitArgPrefixes[Settings]) -> None:

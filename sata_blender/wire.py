@@ -10,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .motion.annotations import Annotation
 from .motion.clip import Clip, Skeleton
 from .motion.take import Take
 
@@ -26,7 +27,8 @@ class Message:
 
     def put_clip(self, key: str, clip: Clip) -> None:
         skeleton = clip.skeleton
-        self.fields[key] = [skeleton.name, skeleton.names, skeleton.floor, clip.fps]
+        notes = {name: note.to_json() for name, note in skeleton.annotations.items()}
+        self.fields[key] = [skeleton.name, skeleton.names, skeleton.floor, notes, clip.fps]
         arrays = {name: getattr(skeleton, name) for name in ("parents", "rest", *_OPTIONAL)}
         arrays |= {"rotations": clip.rotations, "positions": clip.positions}
         self.arrays |= {
@@ -34,12 +36,13 @@ class Message:
         }
 
     def clip(self, key: str) -> Clip:
-        name, names, floor, fps = self.fields[key]
+        name, names, floor, notes, fps = self.fields[key]
+        notes = {bone: Annotation.from_json(note) for bone, note in notes.items()}
         parents, rest, rotations, positions = (
             self.arrays[f"{key}.{part}"] for part in ("parents", "rest", "rotations", "positions")
         )
         movable, skinned = (self.arrays.get(f"{key}.{part}") for part in _OPTIONAL)
-        skeleton = Skeleton(name, tuple(names), parents, rest, movable, skinned, floor)
+        skeleton = Skeleton(name, tuple(names), parents, rest, movable, skinned, floor, notes)
         return Clip(skeleton, rotations, positions, fps)
 
     def put_takes(self, takes: Sequence[Take]) -> None:

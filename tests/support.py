@@ -12,7 +12,7 @@ from sata_blender.motion import quat
 from sata_blender.motion.arrays import angle_between, length
 from sata_blender.motion.clip import Clip, Skeleton
 from sata_blender.motion.procedural.gaits import Gait, perform
-from sata_blender.motion.procedural.skeletons import human
+from sata_blender.motion.procedural.skeletons import Builder, human
 from sata_blender.motion.rig import Rig
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -98,6 +98,28 @@ def joints_of(skeleton):
 def rooted(skeleton):
     joints = joints_of(skeleton) | {"root": (None, (0, 0, 0))}
     return from_joints("Rooted", joints | {"hips": ("root", joints["hips"][1])})
+
+
+def six_limbed():
+    """Upright and nameless. Its upper arms rise like wings, and its lower ones touch the floor."""
+    rig = Builder("hips", (0, 0, 0.8))
+    spine = [
+        (0, 0, 0.95),
+        (0, 0, 1.15),
+        (0, 0, 1.35),
+        (0, 0, 1.55),
+        (0, -0.02, 1.65),
+        (0, -0.1, 1.9),
+    ]
+    rig.chain("hips", ["spine1", "spine2", "spine3", "neck", "head"], spine)
+    leg = [(0, 0.76), (-0.03, 0.42), (0, 0.08), (-0.14, 0), (-0.21, 0)]
+    rig.pair("hips", ["thigh", "shin", "foot", "toe"], [(0.1, y, z) for y, z in leg])
+    raised = [(0.2, 0, 1.5), (0.42, 0.03, 1.68), (0.62, 0, 1.85), (0.72, 0, 1.93)]
+    rig.pair("spine3", ["upperarm", "forearm", "hand"], raised)
+    dragging = [(0.17, -0.08, 1.2), (0.3, -0.3, 0.7), (0.34, -0.55, 0.2), (0.36, -0.64, 0.0)]
+    rig.pair("spine2", ["upperarm2", "forearm2", "hand2"], dragging)
+    skeleton = rig.finish("Creature")
+    return nameless(skeleton), dict(zip(skeleton.names, nameless(skeleton).names, strict=True))
 
 
 def without(skeleton, *prefixes):

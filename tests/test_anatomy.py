@@ -180,7 +180,10 @@ def test_a_misnamed_side_is_overruled_and_doubted():
     )
     anatomy = analyse(replace(human(), names=swapped))
     assert anatomy.roles[swapped.index("thigh.R")].side == "left"
-    assert "thigh.R: lies on the left, whatever its name" in anatomy.doubts
+    assert (
+        anatomy.doubts[anatomy.skeleton.names.index("thigh.R")]
+        == "lies on the left, whatever its name"
+    )
 
 
 def test_a_single_bone_is_refused():

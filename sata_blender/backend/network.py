@@ -80,6 +80,8 @@ class Network:
         blended = (
             self._slide(run, (len(latents), 4 + 10 * len(body)), len(body), progress).cpu().double()
         )
+        # Errors from frame to frame would show as jerk. This leaves slower motion as it is.
+        blended[2:-2] -= blended.diff(n=4, dim=0) / 16
         bones = blended[:, 4:].unflatten(1, (len(body), 10))
         matrices = roma.special_gramschmidt(bones[..., :9].unflatten(-1, (3, 3)), 1e-9)
         turns = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(matrices))

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import quat
 from .arrays import FORWARD, LEFT, LEVEL, MIRROR, Bools, Floats, Ints, cross, length, unit
-from .roles import SEGMENTS, Role
+from .roles import SEGMENTS, TRUNK, Role
 
 
 @dataclass(eq=False)
@@ -107,9 +107,15 @@ class Body:
                 (limb.segments if role.part in SEGMENTS else group).append(bone)
         return limbs
 
+    def is_excused(self, leg: Limb) -> bool:
+        """Whether a limb that it stands on was told to follow something other than its steps."""
+        return leg.label in self.leads or (
+            len(self.legs) <= 2 and leg.role.chain in ("arm", "wing")
+        )
+
     @cached_property
     def chains(self) -> list[Chain]:
-        trunk = [(name, self.chain(name)) for name in ("spine", "neck", "head", "jaw", "tail")]
+        trunk = [(name, self.chain(name)) for name in TRUNK]
         return [
             Chain(name, 0, max(int(self.parents[bones[0]]), 0), bones, bones)
             for name, bones in trunk

@@ -1,12 +1,13 @@
 """A rig as its file has it, and motion on it. Z is up."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..errors import SataError
 from . import quat
+from .annotations import Annotations
 from .arrays import Bools, Floats, Ints, sample
 
 MAX_JOINTS = 4_000
@@ -36,6 +37,7 @@ class Skeleton:
     movable: Bools | None = None  # [J] may leave its place on its parent; None: roots only
     skinned: Bools | None = None  # [J] moves a mesh; None: there is no mesh to tell
     floor: float | None = None  # the height that results stand on; None: the rest pose's
+    annotations: Annotations = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.names)

@@ -17,8 +17,9 @@ class Footfall:
 
 def leading_leg(source: Body, target: Body, limb: Limb) -> Limb | None:
     """Pair for pair from the back; pairs beyond the source's step on the diagonal."""
-    if limb.label in target.leads:
-        return next((leg for leg in source.legs if leg.label == target.leads[limb.label]), None)
+    if target.is_excused(limb):
+        wanted = target.leads.get(limb.label, limb.label)
+        return next((leg for leg in source.legs if leg.label == wanted), None)
     ours = [leg for leg in target.legs if leg.sign == limb.sign]
     place = ours.index(limb)
     theirs = [leg for leg in source.legs if leg.sign == limb.sign]

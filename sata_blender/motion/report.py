@@ -62,7 +62,10 @@ def report(
     for rig in (target, source):
         if rig.skeleton is not rig.original:
             lines.append(f"{rig.skeleton.name} does not stand at rest, so its frames were used")
-        doubts += [f"Check {rig.skeleton.name}, {doubt}" for doubt in rig.anatomy.doubts]
+        doubts += [
+            f"Check {rig.skeleton.name}, {rig.skeleton.names[joint]}: {doubt}"
+            for joint, doubt in rig.anatomy.doubts.items()
+        ]
     more = len(doubts) - _MOST_DOUBTS
     return lines + doubts[:_MOST_DOUBTS] + [f"And {more} more doubts"] * (more > 0)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import SataError
 from . import loops, quat
+from .anatomy.heeding import notes_of
 from .arrays import LEVEL, UP, Bools, Floats, Ints, length, runs
 from .body import Body, Motion
 from .clip import Clip
@@ -16,6 +17,7 @@ from .mirroring import mirrored
 from .options import NOTHING, USUAL, Contacts, Options
 from .polish import Polished, polish
 from .polish.fingers import pose_fingers
+from .polish.limits import keep_to_limits
 from .polish.namesakes import follow_namesakes
 from .polish.props import carry_props
 from .polish.steps import Steps
@@ -96,12 +98,15 @@ def retarget(clip: Clip, target: Rig, network: Network, options: Options = USUAL
         driven |= spread_twist(source, target, rotations)
         if main.polished.exact.any():
             driven |= follow_namesakes(source, posed, target, rotations, driven)
+        keep_to_limits(target, rotations)
     written, travel = write_with_travel(target, ours, rotations, options.root_motion)
     written, props = carry_props(source, clip, target, written) if main.polished else (written, ())
     for chain in body.chains:
         if leads.get(chain.label) == NOTHING:
             driven -= target.joints_of(chain) - {target.anatomy.tree.root}
     driven.update(props)
+    notes = notes_of(target.skeleton)
+    driven -= {j for j, note in notes.items() if note.left_out and j != target.anatomy.tree.root}
     core = [chain for chain in body.chains if chain.label == "spine" or body.bears[chain.main[0]]]
     joints = np.arange(len(target.skeleton))
     return Result(

@@ -1,5 +1,6 @@
 """What a joint can be, and the species-neutral sentence that says so."""
 
+from functools import cache
 from typing import NamedTuple
 
 CENTRE = "centre"
@@ -7,6 +8,13 @@ SIDES = ("left", "right")
 OPPOSITE = {"left": "right", "right": "left", CENTRE: CENTRE}
 
 LIMBS = ("arm", "leg", "wing", "fin", "tentacle")
+TRUNK = ("spine", "neck", "head", "jaw", "tail")
+# What an annotation may say. An empty part leaves the place in the chain to the rig's shape.
+CHAINS = (*TRUNK, *LIMBS, "finger", "face", "other")
+PARTS = (
+    *("", "pelvis", "lower", "middle", "chest", "base", "upper", "tip"),
+    *("girdle", "end", "toe", "feather", "whole"),
+)
 # The parts of a limb that lie between its girdle and its hand or foot.
 SEGMENTS = ("whole", "upper", "middle", "lower")
 # Limbs of one kind are numbered from the front when there is more than one pair.
@@ -69,6 +77,7 @@ def sentence(role: Role) -> str:
     return (_FEATHER if role.part == "feather" else _LIMB_PARTS[role.part]).format(limb=limb)
 
 
+@cache
 def vocabulary() -> list[Role]:
     """Every role that the network can be given."""
     roles = [Role(chain, part) for chain, part in _TRUNK]

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
-from bpy.types import Context, Object, Operator
+from bpy.types import Context, Object
 
 from ..errors import SataError
 from ..scene import compat, writing
@@ -14,7 +14,7 @@ from ..scene.takes import Reading, check_readable
 from ..scene.target import Target
 from ..scene.tasks import Handle, Task
 from .corrections import refresh_pair
-from .running import LongOperator, status
+from .running import LongOperator, QuickOperator, status
 from .settings import backend, batch_actions, frame_span, model, scene_settings, wishes
 
 
@@ -103,15 +103,7 @@ class SATA_OT_update_result(_Retargets):
         "Redo the active armature's result in the same action, with the options and corrections "
         "as they are now. Keys that you have edited in it are replaced"
     )
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        try:
-            result_on_show(context)
-        except SataError as error:
-            cls.poll_message_set(str(error))
-            return False
-        return super().poll(context)
+    check_context = staticmethod(result_on_show)
 
     def begin(self, context: Context) -> Task[list[Outcome]]:
         settings, (target, record) = scene_settings(context), result_on_show(context)
@@ -132,7 +124,7 @@ class SATA_OT_update_result(_Retargets):
         ).run(backend(context))
 
 
-class SATA_OT_show_result(Operator):
+class SATA_OT_show_result(QuickOperator):
     bl_idname = "sata.show_result"
     bl_label = "Show result"
     bl_description = "Play this result on its armature"
@@ -141,14 +133,9 @@ class SATA_OT_show_result(Operator):
     target: StringProperty(description="The armature's name")  # type: ignore[valid-type]
     action: StringProperty(description="The result's name")  # type: ignore[valid-type]
 
-    def execute(self, _context: Context) -> set[Any]:
+    def run(self, _context: Context) -> None:
         target, action = bpy.data.objects.get(self.target), bpy.data.actions.get(self.action)
-        try:
-            if not (target and action):
-                raise SataError(f"{self.action} or {self.target} has been renamed or removed.")
-            writing.check_writable(target)
-        except SataError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        if not (target and action):
+            raise SataError(f"{self.action} or {self.target} has been renamed or removed.")
+        writing.check_writable(target)
         writing.play(target, action)
-        return {"FINISHED"}

@@ -1,7 +1,8 @@
-"""Operators that take a while: modal from the panel, and blocking from a script."""
+"""What operators share. One that takes a while is modal from the panel, and blocks a script."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import bpy
 from bpy.app.handlers import persistent
@@ -19,6 +20,7 @@ class Status:
     task: Task[Any] | None = None
     progress: Progress | None = None
     outcomes: list[Outcome] = field(default_factory=list)
+    refusal: str = ""  # of the last long operator
 
     def stop(self) -> None:
         task, self.task, self.progress = self.task, None, None
@@ -36,8 +38,49 @@ def stop_for_another_state(*_: object) -> None:
     status.outcomes = []
 
 
-class LongOperator(Operator):
+def can_run(operator: Any, context: Context, check: Callable[[Context], object]) -> bool:
+    """A poll that says why not."""
+    try:
+        if status.progress:
+            raise SataError("SATA is busy: wait for it, or press Esc.")
+        check(context)
+    except SataError as error:
+        operator.poll_message_set(str(error).rstrip("."))
+        return False
+    return True
+
+
+class _Checked(Operator):
     bl_options = {"UNDO"}  # noqa: RUF012
+    # Raises with the reason if the operator cannot run.
+    check_context: ClassVar[Any] = staticmethod(lambda _context: None)
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return can_run(cls, context, cls.check_context)
+
+    def _refuse(self, error: SataError | OSError) -> set[str]:
+        is_own = isinstance(error, SataError)
+        status.refusal = str(error) if is_own else f"{error.filename}: {error.strerror}."
+        self.report({"ERROR"}, status.refusal)
+        return {"CANCELLED"}
+
+
+class QuickOperator(_Checked):
+    def run(self, context: Context) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> set[Any]:
+        status.refusal = ""
+        try:
+            self.run(context)
+        except (SataError, OSError) as error:
+            return self._refuse(error)
+        redraw(context, "UI", "WINDOW")
+        return {"FINISHED"}
+
+
+class LongOperator(_Checked):
     _task: Task[Any]
 
     def begin(self, context: Context) -> Task[Any]:
@@ -46,12 +89,6 @@ class LongOperator(Operator):
     def end(self, context: Context, result: Any) -> None:
         raise NotImplementedError
 
-    @classmethod
-    def poll(cls, _context: Context) -> bool:
-        if status.progress:
-            cls.poll_message_set("SATA is busy: wait for it, or press Esc")
-        return not status.progress
-
     def execute(self, context: Context) -> set[Any]:
         state = self._start(context)
         while state == {"RUNNING_MODAL"}:
@@ -59,8 +96,9 @@ class LongOperator(Operator):
         return state
 
     def invoke(self, context: Context, _event: Event) -> set[Any]:
-        if bpy.app.background:
-            return self.execute(context)
+        return self.execute(context) if bpy.app.background else self.start_modal(context)
+
+    def start_modal(self, context: Context) -> set[Any]:
         state = self._start(context)
         if state == {"RUNNING_MODAL"}:
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
@@ -91,9 +129,10 @@ class LongOperator(Operator):
         redraw(context, "UI", "WINDOW")
 
     def _start(self, context: Context) -> set[str]:
+        status.refusal = ""
         try:
             self._task = status.task = self.begin(context)
-        except SataError as error:
+        except (SataError, OSError) as error:
             return self._refuse(error)
         status.progress = (0.0, "Starting")
         return {"RUNNING_MODAL"}
@@ -111,10 +150,6 @@ class LongOperator(Operator):
         finally:
             status.progress = progress
         return {"RUNNING_MODAL"}
-
-    def _refuse(self, error: SataError) -> set[str]:
-        self.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
 
 
 def redraw(context: Context, *regions: str) -> None:

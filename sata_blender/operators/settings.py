@@ -12,6 +12,7 @@ from ..errors import SataError
 from ..motion.options import Correction, Options
 from ..scene.client import Backend
 from ..scene.target import TimelineContacts, Wishes
+from ..scene.words import T5Source
 
 ADDON = str(__package__).rpartition(".")[0]
 
@@ -64,6 +65,16 @@ def _contacts(clip: Any) -> TimelineContacts:
         leg: [sorted([c.start, c.end]) for c in clip.contacts if c.leg == leg]
         for leg in clip.legs.splitlines()
     }
+
+
+def preferences(context: Context) -> Any:
+    return context.preferences.addons[ADDON].preferences
+
+
+def t5_source(context: Context) -> T5Source:
+    folder = bpy.path.abspath(preferences(context).t5_folder) or os.environ.get("SATA_T5", "")
+    cache = Path(bpy.utils.extension_path_user(ADDON, path="embeddings"))
+    return T5Source(folder, bpy.app.online_access, cache)
 
 
 def backend(context: Context) -> Backend:

@@ -9,8 +9,10 @@ from bpy.types import Armature, Bone, Object
 from ..errors import SataError
 from ..motion import quat
 from ..motion.anatomy.names import read_names
+from ..motion.annotations import Annotations
 from ..motion.arrays import Floats, angle_between, cross, length, reject, unit
 from ..motion.clip import Clip, Skeleton, check_limits
+from .annotating import annotations_of
 from .rigs.layout import Layout
 from .skin import skin_points, skin_tip
 
@@ -76,8 +78,16 @@ def read_bones(armature: Object, layout: Layout, to_world: Floats) -> Bones:
         movable=np.array([name in movable for name in names] + no_tips),
         skinned=None if skinned is None else np.array(skinned + no_tips),
         floor=0.0 if is_sunk and skinned is None else None,
+        annotations=_annotations(armature, layout),
     )
     return Bones(skeleton, layout, to_world, rest)
+
+
+def _annotations(armature: Object, layout: Layout) -> Annotations:
+    """A preset may name a control, which then speaks for the bone that it moves."""
+    notes = annotations_of(armature)
+    meant = {bone: note for name, note in notes.items() if (bone := layout.body_bone(name))}
+    return meant | {name: note for name, note in notes.items() if name in layout.body}
 
 
 def _skinned(armature: Object, bones: list[Bone], skin: dict[str, Floats]) -> list[bool] | None:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from bpy.types import Action, Object
 
 from .. import wire
 from ..errors import SataError
+from ..motion.annotations import Annotation, check_fits
 from ..motion.options import Options
 from ..motion.take import Take
 from ..wire import Message
-from . import compat, formats, reading
+from . import annotating, compat, formats, reading
 from .client import Backend
 from .job import Job
 from .takes import Reading
@@ -25,12 +27,14 @@ from .tasks import finish
 
 def serve(python: str) -> None:
     """Answer the message in each file that is named on standard input."""
+    annotating.register()
+    jobs: dict[str, Any] = {"read": _read, "rig": _rig, "write": partial(_write, python)}
     for line in sys.stdin.buffer:
         letter = Path(os.fsdecode(line.rstrip()))
         with letter.open("rb") as file:
             request = wire.receive(file)
         try:
-            reply = _read(request) if request.kind == "read" else _write(request, python)
+            reply = jobs[request.kind](request)
         except SataError as error:
             reply = Message("error", fields={"text": str(error)})
         with letter.open("wb") as file:
@@ -60,6 +64,16 @@ def _read(request: Message) -> Message:
     return reply
 
 
+def _rig(request: Message) -> Message:
+    formats.open_file(path := Path(request.fields["path"]))
+    scene: Any = bpy.context.scene
+    target = Target(scene, _choose(path, request.fields["armature"], "--armature"), Wishes())
+    finish(target.read())
+    reply = Message("result")
+    reply.put_clip("rig", target.sample)
+    return reply
+
+
 @dataclass
 class _Given:
     title: str
@@ -70,12 +84,16 @@ class _Given:
         return self.take
 
 
-def _write(request: Message, python: str) -> Message:
+def _write(python: str, request: Message) -> Message:
     fields, takes = request.fields, request.takes()
     path, out = Path(fields["path"]), Path(fields["out"])
     formats.open_file(path)
     scene: Any = bpy.context.scene
     target = _choose(path, fields["armature"], "--target-armature")
+    notes = {name: Annotation.from_json(note) for name, note in fields["annotations"].items()}
+    if notes:
+        check_fits(notes, tuple(target.pose.bones.keys()), path.name)
+        annotating.store(target, notes)
     if path.suffix.lower() != ".blend":
         fps = takes[0].timeline_fps
         scene.render.fps = max(round(fps), 1)

@@ -6,14 +6,20 @@ from typing import Any
 
 import bpy
 
-from ..operators import batch, retarget
+from ..operators import batch, gemini, retarget
 from ..operators import corrections as correcting
+from ..operators import joints as annotate
 from ..operators.running import stop_for_another_state
+from ..scene import annotating
 from ..scene.client import stop_worker
-from . import corrections, pairs, panel, properties
+from . import corrections, joint_fields, joints, overlay, pairs, panel, properties
 
 # In the order of registration, which is also that of the panels.
-_MODULES = (pairs, properties, retarget, batch, correcting, panel, corrections)
+_MODULES = (
+    *(pairs, joint_fields, properties),
+    *(retarget, batch, correcting, annotate, gemini),
+    *(panel, corrections, joints),
+)
 _HANDLERS = (
     ("undo_post", stop_for_another_state),
     ("redo_post", stop_for_another_state),
@@ -32,10 +38,13 @@ def register() -> None:
                 _undoing.append(partial(bpy.utils.unregister_class, each))
     _TYPES.Scene.sata = bpy.props.PointerProperty(type=properties.SataSettings)  # type: ignore[func-returns-value]
     _undoing.append(partial(delattr, _TYPES.Scene, "sata"))
+    annotating.register()
+    _undoing.append(annotating.unregister)
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
         _undoing.append(partial(getattr(bpy.app.handlers, event).remove, handler))
     _draw_in(_TYPES.SpaceDopeSheetEditor, corrections.draw_contact_bars, "POST_PIXEL")
+    _draw_in(_TYPES.SpaceView3D, overlay.draw_chains, "POST_VIEW")
 
 
 def _draw_in(space: Any, draw: Callable[[], None], stage: str) -> None:

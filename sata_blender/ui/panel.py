@@ -24,7 +24,9 @@ class SATA_PT_retarget(Sidebar):
         settings, fields = scene_settings(context), self.fields()
         fields.prop(settings, "source")
         if settings.use_batch:
-            fields.label(text=f"Batch of {len(batch_actions(settings))} actions", icon="DOCUMENTS")
+            fields.label(
+                text=f"Actions in the batch: {len(batch_actions(settings))}", icon="DOCUMENTS"
+            )
         else:
             animation = settings.source and settings.source.animation_data
             playing = animation.action.name if animation and animation.action else ""

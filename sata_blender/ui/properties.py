@@ -16,6 +16,7 @@ from bpy.types import Action, AddonPreferences, Context, Object, PropertyGroup
 
 from ..operators.settings import ADDON
 from ..scene.compat import moves_bones_of
+from .joint_fields import SataJoints
 from .pairs import SataPair
 
 SETTINGS_VERSION = 1
@@ -117,6 +118,7 @@ class SataSettings(PropertyGroup):
         description="Give each result a muted NLA track, named after its source action",
         options=set(),
     )
+    joints: PointerProperty(type=SataJoints, description="The fields of the Joints panel")
     pairs: CollectionProperty(type=SataPair, description="Corrections, for each pair of rigs")
 
 
@@ -129,6 +131,31 @@ class SataPreferences(AddonPreferences):
         "with CUDA. Leave it empty for SATA_PYTHON, or else the bundled PyTorch",
         subtype="FILE_PATH",
     )
+    t5_folder: StringProperty(
+        name="T5 Folder",
+        description="A copy of google-t5/t5-base, which reads your own words about joints. Leave "
+        "it empty for SATA_T5, or else to download it once from Hugging Face",
+        subtype="DIR_PATH",
+    )
+    gemini_model: StringProperty(
+        name="Gemini Model",
+        description="The model that describes joints. Google retires models from time to time",
+        default="gemini-4-hydrogen",
+    )
+    gemini_key_file: StringProperty(
+        name="Gemini Key File",
+        description="A text file that holds your API key. Leave it empty for GEMINI_API_KEY",
+        subtype="FILE_PATH",
+    )
+    gemini_seconds: FloatProperty(
+        name="Gemini Timeout",
+        description="How many seconds to wait for an answer",
+        default=120.0,
+        min=1.0,
+        max=900.0,
+        precision=0,
+    )
 
     def draw(self, _context: Context) -> None:
-        self.layout.prop(self, "backend_python")
+        for name in self.__annotations__:
+            self.layout.prop(self, name)

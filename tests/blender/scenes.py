@@ -106,6 +106,10 @@ def start_retarget():
     return installed("operators.retarget").retarget_selected(bpy.context)
 
 
+def survey(armature):
+    return installed("scene.survey").survey(bpy.context.scene, armature)
+
+
 def report():
     return installed("operators.running").status.outcomes[0].report
 
@@ -157,6 +161,7 @@ _VOLATILE = {
     "tag",
     "is_evaluated",
     "tool_settings",
+    "joints",  # the Joints panel's fields, which only show what the bones hold
 }
 
 

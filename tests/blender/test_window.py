@@ -1,3 +1,5 @@
+"""Sessions in a real window. Their screenshots land in SATA_PICTURES, if that is set."""
+
 import json
 import os
 import shutil
@@ -9,28 +11,45 @@ import bpy
 import pytest
 
 
-def test_the_window_stays_live_escape_cancels_and_one_undo_removes_the_result(tmp_path):
-    screen = ["xvfb-run", "-a", "-s", "-screen 0 1280x800x24"] if shutil.which("xvfb-run") else []
+def play(session, folder):
+    screen = ["xvfb-run", "-a", "-s", "-screen 0 1400x1000x24"] if shutil.which("xvfb-run") else []
     if sys.platform == "linux" and not screen and "DISPLAY" not in os.environ:
         pytest.fail("This test needs a display, or xvfb-run.")
-    script, out = Path(__file__).with_name("window_script.py"), tmp_path / "facts.json"
-    blender = [bpy.app.binary_path, "--factory-startup", "--enable-event-simulate", "-P", script]
-    env = os.environ | {"SATA_TEST_PATH": json.dumps(sys.path)}
+    folder = Path(os.environ.get("SATA_PICTURES", folder))
+    blender = [bpy.app.binary_path, "--factory-startup", "--enable-event-simulate"]
+    blender += ["--window-geometry", "0", "0", "1400", "1000"]
     done = subprocess.run(
-        [*screen, *blender, "--", out],
-        env=env,
+        [*screen, *blender, "-P", Path(__file__).with_name("window.py"), "--", session, folder],
+        env=os.environ | {"SATA_TEST_PATH": json.dumps(sys.path)},
         timeout=300,
         capture_output=True,
         text=True,
         check=False,
     )
     assert "Traceback" not in done.stderr, done.stderr
-    facts = json.loads(out.read_text())
+    return json.loads((folder / "facts.json").read_text())
+
+
+def test_the_window_stays_live_and_every_interruption_ends_the_job_cleanly(tmp_path):
+    facts = play("interruptions", tmp_path)
     assert facts.pop("ticks_while_running", 0) > 5, facts
     assert facts == {
         "started": ["RUNNING_MODAL"],
         "after_escape": ["Walk"],
         "after_success": ["Walk", "Walk on Dog"],
-        "after_undo": ["Walk"],
-        "objects": ["Dog", "Source"],
+        "after_undo": [["Walk"], ["Dog", "Source"]],
+        "undo_meanwhile": ["Walk"],
+        "delete_meanwhile": [["Walk"], "Dog was removed meanwhile, so nothing was changed."],
+        "open_meanwhile": [[], True],
     }
+
+
+def test_corrections_and_a_batch_draw_and_work(tmp_path):
+    assert play("corrections", tmp_path) == {"actions": ["Walk", "Walk on Hero"], "results": 2}
+
+
+def test_six_limbs_go_from_a_wrong_guess_to_a_right_retarget_through_the_panel(tmp_path):
+    facts = play("six_limbs", tmp_path)
+    assert facts.get("first_guess", "biped") != "biped", facts
+    assert facts.get("mended") == "biped", facts
+    assert facts["limb_error"] < 3

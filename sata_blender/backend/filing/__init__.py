@@ -1,15 +1,18 @@
 """Retargets from file to file. BVH is read and written here, and other formats by a Blender."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import JobLostError, SataError
 from ...motion import bvh
-from ...motion.clip import check_limits
+from ...motion.annotations import Annotations, check_fits, read_preset, unread, with_meanings
+from ...motion.clip import Clip, check_limits
 from ...motion.options import Options
 from ...motion.retarget import retarget
 from ...motion.rig import Rig
@@ -42,6 +45,7 @@ class Retargeter:
     weights: Path
     action: str | None  # which of a source file's actions, if not all
     armatures: tuple[str | None, str | None]  # the source's and the target's, if there are several
+    annotations: tuple[Annotations, Annotations]  # the source's and the target's
     blender: Blender
 
     def file(self, source: Path, out: Path) -> list[Done]:
@@ -100,6 +104,12 @@ class Retargeter:
         return outcomes
 
     def _read(self, source: Path) -> list[Take]:
+        return [
+            replace(take, clip=annotated(take.clip, self.annotations[0]))
+            for take in self._read_plain(source)
+        ]
+
+    def _read_plain(self, source: Path) -> list[Take]:
         if not _is_bvh(source):
             fields = {"path": _found(source), "armature": self.armatures[0], "action": self.action}
             return self.blender.ask(Message("read", fields=fields)).takes()
@@ -116,6 +126,7 @@ class Retargeter:
         request = Message("write", fields={"path": _found(self.target), "out": str(out.resolve())})
         request.fields |= {"armature": self.armatures[1], "options": asdict(self.options)}
         request.fields |= {"model": self.model, "weights": str(self.weights.resolve())}
+        request.fields["annotations"] = {n: a.to_json() for n, a in self.annotations[1].items()}
         request.put_takes(takes)
         return [
             Done(f"Wrote {out}" + f": {title}" * (len(takes) > 1), report, trouble)
@@ -134,7 +145,7 @@ class Retargeter:
     @cached_property
     def _rig(self) -> tuple[bvh.Bvh, Rig]:
         skeleton = bvh.read(self.target)
-        return skeleton, Rig.of(skeleton.clip())
+        return skeleton, Rig.of(annotated(skeleton.clip(), self.annotations[1]))
 
     @cached_property
     def _network(self) -> "Network":
@@ -144,6 +155,34 @@ class Retargeter:
             return Network(self.weights, self.model)
         except SataError as error:
             raise JobLostError(str(error)) from error
+
+
+def read_rig(path: Path, armature: str | None, annotations: Annotations) -> Rig:
+    if _is_bvh(path):
+        clip = bvh.read(path).clip()
+    else:
+        with closing(Blender()) as blender:
+            request = Message("rig", fields={"path": _found(path), "armature": armature})
+            clip = blender.ask(request).clip("rig")
+    return Rig.of(annotated(clip, annotations))
+
+
+def annotated(clip: Clip, annotations: Annotations) -> Clip:
+    skeleton = clip.skeleton
+    check_fits(annotations, skeleton.names, skeleton.name)
+    notes = {**skeleton.annotations, **annotations}
+    return replace(clip, skeleton=replace(skeleton, annotations=notes))
+
+
+def load_annotations(preset: Path | None) -> Annotations:
+    """A preset that was written by hand may hold words without a role. T5 then reads them."""
+    notes = read_preset(preset) if preset else {}
+    if not (sentences := unread(notes)):
+        return notes
+    from ..text.meanings import read_meanings
+
+    folder = Path(named) if (named := os.environ.get("SATA_T5")) else None
+    return with_meanings(notes, read_meanings(sentences, folder=folder, online=True))
 
 
 def _is_bvh(path: Path) -> bool:

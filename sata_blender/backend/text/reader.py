@@ -7,18 +7,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from ...motion.roles import LIMBS, ORDINALS, SIDES, Role
+from ...motion.roles import CHAINS, ORDINALS, PARTS, SIDES, Role
 from .. import tensor_files
-from .t5 import T5_WIDTH
 
+T5_WIDTH = 768
 READER_FILE = "reader.safetensors"
 # The answers for each field of a Role. The first is "not said"; for the chain, "no part of a body".
 ANSWERS: tuple[tuple[str | int, ...], ...] = (
-    ("", "spine", "neck", "head", "jaw", "tail", *LIMBS, "finger", "face", "other"),
-    (
-        *("", "pelvis", "lower", "middle", "chest", "base", "upper", "tip"),
-        *("girdle", "end", "toe", "feather"),
-    ),
+    ("", *CHAINS),
+    tuple(part for part in PARTS if part != "whole"),
     ("", *SIDES),
     tuple(range(len(ORDINALS))),
 )

@@ -14,9 +14,9 @@ from transformers import AutoTokenizer, T5EncoderModel
 from transformers.utils import logging
 
 from ...errors import SataError
+from .reader import T5_WIDTH
 
 T5_NAME = "google-t5/t5-base"
-T5_WIDTH = 768
 _FILES = ["config.json", "model.safetensors", "tokenizer.json"]
 _BATCH = 64
 _MOST_TOKENS = 96

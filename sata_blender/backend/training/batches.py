@@ -73,7 +73,11 @@ class Sampler:
         if rng.random() < 0.7:
             usual = Poses(body, carriage, np.array([0, 0, 0, 1.0]), np.zeros(len(body)))
             body = _vary(body, rng, 0.3)
-            body = augment.add_arms(body, rng) if rng.random() < 0.1 else body
+            extra = rng.random()
+            if extra < 0.1:
+                body = augment.add_arms(body, rng)
+            elif extra < 0.25:
+                body = augment.tail_as_limb(body, rng)
             carriage = copy_rotations(usual, body).turns
         return guide(source, body, carriage)
 

@@ -20,7 +20,7 @@ WEIGHTS = {
     "penetration": 2.0,
     "velocity": 8.0,
     "smoothness": 6.0,
-    "jerk": 12.0,
+    "jerk": 5.0,
     "sliding": 8.0,
     "agreement": 0.03,
     "KL": 2e-4,

@@ -10,13 +10,17 @@ from ..roles import CENTRE, LIMBS, Role
 from .facing import extent, faced_forward, find_facing
 from .gather import gather_body
 from .hands import Hand
+from .heeding import heed_bearing, heed_limbs, notes_of
 from .limbs import Pair, find_pairs, is_upright, name_pairs
-from .segments import Division, divide
+from .overruling import Labels, overrule
+from .segments import divide, limb_roles
 from .symmetry import Outline, outline
 from .tree import SHORT, Tree
 from .trunk import find_pelvis, label_trunk, path_to_head
 
 _SURE_OF_FACING = 0.6
+_LIMB_SIZED = 0.25
+_SIDE_TAGS = {"left", "right"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,7 @@ class Anatomy:
     aims: dict[int, list[int]]  # the bones that the network moves, and the joints they end at
     bearing: frozenset[int]  # the bones of limbs that bear weight
     hands: dict[int, Hand]  # by the last bone of their arm
-    doubts: list[str]
+    doubts: dict[int, str]  # by joint
 
 
 def analyse(skeleton: Skeleton) -> Anatomy:
@@ -39,10 +43,12 @@ def analyse(skeleton: Skeleton) -> Anatomy:
     facing, evidence = find_facing(tree)
     size, tree = extent(tree, facing), faced_forward(tree, facing)
     shape = outline(tree)
-    pairs = find_pairs(tree, shape)
+    pairs, notes = find_pairs(tree, shape), notes_of(skeleton)
+    heed_bearing(tree, pairs, notes)
     upright = is_upright(tree, shape, pairs)
     to_head = path_to_head(tree, shape, find_pelvis(tree, pairs), upright=upright)
     name_pairs(tree, pairs, to_head, upright=upright)
+    heed_limbs(tree, pairs, notes)
     roles, trunk_aims = label_trunk(tree, shape, pairs, to_head)
     if roles.get(tree.root, Role("face")).chain == "face":  # all else hangs from it
         roles[tree.root] = Role("spine", "pelvis")
@@ -63,16 +69,19 @@ def analyse(skeleton: Skeleton) -> Anatomy:
                 continue
             division = divide(tree, path, pair, upright=upright)
             aims |= division.aims
-            roles |= _limb_roles(tree, path, pair, role, division)
+            roles |= limb_roles(tree, path, pair, role, division)
             bearing |= set(division.parts) if pair.bears else set()
             if division.hand:
                 hands[list(division.parts)[-1]] = division.hand
+    labels = Labels(roles, aims, bearing, hands)
+    if notes:
+        overrule(tree, labels, notes, upright=upright)
     if not any(tree.gap(joint, ends[0]) > SHORT for joint, ends in aims.items()):
         raise SataError(f"{skeleton.name} is no body: no trunk or limb can be found in it.")
-    doubts = _doubts(skeleton, tree, pairs, evidence)
+    doubts = {j: doubt for j, doubt in _doubts(tree, pairs, evidence).items() if j not in notes}
     every_role = _with_the_rest(skeleton, tree, roles)
     return Anatomy(
-        skeleton, tree, size, facing, every_role, aims, frozenset(bearing), hands, doubts
+        skeleton, tree, size, facing, every_role, aims, frozenset(labels.bearing), hands, doubts
     )
 
 
@@ -82,40 +91,6 @@ def _first_child(tree: Tree, shape: Outline, joint: int) -> int:
 
 def _side(tree: Tree, path: list[int]) -> str:
     return "left" if tree.points[path, 0].mean() > 0 else "right"
-
-
-def _limb_roles(
-    tree: Tree, path: list[int], pair: Pair, limb: Role, division: Division
-) -> dict[int, Role]:
-    """The roles of a limb's own bones, of those that ride on them, and of its stem."""
-    roles = {joint: limb._replace(part="girdle") for joint in tree.path(path[0], pair.carrier)[1:]}
-    parts, hand = division.parts, division.hand
-    fingers = set(tree.below(hand.palm)[1:]) if hand else set()
-    for joint in tree.bones(tree.below(path[0])):
-        carrier = roles.get(tree.parent[joint], limb._replace(part="girdle"))
-        if joint in parts:
-            roles[joint] = limb._replace(part=parts[joint])
-        elif joint in fingers and not _is_palm(tree, joint, hand):
-            roles[joint] = Role("finger", "", limb.side)
-        elif joint in fingers:
-            roles[joint] = limb._replace(part="end")
-        elif carrier.part in ("end", "toe") and joint not in path and pair.bears:
-            roles[joint] = Role("toe", "", limb.side)
-        elif tree.says([joint], "dressing"):
-            roles[joint] = Role("other", "", limb.side)
-        elif carrier.part in ("whole", "upper", "middle", "lower") and limb.chain in ("arm", "leg"):
-            roles[joint] = limb._replace(part="twist")
-        else:
-            roles[joint] = carrier
-    return roles
-
-
-def _is_palm(tree: Tree, joint: int, hand: Hand | None) -> bool:
-    """A bone between wrist and knuckles that stands for the hand, and not for one finger."""
-    is_hand = (
-        hand is not None and len(hand.fingers) == 1 and joint in tree.path(hand.knuckles[0])[:-1]
-    )
-    return is_hand and not tree.says([joint], "finger")
 
 
 def _with_the_rest(skeleton: Skeleton, tree: Tree, roles: dict[int, Role]) -> list[Role]:
@@ -131,16 +106,22 @@ def _with_the_rest(skeleton: Skeleton, tree: Tree, roles: dict[int, Role]) -> li
     ]
 
 
-def _doubts(skeleton: Skeleton, tree: Tree, pairs: list[Pair], facing_evidence: float) -> list[str]:
-    doubts = []
+def _doubts(tree: Tree, pairs: list[Pair], facing_evidence: float) -> dict[int, str]:
+    doubts = {}
     if facing_evidence < _SURE_OF_FACING:
-        doubts.append(f"{skeleton.names[tree.root]}: little shows which way the body faces")
-    for pair in (pair for pair in pairs if pair.chain in LIMBS):
-        name = skeleton.names[pair.paths[0][0]]
-        if len(pair.paths) == 1:
-            doubts.append(f"{name}: this {pair.chain} has no partner on the other side")
+        doubts[tree.root] = "little shows which way the body faces"
+    limbs = [pair for pair in pairs if pair.chain in LIMBS]
+    is_unusual = len(limbs) > 2 and not all(pair.bears for pair in limbs)
+    for pair in pairs:
         for path in pair.paths:
-            if tree.hints[path[0]].side * np.sign(tree.points[path, 0].mean()) < 0:
-                side = _side(tree, path)
-                doubts.append(f"{skeleton.names[path[0]]}: lies on the {side}, whatever its name")
+            is_named = any(tree.hints[joint].tags - _SIDE_TAGS for joint in tree.bones(path))
+            if pair not in limbs:
+                if pair.reach > _LIMB_SIZED and not is_named:
+                    doubts[path[0]] = "long enough for a limb, but taken for none"
+            elif tree.hints[path[0]].side * np.sign(tree.points[path, 0].mean()) < 0:
+                doubts[path[0]] = f"lies on the {_side(tree, path)}, whatever its name"
+            elif len(pair.paths) == 1:
+                doubts[path[0]] = f"this {pair.chain} has no partner on the other side"
+            elif is_unusual and not is_named:
+                doubts[path[0]] = f"only their shape says that these are {pair.chain}s"
     return doubts

@@ -41,8 +41,17 @@ def _names(tree: Tree) -> float:
     middle = tree.points[tree.joints, 1].mean()
     for tags, sign in ((("head", "neck", "face", "front"), 1), (("tail", "rear"), -1)):
         if named := [joint for joint in tree.joints if tree.says([joint], *tags)]:
-            evidence += sign * np.clip((middle - tree.points[named, 1].mean()) / 0.1, -1.5, 1.5)
+            said = [joint for joint in named if tree.says([joint], "said")]
+            named, weight = said or named, 5 if said and not _is_tall(tree) else 1
+            ahead = middle - tree.points[named, 1].mean()
+            evidence += weight * sign * np.clip(ahead / 0.1, -1.5, 1.5)
     return float(evidence)
+
+
+def _is_tall(tree: Tree) -> bool:
+    """Then its head is over its middle, and says little about the front."""
+    _, depth, height = np.ptp(tree.points[tree.joints], axis=0)
+    return bool(height > 1.5 * depth)
 
 
 def _limbs(tree: Tree, shape: Outline) -> float:

@@ -4,12 +4,12 @@ import numpy as np
 
 from ..arrays import LEVEL, Floats, distance, length
 from ..clip import Skeleton
-from .names import read_names
+from .heeding import hints_of
 from .tree import SHORT, Tree
 
 
 def gather_body(skeleton: Skeleton) -> Tree:
-    hints = read_names(skeleton.names)
+    hints = hints_of(skeleton)
     children = {joint: list(below) for joint, below in enumerate(skeleton.children)}
     roots = np.flatnonzero(skeleton.parents < 0).tolist()
     rig = Tree(roots[0], children, frozenset(), skeleton.rest, hints)
@@ -56,6 +56,11 @@ class _Survey:
         hint, skinned = self.rig.hints[joint], self.skeleton.skinned
         if self.is_tip[joint]:
             return False
+        if note := self.skeleton.annotations.get(self.skeleton.names[joint]):
+            if note.left_out and ends_chain:
+                return False
+            if note.role and note.role.chain != "other":
+                return True
         if (
             ends_chain
             and hint.says("tip")

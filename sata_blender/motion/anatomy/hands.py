@@ -24,7 +24,7 @@ class Hand:
 
 def find_hand(tree: Tree, path: list[int]) -> Hand | None:
     """The hand on an arm's longest path, if the arm fans out into digits."""
-    for palm in path[1:]:
+    for palm in path[1:-1]:
         branches = [
             child
             for child in tree.bones(tree.children[palm])

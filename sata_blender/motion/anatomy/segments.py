@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from ..arrays import UP, Floats, angle_between, distance, length
-from ..roles import segment_parts
+from ..roles import Role, segment_parts
 from .hands import Hand, find_hand
 from .limbs import Pair
 from .tree import SHORT, Tree
@@ -180,3 +180,63 @@ def _add_feathers(tree: Tree, path: list[int], division: Division) -> None:
             if child not in path and tree.reach[child] > SHORT:
                 division.parts[child] = "feather"
                 division.aims[child] = [tree.longest_path(child)[-1]]
+
+
+def redivide(joints: list[int], found: Division, told: dict[int, str]) -> Division:
+    """With the shoulder or hip, and the wrist or ankle, where an annotation puts them."""
+    last = len(joints) - 1
+
+    def places(parts: dict[int, str], *wanted: str) -> list[int]:
+        return [place for place in range(last) if parts.get(joints[place]) in wanted]
+
+    after_girdle = [place + 1 for place in places(told, "girdle")[-1:] if place + 1 < last]
+    start = (places(told, "upper", "whole") + after_girdle + places(found.parts, "upper") + [0])[0]
+    start = min([start, *(max(place - 1, 0) for place in places(told, "middle", "lower", "end"))])
+    least = max([start, *places(told, "middle", "lower")]) + 1
+    ends = places(told, "end") + [p + 1 for p in places(told, "lower")] + places(found.parts, "end")
+    end = next((place for place in ends if place >= least), last)
+    moving = {**found.parts, **told}
+    segments = [p for p in range(start, end) if p == start or joints[p] in moving]
+    division = _label(joints, start, segments, end)
+    if (
+        found.hand
+        and (wrist := list(found.parts)[-1]) in list(division.parts)[len(segments) + start :]
+    ):
+        for finger in list(division.parts)[list(division.parts).index(wrist) + 1 :]:
+            del division.parts[finger], division.aims[finger]
+        division.aims[wrist], division.hand = found.aims[wrist], found.hand
+    return division
+
+
+def limb_roles(
+    tree: Tree, path: list[int], pair: Pair, limb: Role, division: Division
+) -> dict[int, Role]:
+    """The roles of a limb's own bones, of those that ride on them, and of its stem."""
+    roles = {joint: limb._replace(part="girdle") for joint in tree.path(path[0], pair.carrier)[1:]}
+    parts, hand = division.parts, division.hand
+    fingers = set(tree.below(hand.palm)[1:]) if hand else set()
+    for joint in tree.bones(tree.below(path[0])):
+        carrier = roles.get(tree.parent[joint], limb._replace(part="girdle"))
+        if joint in parts:
+            roles[joint] = limb._replace(part=parts[joint])
+        elif joint in fingers and not _is_palm(tree, joint, hand):
+            roles[joint] = Role("finger", "", limb.side)
+        elif joint in fingers:
+            roles[joint] = limb._replace(part="end")
+        elif carrier.part in ("end", "toe") and joint not in path and pair.bears:
+            roles[joint] = Role("toe", "", limb.side)
+        elif tree.says([joint], "dressing"):
+            roles[joint] = Role("other", "", limb.side)
+        elif carrier.part in ("whole", "upper", "middle", "lower") and limb.chain in ("arm", "leg"):
+            roles[joint] = limb._replace(part="twist")
+        else:
+            roles[joint] = carrier
+    return roles
+
+
+def _is_palm(tree: Tree, joint: int, hand: Hand | None) -> bool:
+    """A bone between wrist and knuckles that stands for the hand, and not for one finger."""
+    is_hand = (
+        hand is not None and len(hand.fingers) == 1 and joint in tree.path(hand.knuckles[0])[:-1]
+    )
+    return is_hand and not tree.says([joint], "finger")

@@ -18,6 +18,7 @@ def bring_hands_together(source: Motion, motion: Motion, exact: Bools) -> Motion
     body = motion.body
     arms = [limb for limb in body.limbs if limb.role.chain == "arm" and not limb.bears]
     arms = [arm for arm in arms if exact[arm.segments[0]] and len(arm.segments) > 1]
+    arms = [arm for arm in arms if arm.sign * body.starts[arm.segments[0], 0] > 0]
     theirs = [other for arm in arms if (other := counterpart(source.body, arm))]
     if len(arms) != 2 or len(theirs) != 2 or arms[0].sign == arms[1].sign:
         return motion

@@ -1,15 +1,17 @@
-"""Knees and elbows never bend backward."""
+"""Knees and elbows never bend backward, and joints keep to the limits that were set for them."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, ramp
+from ..arrays import Bools, Floats, ramp
 from ..body import Motion
 from ..ik import signed_bends
+from ..rig import Rig
 
 _LEAST_BEND = np.radians(4)
+_SOFT = 0.8  # the share of a limit from which a joint slows down
 
 
 def unbend_backward_joints(motion: Motion, exact: Bools) -> Motion:
@@ -39,3 +41,24 @@ def unbend_backward_joints(motion: Motion, exact: Bools) -> Motion:
                 quat.about(hinges[:, joint], excess)[:, None], turns[:, bones]
             )
     return replace(motion, turns=turns)
+
+
+def keep_to_limits(rig: Rig, rotations: Floats) -> None:
+    """Edit the rig's `rotations` [F, J, 4]. A joint that is left out does not turn at all."""
+    tree = rig.anatomy.tree
+    for joint in tree.bones(tree.joints[1:]):
+        note = rig.skeleton.annotations.get(rig.skeleton.names[joint])
+        if not note or (note.limit is None and not note.left_out):
+            continue
+        most = max(np.radians(0 if note.left_out else note.limit or 0), 1e-9)
+        carrier = rotations[:, tree.parent[joint]]
+        own = quat.relative(carrier, rotations[:, joint])
+        angle, room = np.maximum(quat.angle(own), 1e-12), (1 - _SOFT) * most
+        allowed = np.minimum(angle, most - room) + room * np.tanh(
+            np.maximum(angle - most + room, 0) / room
+        )
+        change = quat.mul(
+            quat.mul(carrier, quat.scale(own, allowed / angle)), quat.inverse(rotations[:, joint])
+        )
+        below = tree.below(joint)
+        rotations[:, below] = quat.mul(change[:, None], rotations[:, below])

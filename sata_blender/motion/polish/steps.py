@@ -35,7 +35,7 @@ def plan_steps(
         planted, level = fall.planted > 0.5, _levels(fall)
         lead = leading_leg(poses.body, body, limb)
         slip = np.zeros((len(motion), 3))
-        if not lead and limb.label in body.leads:  # it was told to follow something else
+        if not lead and body.is_excused(limb):
             planted = np.zeros_like(planted)
         elif exact[limb.segments[0]] and lead:
             if not source.skates:

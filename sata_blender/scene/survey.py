@@ -1,0 +1,104 @@
+"""What the add-on takes each bone of an armature to be, kept for as long as the rig stays so."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ..errors import SataError
+from ..motion.annotations import Annotation
+from ..motion.arrays import MIRROR, length
+from ..motion.clip import Clip
+from ..motion.description import Description, describe
+from ..motion.mirroring import other_side
+from ..motion.rig import Rig
+from .rigs.layout import Layout
+from .target import Target, Wishes
+from .tasks import finish
+
+_KEPT = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    sample: Clip
+    rig: Rig
+    layout: Layout
+    from_world: Matrix  # as the armature stood then
+
+    @cached_property
+    def joints(self) -> dict[str, Description]:
+        return {row.bone: row for row in describe(self.rig.anatomy) if row.bone in self.layout.body}
+
+    def annotation(self, name: str) -> Annotation:
+        return self.sample.skeleton.annotations.get(name, Annotation())
+
+    def chain(self, name: str) -> list[str]:
+        """The connected bones that have the same role as this one."""
+        skeleton, roles = self.rig.skeleton, self.rig.anatomy.roles
+        top = skeleton.names.index(name)
+
+        def is_alike(joint: int) -> bool:
+            return roles[joint]._replace(part="") == roles[top]._replace(part="")
+
+        for above in skeleton.ancestors(top):
+            is_fork = len(skeleton.children[above]) > 1 and roles[top].chain in ("face", "other")
+            if not is_alike(above) or is_fork:
+                break
+            top = above
+        found = [top]
+        for joint in found:
+            found += filter(is_alike, skeleton.children[joint])
+        return [skeleton.names[joint] for joint in found if skeleton.children[joint]]
+
+    def partner(self, name: str) -> str | None:
+        """The bone on the other side, by its name or else by its place."""
+        if other_side(name) != name and other_side(name) in self.joints:
+            return other_side(name)
+        skeleton, points = self.rig.skeleton, self.rig.anatomy.tree.points
+        ends = np.array([points[[j, skeleton.children[j][0]]] for j in range(len(self.joints))])
+        own = skeleton.names.index(name)
+        gaps = length(ends - ends[own] * MIRROR).sum(axis=1)
+        return skeleton.names[gaps.argmin()] if gaps.min() < min(0.1, gaps[own]) else None
+
+
+_surveys: dict[int, Survey | SataError] = {}
+
+
+def _signature(armature: Any) -> int:
+    bones = armature.data.bones
+    points = np.empty((2, 3 * len(bones)), dtype=np.float32)
+    bones.foreach_get("head_local", points[0])
+    bones.foreach_get("tail_local", points[1])
+    notes = tuple(bone.sata_annotation for bone in armature.pose.bones)
+    up = np.round(armature.matrix_world.to_3x3().normalized()[2], 1) + 0.0
+    return hash((armature.session_uid, tuple(bones.keys()), notes, points.tobytes(), up.tobytes()))
+
+
+def known_survey(armature: Object) -> Survey | SataError | None:
+    """Without any work, as drawing needs it."""
+    return _surveys.get(_signature(armature))
+
+
+def survey(scene: Scene, armature: Object) -> Survey:
+    if armature.mode == "EDIT":
+        raise SataError(f"{armature.name} is in Edit Mode: leave that first.")
+    if (key := _signature(armature)) not in _surveys:
+        while len(_surveys) >= _KEPT:
+            del _surveys[next(iter(_surveys))]
+        try:
+            finish((target := Target(scene, armature, Wishes())).read())
+            _surveys[key] = Survey(
+                target.sample,
+                Rig.of(target.sample),
+                target.bones.layout,
+                Matrix(target.bones.to_world.tolist()).inverted(),
+            )
+        except SataError as error:
+            _surveys[key] = error
+    if isinstance(found := _surveys[key], SataError):
+        raise found
+    return found

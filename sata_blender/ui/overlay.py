@@ -1,0 +1,73 @@
+"""Draws chains in the viewport, in one colour for each role, on source and target alike."""
+
+from typing import Any
+
+import bpy
+import gpu
+from gpu_extras.batch import batch_for_shader
+from mathutils import Vector
+
+from ..motion.roles import Role
+from ..operators.settings import scene_settings
+from ..scene.survey import Survey, known_survey
+from .layouts import builtin_shader
+from .surveying import on_show, survey_soon
+
+# The theme's bone colour sets, which the list shows as icons: for the left or centre, and right.
+_SETS = {
+    "spine": (9, 9),
+    "neck": (14, 14),
+    "head": (13, 13),
+    "jaw": (13, 13),
+    "tail": (6, 6),
+    "arm": (1, 4),
+    "leg": (2, 7),
+    "wing": (11, 8),
+    "fin": (5, 15),
+    "tentacle": (12, 3),
+}
+
+
+def colour_set(role: Role) -> int:
+    """0 for what the network does not move."""
+    return _SETS.get(role.chain, (0, 0))[role.side == "right"]
+
+
+def draw_chains() -> None:
+    context: Any = bpy.context
+    if not (scene_settings(context).joints.overlay and context.space_data.overlay.show_overlays):
+        return
+    lines: dict[int, list[Vector]] = {}
+    for armature in (each for each in on_show(context) if each.visible_get()):
+        found = known_survey(armature)
+        if found is None:
+            survey_soon()
+        elif isinstance(found, Survey):
+            _add_lines(lines, armature, found)
+    shader, sets = (
+        builtin_shader("POLYLINE_UNIFORM_COLOR"),
+        context.preferences.themes[0].bone_color_sets,
+    )
+    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+    gpu.state.depth_test_set("NONE")
+    gpu.state.blend_set("ALPHA")
+    for colour, points in lines.items():
+        shader.uniform_float("lineWidth", 5 * context.preferences.system.ui_scale)
+        shader.uniform_float("color", (*sets[colour - 1].select, 1.0))
+        batch_for_shader(shader, "LINES", {"pos": points}).draw(shader)
+    gpu.state.blend_set("NONE")
+
+
+def _add_lines(lines: dict[int, list[Vector]], armature: Any, found: Survey) -> None:
+    anatomy, skeleton = found.rig.anatomy, found.rig.original
+    for joint, aims in anatomy.aims.items():
+        bone = armature.pose.bones[skeleton.names[joint]]
+        end = (
+            bone.bone.matrix_local.inverted()
+            @ found.from_world
+            @ Vector(skeleton.rest[aims].mean(axis=0))
+        )
+        matrix = armature.matrix_world @ bone.matrix
+        lines.setdefault(colour_set(anatomy.roles[joint]), []).extend(
+            [matrix.translation, matrix @ end]
+        )

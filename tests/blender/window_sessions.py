@@ -1,0 +1,168 @@
+"""What a user does in a real window. Each session yields to let Blender draw, and notes facts."""
+
+import shutil
+import subprocess
+
+import bpy
+from mathutils import Euler
+
+from sata_blender.motion.procedural.skeletons import dog, human
+from tests.support import LIMBS, limb_error, six_limbed, walk
+from tools.stage import select
+
+from . import scenes
+
+
+class Window:
+    def __init__(self, folder):
+        self.folder, self.status = folder, scenes.installed("operators.running").status
+
+    @property
+    def window(self):
+        return bpy.context.window_manager.windows[0]
+
+    @property
+    def area(self):
+        return next(area for area in self.window.screen.areas if area.type == "VIEW_3D")
+
+    def context(self):
+        return bpy.context.temp_override(window=self.window, area=self.area)
+
+    def click(self, operator):
+        with self.context():
+            return sorted(operator("INVOKE_DEFAULT", True))
+
+    def press(self, key):
+        for value in ("PRESS", "RELEASE"):
+            self.window.event_simulate(key, value, x=400, y=400)
+
+    def open_panels(self, *names):
+        for panel in (getattr(bpy.types, f"SATA_PT_{name}") for name in names):
+            bpy.utils.unregister_class(panel)
+            panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+            bpy.utils.register_class(panel)
+
+    def wait(self):
+        """For the work to end, and the window to show it."""
+        while self.status.progress:
+            yield
+        yield from range(8)
+
+    def look(self, place, distance):
+        view = self.area.spaces.active.region_3d
+        view.view_location, view.view_distance = place, distance
+        view.view_rotation = Euler((1.4, 0, 0.5)).to_quaternion()
+
+    def picture(self, name):
+        yield from self.wait()
+        if shutil.which("import"):
+            subprocess.run(["import", "-window", "root", self.folder / f"{name}.png"], check=True)
+
+
+def interruptions(window, facts):
+    with window.context():
+        bpy.context.scene.sata.source = scenes.animate(walk(cycles=8).frames(slice(-9)))
+        select(scenes.build(dog()))
+        bpy.ops.ed.undo_push(message="Set up")
+
+    def started():
+        facts["started"] = window.click(bpy.ops.sata.retarget)
+        while window.status.progress[0] < 0.25:
+            yield
+
+    def undo():
+        with window.context():
+            bpy.ops.ed.undo()
+
+    yield from started()
+    window.press("ESC")
+    yield from window.wait()
+    facts["after_escape"] = bpy.data.actions.keys()
+    window.click(bpy.ops.sata.retarget)
+    facts["ticks_while_running"] = 0
+    while window.status.progress:
+        facts["ticks_while_running"] += 1
+        yield
+    facts["after_success"] = bpy.data.actions.keys()
+    yield from window.wait()
+    undo()
+    yield
+    facts["after_undo"] = bpy.data.actions.keys(), sorted(bpy.data.objects.keys())
+    with window.context():
+        bpy.ops.ed.undo_push(message="Something else")
+    yield from started()
+    undo()
+    yield from window.wait()
+    facts["undo_meanwhile"] = bpy.data.actions.keys()
+    yield from started()
+    with window.context():
+        bpy.ops.object.delete()
+    yield from window.wait()
+    facts["delete_meanwhile"] = bpy.data.actions.keys(), window.status.refusal
+    with window.context():
+        select(scenes.build(dog()))
+    yield from started()
+    bpy.ops.wm.read_homefile(use_empty=True)
+    yield from window.wait()
+    facts["open_meanwhile"] = bpy.data.actions.keys(), bpy.ops.sata.retarget.poll()
+
+
+def corrections(window, facts):
+    window.open_panels("corrections")
+    with window.context():
+        bpy.context.scene.render.fps, bpy.context.scene.frame_end = 30, 97
+        bpy.context.scene.sata.source = scenes.animate(walk(cycles=3))
+        (hero := scenes.build(human(thigh=0.36), "Hero")).location.x = 1.2
+        select(hero)
+    window.look((1.4, -0.5, 0.9), 5)
+    window.click(bpy.ops.sata.retarget)
+    yield from window.wait()
+    window.click(bpy.ops.sata.correct)
+    pair = bpy.context.scene.sata.pairs[0]
+    pair.active, pair.chains["left arm"].out = pair.chains.find("left arm"), 0.3
+    window.click(bpy.ops.sata.update_result)
+    yield from window.wait()
+    facts["actions"], window.status.outcomes = bpy.data.actions.keys(), []
+    yield from window.picture("corrections")
+    window.open_panels("options", "batch")
+    window.click(bpy.ops.sata.batch_list)
+    with window.context():
+        select(hero, scenes.build(dog()))
+    window.click(bpy.ops.sata.retarget)
+    yield from window.picture("batch")
+    facts["results"] = len(window.status.outcomes)
+
+
+def six_limbs(window, facts):
+    skeleton, name = six_limbed()
+    window.open_panels("joints")
+    with window.context():
+        bpy.context.scene.render.fps, fields = 30, bpy.context.scene.sata.joints
+        bpy.context.scene.sata.source = source = scenes.animate(walk(arm_swing=0.9))
+        source.location.x, fields.overlay = -1.4, True
+        select(creature := scenes.build(skeleton))
+    source.data.display_type = creature.data.display_type = "STICK"
+    window.look((0, 0, 0.9), 4.6)
+
+    def believed():
+        return scenes.installed("scene.survey").known_survey(creature).rig.body.plan
+
+    yield from window.wait()
+    fields.index = creature.pose.bones.find(name["upperarm.L"])
+    yield from window.picture("joints-guess")
+    facts["first_guess"] = believed()
+    for bone in ("upperarm.L", "upperarm2.L"):
+        fields.index = creature.pose.bones.find(name[bone])
+        with window.context():
+            fields.sentence = "left arm"
+        yield from window.wait()
+        window.click(bpy.ops.sata.joints_mirror)
+        yield from window.wait()
+    yield from window.picture("joints-mended")
+    facts["mended"] = believed()
+    window.click(bpy.ops.sata.retarget)
+    yield from window.wait()
+    limbs = [(name[a], name[b]) for a, b in LIMBS]
+    facts["limb_error"] = limb_error(scenes.played(source), scenes.played(creature), ours=limbs)
+    bpy.context.scene.frame_set(2)
+    yield from window.picture("joints-result")
