@@ -1,17 +1,25 @@
 """The `sata` command. Each subcommand imports torch only once its input has been read."""
 
 import csv
+import math
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 import tyro
+from tqdm import tqdm
 from tyro.conf import OmitArgPrefixes, arg
 
-from .backend.filing import Retargeter, load_annotations, read_rig
 from .backend.filing.blender import Blender
+from .backend.filing.folders import retarget_folder
+from .backend.filing.reading import Choice, is_bvh, load_annotations
+from .backend.filing.writing import Done, Writer, check_out
 from .backend.sizes import ModelName
 from .backend.training.schedule import Settings
 from .errors import SataError
@@ -29,6 +37,7 @@ def retarget(
     /,
     out: Annotated[Path, arg(aliases=["-o"])],
     raw: bool = False,
+    style: Path | None = None,
     mirror: bool = False,
     root_motion: RootMotion = "auto",
     action: str | None = None,
@@ -47,6 +56,7 @@ def retarget(
         target: The file with the skeleton.
         out: The file to write or, for a folder of sources, the folder.
         raw: Keep the network's own result, without polish.
+        style: A style, as `sata finetune` writes it.
         mirror: Exchange left and right.
         root_motion: What carries the travel.
         action: One of the source's actions. The default is all of them.
@@ -58,27 +68,122 @@ def retarget(
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
-    options, armatures = Options(raw, mirror, root_motion), (source_armature, target_armature)
-    notes, outcomes = (
-        (load_annotations(source_annotations), load_annotations(target_annotations)),
-        [],
-    )
+    theirs = Choice(source_armature, action, load_annotations(source_annotations))
+    ours = Choice(target_armature, None, load_annotations(target_annotations))
     with closing(Blender()) as blender:
-        work = Retargeter(target, options, model, weights, action, armatures, notes, blender)
+        options = Options(raw, mirror, root_motion)
+        writer = Writer(target, ours, options, model, weights, style, blender)
         if source.is_dir():
-            counted = work.folder(source, out, overwrite=overwrite)
-        else:
-            counted = (("", done) for done in work.file(source, out))
-        for count, done in counted:
-            stream = sys.stderr if done.failed else sys.stdout
-            print(f"{count} {done.text}".strip(), *done.report, sep="\n  ", file=stream, flush=True)
-            outcomes.append(done)
+            _tell(retarget_folder(source, theirs, writer, out, overwrite=overwrite))
+            return
+        check_out(out, source, target)
+        is_one = is_bvh(out)
+        takes = (
+            [theirs.one_take(source, blender, "--action")]
+            if is_one
+            else theirs.takes(source, blender)
+        )
+        _tell(("", done) for done in writer.write(takes, out))
+
+
+def _tell(counted: Iterable[tuple[str, Done]]) -> None:
+    outcomes = []
+    for count, done in counted:
+        stream = sys.stderr if done.failed else sys.stdout
+        print(f"{count} {done.text}".strip(), *done.report, sep="\n  ", file=stream, flush=True)
+        outcomes.append(done)
     made = sorted((done for done in outcomes if done.report), key=lambda done: -done.trouble)
     if len(made) > 1:
         worst = (done.text.removeprefix("Wrote ") for done in made[:_WORST])
         print(f"Made {len(made)} clips. Look at these first:", *worst, sep="\n  ")
     if failed := sum(done.failed for done in outcomes):
         raise SataError(f"{failed} of {len(outcomes)} failed.")
+
+
+def blend(
+    a: Path,
+    b: Path,
+    target: Path,
+    /,
+    out: Annotated[Path, arg(aliases=["-o"])],
+    mix: float = 0.5,
+    raw: bool = False,
+    style: Path | None = None,
+    action_a: str | None = None,
+    action_b: str | None = None,
+    target_annotations: Path | None = None,
+    model: ModelName | None = None,
+    weights: Path = WEIGHTS,
+) -> None:
+    """Blend the motions of two files in the latent space, on the skeleton of a third.
+
+    Args:
+        a: The motion at a mix of 0. The result has its frame rate.
+        b: The motion at a mix of 1.
+        target: The file with the skeleton.
+        out: The file to write.
+        mix: From 0 to 1.
+        raw: Keep the network's own result, without polish.
+        style: A style, as `sata finetune` writes it.
+        action_a: One of A's actions, if it has several.
+        action_b: One of B's actions, if it has several.
+        target_annotations: A preset from the Joints panel, for the target.
+        model: The size of the network. The default is full on CUDA, and else compact.
+        weights: A folder of weights, as `sata train` writes it.
+    """
+    if not 0 <= mix <= 1:
+        raise SataError(f"The mix is {mix}, and must be from 0 to 1.")
+    check_out(out, a, b, target)
+    with closing(Blender()) as blender:
+        first = Choice(action=action_a).one_take(a, blender, "--action-a")
+        second = Choice(action=action_b).one_take(b, blender, "--action-b")
+        title = f"{first.title} + {second.title}"
+        take = replace(first, title=title, markers=[], blend=(second.clip, np.array([mix])))
+        ours = Choice(annotations=load_annotations(target_annotations))
+        writer = Writer(target, ours, Options(raw), model, weights, style, blender)
+        _tell(("", done) for done in writer.write([take], out))
+
+
+def finetune(
+    clips: list[Path],
+    /,
+    out: Annotated[Path, arg(aliases=["-o"])],
+    minutes: float = 2.0,
+    action: str | None = None,
+    annotations: Path | None = None,
+    model: ModelName | None = None,
+    weights: Path = WEIGHTS,
+) -> None:
+    """Learn a style from a rig's own clips. Ctrl+C stops early, and keeps the best state so far.
+
+    Args:
+        clips: Files with motion on one rig.
+        out: The style to write, for `--style`.
+        minutes: How long to train.
+        action: One of the files' actions. The default is all of them.
+        annotations: A preset from the Joints panel, for the rig.
+        model: The size of the network. The default is full on CUDA, and else compact.
+        weights: A folder of weights, as `sata train` writes it.
+    """
+    if not clips or not 0 < minutes < math.inf:
+        raise SataError("Name at least one clip, and more than 0 minutes.")
+    check_out(out, *clips)
+    choice = Choice(None, action, load_annotations(annotations))
+    with closing(Blender()) as blender:
+        motions = [take.clip for path in clips for take in choice.takes(path, blender)]
+    from .backend.network import Network
+    from .backend.styles import learn
+
+    network, stop = Network(weights, model), threading.Event()
+    signal.signal(signal.SIGINT, lambda *_: stop.set())
+    with tqdm(total=round(60 * minutes), desc="Learning", unit="s", disable=None) as bar:
+
+        def watch(state: Any) -> bool:
+            bar.update(round(state.done * bar.total) - bar.n)
+            return stop.is_set()
+
+        found = learn(motions, network, 60 * minutes, out, watch)
+    print(f"Wrote {out}\n  {found.verdict}")
 
 
 def describe(rig: Path, /, annotations: Path | None = None, armature: str | None = None) -> None:
@@ -89,7 +194,8 @@ def describe(rig: Path, /, annotations: Path | None = None, armature: str | None
         annotations: A preset from the Joints panel.
         armature: Its name, if the file has several.
     """
-    found = read_rig(rig, armature, load_annotations(annotations))
+    with closing(Blender()) as blender:
+        found = Choice(armature, None, load_annotations(annotations)).rig(rig, blender)
     columns = ["bone", "side", "chain", "description", "part", "number", "bears_weight", "origin"]
     table, skeleton = csv.writer(sys.stdout, lineterminator="\n"), found.skeleton
     table.writerow(columns)
@@ -140,6 +246,8 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     commands: dict[str, Callable[..., None]] = {
         "retarget": retarget,
+        "blend": blend,
+        "finetune": finetune,
         "describe": describe,
         "train": train,
         "eval": evaluate,

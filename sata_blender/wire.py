@@ -11,11 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .motion.annotations import Annotation
+from .motion.blending.alignment import Alignment
+from .motion.blending.ends import End
+from .motion.blending.mixing import Blend
 from .motion.clip import Clip, Skeleton
+from .motion.rig import Rig
 from .motion.take import Take
 
 _LENGTH = struct.Struct("<Q")
 _OPTIONAL = ("movable", "skinned")
+_BLEND_PARTS = {"a": End, "b": End, "alignment": Alignment}
 
 
 @dataclass
@@ -49,12 +54,32 @@ class Message:
         self.fields["takes"] = [(t.title, t.start, t.end, t.markers) for t in takes]
         for index, take in enumerate(takes):
             self.put_clip(f"take {index}", take.clip)
+            if take.blend:
+                self.put_clip(f"other {index}", take.blend[0])
+                self.arrays[f"mix {index}"] = take.blend[1]
 
     def takes(self) -> list[Take]:
-        return [
-            Take(title, self.clip(f"take {index}"), *rest)
-            for index, (title, *rest) in enumerate(self.fields["takes"])
-        ]
+        takes = []
+        for index, (title, start, end, markers) in enumerate(self.fields["takes"]):
+            mix = self.arrays.get(f"mix {index}")
+            blend = None if mix is None else (self.clip(f"other {index}"), mix)
+            takes.append(Take(title, self.clip(f"take {index}"), start, end, markers, blend=blend))
+        return takes
+
+    def put_blend(self, blend: Blend) -> None:
+        for key in _BLEND_PARTS:
+            values = vars(getattr(blend, key))
+            arrays = {name: value for name, value in values.items() if np.ndim(value)}
+            self.fields[key] = {name: value for name, value in values.items() if name not in arrays}
+            self.arrays |= {f"{key}.{name}": value for name, value in arrays.items()}
+
+    def blend(self, target: Rig) -> Blend:
+        def part(key: str) -> Any:
+            names = (name.partition(".") for name in self.arrays)
+            arrays = {n: self.arrays[f"{key}.{n}"] for owner, _, n in names if owner == key}
+            return _BLEND_PARTS[key](**self.fields[key], **arrays)
+
+        return Blend(target.body, *map(part, _BLEND_PARTS))
 
 
 def send(pipe: IO[bytes], message: Message) -> None:

@@ -18,6 +18,7 @@ from sata_blender.motion.rig import Rig
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the corpus and rigs are not here")
 X, Y, Z = np.eye(3)
+RUN = {"frames": 20, "step": 0.75, "duty": 0.35, "lift": 0.3, "crouch": 0.07, "arm_swing": 0.9}
 LIMBS = [
     (f"{start}.{side}", f"{end}.{side}")
     for side in "LR"

@@ -133,8 +133,9 @@ def test_an_ablation_leaves_its_part_untrained(corpus, part):
         assert (max(moves) < 2e-5) == (other == part), other
 
 
-def test_humans_only_leaves_out_the_creatures(corpus):
-    assert [performer.is_human for performer in load_performers(corpus, "train")] == [True, False]
+def test_a_run_can_keep_to_humans_or_to_creatures(corpus):
+    for bodies, plans in (("humans", ["biped"]), ("creatures", ["quadruped"])):
+        assert [each.body.plan for each in load_performers(corpus, "train", bodies)] == plans
 
 
 @needs_shared

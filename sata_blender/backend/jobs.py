@@ -5,28 +5,65 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any, Protocol
 
+from ..motion.blending import PREVIEW_MIXES
 from ..motion.options import Options
-from ..motion.retarget import retarget
 from ..motion.rig import Rig
 from ..paths import WEIGHTS
 from ..wire import Message
-from .network import Network, Progress
+from .moving import Mover
+from .network import Network
 from .sizes import ModelName
 from .text.meanings import read_meanings
 
 
-def _retarget(request: Message, progress: Progress) -> Message:
-    fields = request.fields
-    folder = Path(fields["weights"] or WEIGHTS)
-    network = partial(_network(folder, fields["model"], _stamp(folder)), progress=progress)
-    target, options = Rig.of(request.clip("target")), Options.from_json(fields["options"])
-    result = retarget(request.clip("source"), target, network, options)
+class Reporter(Protocol):
+    """Sends the share done, with any news. Returns whether the job was asked to end early."""
+
+    def __call__(self, done: float, **news: Any) -> Any: ...
+
+
+def _base(request: Message) -> Network:
+    folder = Path(request.fields["weights"] or WEIGHTS)
+    return _network(folder, request.fields["model"], _stamp(folder))
+
+
+def _mover(request: Message, progress: Reporter) -> Mover:
+    style, options = request.fields["style"], Options.from_json(request.fields["options"])
+    refitting = partial(progress, label="Fitting the style to these weights, once")
+    return Mover(_base(request), Path(style) if style else None, options, progress, refitting)
+
+
+def _retarget(request: Message, progress: Reporter) -> Message:
+    result = _mover(request, progress).move(request.takes()[0], Rig.of(request.clip("target")))
     reply = Message("result", fields={"findings": asdict(result.findings)})
     reply.arrays = {"driven": result.driven, "core": result.core}
     reply.arrays |= {} if result.travel is None else {"travel": result.travel}
     reply.put_clip("result", result.clip)
     return reply
+
+
+def _preview(request: Message, progress: Reporter) -> Message:
+    take, target = request.takes()[0], Rig.of(request.clip("target"))
+    latent = _mover(request, progress).blend(take, target, passes=4 + PREVIEW_MIXES)
+    reply = Message("result", arrays={"table": latent.table()})
+    reply.put_blend(latent.blend)
+    return reply
+
+
+def _learn(request: Message, progress: Reporter) -> Message:
+    from .styles import learn
+
+    clips, fields = [take.clip for take in request.takes()], request.fields
+    found = learn(
+        clips,
+        _base(request),
+        fields["seconds"],
+        Path(fields["out"]),
+        lambda state: progress(state.done, losses=state.losses[-1:]),
+    )
+    return Message("result", fields={"verdict": found.verdict})
 
 
 def _stamp(folder: Path) -> tuple[tuple[str, int], ...]:
@@ -41,7 +78,7 @@ def _network(folder: Path, name: ModelName | None, _stamp: object) -> Network:
     return Network(folder, name)
 
 
-def _read_words(request: Message, progress: Progress) -> Message:
+def _read_words(request: Message, progress: Reporter) -> Message:
     fields = request.fields
     roles = read_meanings(
         fields["sentences"],
@@ -53,7 +90,7 @@ def _read_words(request: Message, progress: Progress) -> Message:
     return Message("result", fields={"roles": roles})
 
 
-def _ask_gemini(request: Message, progress: Progress) -> Message:
+def _ask_gemini(request: Message, progress: Reporter) -> Message:
     from .gemini import describe  # its client takes a while to import
 
     anatomy, thread = Rig.of(request.clip("rig")).anatomy, ThreadPoolExecutor(1)
@@ -66,8 +103,10 @@ def _ask_gemini(request: Message, progress: Progress) -> Message:
     return Message("result", fields={"annotations": notes})
 
 
-JOBS: dict[str, Callable[[Message, Progress], Message]] = {
+JOBS: dict[str, Callable[[Message, Reporter], Message]] = {
     "retarget": _retarget,
+    "preview": _preview,
+    "learn": _learn,
     "words": _read_words,
     "gemini": _ask_gemini,
 }

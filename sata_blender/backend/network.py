@@ -1,5 +1,6 @@
 """Runs the trained network over a clip of any length."""
 
+import copy
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..motion import quat
-from ..motion.arrays import unit
+from ..motion.arrays import Floats, unit
 from ..motion.body import Body
 from ..motion.poses import Poses
 from ..paths import WEIGHTS
@@ -47,8 +48,17 @@ class Network:
         latents = self.encode(poses, lambda done: progress(done / 2))
         return self.decode(latents, target, lambda done: progress(0.5 + done / 2))
 
+    def changed_by(self, changes: dict[str, Tensor]) -> "Network":
+        """A copy, with these added to its weights."""
+        other = copy.copy(self)
+        other.model = copy.deepcopy(self.model)
+        weights = other.model.state_dict()
+        for name, change in changes.items():
+            weights[name] += change.to(self.device)
+        return other
+
     @torch.inference_mode()
-    def encode(self, poses: Poses, progress: Progress = _unwatched) -> Tensor:
+    def encode(self, poses: Poses, progress: Progress = _unwatched) -> Floats:
         """[F, latent], with no trace of the skeleton."""
         graphs, root = self._graphs(poses.body), poses.root.clip(-_FASTEST, _FASTEST)
         # The first frame's lead-in carries on the line of the first two, so it has a velocity.
@@ -62,16 +72,15 @@ class Network:
             window = PoseTensors.of([Poses(poses.body, turns[rows], root[rows], contacts[rows])])
             return self.model.encoder(graphs, to_device(window, self.device))[0][0]
 
-        return self._slide(
-            run, (len(poses.root), self.model.size.latent), len(poses.body), progress
-        )
+        shape = len(poses.root), self.model.size.latent
+        return self._slide(run, shape, len(poses.body), progress).cpu().numpy()
 
     @torch.inference_mode()
-    def decode(self, latents: Tensor, body: Body, progress: Progress = _unwatched) -> Poses:
-        graphs = self._graphs(body)
+    def decode(self, latents: Floats, body: Body, progress: Progress = _unwatched) -> Poses:
+        graphs, codes = self._graphs(body), torch.from_numpy(latents).float().to(self.device)
 
         def run(frames: Tensor) -> Tensor:
-            decoded = self.model.decoder(latents[frames][None], graphs)
+            decoded = self.model.decoder(codes[frames][None], graphs)
             bones = torch.cat(
                 [decoded.turns.flatten(-2), decoded.contacts.sigmoid()[..., None]], dim=-1
             )

@@ -19,14 +19,15 @@ def save(path: Path, kind: str, tensors: dict[str, Tensor], settings: dict[str, 
 
 def load(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, str]]:
     """The tensors and the settings of a file that `save` wrote."""
+    what = "style" if kind == "style" else "weights file"
     if not path.is_file():
-        raise SataError(f"The weights file {path.name} is missing from {path.parent}.")
+        raise SataError(f"The {what} {path.name} is missing from {path.parent}.")
     try:
         with safe_open(path, "pt") as file:
             settings = file.metadata() or {}
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except SafetensorError as error:
-        raise SataError(f"The weights file {path.name} in {path.parent} is damaged.") from error
+        raise SataError(f"The {what} {path.name} in {path.parent} is damaged.") from error
     if (settings.get("kind"), settings.get("version")) != (kind, FORMAT_VERSION):
         raise SataError(f"{path.name} in {path.parent} is no {kind} file that this release reads.")
     return tensors, settings

@@ -5,7 +5,7 @@ import queue
 import threading
 import traceback
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 from .. import wire
 from ..errors import SataError
@@ -22,14 +22,14 @@ class _Worker:
     def __init__(self, replies: IO[bytes]) -> None:
         self.replies, self.sending = replies, threading.Lock()
         self.jobs: queue.Queue[Message] = queue.Queue()
-        self.cancelled: set[int] = set()
+        self.asked: dict[int, str] = {}  # jobs to "cancel", or to "finish" early
 
     def listen(self, requests: IO[bytes]) -> None:
         try:
             while True:
                 message = wire.receive(requests)
-                if message.kind == "cancel":
-                    self.cancelled.add(message.job)
+                if message.kind in ("cancel", "finish"):
+                    self.asked[message.job] = message.kind
                 else:
                     self.jobs.put(message)
         finally:
@@ -44,6 +44,8 @@ class _Worker:
             return
         except SataError as error:
             reply = Message("error", request.job, {"text": str(error)})
+        except OSError as error:
+            reply = Message("error", request.job, {"text": f"{error.filename}: {error.strerror}."})
         except ModuleNotFoundError as error:
             text = (
                 f"The Backend Python lacks the package {error.name}: install SATA's [text] extra."
@@ -55,10 +57,11 @@ class _Worker:
             reply = Message("error", request.job, {"text": text})
         self._send(reply)
 
-    def _progress(self, job: int, done: float) -> None:
-        if job in self.cancelled:
+    def _progress(self, job: int, done: float, **news: Any) -> bool:
+        if self.asked.get(job) == "cancel":
             raise _Cancelled
-        self._send(Message("progress", job, {"done": done}))
+        self._send(Message("progress", job, {"done": done, **news}))
+        return job in self.asked
 
     def _send(self, message: Message) -> None:
         with self.sending:  # a download reports from threads of its own

@@ -23,6 +23,7 @@ class Options:
     raw: bool = False  # the network's own poses, height and steps, under the source's heading
     mirror: bool = False
     root_motion: RootMotion = "auto"
+    is_styled: bool = False  # then the network leads, even between bodies of one plan
     has_floor: bool = True
     floor: float | None = None  # its height in the world; None: where the rest pose stands
     corrections: tuple[Correction, ...] = ()

@@ -17,6 +17,7 @@ class Take:
     markers: list[tuple[str, int]] = field(default_factory=list)
     source: str = ""  # the armature and the action that it was read from
     action: str = ""
+    blend: tuple[Clip, Floats] | None = None  # a second clip, and one mix or one for each frame
 
     @property
     def _step(self) -> float:
@@ -28,6 +29,14 @@ class Take:
 
     def to_timeline(self, frames: Floats) -> Floats:
         return self.start + np.asarray(frames) * self._step
+
+    @property
+    def clips(self) -> list[Clip]:
+        return [self.clip, self.blend[0]] if self.blend else [self.clip]
+
+    def with_result(self, clip: Clip) -> "Take":
+        """A blend has a length of its own, at the timeline's rate."""
+        return replace(self, clip=clip, end=self.start + len(clip) - 1 if self.blend else self.end)
 
     def named(self, title: str) -> "Take":
         return replace(self, title=title)

@@ -11,6 +11,17 @@ from ..scene.record import record_of
 from .settings import scene_settings
 
 
+def list_actions(items: Any, armature: Any, *, ticked: bool) -> None:
+    """An action that was listed before keeps its tick."""
+    ticks = {item.action: item.use for item in items}
+    items.clear()
+    for action in bpy.data.actions:
+        if was_made_for(action, armature) and not record_of(action):
+            item = items.add()
+            item.action, item.name, item.rig = action, action.name, armature.name
+            item.use = ticks.get(action, ticked)
+
+
 class SATA_OT_batch_list(Operator):
     bl_idname = "sata.batch_list"
     bl_label = "List the source's actions"
@@ -24,12 +35,7 @@ class SATA_OT_batch_list(Operator):
 
     def execute(self, context: Context) -> set[Any]:
         settings = scene_settings(context)
-        unticked = {item.action for item in settings.batch if not item.use}
-        settings.batch.clear()
-        for action in bpy.data.actions:
-            if was_made_for(action, settings.source) and not record_of(action):
-                item = settings.batch.add()
-                item.action, item.name, item.use = action, action.name, action not in unticked
+        list_actions(settings.batch, settings.source, ticked=True)
         settings.use_batch = True
         return {"FINISHED"}
 

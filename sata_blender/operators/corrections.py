@@ -25,7 +25,7 @@ def refresh_pair(context: Context, target: Object, result: Action | None) -> Non
     """List a new result's chains and contacts, where its pair has corrections."""
     record = record_of(result)
     pair = record and find_pair(scene_settings(context), _source(context, record), target)
-    if not (record and pair):
+    if not (record and record.clip and pair):
         return
     pair.source_chains = "\n".join(record.source_chains)
     for index in reversed(range(len(pair.chains))):
@@ -57,7 +57,7 @@ class SATA_OT_correct(Operator):
     def poll(cls, context: Context) -> bool:
         record = playing_record(context.view_layer.objects.active)
         cls.poll_message_set("Select an armature that plays a result, and choose its source")
-        return bool(record and _source(context, record))
+        return bool(record and record.clip and _source(context, record))
 
     def execute(self, context: Context) -> set[Any]:
         settings, target = scene_settings(context), context.view_layer.objects.active

@@ -14,6 +14,7 @@ from ..scene.takes import Reading, check_readable
 from ..scene.target import Target
 from ..scene.tasks import Handle, Task
 from .corrections import refresh_pair
+from .previewing import stop_preview
 from .running import LongOperator, QuickOperator, status
 from .settings import backend, batch_actions, frame_span, model, scene_settings, wishes
 
@@ -45,6 +46,7 @@ def _check_target(settings: Any, target: Object) -> None:
 def retarget_selected(context: Context, *, raw: bool = False) -> Task[list[Outcome]]:
     settings, armatures = scene_settings(context), targets(context)
     scene, source = settings.id_data, settings.source
+    stop_preview()
     actions = batch_actions(settings) if settings.use_batch else [settings.action]
     return Job(
         [Reading(scene, source, action, frame_span(settings)) for action in actions],
@@ -55,7 +57,7 @@ def retarget_selected(context: Context, *, raw: bool = False) -> Task[list[Outco
     ).run(backend(context))
 
 
-class _Retargets(LongOperator):
+class MakesResults(LongOperator):
     def end(self, context: Context, result: list[Outcome]) -> None:
         status.outcomes = result
         for outcome in result:
@@ -72,7 +74,7 @@ class _Retargets(LongOperator):
             self.report({"WARNING" if failed else "INFO"}, text)
 
 
-class SATA_OT_retarget(_Retargets):
+class SATA_OT_retarget(MakesResults):
     bl_idname = "sata.retarget"
     bl_label = "Retarget to selected rig"
     bl_description = "Give each selected armature a new action with the source's motion"
@@ -93,10 +95,12 @@ def result_on_show(context: Context) -> tuple[Object, Record]:
     target = context.view_layer.objects.active
     if not (target and (record := playing_record(target))):
         raise SataError("Select an armature that plays a result.")
+    if not record.clip:
+        raise SataError("A blend has no corrections: bake it again under Blend.")
     return target, record
 
 
-class SATA_OT_update_result(_Retargets):
+class SATA_OT_update_result(MakesResults):
     bl_idname = "sata.update_result"
     bl_label = "Update this result"
     bl_description = (
@@ -116,6 +120,7 @@ class SATA_OT_update_result(_Retargets):
             raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
         check_readable(source, action, scene)
         _check_target(settings, target)
+        stop_preview()
         return Job(
             [Reading(scene, source, action, frame_span(settings))],
             [Target(scene, target, wishes(settings, source, target))],

@@ -1,5 +1,6 @@
 """What operators share. One that takes a while is modal from the panel, and blocks a script."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -12,6 +13,8 @@ from ..errors import SataError
 from ..scene.job import Outcome
 from ..scene.tasks import Progress, Task
 
+_REDRAW_SECONDS = 0.2
+
 
 @dataclass
 class Status:
@@ -20,6 +23,7 @@ class Status:
     task: Task[Any] | None = None
     progress: Progress | None = None
     outcomes: list[Outcome] = field(default_factory=list)
+    is_sturdy: bool = False  # of the task: see `LongOperator`
     refusal: str = ""  # of the last long operator
 
     def stop(self) -> None:
@@ -36,6 +40,12 @@ def stop_for_another_state(*_: object) -> None:
     """After an undo, or in another file, the work and the results on show no longer apply."""
     status.stop()
     status.outcomes = []
+
+
+@persistent  # type: ignore[untyped-decorator]
+def stop_for_undo(*_: object) -> None:
+    if not status.is_sturdy:
+        stop_for_another_state()
 
 
 def can_run(operator: Any, context: Context, check: Callable[[Context], object]) -> bool:
@@ -81,7 +91,10 @@ class QuickOperator(_Checked):
 
 
 class LongOperator(_Checked):
+    # Minutes of work that change nothing in the file are not thrown away for an Esc or an undo.
+    is_sturdy = False
     _task: Task[Any]
+    _drawn = 0.0
 
     def begin(self, context: Context) -> Task[Any]:
         raise NotImplementedError
@@ -101,12 +114,12 @@ class LongOperator(_Checked):
     def start_modal(self, context: Context) -> set[Any]:
         state = self._start(context)
         if state == {"RUNNING_MODAL"}:
-            self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+            self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
             context.window_manager.modal_handler_add(self)
         return state
 
     def modal(self, context: Context, event: Event) -> set[Any]:
-        is_escape = event.type == "ESC" and event.value == "PRESS"
+        is_escape = event.type == "ESC" and event.value == "PRESS" and not self.is_sturdy
         if is_escape or status.task is not self._task:
             self.cancel(context)
             self.report({"INFO"}, "Cancelled, and nothing was changed")
@@ -119,7 +132,9 @@ class LongOperator(_Checked):
         finally:
             if state != {"RUNNING_MODAL"}:
                 self.cancel(context)
-        redraw(context, "UI")
+        if time.monotonic() > self._drawn + _REDRAW_SECONDS:
+            self._drawn = time.monotonic()
+            redraw(context, "UI")
         return {"PASS_THROUGH"} if state == {"RUNNING_MODAL"} else state
 
     def cancel(self, context: Context) -> None:
@@ -134,7 +149,7 @@ class LongOperator(_Checked):
             self._task = status.task = self.begin(context)
         except (SataError, OSError) as error:
             return self._refuse(error)
-        status.progress = (0.0, "Starting")
+        status.progress, status.is_sturdy = (0.0, "Starting"), self.is_sturdy
         return {"RUNNING_MODAL"}
 
     def _advance(self, context: Context) -> set[str]:

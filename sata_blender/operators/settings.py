@@ -36,14 +36,14 @@ def frame_span(settings: Any) -> tuple[float, float] | None:
     return (settings.frame_start, settings.frame_end) if settings.use_range else None
 
 
-def find_pair(settings: Any, source: Object, target: Object | None) -> Any:
+def find_pair(settings: Any, source: Object | None, target: Object | None) -> Any:
     return next((p for p in settings.pairs if (p.source, p.target) == (source, target)), None)
 
 
-def wishes(settings: Any, source: Object, target: Object, *, raw: bool = False) -> Wishes:
+def wishes(settings: Any, source: Object | None, target: Object, *, raw: bool = False) -> Wishes:
     options = Options(raw, settings.mirror, settings.root_motion.lower().replace("_", "-"))
     contacts = {}
-    if pair := find_pair(settings, source, target):
+    if source and (pair := find_pair(settings, source, target)):
         options = replace(
             options,
             has_floor=pair.floor != "NONE",

@@ -5,11 +5,11 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from .. import wire
 from ..errors import JobLostError, SataError
@@ -39,6 +39,7 @@ class Backend:
 class Worker:
     def __init__(self, backend: Backend) -> None:
         self.backend, self.device = backend, ""
+        self.doing = ""  # something that the job at hand did not expect to wait for
         self._jobs, self._last_words = count(1), ""
         self._outbox: queue.Queue[Message | None] = queue.Queue()
         self._inbox: queue.Queue[Message] = queue.Queue()
@@ -62,8 +63,13 @@ class Worker:
         for thread in self._threads:
             thread.start()
 
-    def run(self, request: Message) -> Generator[float | None, None, Message]:
-        """Yields the share done, or None until the job starts. Closing it cancels the job."""
+    def run(
+        self, request: Message, watch: Callable[[dict[str, Any]], bool] = lambda _: False
+    ) -> Generator[float | None, None, Message]:
+        """Yields the share done, or None until the job starts. Closing it cancels the job.
+
+        `watch` gets each report of progress, and says whether to finish early.
+        """
         request.job, done = next(self._jobs), None
         self._outbox.put(request)
         try:
@@ -81,11 +87,16 @@ class Worker:
                     raise SataError(reply.fields["text"])
                 if reply.kind == "result":
                     return reply
-                done = reply.fields["done"]
-                yield done
+                done, self.doing = reply.fields["done"], reply.fields.get("label", "")
+                if watch(reply.fields):
+                    self._outbox.put(Message("finish", request.job))
+                if self._inbox.empty():
+                    yield done
         except GeneratorExit:
             self._outbox.put(Message("cancel", request.job))
             raise
+        finally:
+            self.doing = ""
 
     def stop(self) -> None:
         self._outbox.put(None)

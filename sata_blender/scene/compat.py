@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Action, FCurve, Object
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
+MARKS_RELATIVE_PATHS = bpy.app.version >= (4, 5)
 
 
 class Curves:

@@ -71,7 +71,7 @@ class Solver:
     def solve(self) -> Generator[float, None, Keys]:
         """Yields the share done of each pass that Blender has to make over the frames."""
         if self._is_plain:
-            return Keys(self._channels())
+            return Keys(self.channels())
         probes = np.unique(np.linspace(0, self._frames - 1, _PROBES).astype(int))
         seen, least = (yield from self._observe(probes)), np.inf
         for _ in range(_MOST_PASSES):
@@ -90,7 +90,7 @@ class Solver:
         report = [
             f"Keyed off, since it follows another object: {x}" for x in self._outside.values()
         ]
-        return Keys(self._channels(), report + self._doubts(seen, probes))
+        return Keys(self.channels(), report + self._doubts(seen, probes))
 
     def _frames_of_controls(self, known: dict[str, Pose]) -> dict[str, Pose]:
         rehearsal = Rehearsal(self._find()[0], self._rest, known)
@@ -110,7 +110,8 @@ class Solver:
             found[name] = Pose(quat.relative(turn, goal.turn), shift)
         return found
 
-    def _channels(self) -> list[Channel]:
+    def channels(self) -> list[Channel]:
+        """The keys as they stand: before `solve`, from the rehearsal alone."""
         armature, found = self._find()[0], []
         stale = {curve.data_path for curve in compat.playing_curves(armature)}
         for name, own in self._locals().items():
@@ -136,7 +137,7 @@ class Solver:
     def _observe(self, frames: Ints) -> Generator[float, None, dict[str, Pose]]:
         """The poses that Blender makes of the keys as they stand."""
         names, rest = list(self._body | self._goals), self._rest
-        keys = [channel.at(frames) for channel in self._channels()]
+        keys = [channel.at(frames) for channel in self.channels()]
         action = Handle(bpy.data.actions.new("SATA"), "actions")
         try:
             times = np.arange(len(frames), dtype=float)

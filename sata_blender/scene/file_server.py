@@ -17,7 +17,7 @@ from ..motion.annotations import Annotation, check_fits
 from ..motion.options import Options
 from ..motion.take import Take
 from ..wire import Message
-from . import annotating, compat, formats, reading
+from . import annotating, compat, formats, reading, styling
 from .client import Backend
 from .job import Job
 from .takes import Reading
@@ -28,6 +28,7 @@ from .tasks import finish
 def serve(python: str) -> None:
     """Answer the message in each file that is named on standard input."""
     annotating.register()
+    styling.register()
     jobs: dict[str, Any] = {"read": _read, "rig": _rig, "write": partial(_write, python)}
     for line in sys.stdin.buffer:
         letter = Path(os.fsdecode(line.rstrip()))
@@ -101,7 +102,11 @@ def _write(python: str, request: Message) -> Message:
     fps = scene.render.fps / scene.render.fps_base
     job = Job(
         [_Given(take.title, take.at_rate(fps)) for take in takes],
-        [Target(scene, target, Wishes(Options.from_json(fields["options"])))],
+        [
+            Target(
+                scene, target, Wishes(Options.from_json(fields["options"]), style=fields["style"])
+            )
+        ],
         fields["model"],
         is_batch=True,
         stack=out.suffix.lower() in (".glb", ".gltf"),

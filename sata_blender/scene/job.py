@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from bpy.types import Action
@@ -23,7 +23,8 @@ _READING, _WORKING = 0.2, 0.7  # shares of the time
 
 
 class Source(Protocol):
-    title: str
+    @property
+    def title(self) -> str: ...
 
     def read(self) -> Generator[float, None, Take]: ...
 
@@ -98,20 +99,17 @@ class Job:
     def _one_pair(
         self, backend: Backend, take: Take, target: Target
     ) -> Generator[float | None, None, Outcome]:
-        options = _options(take, target)
-        fields = {"options": asdict(options), "model": self.model, "weights": self.weights}
-        request = Message("retarget", fields=fields)
-        request.put_clip("source", take.clip)
-        request.put_clip("target", target.sample)
+        request = request_for(take, target, {"model": self.model, "weights": self.weights})
         reply = yield from scaled(worker_for(backend).run(request), 0, _WORKING)
-        findings, frames = (
+        take, findings = (
+            take.with_result(reply.clip("result")),
             Findings(**reply.fields["findings"]),
-            reading.key_frames(take.start, take.end),
         )
+        frames = reading.key_frames(take.start, take.end)
         times, names = take.to_clip_frames(frames), np.array(target.bones.skeleton.names)
         travel = arrays.sample(reply.arrays["travel"], times) if "travel" in reply.arrays else None
         driven, core = (set(names[reply.arrays[part]].tolist()) for part in ("driven", "core"))
-        solving = target.keys(reply.clip("result").at(times), driven, core, travel)
+        solving = target.keys(take.clip.at(times), driven, core, travel)
         keys = yield from scaled(solving, _WORKING, 1 - _WORKING)
         if not keys.channels:
             raise SataError(
@@ -127,7 +125,7 @@ class Job:
         record = Record(
             take.source,
             take.action,
-            _clip_name(take, options),
+            "" if take.blend else _clip_name(take, target.wishes.options),
             target.earlier,
             target.origin if target.moves_object(keys) else None,
             findings.source_chains,
@@ -165,6 +163,15 @@ class Job:
             target.has_result = True
             self._endings.append(lambda: target.play(action()))
         return action.name
+
+
+def request_for(take: Take, target: Target, network: dict[str, Any]) -> Message:
+    """`network` has the model's name and the folder of weights."""
+    fields = {"options": asdict(_options(take, target)), "style": target.style, **network}
+    request = Message("retarget", fields=fields)
+    request.put_takes([take])
+    request.put_clip("target", target.sample)
+    return request
 
 
 def _options(take: Take, target: Target) -> Options:

@@ -18,7 +18,7 @@ VERSION = 1
 class Record:
     source: str
     action: str  # the source's, or "" for whatever it played
-    clip: str  # the name that its contacts are kept under
+    clip: str  # the name that its contacts are kept under, or "" for a blend
     earlier: str  # the target's own action, before any result
     origin: list[float] | None  # the object's location, where the result moves the object
     source_chains: list[str] = field(default_factory=list)

@@ -18,6 +18,7 @@ from .channels import Channel
 from .controls import Keys, Solver
 from .record import playing_record, record_of
 from .rigs import layout_of
+from .styling import style_of
 from .tasks import Handle
 
 _OWN_SAMPLES = 24
@@ -32,6 +33,7 @@ class Wishes:
     contacts: dict[str, TimelineContacts] = field(default_factory=dict)  # by `Record.clip`
     selected_only: bool = False
     tolerance: float = 0.0  # for key reduction, in radians
+    style: str = ""  # in place of the armature's own
 
 
 class Target:
@@ -41,6 +43,7 @@ class Target:
     def __init__(self, scene: Scene, armature: Any, wishes: Wishes) -> None:
         self.find, self._scene = Handle(armature, "objects"), Handle(scene, "scenes")
         self.name, self.wishes, self.has_result = armature.name, wishes, False
+        self.style = wishes.style or style_of(armature)
         self._names = set(armature.pose.bones.keys())
         self._selected = compat.selected_bones(armature) if wishes.selected_only else None
         record = playing_record(armature)

@@ -38,13 +38,19 @@ class Handle:
 
 
 def staged(
-    steps: Generator[Any, None, _Result], first: float, share: float, label: str
+    steps: Generator[Any, None, _Result],
+    first: float,
+    share: float,
+    label: str | Callable[[float], str],
 ) -> Task[_Result]:
     """Report a part's share done as progress of the whole. None means that PyTorch is starting."""
-    return _mapped(
-        steps,
-        lambda done: (first, "Starting PyTorch") if done is None else (first + share * done, label),
-    )
+
+    def progress(done: float | None) -> Progress:
+        if done is None:
+            return first, "Starting PyTorch"
+        return first + share * done, label(done) if callable(label) else label
+
+    return _mapped(steps, progress)
 
 
 def scaled(

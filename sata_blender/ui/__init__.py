@@ -5,26 +5,44 @@ from functools import partial
 from typing import Any
 
 import bpy
+import bpy.utils.previews
 
-from ..operators import batch, gemini, retarget
+from ..operators import batch, blend, gemini, learn, previewing, retarget
 from ..operators import corrections as correcting
 from ..operators import joints as annotate
-from ..operators.running import stop_for_another_state
-from ..scene import annotating
+from ..operators.running import stop_for_another_state, stop_for_undo
+from ..scene import annotating, styling
 from ..scene.client import stop_worker
-from . import corrections, joint_fields, joints, overlay, pairs, panel, properties
+from . import (
+    corrections,
+    joint_fields,
+    joints,
+    latent,
+    latent_fields,
+    overlay,
+    pairs,
+    panel,
+    properties,
+)
 
 # In the order of registration, which is also that of the panels.
 _MODULES = (
-    *(pairs, joint_fields, properties),
-    *(retarget, batch, correcting, annotate, gemini),
-    *(panel, corrections, joints),
+    *(pairs, joint_fields, latent_fields, properties),
+    *(retarget, batch, correcting, annotate, gemini, blend, learn),
+    *(panel, corrections, joints, latent),
 )
 _HANDLERS = (
-    ("undo_post", stop_for_another_state),
-    ("redo_post", stop_for_another_state),
+    ("undo_post", stop_for_undo),
+    ("redo_post", stop_for_undo),
     ("load_pre", stop_for_another_state),
     ("save_pre", pairs.forget_deleted_rigs),
+    ("frame_change_post", previewing.after_frame_change),
+    ("depsgraph_update_post", previewing.after_update),
+    ("save_pre", previewing.before_saving),
+    ("save_post", previewing.after_saving),
+    ("save_post_fail", previewing.after_saving),
+    ("load_pre", previewing.before_loading),
+    *((event, previewing.after_another_state) for event in ("undo_post", "redo_post", "load_post")),
 )
 _TYPES: Any = bpy.types
 _undoing: list[Callable[[], object]] = []
@@ -38,13 +56,17 @@ def register() -> None:
                 _undoing.append(partial(bpy.utils.unregister_class, each))
     _TYPES.Scene.sata = bpy.props.PointerProperty(type=properties.SataSettings)  # type: ignore[func-returns-value]
     _undoing.append(partial(delattr, _TYPES.Scene, "sata"))
-    annotating.register()
-    _undoing.append(annotating.unregister)
+    for stored in (annotating, styling):
+        stored.register()
+        _undoing.append(stored.unregister)
+    latent.pictures.append(bpy.utils.previews.new())
+    _undoing.append(lambda: bpy.utils.previews.remove(latent.pictures.pop()))
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
         _undoing.append(partial(getattr(bpy.app.handlers, event).remove, handler))
     _draw_in(_TYPES.SpaceDopeSheetEditor, corrections.draw_contact_bars, "POST_PIXEL")
     _draw_in(_TYPES.SpaceView3D, overlay.draw_chains, "POST_VIEW")
+    _draw_in(_TYPES.SpaceView3D, latent.draw_ghosts, "POST_VIEW")
 
 
 def _draw_in(space: Any, draw: Callable[[], None], stage: str) -> None:
@@ -54,6 +76,7 @@ def _draw_in(space: Any, draw: Callable[[], None], stage: str) -> None:
 
 def unregister() -> None:
     stop_for_another_state()
+    previewing.stop_preview()
     stop_worker()
     while _undoing:
         _undoing.pop()()

@@ -9,8 +9,8 @@ from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 
 from ..operators.corrections import on_show
-from ..scene.record import playing_record
-from .layouts import Rows, SubPanel, builtin_shader, paragraph
+from ..operators.retarget import result_on_show
+from .layouts import Rows, SubPanel, builtin_shader, why_not
 
 _LEFT, _RIGHT = (0.25, 0.55, 1.0, 0.8), (1.0, 0.4, 0.3, 0.8)
 
@@ -34,8 +34,7 @@ class SATA_PT_corrections(SubPanel):
 
     def draw(self, context: Context) -> None:
         fields, (pair, clip) = self.fields(), on_show(context)
-        if not playing_record(context.view_layer.objects.active):
-            paragraph(fields, context, "Select an armature that plays a result.", "INFO")
+        if why_not(fields, context, result_on_show):
             return
         fields.operator("sata.update_result", icon="FILE_REFRESH")
         if not clip:

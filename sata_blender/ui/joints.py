@@ -13,7 +13,7 @@ from ..operators.settings import scene_settings
 from ..scene.annotating import check_editable
 from ..scene.survey import Survey, known_survey
 from .joint_fields import active_row
-from .layouts import Rows, SubPanel, paragraph
+from .layouts import Rows, SubPanel, paragraph, why_not
 from .overlay import colour_set
 from .surveying import survey_soon
 
@@ -137,7 +137,4 @@ def _draw_tools(layout: Any, context: Context) -> None:
     presets.operator("sata.annotations_export", text="Export", icon="EXPORT")
     presets.operator("sata.joints_reset", text="Reset all").everything = True
     layout.operator("sata.gemini_confirm", icon="INTERNET")
-    try:
-        check_gemini(context)
-    except SataError as error:
-        paragraph(layout, context, str(error), "INFO")
+    why_not(layout, context, check_gemini)

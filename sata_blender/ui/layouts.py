@@ -1,11 +1,14 @@
 """What all of the sidebar's panels share."""
 
 import textwrap
+from collections.abc import Callable
 from typing import Any
 
 import gpu
 from bpy.types import Context, Panel, UILayout, UIList
+from gpu_extras.batch import batch_for_shader
 
+from ..errors import SataError
 from ..operators.running import status
 
 _LETTER_PIXELS = 6.2
@@ -45,6 +48,28 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE")
 def builtin_shader(name: str) -> Any:
     shaders: Any = gpu.shader
     return shaders.from_builtin(name)
+
+
+def why_not(layout: UILayout, context: Context, check: Callable[[Context], object]) -> bool:
+    """Say why a button is disabled. Returns whether it is."""
+    try:
+        check(context)
+    except SataError as error:
+        paragraph(layout, context, str(error), "INFO")
+        return True
+    return False
+
+
+def draw_lines(context: Context, points: Any, colour: tuple[float, ...], pixels: float) -> None:
+    """In the viewport, in front of all else, from each point to the next."""
+    shader = builtin_shader("POLYLINE_UNIFORM_COLOR")
+    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+    shader.uniform_float("lineWidth", pixels * context.preferences.system.ui_scale)
+    shader.uniform_float("color", colour)
+    gpu.state.depth_test_set("NONE")
+    gpu.state.blend_set("ALPHA")
+    batch_for_shader(shader, "LINES", {"pos": points}).draw(shader)
+    gpu.state.blend_set("NONE")
 
 
 class Rows(UIList):

@@ -3,14 +3,12 @@
 from typing import Any
 
 import bpy
-import gpu
-from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
 from ..motion.roles import Role
 from ..operators.settings import scene_settings
 from ..scene.survey import Survey, known_survey
-from .layouts import builtin_shader
+from .layouts import draw_lines
 from .surveying import on_show, survey_soon
 
 # The theme's bone colour sets, which the list shows as icons: for the left or centre, and right.
@@ -44,18 +42,9 @@ def draw_chains() -> None:
             survey_soon()
         elif isinstance(found, Survey):
             _add_lines(lines, armature, found)
-    shader, sets = (
-        builtin_shader("POLYLINE_UNIFORM_COLOR"),
-        context.preferences.themes[0].bone_color_sets,
-    )
-    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
-    gpu.state.depth_test_set("NONE")
-    gpu.state.blend_set("ALPHA")
+    sets = context.preferences.themes[0].bone_color_sets
     for colour, points in lines.items():
-        shader.uniform_float("lineWidth", 5 * context.preferences.system.ui_scale)
-        shader.uniform_float("color", (*sets[colour - 1].select, 1.0))
-        batch_for_shader(shader, "LINES", {"pos": points}).draw(shader)
-    gpu.state.blend_set("NONE")
+        draw_lines(context, points, (*sets[colour - 1].select, 1.0), 5)
 
 
 def _add_lines(lines: dict[int, list[Vector]], armature: Any, found: Survey) -> None:

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ..errors import SataError
+from ..operators.learn import shown
 from ..operators.retarget import targets
 from ..operators.running import status
 from ..operators.settings import batch_actions, scene_settings
@@ -32,8 +33,13 @@ class SATA_PT_retarget(Sidebar):
             playing = animation.action.name if animation and animation.action else ""
             fields.prop(settings, "action", placeholder=playing)
         if status.progress:
-            layout.progress(factor=status.progress[0], text=status.progress[1])
-            layout.label(text="Press Esc to cancel", icon="CANCEL")
+            worker = running_worker()
+            doing = (worker and worker.doing) or status.progress[1]
+            layout.progress(factor=status.progress[0], text=doing)
+            if shown.is_running:
+                layout.operator("sata.learn_stop", text="Stop learning", icon="PAUSE")
+            else:
+                layout.label(text="Press Esc to cancel", icon="CANCEL")
         else:
             _draw_button(layout, context)
         if status.outcomes:
@@ -57,8 +63,8 @@ def _draw_outcomes(box: Any, context: Context, outcomes: list[Outcome]) -> None:
     """All of them by name, and the report of the one that plays."""
     if len(outcomes) > 1:
         box.label(text=f"{len(outcomes)} results, the worst first")
-    shown = next((each for each in outcomes if _plays(each, context.object)), outcomes[0])
-    for outcome in outcomes[:_MOST_RESULTS] + [shown] * (shown not in outcomes[:_MOST_RESULTS]):
+    playing = next((each for each in outcomes if _plays(each, context.object)), outcomes[0])
+    for outcome in outcomes[:_MOST_RESULTS] + [playing] * (playing not in outcomes[:_MOST_RESULTS]):
         if not outcome.action:
             paragraph(box, context, f"{outcome.title}: {outcome.report[0]}", "CANCEL")
             continue
@@ -66,10 +72,10 @@ def _draw_outcomes(box: Any, context: Context, outcomes: list[Outcome]) -> None:
             box.label(text=outcome.action, icon="ACTION", translate=False)
         else:
             show = box.operator(
-                "sata.show_result", text=outcome.action, translate=False, depress=outcome is shown
+                "sata.show_result", text=outcome.action, translate=False, depress=outcome is playing
             )
             show.target, show.action = outcome.target, outcome.action
-        for line in outcome.report if outcome is shown else []:
+        for line in outcome.report if outcome is playing else []:
             paragraph(box, context, line, "ERROR" if line.startswith("Check") else "NONE")
     if len(outcomes) > _MOST_RESULTS:
         paragraph(box, context, "The Info editor lists them all.", "INFO")
@@ -102,7 +108,7 @@ class SATA_PT_options(SubPanel):
         fields.label(text=f"Device: {device}", icon="SYSTEM")
 
 
-class SATA_UL_batch(Rows):
+class SATA_UL_ticked(Rows):
     def draw_row(self, layout: Any, item: Any) -> None:
         layout.prop(item, "use", text=item.action.name if item.action else "", translate=False)
 
@@ -117,7 +123,7 @@ class SATA_PT_batch(SubPanel):
         settings, fields = scene_settings(context), self.fields()
         fields.use_property_split = False
         fields.operator("sata.batch_list", icon="FILE_REFRESH")
-        fields.template_list("SATA_UL_batch", "", settings, "batch", settings, "batch_active")
+        fields.template_list("SATA_UL_ticked", "batch", settings, "batch", settings, "batch_active")
         row = fields.row(align=True)
         row.operator("sata.batch_tick", text="All").use = True
         row.operator("sata.batch_tick", text="None").use = False

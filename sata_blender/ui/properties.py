@@ -17,6 +17,7 @@ from bpy.types import Action, AddonPreferences, Context, Object, PropertyGroup
 from ..operators.settings import ADDON
 from ..scene.compat import moves_bones_of
 from .joint_fields import SataJoints
+from .latent_fields import SataBlend, SataLearn, SataTicked
 from .pairs import SataPair
 
 SETTINGS_VERSION = 1
@@ -36,11 +37,6 @@ def _source_changed(settings: "SataSettings", _context: Context) -> None:
     settings.version = SETTINGS_VERSION
     if settings.action and not _suits_source(settings, settings.action):
         settings.action = None
-
-
-class SataBatchItem(PropertyGroup):
-    action: PointerProperty(type=Action, description="One of the source's actions")
-    use: BoolProperty(name="Use", description="Retarget this action", default=True, options=set())
 
 
 class SataSettings(PropertyGroup):
@@ -111,7 +107,7 @@ class SataSettings(PropertyGroup):
     use_batch: BoolProperty(
         name="Batch", description="Retarget all ticked actions in one click", options=set()
     )
-    batch: CollectionProperty(type=SataBatchItem, description="The actions of a batch")
+    batch: CollectionProperty(type=SataTicked, description="The actions of a batch")
     batch_active: IntProperty(name="Action", description="The highlighted action", options=set())
     stack: BoolProperty(
         name="Stack in the NLA",
@@ -119,6 +115,8 @@ class SataSettings(PropertyGroup):
         options=set(),
     )
     joints: PointerProperty(type=SataJoints, description="The fields of the Joints panel")
+    blend: PointerProperty(type=SataBlend, description="The two actions of a blend, and their mix")
+    learn: PointerProperty(type=SataLearn, description="What a style is to be learned from")
     pairs: CollectionProperty(type=SataPair, description="Corrections, for each pair of rigs")
 
 

@@ -157,7 +157,7 @@ def test_own_words_need_t5_once_and_then_work_offline(rig, tmp_path, monkeypatch
     with monkeypatch.context() as offline:
         offline.setenv("HF_HUB_CACHE", str(tmp_path))
         stop()
-        with pytest.raises(RuntimeError, match="New words need T5.*allow online access"):
+        with pytest.raises(RuntimeError, match=r"New words need T5.*allow online access"):
             bpy.ops.sata.annotate(text="Words that it has never read")
         assert not notes_of(rig)
         assert not list(tmp_path.iterdir())

@@ -53,3 +53,13 @@ def test_six_limbs_go_from_a_wrong_guess_to_a_right_retarget_through_the_panel(t
     assert facts.get("first_guess", "biped") != "biped", facts
     assert facts.get("mended") == "biped", facts
     assert facts["limb_error"] < 3
+
+
+def test_a_blend_follows_its_slider_and_undo(tmp_path):
+    facts = play("blending", tmp_path)
+    assert list(facts.values()) == [True] * 3, facts
+
+
+def test_blender_stays_usable_while_it_learns(tmp_path):
+    facts = play("learning", tmp_path)
+    assert facts == {"outlived_escape_and_undo": True, "style": "//Dog-style-1.safetensors"}

@@ -1,4 +1,4 @@
-"""Plays one of `window_sessions` in a real window. `test_window.py` starts it and reads its facts."""
+"""Plays one of `window_sessions` in a real window, for `test_window.py`."""
 
 import json
 import os

@@ -2,13 +2,14 @@
 
 import shutil
 import subprocess
+import time
 
 import bpy
 from mathutils import Euler
 
 from sata_blender.motion.procedural.skeletons import dog, human
-from tests.support import LIMBS, limb_error, six_limbed, walk
-from tools.stage import select
+from tests.support import LIMBS, RUN, SHARED, in_place, limb_error, six_limbed, walk
+from tools.stage import import_rig, select
 
 from . import scenes
 
@@ -55,6 +56,9 @@ class Window:
 
     def picture(self, name):
         yield from self.wait()
+        self.snap(name)
+
+    def snap(self, name):
         if shutil.which("import"):
             subprocess.run(["import", "-window", "root", self.folder / f"{name}.png"], check=True)
 
@@ -166,3 +170,118 @@ def six_limbs(window, facts):
     facts["limb_error"] = limb_error(scenes.played(source), scenes.played(creature), ours=limbs)
     bpy.context.scene.frame_set(2)
     yield from window.picture("joints-result")
+
+
+def _blending(window, target):
+    """A walk and a run on a target that the function `target` makes."""
+    window.open_panels("blend")
+    with window.context():
+        scene = bpy.context.scene
+        scene.render.fps, blend = 30, scene.sata.blend
+        blend.source_a = scenes.animate(in_place(walk(cycles=1)), "Walker")
+        blend.source_b = scenes.animate(in_place(walk(cycles=1, **RUN)), "Runner")
+        blend.source_a.location.x, blend.source_b.location.x = -1.3, 1.3
+        select(made := target())
+    window.look((0.5, 0, 0.8), 5.5)
+    window.click(bpy.ops.sata.blend_preview)
+    yield from window.wait()
+    return made
+
+
+def _skinned():
+    """A real character, where there is one."""
+    if SHARED.is_dir():
+        armature = import_rig(SHARED / "rigs" / "mesh2motion_human.glb")
+        armature.show_in_front = armature.data.show_bone_custom_shapes = False
+        armature.data.display_type = "WIRE"
+        return armature
+    scenes.add_skin(armature := scenes.build(human(), "Hero"))
+    return armature
+
+
+def blending(window, facts):
+    yield from _blending(window, _skinned)
+    scene, poses = bpy.context.scene, []
+    name = bpy.context.view_layer.objects.active.name
+    scene.sata.blend.ghosts = True
+    scene.frame_set(3)
+
+    def pose():
+        return [round(v, 3) for bone in bpy.data.objects[name].pose.bones for v in bone.head]
+
+    for scene.sata.blend.mix in (0.1, 0.5):
+        with window.context():
+            bpy.ops.ed.undo_push(message="Mix")
+        yield from window.wait()
+        poses.append(pose())
+    yield from window.picture("blend")
+    with window.context():
+        bpy.ops.ed.undo()
+    yield from window.wait()
+    facts["slider_moves_it"], facts["undo_moves_it_back"] = poses[0] != poses[1], pose() == poses[0]
+    window.click(bpy.ops.sata.blend_stop)
+    yield from window.wait()
+    poses.append(pose())
+    with window.context():
+        bpy.ops.ed.redo()
+    yield from window.wait()
+    facts["redo_brings_no_preview_back"] = pose() == poses[-1] != poses[0]
+
+
+def learning(window, facts):
+    window.open_panels("style")
+    shown = scenes.installed("operators.learn").shown
+    with window.context():
+        bpy.context.scene.render.fps = 30
+        select(pet := scenes.animate(walk(dog(), cycles=1, tail_pitch=1.0), "Dog"))
+        bpy.ops.wm.save_as_mainfile(filepath=str(window.folder / "shot.blend"))
+    window.look((0.4, 0, 0.4), 3)
+    window.click(bpy.ops.sata.learn_list)
+    bpy.context.scene.sata.learn.clips[0].use, bpy.context.scene.sata.learn.minutes = True, 10
+    with window.context():
+        bpy.ops.ed.undo_push(message="Ticked")
+        pet.location.x = 1
+        bpy.ops.ed.undo_push(message="Moved")
+    window.click(bpy.ops.sata.learn)
+    while len(shown.run.losses) < 5:
+        yield
+    window.press("ESC")
+    with window.context():
+        bpy.ops.ed.undo()
+    while len(shown.run.losses) < 30 and shown.is_running:
+        yield
+    window.snap("learning")
+    facts["outlived_escape_and_undo"] = shown.is_running
+    window.click(bpy.ops.sata.learn_stop)
+    yield from window.wait()
+    facts["style"] = bpy.data.objects["Dog"].sata_style
+
+
+def preview_speed(window, facts):
+    """For the benchmark: the preview, and then its bake, in the same window."""
+    yield from _blending(window, _skinned)
+    scene, drawn = bpy.context.scene, []
+    bpy.types.SpaceView3D.draw_handler_add(
+        lambda: drawn.append(time.perf_counter()), (), "WINDOW", "POST_PIXEL"
+    )
+    waits = []
+    for step in range(30):
+        began = time.perf_counter()
+        scene.sata.blend.mix = step / 30
+        drawn.clear()
+        while not drawn:
+            yield
+        waits.append(1000 * (drawn[0] - began))
+    facts["slider, median ms"], facts["slider, worst ms"] = sorted(waits)[15], max(waits)
+    for what in ("preview", "baked action"):
+        scene.frame_set(1)
+        window.click(bpy.ops.screen.animation_play)
+        began = time.perf_counter()
+        while time.perf_counter() < began + 5:
+            yield
+        facts[f"{what}, frames a second"] = (scene.frame_current - 1) / (
+            time.perf_counter() - began
+        )
+        window.click(bpy.ops.screen.animation_play)
+        window.click(bpy.ops.sata.blend_bake)
+        yield from window.wait()

@@ -6,18 +6,17 @@ from functools import cache
 
 import numpy as np
 from numpy.random import Generator
-from torch import Tensor
 
 from ...motion import metrics, quat
-from ...motion.arrays import LEVEL, UP
+from ...motion.arrays import LEVEL, UP, Floats
 from ...motion.body import Body, Motion
 from ...motion.matching import copy_rotations
 from ...motion.options import Options
 from ...motion.poses import Poses
 from ...motion.procedural.skeletons import creature, human
-from ...motion.retarget import Transfer, transfer
 from ...motion.rig import Rig
 from ...motion.stance import is_plain_leg
+from ...motion.transfer import Transfer, transfer
 from ..network import Network
 from ..training import augment
 from .scores import Figures
@@ -33,7 +32,7 @@ def _creatures() -> list[Body]:
 class Trials:
     def __init__(self, motion: Motion, network: Network, rng: Generator) -> None:
         self.motion, self.network, self.rng = motion, network, rng
-        self._latents: Tensor | None = None
+        self._latents: Floats | None = None
         self._decoded: dict[Body, Poses] = {}
         raw = self._transfer(motion.body, raw=True)
         self.truth, self.rebuilt = raw.source.motion.frames(raw.kept), raw.motion.frames(raw.kept)

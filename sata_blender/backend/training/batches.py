@@ -1,5 +1,6 @@
 """Draws batches of mixed skeletons: what to encode, on which bodies to decode, and the goals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,7 +63,7 @@ class Sampler:
             if rng.random() < 0.12 and _same_limbs(source.body, target.body):
                 twins.append((here, len(sources)))
                 sources.append(target)
-        return self._collate(sources, twins, goals, rng)
+        return collate(sources, twins, goals, lambda bodies: self._graphs(bodies, rng))
 
     def _other_species(self, source: Poses, rng: Generator) -> Goal:
         for _ in range(4):
@@ -93,25 +94,26 @@ class Sampler:
             texts.append((text + torch.from_numpy(noise)) * torch.from_numpy(kept))
         return Graphs.of(bodies, torch.cat(texts).float())
 
-    def _collate(
-        self,
-        sources: list[Poses],
-        twins: list[tuple[int, int]],
-        goals: list[tuple[int, Goal]],
-        rng: Generator,
-    ) -> Batch:
-        wanted = [goal for _, goal in goals]
-        return Batch(
-            self._graphs([poses.body for poses in sources], rng),
-            PoseTensors.of(sources),
-            torch.tensor(twins, dtype=torch.long).reshape(-1, 2),
-            self._graphs([goal.poses.body for goal in wanted], rng),
-            torch.tensor([source for source, _ in goals]),
-            PoseTensors.of([goal.poses for goal in wanted]),
-            join([np.moveaxis(goal.ends, 2, 0) for goal in wanted]),
-            join([goal.turn_weights for goal in wanted]),
-            join([goal.end_weights for goal in wanted]),
-        )
+
+def collate(
+    sources: list[Poses],
+    twins: list[tuple[int, int]],
+    goals: list[tuple[int, Goal]],
+    graphs: Callable[[list[Body]], Graphs],
+) -> Batch:
+    """Each goal comes with the number of its source."""
+    wanted = [goal for _, goal in goals]
+    return Batch(
+        graphs([poses.body for poses in sources]),
+        PoseTensors.of(sources),
+        torch.tensor(twins, dtype=torch.long).reshape(-1, 2),
+        graphs([goal.poses.body for goal in wanted]),
+        torch.tensor([source for source, _ in goals]),
+        PoseTensors.of([goal.poses for goal in wanted]),
+        join([np.moveaxis(goal.ends, 2, 0) for goal in wanted]),
+        join([goal.turn_weights for goal in wanted]),
+        join([goal.end_weights for goal in wanted]),
+    )
 
 
 def _same_limbs(one: Body, other: Body) -> bool:

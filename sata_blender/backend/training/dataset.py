@@ -43,10 +43,6 @@ class Performer:
     def body(self) -> Body:
         return self.poses.body
 
-    @property
-    def is_human(self) -> bool:
-        return (self.entries[0].body_plan or self.body.plan) == "biped"
-
     @cached_property
     def carriage(self) -> Floats:
         """[B, 4]: how it holds itself when it walks, or else when it stands or does anything."""
@@ -114,11 +110,21 @@ def performer(clips: list[tuple[Entry, Poses]], weights: list[float]) -> Perform
     return Performer(poses, [entry for entry, _ in clips], spans, np.array(weights))
 
 
-def load_performers(folder: Path, split: str) -> list[Performer]:
-    rigs = [
-        [(entry, len(clip), prepare(rig.read(clip))) for entry, clip in clips]
+def load_performers(
+    folder: Path, split: str, bodies: str = "all", share: float = 1
+) -> list[Performer]:
+    """`bodies` is all, humans or creatures. A smaller `share` of the clips is part of a larger."""
+    rng = np.random.default_rng(0)
+
+    def is_wanted(rig: Rig, entry: Entry) -> bool:
+        kind = "humans" if (entry.body_plan or rig.body.plan) == "biped" else "creatures"
+        return bodies in ("all", kind) and rng.random() < share
+
+    prepared = (
+        [(e, len(clip), prepare(rig.read(clip))) for e, clip in clips if is_wanted(rig, e)]
         for rig, clips in read_clips(folder, split)
-    ]
+    )
+    rigs = [clips for clips in prepared if clips]
     copies = Counter(entry.group for clips in rigs for entry, _, _ in clips if entry.group)
     return [
         performer(

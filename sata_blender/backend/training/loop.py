@@ -90,12 +90,10 @@ class _Run:
         self.optimisers = self._optimisers()
         path = settings.out / CHECKPOINT
         self.step = checkpoint.restore(path, self.model, self.optimisers) if path.exists() else 0
-        self.performers = load_performers(settings.data, "train")
-        if settings.humans_only:
-            self.performers = [performer for performer in self.performers if performer.is_human]
+        self.performers = load_performers(settings.data, "train", settings.bodies, settings.share)
         if not self.performers:
             raise SataError(f"{settings.data} has no clips in its train split.")
-        if not settings.humans_only:
+        if settings.bodies == "all":
             self.performers += invent_performers(settings.invented, settings.seed)
         self.held_out = load_performers(settings.data, "valid") if team.rank == 0 else []
         self.recent: defaultdict[str, list[torch.Tensor]] = defaultdict(list)

@@ -33,7 +33,7 @@ def losses(model: Sata, batch: Batch, penalty: Callable[[Tensor], Tensor]) -> di
     latents = mean + torch.randn_like(mean) * (0.5 * log_variance).exp()
     decoded = model.decoder(latents[batch.latent_of], batch.targets)
     with torch.autocast(mean.device.type, enabled=False):
-        terms = _reconstruction(decoded, batch, penalty)
+        terms = reconstruction_losses(decoded, batch, penalty)
     terms["KL"] = 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).mean()
     if len(batch.twins):  # relative to the latents' spread, or shrinking them would pay
         gap = mean[batch.twins[:, 0]] - mean[batch.twins[:, 1]]
@@ -41,7 +41,7 @@ def losses(model: Sata, batch: Batch, penalty: Callable[[Tensor], Tensor]) -> di
     return terms
 
 
-def _reconstruction(
+def reconstruction_losses(
     decoded: PoseTensors, batch: Batch, penalty: Callable[[Tensor], Tensor]
 ) -> dict[str, Tensor]:
     graphs, goal = batch.targets, batch.goal

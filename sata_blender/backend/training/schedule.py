@@ -44,8 +44,10 @@ class Settings:
     start_from: Path | None = None
     """A folder of weights to start from, in place of random ones. Where it has no `full`
     weights, that model starts as a widened `compact`."""
-    humans_only: bool = False
-    """Leave out every creature, real or procedural."""
+    bodies: Literal["all", "humans", "creatures"] = "all"
+    """Which of the data to use. Only `all` adds procedural creatures."""
+    share: float = 1.0
+    """The share of those clips to use, drawn at random."""
     without: Part | None = None
     """A part of the network to leave out, for an ablation."""
     save_every: int = 250

@@ -48,7 +48,7 @@ def analyse(skeleton: Skeleton) -> Anatomy:
     upright = is_upright(tree, shape, pairs)
     to_head = path_to_head(tree, shape, find_pelvis(tree, pairs), upright=upright)
     name_pairs(tree, pairs, to_head, upright=upright)
-    heed_limbs(tree, pairs, notes)
+    heed_limbs(pairs, notes)
     roles, trunk_aims = label_trunk(tree, shape, pairs, to_head)
     if roles.get(tree.root, Role("face")).chain == "face":  # all else hangs from it
         roles[tree.root] = Role("spine", "pelvis")

@@ -52,7 +52,7 @@ def heed_bearing(tree: Tree, pairs: list[Pair], notes: Notes) -> None:
             pair.bears = False
 
 
-def heed_limbs(tree: Tree, pairs: list[Pair], notes: Notes) -> None:
+def heed_limbs(pairs: list[Pair], notes: Notes) -> None:
     """Whether a pair is limbs at all shows where the chest ends and the neck begins."""
     for pair in pairs:
         said = [notes[j].role for path in pair.paths for j in path[:2] if j in notes]

@@ -43,7 +43,7 @@ def polish(
 ) -> Polished:
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
-    exact = exact_bones(source.motion.body, body)
+    exact = exact_bones(source.motion.body, body) & (not options.is_styled)
     is_exact = bool(exact[body.pelvis])
     if not is_exact:  # a long or wide body would waddle with every swing of the source's hips
         yaw = yaw + _SWAY * np.tanh((smooth(yaw, 0.35 * fps) - yaw) / _SWAY)

@@ -1,6 +1,6 @@
-"""Shows how time and memory grow with a batch's size and a clip's length, in a real Blender.
+"""Measures, in a real Blender on Linux, how a job grows with its work and how a preview keeps up.
 
-Run it as `python -m tools.scaling`, on Linux. Each row is a Blender of its own.
+Run it as `python -m tools.benchmark [growth] [preview]`. Each row is a Blender of its own.
 """
 
 import sys
@@ -12,7 +12,7 @@ from .blenders import ROOT, find_blender, fresh_profile, run_python
 from .pack import build_slim
 
 CASES = [(1, 3_000), (1, 30_000), (10, 100), (100, 100)]  # actions, and the frames of each
-_MEASURE = """
+_GROWTH = """
 import re, sys, time
 from pathlib import Path
 import bpy
@@ -39,6 +39,19 @@ with open({table!r}, "a") as table:
     row = made, {frames}, f"{{seconds:.1f}}", round(peak("self")), round(peak(worker.process.pid))
     print("|", " | ".join(map(str, row)), "|", file=table)
 """
+_PREVIEW = """
+import sys
+from pathlib import Path
+sys.path += {paths!r}
+from tests.blender.test_window import play
+with open({table!r}, "a") as table:
+    for name, value in play("preview_speed", Path({table!r}).parent).items():
+        print(f"| {{name}} | {{value:.0f}} |", file=table)
+"""
+_PARTS = {
+    "growth": (["actions", "frames", "seconds", "Blender, MB", "worker, MB"], _GROWTH, CASES),
+    "preview": (["measure", "value"], _PREVIEW, [(0, 0)]),
+}
 
 
 def main() -> None:
@@ -46,18 +59,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "table.md")
         with fresh_profile(blender, build_slim(Path(folder)), sys.executable) as env:
-            for actions, frames in CASES:
-                code = _MEASURE.format(
-                    paths=paths, actions=actions, frames=frames, table=str(table)
-                )
-                if run_python(blender, code, env):
-                    sys.exit(f"{actions} actions of {frames} frames failed.")
-        print(
-            "| actions | frames | seconds | Blender, MB | worker, MB |",
-            "| --- " * 5 + "|",
-            sep="\n",
-        )
-        print(table.read_text(), end="")
+            for header, script, cases in (_PARTS[name] for name in sys.argv[1:] or _PARTS):
+                with table.open("a") as file:
+                    print(f"\n| {' | '.join(header)} |\n{'| --- ' * len(header)}|", file=file)
+                for actions, frames in cases:
+                    code = script.format(
+                        paths=paths, actions=actions, frames=frames, table=str(table)
+                    )
+                    if run_python(blender, code, env):
+                        sys.exit("The benchmark failed.")
+        print(table.read_text())
 
 
 if __name__ == "__main__":

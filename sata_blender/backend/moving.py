@@ -1,0 +1,64 @@
+"""A take on a target, with a style or without: the same for the panel and the command line."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from ..motion.arrays import Floats
+from ..motion.blending import LatentBlend
+from ..motion.body import Body
+from ..motion.options import Options
+from ..motion.poses import Poses
+from ..motion.retarget import Result, retarget
+from ..motion.rig import Rig
+from ..motion.take import Take
+from .network import Network, Progress
+
+
+@dataclass(frozen=True)
+class Mover:
+    base: Network
+    style: Path | None
+    options: Options
+    progress: Progress
+    refitting: Progress  # follows a style that has to be fitted to new weights
+
+    def move(self, take: Take, target: Rig) -> Result:
+        if take.blend:
+            return self.blend(take, target, passes=5).bake(take.blend[1], take.timeline_fps)
+        network, options = self._styled(take)
+        return retarget(take.clip, target, partial(network, progress=self.progress), options)
+
+    def blend(self, take: Take, target: Rig, passes: int) -> LatentBlend:
+        """`passes` is how often half of the network will run, for the progress."""
+        network, options = self._styled(take)
+        return LatentBlend.of(
+            take.clips, target, _Counting(network, self.progress, passes), options
+        )
+
+    def _styled(self, take: Take) -> tuple[Network, Options]:
+        if not self.style:
+            return self.base, self.options
+        from .styles import styled  # it brings the trainer with it
+
+        network = styled(self.base, self.style, take.clips, self.refitting)
+        return network, replace(self.options, is_styled=True)
+
+
+@dataclass
+class _Counting:
+    network: Network
+    progress: Progress
+    passes: int
+    done: int = 0
+
+    def encode(self, poses: Poses) -> Floats:
+        return self.network.encode(poses, self._next())
+
+    def decode(self, latents: Floats, body: Body) -> Poses:
+        return self.network.decode(latents, body, self._next())
+
+    def _next(self) -> Callable[[float], None]:
+        first, self.done = self.done, self.done + 1
+        return lambda share: self.progress(min((first + share) / self.passes, 1))

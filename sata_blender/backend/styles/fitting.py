@@ -1,0 +1,110 @@
+"""Fine-tunes the network against the clock."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch.optim import Optimizer
+
+from ...motion.body import Body
+from ...motion.clip import Clip
+from ...motion.metrics import BODY_CM
+from ..devices import training_precision
+from ..graphs import Graphs, PoseTensors, to_device
+from ..network import Network
+from ..training.batches import collate
+from ..training.losses import WEIGHTS, reconstruction_losses
+from ..training.muon import Muon
+from .lessons import Lesson, Lessons
+from .style import Changes
+
+_RATE = 1.5e-3
+_HUMAN_SHARE = 0.8
+_CHECKS = 8
+_FRAMES = 2
+_WINDOWS = {"cpu": 16, "cuda": 128}
+
+
+@dataclass
+class Fit:
+    """Errors are those of the held-back frames: the mean over the bones' ends, in cm."""
+
+    before: float
+    after: float = np.inf
+    done: float = 0.0
+    losses: list[float] = field(default_factory=list)
+    changes: Changes = field(default_factory=dict)  # of the best state, if any beat the base
+
+    @property
+    def verdict(self) -> str:
+        return f"Held-back error: {self.before:.2f} cm before, {self.after:.2f} cm after."
+
+
+Watcher = Callable[[Fit], bool | None]  # called after each step. True stops the training.
+
+
+def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit:
+    began, lessons = time.monotonic(), Lessons(clips, np.random.default_rng(0))
+    network, precision = base.changed_by({}), training_precision(base.device)
+    # The temporal layers are left alone: they know more of time than a few short clips do.
+    tuned = {n: p for n, p in network.model.named_parameters() if ".temporal." not in n}
+    network.model.requires_grad_(False)
+    start = {name: weight.requires_grad_().detach().clone() for name, weight in tuned.items()}
+    optimisers = _optimisers(list(tuned.values()), precision)
+    state, checks, stop = Fit(_held_back_error(lessons, base)), 0, False
+    while not stop:
+        windows = _WINDOWS[network.device.type]
+        with torch.autocast(
+            network.device.type, torch.bfloat16, enabled=precision != torch.float32
+        ):
+            loss = _loss(lessons.itself(windows, _FRAMES), network, network)
+            loss = loss + _HUMAN_SHARE * _loss(lessons.human(windows // 4, _FRAMES), base, network)
+        network.model.zero_grad()
+        loss.backward()
+        if torch.nn.utils.clip_grad_norm_(tuned.values(), 1.0).isfinite():
+            rate = _RATE * min((len(state.losses) + 1) / 10, 1.02 - state.done)
+            for optimiser, share in zip(optimisers, (1, 0.5), strict=True):
+                optimiser.param_groups[0]["lr"] = rate * share
+                optimiser.step()
+            state.losses.append(loss.item())
+        state.done = min((time.monotonic() - began) / seconds, 1)
+        stop = bool(watch(state)) or state.done == 1
+        if stop or state.done * _CHECKS >= checks + 1:
+            checks, now = checks + 1, _held_back_error(lessons, network)
+            if now < min(state.after, state.before):
+                state.changes = {
+                    n: (weight.detach() - start[n]).cpu() for n, weight in tuned.items()
+                }
+            state.after = min(state.after, now)
+    return state
+
+
+def _optimisers(weights: list[torch.nn.Parameter], precision: torch.dtype) -> list[Optimizer]:
+    matrices = [weight for weight in weights if weight.ndim == 2 and min(weight.shape) >= 64]
+    others = [weight for weight in weights if not any(weight is matrix for matrix in matrices)]
+    adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, foreach=True)
+    return [Muon(matrices, 0.0, weight_decay=0.0, precision=precision), adam]
+
+
+def _loss(lesson: Lesson, encoding: Network, decoding: Network) -> torch.Tensor:
+    def graphs(bodies: list[Body]) -> Graphs:
+        return Graphs.of(bodies, decoding.lexicon.embed(bodies[0].roles))
+
+    batch = to_device(collate([lesson.source], [], [(0, lesson.goal)], graphs), decoding.device)
+    with torch.set_grad_enabled(encoding is decoding):
+        latents = encoding.model.encoder(batch.sources, batch.motion)[0]
+    decoded = decoding.model.decoder(latents, batch.targets)
+    with torch.autocast(latents.device.type, enabled=False):
+        terms = reconstruction_losses(decoded, batch, torch.abs)
+    return torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
+
+
+@torch.no_grad()
+def _held_back_error(lessons: Lessons, network: Network) -> float:
+    body, poses = lessons.body, to_device(PoseTensors.of([lessons.exam]), network.device)
+    graphs = to_device(Graphs.of([body], network.lexicon.embed(body.roles)), network.device)
+    decoded = network.model.decoder(network.model.encoder(graphs, poses)[0], graphs)
+    miss = graphs.ends(decoded.turns, decoded.root) - graphs.ends(poses.turns, poses.root)[:, :, 1:]
+    return BODY_CM * miss[:, :, 1].norm(dim=-1).mean().item()

@@ -1,0 +1,133 @@
+"""Blends two clips on one target, in the latent space.
+
+Each end is retargeted in full. Between them, the pose is the decoded mix of their latents, with the
+mix of what polish did to either end. So 0 and 1 are the plain retargets.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from .. import loops, quat
+from ..arrays import LEVEL, Floats, ramp, sample
+from ..body import Body, Motion
+from ..clip import Clip
+from ..metrics import planted_slide
+from ..options import Options
+from ..polish.floor import keep_limbs_above_floor
+from ..polish.planting import plant_feet
+from ..polish.props import carry_props
+from ..polish.steps import Steps
+from ..poses import NETWORK_FPS, Poses, from_network_rate
+from ..report import Findings
+from ..retarget import Result, perform
+from ..rig import Rig
+from ..root_motion import travel_note, write_with_travel
+from ..transfer import LOOP_MARGIN_SECONDS
+from .alignment import align
+from .ends import End, Inner
+from .mixing import Blend, Mixed, Timing
+
+PREVIEW_MIXES = 9
+_NEAR_AN_END = 0.08
+
+
+class Coder(Protocol):
+    """The network's two halves. Latents are [F, n], at its own rate."""
+
+    def encode(self, poses: Poses) -> Floats: ...
+
+    def decode(self, latents: Floats, body: Body) -> Poses: ...
+
+
+@dataclass(frozen=True, eq=False)
+class LatentBlend:
+    blend: Blend
+    inners: tuple[Inner, Inner]
+    decode: Callable[[Floats, Body], Poses]
+    target: Rig
+    options: Options
+
+    @classmethod
+    def of(cls, clips: list[Clip], target: Rig, coder: Coder, options: Options) -> "LatentBlend":
+        (a, inner_a), (b, inner_b) = (_end(clip, target, coder, options) for clip in clips)
+        blend = Blend(target.body, a, b, align(a, b, inner_a.latents, inner_b.latents))
+        return cls(blend, (inner_a, inner_b), coder.decode, target, options)
+
+    def departure(self, timing: Timing, fps: float) -> Floats:
+        """[F, B + 1, 4]: how the decoded mix differs from the mix of the decoded ends.
+
+        The rows are each bone's turn, and last the hub's height.
+        """
+        frames, body = len(timing.mix), self.blend.body
+        slow = np.arange(np.ceil((frames - 1) * NETWORK_FPS / fps - 1e-6) + 1) * fps / NETWORK_FPS
+        mix, (a, b) = sample(timing.mix, slow)[:, None], self._inners(sample(timing.places, slow))
+        decoded = self.decode(a.latents + mix * (b.latents - a.latents), body)
+        decoded = from_network_rate(decoded, fps, frames)
+        mix, (a, b) = timing.mix[:, None], self._inners(timing.places)
+        turns = quat.mul(decoded.turns, quat.inverse(quat.blend(a.turns, b.turns, mix)))
+        rise = decoded.hub[:, 2:] - (a.heights + mix * (b.heights - a.heights))
+        share = _away_from_the_ends(mix)  # there, only the network's rounding is left of it
+        return np.hstack([quat.scale(turns, share), np.tile(rise * share, 4)[:, None]])
+
+    def _inners(self, places: Floats) -> list[Inner]:
+        ends, seconds = (self.blend.a, self.blend.b), self.blend.alignment.seconds(places)
+        return [
+            i.at(end.frames_at(s)[1]) for i, end, s in zip(self.inners, ends, seconds, strict=True)
+        ]
+
+    def table(self) -> Floats:
+        """[mixes, places, B + 1, 4]: `departure` on a grid, for a preview to look up."""
+        places = np.arange(len(self.blend.alignment.knots), dtype=float)
+        mixes = np.linspace(0, 1, PREVIEW_MIXES)
+        rows = [self.departure(Timing(places, 0 * places + mix), NETWORK_FPS) for mix in mixes]
+        return np.array(rows, dtype=np.float32)
+
+    def bake(self, mix: Floats, fps: float) -> Result:
+        """`mix` is one value, or one for each frame, for as long as loops are to go on."""
+        alignment, target, cycle = self.blend.alignment, self.target, 0
+        timing, kept = alignment.timing(mix, fps), slice(None)
+        if alignment.is_loop and len(mix) == 1:
+            cycle, margin = len(timing.mix) - 1, round(LOOP_MARGIN_SECONDS * fps)
+            timing = alignment.timing(mix, fps, np.arange(-margin, cycle + margin + 1))
+            kept = slice(margin, margin + cycle + 1)
+        mixed = self.blend.mixed(timing, self.departure(timing, fps), fps, kept.start or 0)
+        steps = self.blend.steps(timing)
+        motion = self._planted(mixed, steps, timing.mix) if steps else mixed.motion
+        if cycle:
+            travel = np.diff(mixed.motion.hub[[margin, margin + cycle]], axis=0)[0] * LEVEL
+            motion = loops.close(motion, margin, cycle, travel)
+        report = [f"Blend, aligned {alignment.method}"]
+        if any(plan.planted.any() for plan in steps):
+            slide = planted_slide(motion, [plan.planted for plan in steps])
+            report.append(f"Foot slide: {slide:.1%} of leg length per step")
+        motion = motion.shifted(-mixed.treadmill).frames(kept)
+        rotations = quat.mul(target.rotations(motion), mixed.details[kept])
+        clip, travel = write_with_travel(target, motion, rotations, self.options.root_motion)
+        clip, props = carry_props(target, Clip.at_rest(target.original), target, clip)
+        findings = Findings(report + travel_note(target, self.options.root_motion), 0, {}, [], [])
+        return Result.of(target, (clip, travel), self.blend.driven | props, findings)
+
+    def _planted(self, mixed: Mixed, steps: list[Steps], mix: Floats) -> Motion:
+        """A mix of two planted feet slides a little. At either end there is nothing to mend."""
+        motion, riders, share = mixed.motion, self.target.riders, _away_from_the_ends(mix)[:, None]
+        planted = keep_limbs_above_floor(plant_feet(motion, steps, riders), riders, mixed.yaw)
+        turns = quat.blend(motion.turns, planted.turns, share)
+        return replace(motion, turns=turns).shifted(share * (planted.hub - motion.hub))
+
+
+def _away_from_the_ends(mix: Floats) -> Floats:
+    return ramp(np.minimum(mix, 1 - mix), 0, _NEAR_AN_END)
+
+
+def _end(clip: Clip, target: Rig, coder: Coder, options: Options) -> tuple[End, Inner]:
+    passed: list[tuple[Floats, Poses]] = []
+
+    def network(poses: Poses, body: Body) -> Poses:
+        passed.append((latents := coder.encode(poses), coder.decode(latents, body)))
+        return passed[-1][1]
+
+    done = perform(clip, target, network, options)
+    return End.of(done, target), Inner.of(done, *passed[-1])

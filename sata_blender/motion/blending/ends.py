@@ -1,0 +1,100 @@
+"""One end of a blend: a finished retarget, in a form that can be read at any time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import quat
+from ..arrays import LEVEL, Bools, Floats, Ints, runs, sample
+from ..poses import NETWORK_FPS, Poses, from_network_rate
+from ..retarget import Performance
+from ..rig import Rig
+
+
+def _rows(done: Performance) -> Ints:
+    """The frames of the transfer that make the clip. A loop ends on its first pose."""
+    kept, cycle = done.main.kept, done.main.source.cycle
+    return np.arange(kept.start, kept.start + cycle + 1 if cycle else kept.stop)
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    fps: float
+    is_loop: bool
+    turns: Floats  # [F, B, 4] in the heading frame
+    yaw: Floats  # [F]
+    hub: Floats  # [F, 3], with the travel that a clip made in place was given
+    treadmill: Floats  # [3] that travel, in a second
+    details: Floats  # [F, J, 4] what fingers, twist bones and the like add to each joint's turn
+    depths: Floats  # [F, legs] seconds inside a stand; below zero, seconds away from one
+    levels: Floats  # [F, legs] as `Steps.level`
+    driven: Ints
+
+    @classmethod
+    def of(cls, done: Performance, target: Rig) -> "End":
+        main, rows, facing = done.main, _rows(done), quat.yaw(done.facing)
+        motion, cycle = main.motion.frames(rows), main.source.cycle
+        details = quat.relative(target.rotations(done.motion), done.rotations)[done.lead_in :]
+        depths = [_depths(plan.planted) / motion.fps for plan in main.steps]
+        levels = [plan.level for plan in main.steps]
+        return cls(
+            motion.fps,
+            bool(cycle),
+            quat.relative(quat.yaw(main.yaw[rows])[:, None], motion.turns),
+            main.yaw[rows] + done.facing,
+            quat.rotate(facing, motion.hub),
+            quat.rotate(facing, main.treadmill) * motion.fps,
+            details[np.arange(len(rows)) % (cycle or len(rows))],
+            *(np.reshape(each, (-1, len(main.motion))).T[rows] for each in (depths, levels)),
+            np.array(sorted(done.driven)),
+        )
+
+    @property
+    def seconds(self) -> float:
+        return (len(self.yaw) - 1) / self.fps
+
+    def frames_at(self, seconds: Floats) -> tuple[Floats, Floats]:
+        """The laps of a loop, and the frame. Any other clip holds its first and last pose."""
+        last = len(self.yaw) - 1
+        laps = (seconds * self.fps) // max(last, 1) * self.is_loop
+        return laps, np.clip(seconds * self.fps - laps * last, 0, last)
+
+    def path(self, seconds: Floats) -> tuple[Floats, Floats]:
+        """The heading [F] and the hub [F, 3]."""
+        laps, frames = self.frames_at(seconds)
+        lap = (self.hub[-1] - self.hub[0]) * LEVEL
+        turned = 2 * np.pi * np.round((self.yaw[-1] - self.yaw[0]) / (2 * np.pi))
+        return sample(self.yaw, frames) + laps * turned, sample(self.hub, frames) + np.outer(
+            laps, lap
+        )
+
+
+def _depths(planted: Bools) -> Floats:
+    depths = np.empty(len(planted))
+    for sign, flags in ((1, planted), (-1, ~planted)):
+        for start, stop in runs(flags):
+            steps = np.arange(stop - start) + 0.5
+            # A stretch that the clip's edge cuts off goes on beyond it.
+            since, until = steps + 8 * (start == 0), steps[::-1] + 8 * (stop == len(flags))
+            depths[start:stop] = sign * np.minimum(since, until)
+    return depths
+
+
+@dataclass(frozen=True, eq=False)
+class Inner:
+    """What went through the network, for each frame of the end."""
+
+    latents: Floats  # [F, n]
+    turns: Floats  # [F, B, 4] as they were decoded
+    heights: Floats  # [F, 1]
+
+    @classmethod
+    def of(cls, done: Performance, latents: Floats, decoded: Poses) -> "Inner":
+        motion, rows = done.main.motion, _rows(done)
+        decoded = from_network_rate(decoded, motion.fps, len(motion))
+        latents = sample(latents, rows * NETWORK_FPS / motion.fps)
+        return cls(latents, decoded.turns[rows], decoded.hub[rows, 2:])
+
+    def at(self, frames: Floats) -> "Inner":
+        turns = quat.sample(self.turns, frames)
+        return Inner(sample(self.latents, frames), turns, sample(self.heights, frames))

@@ -1,0 +1,122 @@
+"""The arithmetic of a blend. It needs no network, so a preview can do it in Blender's process."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import quat
+from ..arrays import LEVEL, UP, Floats, sample, unit
+from ..body import Body, Motion
+from ..polish.steps import Steps
+from .alignment import Alignment, Timing
+from .ends import End
+
+
+@dataclass(frozen=True, eq=False)
+class Mixed:
+    motion: Motion  # travelling, even if both ends were made in place
+    yaw: Floats  # [F]
+    treadmill: Floats  # [F, 3] the travel to take out again
+    details: Floats  # [F, J, 4]
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    body: Body
+    a: End
+    b: End
+    alignment: Alignment
+
+    @property
+    def driven(self) -> set[int]:
+        return {*self.a.driven.tolist(), *self.b.driven.tolist()}
+
+    def mixed(
+        self,
+        timing: Timing,
+        departure: Floats,
+        fps: float,
+        first: int = 0,
+        which: slice = slice(None),
+    ) -> Mixed:
+        """The frames `which`, with their `departure`. The path starts at the frame `first`."""
+        yaw, hub, treadmill = (curve[which] for curve in self._path(timing, first))
+        timing = timing.frames(which)
+        mix, (at_a, at_b) = timing.mix[:, None], self._frames(timing)
+        turns, details = (
+            quat.blend(quat.sample(one, at_a), quat.sample(other, at_b), mix)
+            for one, other in ((self.a.turns, self.b.turns), (self.a.details, self.b.details))
+        )
+        turns = quat.mul(quat.yaw(yaw)[:, None], quat.mul(departure[:, :-1], turns))
+        motion = Motion(self.body, turns, hub + UP * departure[:, -1, :1], fps)
+        return Mixed(motion, yaw, treadmill, details)
+
+    def steps(self, timing: Timing) -> list[Steps]:
+        mix, (at_a, at_b) = timing.mix[:, None], self._frames(timing)
+        depths, levels = (
+            (1 - mix) * sample(one, at_a) + mix * sample(other, at_b)
+            for one, other in ((self.a.depths, self.b.depths), (self.a.levels, self.b.levels))
+        )
+        stairs = np.where((depths > 0) & (levels < 0.1 * self.body.stride), 0, levels)
+        still = np.zeros((len(mix), 3))
+        return [
+            Steps(d > 0, level, still, True) for d, level in zip(depths.T, stairs.T, strict=True)
+        ]
+
+    def ghosts(self, timing: Timing, yaw: Floats, mixed: Motion) -> list[Motion]:
+        """Either end at the same moments, standing where the mix does."""
+        heading, ground = quat.yaw(yaw)[:, None], mixed.hub * LEVEL
+        return [
+            Motion(
+                self.body,
+                quat.mul(heading, quat.sample(end.turns, frames)),
+                ground + UP * sample(end.hub, frames),
+                mixed.fps,
+            )
+            for end, frames in zip((self.a, self.b), self._frames(timing), strict=True)
+        ]
+
+    def _frames(self, timing: Timing) -> list[Floats]:
+        seconds = self.alignment.seconds(timing.places)
+        return [end.frames_at(own)[1] for end, own in zip((self.a, self.b), seconds, strict=True)]
+
+    def _path(self, timing: Timing, first: int) -> tuple[Floats, Floats, Floats]:
+        """The heading, the hub and the treadmill. Turns and steps are mixed, and then summed."""
+        ends, seconds = (self.a, self.b), self.alignment.seconds(timing.places)
+        # Where only one end travels, so must the other, or no mix could plant its feet.
+        stays = not any(
+            np.ptp(e.hub * LEVEL, axis=0).max() > self.body.stride and not e.treadmill.any()
+            for e in ends
+        )
+        shares = np.array([1 - timing.mix, timing.mix])
+        paths = [end.path(own) for end, own in zip(ends, seconds, strict=True)]
+        yaws, hubs = (np.array(curves) for curves in zip(*paths, strict=True))
+        belts = np.array([end.treadmill * stays for end in ends])[:, None] * seconds[..., None]
+        yaws[1] -= 2 * np.pi * np.round((yaws[1, first] - yaws[0, first]) / (2 * np.pi))
+
+        def summed(curves: Floats, turns: Floats | None = None) -> Floats:
+            """[2, F, n] to [F, n], with each end's steps turned by `turns` [2, F, 4]."""
+            steps = np.diff(curves, axis=1, prepend=curves[:, :1])
+            steps = steps if turns is None else quat.rotate(turns, steps)
+            total = np.cumsum((shares[..., None] * steps).sum(axis=0), axis=0)
+            return total - total[first] + shares[:, first] @ curves[:, first]
+
+        yaw = summed(yaws[..., None])[:, 0]
+        turns = quat.yaw(yaw - yaws)
+        ground = summed(hubs * LEVEL, turns)
+        # A clip that is joined late in its way starts where the target stands all the same.
+        late = (
+            shares[:, first] @ (hubs[:, first] - belts[:, first] - [e.hub[0] for e in ends]) * LEVEL
+        )
+        height = (shares * hubs[..., 2]).sum(axis=0)
+        return yaw, ground - late + np.outer(height, UP), summed(belts, turns)
+
+
+def looked_up(table: Floats, timing: Timing, *, is_loop: bool) -> Floats:
+    """The departure [F, B + 1, 4], between the mixes and places of `LatentBlend.table`."""
+    last = table.shape[1] - 1
+    places = timing.places % max(last, 1) if is_loop else timing.places
+    rows = sample(table.swapaxes(0, 1), places)  # [F, mixes, B + 1, 4]
+    nearness = 1 - np.abs(timing.mix[:, None] * (len(table) - 1) - np.arange(len(table)))
+    departure = np.einsum("fm,fmbi->fbi", nearness.clip(min=0), rows)
+    return np.hstack([unit(departure[:, :-1]), departure[:, -1:]])

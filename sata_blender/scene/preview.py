@@ -1,0 +1,136 @@
+"""Shows a blend on the target's own bones, with no keys, and takes it off again without a trace.
+
+The worker decodes the latents once, on a grid of mixes. Each frame is then looked up here.
+"""
+
+import json
+from collections.abc import Generator
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import LEVEL, Floats
+from ..motion.blending.alignment import Timing
+from ..motion.blending.mixing import looked_up
+from ..motion.rig import Rig
+from ..wire import Message
+from .blending import BlendReading, mix_curve
+from .channels import Channel
+from .client import Backend, worker_for
+from .controls import Solver
+from .job import request_for
+from .target import Target
+from .tasks import Handle, scaled
+
+_AT_ONCE = 32  # frames. They cost little more than one does.
+
+
+class Preview:
+    def __init__(self, scene: Any, target: Target, reply: Message) -> None:
+        self.scene, self.target = Handle(scene, "scenes"), target
+        self.blend, self._table = reply.blend(rig := Rig.of(target.sample)), reply.arrays["table"]
+        self._rig, self._driven = rig, {rig.skeleton.names[j] for j in self.blend.driven}
+        self._key: object = None
+        self._channels: list[Channel] = []
+        self._ghosts: list[Floats] = []
+        self._row, self._frame = 0, scene.frame_current
+        self._before: dict[str, Any] = {}
+        self._shown: dict[str, Any] = {}
+
+    @property
+    def ghosts(self) -> list[Floats]:
+        """For either end, its bones' starts and ends [2 B, 3] in the world."""
+        return [points[self._row] for points in self._ghosts]
+
+    def show(self) -> None:
+        scene, armature = self.scene(), self.target.check()
+        settings, frame = scene.sata.blend, max(scene.frame_current - scene.frame_start, 0)
+        first = frame - frame % _AT_ONCE
+        curve = mix_curve(settings, scene.frame_start + first + _AT_ONCE)
+        # A keyed slider that is being dragged shows its own value, at the keyed moment.
+        is_dragged = len(curve) > 1 and abs(curve[frame] - settings.mix) > 1e-4
+        key = first, curve.tobytes(), settings.mix if is_dragged else None
+        if key != self._key:
+            self._work_out(curve, first, settings.mix if is_dragged else None)
+        self._key, self._row = key, frame - first
+        if not self._before:
+            self._before = {c.data_path: _value(armature, c.data_path) for c in self._channels}
+            self._frame = scene.frame_current
+        if not settings.pose_before:
+            settings.pose_before = json.dumps([armature.name, self._before])
+        rows = {c.data_path: c.values[min(self._row, len(c.values) - 1)] for c in self._channels}
+        _pose(armature, rows)
+        self._shown = {path: _value(armature, path) for path in rows}
+
+    def is_displaced(self) -> bool:
+        """Whether the armature's own action has been played over it, as after an undo."""
+        armature = self.target.check()
+        return any(_value(armature, path) != value for path, value in self._shown.items())
+
+    def hide(self) -> None:
+        """Put back the pose that the armature had."""
+        scene, before, self._before = self.scene(), self._before, {}
+        scene.sata.blend.property_unset("pose_before")
+        _pose(self.target.find(), before)
+        if before and scene.frame_current != self._frame:
+            scene.frame_set(scene.frame_current)  # what is animated takes this frame's pose
+
+    def _work_out(self, curve: Floats, first: int, dragged: float | None) -> None:
+        blend, rig, render = self.blend, self._rig, self.scene().render
+        fps, frames = render.fps / render.fps_base, np.arange(first + _AT_ONCE)
+        timing = blend.alignment.timing(curve, fps, frames)
+        rows, shown = np.minimum(frames, len(timing.mix) - 1), slice(first, None)
+        timing = Timing(timing.places[rows], timing.mix[rows])
+        if dragged is not None:
+            timing.mix[shown] = dragged
+        departure = looked_up(self._table, timing.frames(shown), is_loop=blend.alignment.is_loop)
+        mixed = blend.mixed(timing, departure, fps, which=shown)
+        stays = self.target.wishes.options.root_motion == "in-place"
+        away = mixed.motion.hub * LEVEL if stays else mixed.treadmill
+        motion = mixed.motion.shifted(-away)
+        clip = rig.write(motion, quat.mul(rig.rotations(motion), mixed.details))
+        solver = Solver(lambda: (self.target.find(), None), self.target.bones, clip, self._driven)
+        self._channels = solver.channels()
+        self._ghosts = [
+            np.stack([ghost.starts, ghost.ends], axis=2).reshape(_AT_ONCE, -1, 3) * rig.scale
+            + rig.home
+            for ghost in blend.ghosts(timing.frames(shown), mixed.yaw, motion)
+        ]
+
+
+def prepare(
+    scene: Any, reading: BlendReading, target: Target, model: str | None, backend: Backend
+) -> Generator[float | None, None, Preview]:
+    worker, found = worker_for(backend), Handle(scene, "scenes")
+    yield from scaled(target.read(), 0, 0)
+    take = yield from scaled(reading.read(), 0, 0.1)
+    request = request_for(take, target, {"model": model, "weights": ""})
+    request.kind = "preview"
+    reply = yield from scaled(worker.run(request), 0.1, 0.9)
+    return Preview(found(), target, reply)
+
+
+def recover(scene: Any) -> None:
+    """An autosave or an undo step may hold a preview's pose. It then holds the one before, too."""
+    if note := scene.sata.blend.pose_before:
+        name, before = json.loads(note)
+        scene.sata.blend.property_unset("pose_before")
+        if armature := bpy.data.objects.get(name):
+            _pose(armature, before)
+            if armature.animation_data and armature.animation_data.action:
+                armature.update_tag(refresh={"TIME"})
+
+
+def _value(armature: Any, path: str) -> list[float]:
+    value = armature.path_resolve(path)
+    return [value] if isinstance(value, float) else list(value)
+
+
+def _pose(armature: Any, values: dict[str, Any]) -> None:
+    for path, value in values.items():
+        owner, _, name = path.rpartition(".")
+        with suppress(ValueError):  # the bone has been renamed or removed
+            setattr(armature.path_resolve(owner), name, value if len(value) > 1 else value[0])

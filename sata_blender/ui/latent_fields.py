@@ -1,0 +1,89 @@
+"""The settings of a blend and of fine-tuning, which are saved with the scene."""
+
+# mypy: disable-error-code="valid-type"
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, Object, PropertyGroup
+
+from ..operators.previewing import show_preview, stop_preview
+from ..operators.running import redraw
+from ..scene.compat import moves_bones_of
+
+
+class SataTicked(PropertyGroup):
+    action: PointerProperty(type=Action, description="One of the rig's actions")
+    rig: StringProperty(description="The name of the armature that it was listed for")
+    use: BoolProperty(name="Use", description="Use this action", default=True, options=set())
+
+
+def _armature(end: str) -> Any:
+    return PointerProperty(
+        type=Object,
+        name=end.upper(),
+        description=f"The armature whose motion a Mix of {'ab'.index(end)} gives",
+        poll=lambda _, candidate: candidate.type == "ARMATURE",
+        update=lambda _settings, _context: stop_preview(),
+    )
+
+
+def _action(end: str) -> Any:
+    def suits(settings: Any, candidate: Action) -> bool:
+        source = getattr(settings, f"source_{end}")
+        return bool(source and source.pose) and moves_bones_of(candidate, source)
+
+    return PointerProperty(
+        type=Action,
+        name="Action",
+        description="One of its actions. Leave it empty for whatever it plays now",
+        poll=suits,
+        update=lambda _settings, _context: stop_preview(),
+    )
+
+
+class SataBlend(PropertyGroup):
+    source_a: _armature("a")
+    action_a: _action("a")
+    source_b: _armature("b")
+    action_b: _action("b")
+    mix: FloatProperty(
+        name="Mix",
+        description="0 is A, and 1 is B. Keyframe it for a transition",
+        default=0.5,
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+        update=lambda _settings, _context: show_preview(),
+    )
+    ghosts: BoolProperty(
+        name="Ghosts",
+        description="Draw A in blue and B in orange, as skeletons",
+        options=set(),
+        update=lambda _, context: redraw(context, "WINDOW"),
+    )
+    pose_before: StringProperty(
+        description="While a preview is on, the pose to go back to, in case of a crash",
+        options={"HIDDEN"},
+    )
+
+
+class SataLearn(PropertyGroup):
+    clips: CollectionProperty(type=SataTicked, description="The actions to learn from")
+    active: IntProperty(name="Action", description="The highlighted action", options=set())
+    minutes: FloatProperty(
+        name="Minutes",
+        description="How long to train",
+        default=2.0,
+        min=0.05,
+        max=600.0,
+        precision=1,
+        step=50,
+        options=set(),
+    )
