@@ -1,4 +1,4 @@
-"""Every difference between Blender's versions: actions have had slots and layers since 4.4."""
+"""Every difference between Blender's versions. Most are of actions, which got slots in 4.4."""
 
 from collections.abc import Container
 from typing import Any
@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Action, FCurve, Object
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
-MARKS_RELATIVE_PATHS = bpy.app.version >= (4, 5)
+RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
 class Curves:

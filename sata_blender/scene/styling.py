@@ -17,7 +17,7 @@ def register() -> None:
         name="Style",
         description="A style that every result on this armature takes on. Leave it empty for none",
         subtype="FILE_PATH",
-        options={"PATH_SUPPORTS_BLEND_RELATIVE"} if compat.MARKS_RELATIVE_PATHS else set(),
+        options=compat.RELATIVE_PATH,
         override={"LIBRARY_OVERRIDABLE"},
     )
 

@@ -33,7 +33,10 @@ def write_curves(
     curves = compat.Curves(action, target)
     curves.remove({channel.data_path for channel in keys})
     for channel in keys:
-        times, values = frames[: len(channel.values)], channel.values
+        # What never changes gets one key, but the action must still span its frames.
+        ends = np.unique(frames[[0, -1]]) if channel is keys[0] else frames[:1]
+        times = frames if len(channel.values) > 1 else ends
+        values = np.broadcast_to(channel.values, (len(times), channel.values.shape[1]))
         if tolerance:
             kept = keys_needed(times, values, tolerance * channel.lever)
             times, values = times[kept], values[kept]

@@ -29,7 +29,7 @@ def _armature(end: str) -> Any:
         type=Object,
         name=end.upper(),
         description=f"The armature whose motion a Mix of {'ab'.index(end)} gives",
-        poll=lambda _, candidate: candidate.type == "ARMATURE",
+        poll=lambda _, candidate: getattr(candidate, "type", "") == "ARMATURE",
         update=lambda _settings, _context: stop_preview(),
     )
 

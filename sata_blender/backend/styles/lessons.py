@@ -9,7 +9,7 @@ from numpy.random import Generator
 from ...errors import SataError
 from ...motion import quat
 from ...motion.arrays import Bools, Floats, length
-from ...motion.body import Body, Limb, Motion
+from ...motion.body import Motion
 from ...motion.clip import Clip
 from ...motion.corpus import Entry
 from ...motion.footfalls import leading_leg
@@ -98,26 +98,20 @@ class Lessons:
     def _own_walk(self, walk: Poses, walker: Poses, times: Floats) -> tuple[Floats, Floats]:
         """Its turns and height in step with the human. Each leg keeps time with its own lead."""
 
-        def moments(own: int, lead: int) -> Floats | None:
-            ours, theirs = _strides(walk, own), _strides(walker, lead)
+        def moments(index: int, usual: Floats) -> Floats:
+            lead = leading_leg(walker.body, self.body, self.body.legs[index]) or walker.body.legs[0]
+            ours, theirs = _strides(walk, index), _strides(walker, walker.body.legs.index(lead))
             if not (ours and theirs):
-                return None
+                return usual
             phase = np.interp(times, theirs.frames, theirs.phases)
             return ours.frames_at(ours.phases[0] + (phase - ours.phases[0]) % 1).ravel()
 
-        trunk = walk.at(moments(0, walker.body.legs.index(_lead(walker, self.body, 0))))
-        turns = trunk.turns
+        usual = moments(0, times.ravel() % len(walk.root))
+        trunk = walk.at(usual)
         for index, leg in enumerate(self.body.legs):
-            at = moments(index, walker.body.legs.index(_lead(walker, self.body, index)))
-            if at is not None:
-                turns[:, leg.girdle + leg.bones] = quat.sample(
-                    walk.turns[:, leg.girdle + leg.bones], at
-                )
-        return turns.reshape(*times.shape, -1, 4), trunk.root[:, 3].reshape(*times.shape, 1)
-
-
-def _lead(walker: Poses, body: Body, leg: int) -> Limb:
-    return leading_leg(walker.body, body, body.legs[leg]) or walker.body.legs[0]
+            bones = leg.girdle + leg.bones
+            trunk.turns[:, bones] = quat.sample(walk.turns[:, bones], moments(index, usual))
+        return trunk.turns.reshape(*times.shape, -1, 4), trunk.root[:, 3].reshape(*times.shape, 1)
 
 
 def _frames(poses: Poses, which: Any) -> Poses:

@@ -26,9 +26,9 @@ from ..retarget import Result, perform
 from ..rig import Rig
 from ..root_motion import travel_note, write_with_travel
 from ..transfer import LOOP_MARGIN_SECONDS
-from .alignment import align
+from .alignment import Timing, align
 from .ends import End, Inner
-from .mixing import Blend, Mixed, Timing
+from .mixing import Blend, Mixed
 
 PREVIEW_MIXES = 9
 _NEAR_AN_END = 0.08

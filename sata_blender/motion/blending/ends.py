@@ -45,7 +45,8 @@ class End:
             quat.rotate(facing, motion.hub),
             quat.rotate(facing, main.treadmill) * motion.fps,
             details[np.arange(len(rows)) % (cycle or len(rows))],
-            *(np.reshape(each, (-1, len(main.motion))).T[rows] for each in (depths, levels)),
+            np.reshape(depths, (-1, len(main.motion))).T[rows],
+            np.reshape(levels, (-1, len(main.motion))).T[rows],
             np.array(sorted(done.driven)),
         )
 
