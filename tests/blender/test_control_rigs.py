@@ -10,7 +10,7 @@ from tests.support import LIMBS, at, degrees, direction, limb_error, planted, wa
 
 from . import control_rigs
 from .control_rigs import set_switch
-from .scenes import animate, build, keyed_bones, played, report, retarget
+from .scenes import add_skin, animate, build, edit, keyed_bones, played, report, retarget
 
 
 def renamed(form, **names):
@@ -33,7 +33,7 @@ def source():
 
 def worst_limb(source, rig, limbs):
     theirs, ours = played(source), played(rig)
-    pairs = zip(LIMBS, limbs, strict=True)
+    pairs = zip(LIMBS + limbs[len(LIMBS) :], limbs, strict=True)
     return max(degrees(direction(theirs, *a), direction(ours, *b)).mean() for a, b in pairs)
 
 
@@ -102,6 +102,57 @@ def test_ik_and_poles_on_the_deforming_bones(source, reverse_foot):
         for constraint in bone.constraints:
             constraint.enabled = constraint.type != "IK"
     assert length(played(rig).positions - with_ik.positions).max() < 2e-3
+
+
+def all_deform(rig):
+    for bone in rig.data.bones:
+        bone.use_deform = True
+
+
+def feet_on_their_targets(rig):
+    def reparent(bones):
+        for side in "LR":
+            bones[f"foot.{side}"].parent = bones[f"foot_goal.{side}"]
+
+    edit(rig, reparent)
+    for foot in (rig.pose.bones[f"foot.{side}"] for side in "LR"):
+        foot.constraints.remove(foot.constraints[0])
+
+
+def ik_on_the_feet(rig):
+    for side in "LR":
+        shin = rig.pose.bones[f"shin.{side}"]
+        ik = rig.pose.bones[f"foot.{side}"].constraints.copy(shin.constraints[0])
+        ik.use_tail = False
+        shin.constraints.remove(shin.constraints[0])
+
+
+def no_poles(rig):
+    for bone in rig.pose.bones:
+        for ik in (each for each in bone.constraints if each.type == "IK"):
+            ik.pole_target = None
+
+
+def one_hand_on_the_other(rig):
+    edit(rig, lambda bones: setattr(bones["hand_goal.L"], "parent", bones["hand_goal.R"]))
+
+
+def no_root(rig):
+    edit(rig, lambda bones: bones.remove(bones["root"]))
+
+
+@pytest.mark.parametrize("skinned", [False, True], ids=["bare", "skinned"])
+@pytest.mark.parametrize("habit", [all_deform, feet_on_their_targets, ik_on_the_feet, no_poles, one_hand_on_the_other, no_root])
+def test_other_habits_of_riggers(source, habit, skinned):
+    rig = control_rigs.plain_ik(reverse_foot=skinned)
+    if skinned:
+        skin = add_skin(rig)
+        for bone in (bone for bone in rig.data.bones if not bone.use_deform):
+            skin.vertex_groups.remove(skin.vertex_groups[bone.name])
+    habit(rig)
+    retarget(source, rig)
+    assert worst_limb(source, rig, LIMBS + [("foot.L", "toe.L")]) < 2.5
+    assert not [line for line in report() if line.startswith("Check")]
 
 
 def test_a_pole_angle_that_is_a_little_off(source):

@@ -16,6 +16,9 @@ def layout(armature: Object) -> Layout:
     body = {
         bone.name: _parent(bone, apparatus, doubles) for bone in bones if bone.name not in apparatus
     }
+    for bone, ik in ((b, ik) for b in bones for ik in own_constraints(b, "IK") if ik.use_tail):
+        if (foot := _worn(bones[ik.subtarget])) and foot.name in body:
+            body[foot.name] = doubles.get(bone.name, bone.name)
     turned_by_ik = {
         link.name for b in bones for c in own_constraints(b, "IK") for link in ik_chain(b, c)
     }
@@ -111,9 +114,9 @@ def _handles(bones: Any, doubles: dict[str, str]) -> set[str]:
     found = set()
     for bone in bones:
         for ik in own_constraints(bone, "IK"):
-            last = bones[doubles.get(bone.name, bone.name)]
-            target = bones[ik.subtarget]
-            has_foot = any(child.bone.use_deform for child in last.children)
+            last = (ik_chain(bone, ik) or [bone])[-1].name
+            last, target = bones[doubles.get(last, last)], bones[ik.subtarget]
+            has_foot = any(child.bone.use_deform for child in last.children) or _worn(target)
             is_flesh = any(b.bone.use_deform for b in (target, *target.children_recursive))
             found |= {target.name} if has_foot or not is_flesh else set()
             found |= {ik.pole_subtarget} if ik.pole_target == bone.id_data else set()
@@ -123,13 +126,24 @@ def _handles(bones: Any, doubles: dict[str, str]) -> set[str]:
     return found | rollers
 
 
+def _worn(target: Any) -> Any:
+    """The foot or hand that hangs from an IK target, on its very joint, and not from its limb."""
+    near = (c for c in target.children if _gap(c, target.bone.head_local) < 0.02 * c.bone.length)
+    return next((child for child in near if child.bone.use_deform), None)
+
+
 def _roll(target: Any) -> list[Any]:
     """The controls between an IK target and the rig: a reverse foot's heel and ball, say."""
-    above = []
+    above, bones = [], target.id_data.pose.bones
+    iks = [(bone, ik) for bone in bones for ik in own_constraints(bone, "IK")]
+    others = {ik.subtarget for bone, ik in iks if len(ik_chain(bone, ik)) > 1} - {target.name}
     for bone in target.parent_recursive:
         family = [bone, *bone.children_recursive]
         reach = max(_gap(each, target.bone.head_local) for each in family)
-        if bone.bone.use_deform or reach > 0.25 * _size(bone.id_data):
+        is_flesh = sum(each.bone.use_deform for each in (bone, *bone.parent_recursive)) > 3
+        if is_flesh or any(each.name in others for each in family):
+            break  # such as the other hand, in a two-handed grip
+        if reach > 0.25 * _size(bone.id_data):
             break
         above.append(bone)
     return above
