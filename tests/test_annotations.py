@@ -73,14 +73,16 @@ def test_a_tail_that_is_called_a_left_arm_follows_the_left_arm(move, skeleton, w
     tail, source = [name for name in skeleton.names if name.startswith("tail")], left_arm_swings()
     lead = direction(source, "upperarm.L", "hand.L")
 
-    def moves_with_the_arm(words):
+    def moves_with_the_arm(words, **options):
         notes = dict.fromkeys(tail[:-1] if whole else tail[:1], said(words))
-        own = direction(move(source, annotated(skeleton, notes)), tail[0], tail[-1])
+        own = direction(move(source, annotated(skeleton, notes), **options), tail[0], tail[-1])
         turned = [np.unwrap(np.arctan2(each[:, 2], each[:, 1])) for each in (lead, own)]
         return np.polyfit(*turned, 1)[0]
 
-    print(gain := moves_with_the_arm("left arm"))
-    assert gain > (0.9 if skeleton.name == "Tailed" else 0.4)
+    raw, finished = (moves_with_the_arm("left arm", raw=raw) for raw in (True, False))
+    print(f"the tail swings {raw:.2f} as far as the arm, and {finished:.2f} after polish")
+    assert raw > 0.25
+    assert finished > 0.9
     assert abs(moves_with_the_arm("right arm")) < 0.15
     assert abs(moves_with_the_arm("tail")) < 0.15
 

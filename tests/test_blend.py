@@ -121,6 +121,15 @@ def test_clips_that_are_no_loops_and_other_species_are_aligned_step_for_step(net
     assert all(np.ptp(at(clip, "hips")[:, 1]) > 1 for clip in clips)
 
 
+def test_a_walk_that_starts_from_standing_gives_its_steady_part(network):
+    clip = walk(cycles=4)
+    waits = clip.frames(np.maximum(np.arange(-70, len(clip) - 9), 0))
+    latent = blend(network, waits, running(), human())
+    assert latent.blend.alignment.method == "step for step"
+    assert 90 < len(bake(latent, 0)) < 140
+    assert length(at(bake(latent, 0.5), "hips")[0, :2]) < 0.05
+
+
 def test_two_clips_in_place_stay_in_place(network):
     latent = blend(network, in_place(walk(cycles=1)), in_place(running()), dog())
     assert np.ptp(at(bake(latent, 0.5), "hips")[:, 1]) < 0.05

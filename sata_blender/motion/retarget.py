@@ -11,8 +11,10 @@ from .anatomy.heeding import notes_of
 from .arrays import UP, Bools, Floats, length
 from .body import Body, Motion
 from .clip import Clip
+from .matching import counterpart
 from .mirroring import mirrored
-from .options import NOTHING, USUAL, Contacts, Options
+from .options import NOTHING, USUAL, Contacts, Correction, Options
+from .polish.exact import exact_bones
 from .polish.fingers import pose_fingers
 from .polish.limits import keep_to_limits
 from .polish.namesakes import follow_namesakes
@@ -80,6 +82,7 @@ def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Perf
     if options.mirror:
         source, clip = mirrored(source, clip)
     theirs = source.read(clip)
+    options = replace(options, corrections=_reassigned(source.body, target) + options.corrections)
     leads = {each.chain: each.driver for each in options.corrections if each.driver}
     if unknown := set(leads.values()) - {NOTHING, *_labels(source.body)}:
         raise SataError(f"{clip.skeleton.name} has no {min(unknown)}: choose another driver.")
@@ -114,6 +117,18 @@ def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Perf
         driven -= target.joints_of(chain) - {target.anatomy.tree.root}
     return Performance(
         source, clip, main, lead_in, yaw, ours, rotations, driven - _left_out(target)
+    )
+
+
+def _reassigned(source: Body, target: Rig) -> tuple[Correction, ...]:
+    """Across body plans, the network gives a tail that is called an arm a third of the swing."""
+    body, exact = target.body, exact_bones(source, target.body)
+    return tuple(
+        Correction(limb.label, other.label)
+        for limb in body.limbs
+        if target.joints[limb.segments[0]] in target.anatomy.reassigned
+        and (other := counterpart(source, limb))
+        and not (limb.bears or other.bears or exact[limb.segments[0]])
     )
 
 

@@ -142,7 +142,10 @@ def no_root(rig):
 
 
 @pytest.mark.parametrize("skinned", [False, True], ids=["bare", "skinned"])
-@pytest.mark.parametrize("habit", [all_deform, feet_on_their_targets, ik_on_the_feet, no_poles, one_hand_on_the_other, no_root])
+@pytest.mark.parametrize(
+    "habit",
+    [all_deform, feet_on_their_targets, ik_on_the_feet, no_poles, one_hand_on_the_other, no_root],
+)
 def test_other_habits_of_riggers(source, habit, skinned):
     rig = control_rigs.plain_ik(reverse_foot=skinned)
     if skinned:

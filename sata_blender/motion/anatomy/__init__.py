@@ -34,6 +34,7 @@ class Anatomy:
     bearing: frozenset[int]  # the bones of limbs that bear weight
     hands: dict[int, Hand]  # by the last bone of their arm
     doubts: dict[int, str]  # by joint
+    reassigned: frozenset[int]  # the bones that an annotation has moved to another kind of chain
 
 
 def analyse(skeleton: Skeleton) -> Anatomy:
@@ -74,14 +75,25 @@ def analyse(skeleton: Skeleton) -> Anatomy:
             if division.hand:
                 hands[list(division.parts)[-1]] = division.hand
     labels = Labels(roles, aims, bearing, hands)
+    found = dict(roles)
     if notes:
         overrule(tree, labels, notes, upright=upright)
     if not any(tree.gap(joint, ends[0]) > SHORT for joint, ends in aims.items()):
         raise SataError(f"{skeleton.name} is no body: no trunk or limb can be found in it.")
     doubts = {j: doubt for j, doubt in _doubts(tree, pairs, evidence).items() if j not in notes}
+    reassigned = frozenset(j for j in aims if found.get(j, Role("")).chain != roles[j].chain)
     every_role = _with_the_rest(skeleton, tree, roles)
     return Anatomy(
-        skeleton, tree, size, facing, every_role, aims, frozenset(labels.bearing), hands, doubts
+        skeleton,
+        tree,
+        size,
+        facing,
+        every_role,
+        aims,
+        frozenset(labels.bearing),
+        hands,
+        doubts,
+        reassigned,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, sample, smooth
 from ..poses import NETWORK_FPS
-from ..strides import Strides, strides
+from ..strides import Strides
 from .ends import End
 
 _MOST_STRIDES = 6  # in a loop that both loops fit into
@@ -77,7 +77,7 @@ def align(a: End, b: End, latents_a: Floats, latents_b: Floats) -> Alignment:
 
 
 def _align(a: End, b: End, latents_a: Floats, latents_b: Floats) -> Alignment:
-    gait_a, gait_b = (strides(end.depths > 0, is_loop=end.is_loop) for end in (a, b))
+    gait_a, gait_b = a.gait(), b.gait()
     if gait_a and gait_b and (phases := _shared_phases(gait_a, gait_b)):
         is_loop, seconds = a.is_loop and b.is_loop, np.diff(gait_a.frames_at(phases[0]))[0] / a.fps
         share = _even(seconds)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import quat
-from ..arrays import LEVEL, Bools, Floats, Ints, runs, sample
+from ..arrays import FORWARD, LEVEL, Bools, Floats, Ints, dot, runs, sample
 from ..poses import NETWORK_FPS, Poses, from_network_rate
 from ..retarget import Performance
 from ..rig import Rig
+from ..strides import Strides, strides, strides_of_swing
 
 
 def _rows(done: Performance) -> Ints:
@@ -28,6 +29,7 @@ class End:
     details: Floats  # [F, J, 4] what fingers, twist bones and the like add to each joint's turn
     depths: Floats  # [F, legs] seconds inside a stand; below zero, seconds away from one
     levels: Floats  # [F, legs] as `Steps.level`
+    swing: Floats  # [F] how far the first foot is behind the hips, in strides
     driven: Ints
 
     @classmethod
@@ -37,6 +39,8 @@ class End:
         details = quat.relative(target.rotations(done.motion), done.rotations)[done.lead_in :]
         depths = [_depths(plan.planted) / motion.fps for plan in main.steps]
         levels = [plan.level for plan in main.steps]
+        legs, behind = motion.body.legs, quat.rotate(quat.yaw(main.yaw[rows]), -FORWARD)
+        foot = motion.ends[:, legs[0].sole[-1]] if legs else motion.hub
         return cls(
             motion.fps,
             bool(cycle),
@@ -47,12 +51,17 @@ class End:
             details[np.arange(len(rows)) % (cycle or len(rows))],
             np.reshape(depths, (-1, len(main.motion))).T[rows],
             np.reshape(levels, (-1, len(main.motion))).T[rows],
+            dot(foot - motion.hub, behind) / motion.body.stride,
             np.array(sorted(done.driven)),
         )
 
     @property
     def seconds(self) -> float:
         return (len(self.yaw) - 1) / self.fps
+
+    def gait(self) -> Strides | None:
+        by_stands = strides(self.depths > 0, is_loop=self.is_loop)
+        return by_stands or strides_of_swing(self.swing, is_loop=self.is_loop)
 
     def frames_at(self, seconds: Floats) -> tuple[Floats, Floats]:
         """The laps of a loop, and the frame. Any other clip holds its first and last pose."""
