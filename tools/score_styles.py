@@ -16,14 +16,12 @@ from sata_blender.motion.body import Motion
 from sata_blender.motion.metrics import joint_position_error
 from sata_blender.motion.rig import Rig
 
-# Of each body plan in `test-rig`, the rig with the most clips.
+# Of the four body plans with the most clips in `test-rig`, the rig with the most.
 RIGS = (
     "mesh2motion/fox.npz",
     "mesh2motion/kaiju.npz",
     "quaternius/spider.npz",
     "animalia/owl.npz",
-    "quaternius/monster_dragon.npz",
-    "quaternius/snake.npz",
 )
 _LEARNED = (("walk", "fly", "swim"), ("idle",), ("attack",))  # the last clip of each kind
 

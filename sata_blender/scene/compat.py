@@ -77,6 +77,17 @@ def all_curves(action: Any) -> list[FCurve]:
     return list(action.fcurves)
 
 
+def curves_for(action: Any, armature: Object) -> list[FCurve]:
+    """The curves that the armature would play, if it were given the action."""
+    if not HAS_SLOTS:
+        return list(action.fcurves)
+    animation: Any = armature.animation_data
+    last = animation.last_slot_identifier if animation else ""
+    slots = sorted(action.slots, key=lambda slot: slot.identifier != last)
+    every = (_slot_curves(action, slot) for slot in slots)
+    return next((curves for curves in every if _bones_moved(curves, armature)), [])
+
+
 def playing_curves(owner: Object) -> list[FCurve]:
     """The curves of the object's own action."""
     animation: Any = owner.animation_data

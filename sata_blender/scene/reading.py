@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import Action, Depsgraph, Object, Scene
+from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 
 from ..errors import JobLostError
 from ..motion.arrays import Floats
@@ -22,9 +22,9 @@ def frame_range(
     armature: Object, action: Action | None, scene: Scene
 ) -> tuple[float, float] | None:
     """The frames over which the armature moves; None if nothing animates it."""
-    if action:
-        return action.frame_range[0], action.frame_range[1]
     spans, parent = _keyed_spans(armature), armature.parent
+    if action:
+        spans = _action_spans(action, compat.curves_for(action, armature)) or [(0, 0)]
     while parent and not spans:
         spans, parent = _keyed_spans(parent), parent.parent
     if spans:
@@ -43,13 +43,15 @@ def _reads_beyond(driver: Any, armature: Object) -> bool:
 
 
 def _keyed_spans(owner: Object) -> list[tuple[float, float]]:
-    animation, spans = owner.animation_data, []
-    if curves := [curve for curve in compat.playing_curves(owner) if not curve.is_empty]:
-        if animation.action.use_frame_range:
-            spans.append((animation.action.frame_start, animation.action.frame_end))
-        else:
-            spans += [(curve.range()[0], curve.range()[1]) for curve in curves]
+    curves = compat.playing_curves(owner)
+    spans = _action_spans(owner.animation_data.action, curves) if curves else []
     return spans + [(strip.frame_start, strip.frame_end) for strip in live_strips(owner)]
+
+
+def _action_spans(action: Any, curves: list[FCurve]) -> list[tuple[float, float]]:
+    """Its own `frame_range` would count the curves of other slots, such as a camera's."""
+    spans = [(curve.range()[0], curve.range()[1]) for curve in curves if not curve.is_empty]
+    return [(action.frame_start, action.frame_end)] if spans and action.use_frame_range else spans
 
 
 def live_strips(owner: Object) -> list[Any]:

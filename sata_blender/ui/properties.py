@@ -155,5 +155,5 @@ class SataPreferences(AddonPreferences):
     )
 
     def draw(self, _context: Context) -> None:
-        for name in self.__annotations__:
+        for name in SataPreferences.__annotations__:
             self.layout.prop(self, name)

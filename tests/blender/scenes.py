@@ -203,6 +203,7 @@ def snapshot():
         for block in getattr(bpy.data, kind):
             visit(f"{kind}/{block.name}", block, 0)
     kinds = [p.identifier for p in bpy.data.bl_rna.properties if p.type == "COLLECTION"]
+    kinds = set(kinds) - {"all_ids"}
     return found | {f"{k}/{block.name}": k for k in kinds for block in getattr(bpy.data, k)}
 
 

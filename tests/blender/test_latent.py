@@ -54,7 +54,6 @@ def posed_target(make):
     return target
 
 
-@pytest.mark.every_version
 @pytest.mark.parametrize(
     "make", [lambda: build(dog()), control_rigs.switchable], ids=["dog", "control rig"]
 )

@@ -78,6 +78,17 @@ def test_the_chosen_action_is_read_and_the_earlier_one_is_kept(rigs):
     assert source.animation_data.action == other.animation_data.action
 
 
+def test_the_model_is_a_setting_that_is_saved(rigs, tmp_path):
+    results = []
+    for bpy.context.scene.sata.model in ("COMPACT", "FULL"):
+        retarget(*rigs, raw=True)
+        results.append(played(rigs[1]).positions)
+    assert 1e-4 < np.abs(results[0] - results[1]).max() < 0.1
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert bpy.context.scene.sata.model == "FULL"
+
+
 def test_every_selected_armature_but_the_source_gets_an_action(rigs):
     source, target = rigs
     pet = build(dog())
