@@ -256,6 +256,8 @@ def main() -> None:
         tyro.extras.subcommand_cli_from_dict(commands, prog="sata", description=_DESCRIPTION)
     except SataError as error:
         sys.exit(f"sata: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"sata: The package {error.name} is missing: install SATA's [text] extra.")
     except BrokenPipeError:
         sys.stdout = None  # the reader, such as `head`, has had enough
     except OSError as error:

@@ -86,11 +86,12 @@ def test_a_style_refits_itself_once_for_other_weights(network, learned, tmp_path
 
     def fit(clips, base, seconds, _):
         runs.append(seconds)
-        return fitting.fit(clips, base, seconds, after_steps(15))
+        return fitting.fit(clips, base, 1e6, after_steps(15))
 
     monkeypatch.setattr(styles, "fit", fit)
     first, second = (moved(later, path, walk(cycles=1)) for _ in range(2))
-    assert runs == [1e6]
+    assert len(runs) == 1
+    assert runs[0] < 1e4
     assert list(Style.load(path).fits) == [fingerprint(each.model) for each in (network, later)]
     assert np.allclose(first.positions, second.positions, atol=2e-3)
     assert length(first.positions - moved(later, None, walk(cycles=1)).positions).max() > 0.03

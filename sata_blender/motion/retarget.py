@@ -65,7 +65,7 @@ def retarget(clip: Clip, target: Rig, network: Network, options: Options = USUAL
     written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
     if main.polished:
         written, props = carry_props(source, done.clip, target, written)
-        driven = driven | (props - _left_out(target))
+        driven = driven | props
     findings = Findings(
         report(source, target, main.source, main.motion, main.polished, driven)
         + travel_note(target, options.root_motion),

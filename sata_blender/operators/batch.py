@@ -12,14 +12,14 @@ from .settings import scene_settings
 
 
 def list_actions(items: Any, armature: Any, *, ticked: bool) -> None:
-    """An action that was listed before keeps its tick."""
+    """An action that was listed before keeps its tick. Results start without one."""
     ticks = {item.action: item.use for item in items}
     items.clear()
     for action in bpy.data.actions:
-        if was_made_for(action, armature) and not record_of(action):
+        if was_made_for(action, armature):
             item = items.add()
             item.action, item.name, item.rig = action, action.name, armature.name
-            item.use = ticks.get(action, ticked)
+            item.use = ticks.get(action, ticked and not record_of(action))
 
 
 class SATA_OT_batch_list(Operator):

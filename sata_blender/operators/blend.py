@@ -1,5 +1,6 @@
 """Previewing a blend of two actions, and baking it."""
 
+from dataclasses import replace
 from typing import Any
 
 from bpy.types import Context
@@ -40,7 +41,9 @@ def _parts(context: Context) -> tuple[BlendReading, Target]:
         Reading(scene, blend.source_b, blend.action_b),
     )
     reading = BlendReading(ends, mix_curve(blend, scene.frame_end), scene.frame_start)
-    return reading, Target(scene, armature, wishes(settings, None, armature))
+    return reading, Target(
+        scene, armature, replace(wishes(settings, None, armature), selected_only=False)
+    )
 
 
 class SATA_OT_blend_preview(LongOperator):

@@ -21,7 +21,7 @@ def on_show(context: Context) -> tuple[Any, Any]:
     return pair, pair and record and pair.clips.get(record.clip)
 
 
-def refresh_pair(context: Context, target: Object, result: Action | None) -> None:
+def refresh_pair(context: Context, target: Object | None, result: Action | None) -> None:
     """List a new result's chains and contacts, where its pair has corrections."""
     record = record_of(result)
     pair = record and find_pair(scene_settings(context), _source(context, record), target)

@@ -63,9 +63,8 @@ class MakesResults(LongOperator):
         for outcome in result:
             lines = ". ".join(line.rstrip(".") for line in outcome.report)
             if outcome.action:
-                refresh_pair(
-                    context, bpy.data.objects[outcome.target], bpy.data.actions[outcome.action]
-                )
+                target = bpy.data.objects.get(outcome.target)  # it may have been renamed meanwhile
+                refresh_pair(context, target, bpy.data.actions.get(outcome.action))
                 self.report({"INFO"}, f"Made {outcome.action}. {lines}.")
             else:
                 self.report({"WARNING"}, f"Skipped {outcome.title} on {outcome.target}. {lines}.")
@@ -100,22 +99,31 @@ def result_on_show(context: Context) -> tuple[Object, Record]:
     return target, record
 
 
+def _made_from(record: Record, settings: Any) -> tuple[Any, Any]:
+    """The source and its action. A source that has been renamed is the panel's."""
+    source = bpy.data.objects.get(record.source) or settings.source
+    animation = source and source.animation_data
+    playing = animation.action.name if animation and animation.action else record.source
+    if not record.action and playing == record.title:
+        return source, None
+    if not (action := bpy.data.actions.get(record.title)):
+        raise SataError(f"This result is of {record.title}, which has been renamed or removed.")
+    return source, action
+
+
 class SATA_OT_update_result(MakesResults):
     bl_idname = "sata.update_result"
     bl_label = "Update this result"
     bl_description = (
         "Redo the active armature's result in the same action, with the options and corrections "
-        "as they are now. Keys that you have edited in it are replaced"
+        "as they are now. Your edits to its curves are replaced, and curves that you added stay"
     )
     check_context = staticmethod(result_on_show)
 
     def begin(self, context: Context) -> Task[list[Outcome]]:
         settings, (target, record) = scene_settings(context), result_on_show(context)
         scene, result = settings.id_data, target.animation_data.action
-        source = bpy.data.objects.get(record.source) or settings.source
-        action = bpy.data.actions.get(record.action) or settings.action if record.action else None
-        if record.action and not action:
-            raise SataError(f"The action {record.action} has gone: choose it as the Action again.")
+        source, action = _made_from(record, settings)
         if result.library:
             raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
         check_readable(source, action, scene)

@@ -94,6 +94,7 @@ class LongOperator(_Checked):
     # Minutes of work that change nothing in the file are not thrown away for an Esc or an undo.
     is_sturdy = False
     _task: Task[Any]
+    _timer: Any = None
     _drawn = 0.0
 
     def begin(self, context: Context) -> Task[Any]:
@@ -138,6 +139,8 @@ class LongOperator(_Checked):
         return {"PASS_THROUGH"} if state == {"RUNNING_MODAL"} else state
 
     def cancel(self, context: Context) -> None:
+        if self._timer is None:  # a file browser was closed, before anything began
+            return
         if status.task is self._task:
             status.stop()
         context.window_manager.event_timer_remove(self._timer)

@@ -30,10 +30,9 @@ class Curves:
         curve.group = self._holder.groups.get(group) or self._holder.groups.new(group)
         return curve
 
-    def remove(self, data_paths: Container[str] | None = None) -> None:
-        """The curves on these paths, or all."""
+    def remove(self, data_paths: Container[str]) -> None:
         for curve in list(self._holder.fcurves):
-            if data_paths is None or curve.data_path in data_paths:
+            if curve.data_path in data_paths:
                 self._holder.fcurves.remove(curve)
 
 

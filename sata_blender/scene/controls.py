@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..errors import SataError
 from ..motion import quat
 from ..motion.arrays import Floats, Ints, angle_between, length, unit
 from ..motion.clip import Clip
@@ -72,15 +73,21 @@ class Solver:
         """Yields the share done of each pass that Blender has to make over the frames."""
         if self._is_plain:
             return Keys(self.channels())
+        if (armature := self._find()[0]).data.pose_position == "REST":
+            raise SataError(
+                f"{armature.name} is set to Rest Position, which hides its constraints."
+            )
         probes = np.unique(np.linspace(0, self._frames - 1, _PROBES).astype(int))
-        seen, least = (yield from self._observe(probes)), np.inf
+        seen = yield from self._observe(probes)
         for _ in range(_MOST_PASSES):
-            miss = self._miss(seen, probes)
-            if miss < _CLOSE_ENOUGH or miss > 0.9 * least:
+            if (miss := self._miss(seen, probes)) < _CLOSE_ENOUGH:
                 break
-            least = miss
+            before = dict(self._errors), dict(self._goals), seen
             self._learn((yield from self._observe(np.arange(self._frames))))
             seen = yield from self._observe(probes)
+            if self._miss(seen, probes) > 1.1 * miss:
+                self._errors, self._goals, seen = before
+                break
         if self._stretches:
             probes = np.unique([*probes, *(f for s in self._stretches.values() for f in s.frames)])
             for _ in range(_STRETCH_PASSES):

@@ -119,12 +119,18 @@ def _write(python: str, request: Message) -> Message:
     return Message("result", fields={"outcomes": told})
 
 
+def _is_metarig(armature: Any, armatures: list[Any]) -> bool:
+    """A generated rig has an ORG bone for each of its metarig's."""
+    wanted = {f"ORG-{bone.name}" for bone in armature.data.bones}
+    return any(len(wanted & set(o.data.bones.keys())) > 0.8 * len(wanted) for o in armatures)
+
+
 def _choose(path: Path, name: str | None, option: str) -> Object:
     """The file's one armature. Rigify's metarigs do not count beside their rigs."""
     armatures: list[Any] = [o for o in bpy.context.scene.objects if o.type == "ARMATURE"]
     chosen = [o for o in armatures if o.name == name]
     if not name:
-        chosen = [o for o in armatures if not o.data.get("rigify_target_rig")] or armatures
+        chosen = [o for o in armatures if not _is_metarig(o, armatures)] or armatures
     if len(chosen) == 1:
         return chosen[0]
     if not armatures:

@@ -109,7 +109,7 @@ class Job:
         times, names = take.to_clip_frames(frames), np.array(target.bones.skeleton.names)
         travel = arrays.sample(reply.arrays["travel"], times) if "travel" in reply.arrays else None
         driven, core = (set(names[reply.arrays[part]].tolist()) for part in ("driven", "core"))
-        solving = target.keys(take.clip.at(times), driven, core, travel)
+        solving = target.keys(take.clip.at(times), frames, driven, core, travel)
         keys = yield from scaled(solving, _WORKING, 1 - _WORKING)
         if not keys.channels:
             raise SataError(
@@ -125,17 +125,19 @@ class Job:
         record = Record(
             take.source,
             take.action,
+            take.title,
             "" if take.blend else _clip_name(take, target.wishes.options),
             target.earlier,
             target.origin if target.moves_object(keys) else None,
+            sorted({channel.data_path for channel in keys.channels} | target.kept_paths),
             findings.source_chains,
             findings.target_chains,
             contacts,
         )
 
         def fill(action: Action) -> None:
-            if self.redo and not target.wishes.selected_only:
-                compat.Curves(action, target.find()).remove()
+            if self.redo:  # curves that the animator has added stay
+                compat.Curves(action, target.find()).remove(target.old_paths - target.kept_paths)
             writing.write_curves(
                 action, target.find(), keys.channels, frames, target.wishes.tolerance
             )

@@ -93,7 +93,8 @@ class Preview:
         motion = mixed.motion.shifted(-away)
         clip = rig.write(motion, quat.mul(rig.rotations(motion), mixed.details))
         solver = Solver(lambda: (self.target.find(), None), self.target.bones, clip, self._driven)
-        self._channels = solver.channels()
+        held = [Channel("", "location", np.array([self.target.origin]))] * self.target.is_moved
+        self._channels = solver.channels() + held
         self._ghosts = [
             np.stack([ghost.starts, ghost.ends], axis=2).reshape(_AT_ONCE, -1, 3) * rig.scale
             + rig.home
@@ -133,4 +134,5 @@ def _pose(armature: Any, values: dict[str, Any]) -> None:
     for path, value in values.items():
         owner, _, name = path.rpartition(".")
         with suppress(ValueError):  # the bone has been renamed or removed
-            setattr(armature.path_resolve(owner), name, value if len(value) > 1 else value[0])
+            holder = armature.path_resolve(owner) if owner else armature
+            setattr(holder, name, value if len(value) > 1 else value[0])

@@ -73,9 +73,17 @@ def _signature(armature: Any) -> int:
     points = np.empty((2, 3 * len(bones)), dtype=np.float32)
     bones.foreach_get("head_local", points[0])
     bones.foreach_get("tail_local", points[1])
-    notes = tuple(bone.sata_annotation for bone in armature.pose.bones)
+    notes = tuple(
+        (b.sata_annotation, b.parent and b.parent.name, len(b.constraints))
+        for b in armature.pose.bones
+    )
+    deforms = np.empty(len(bones), dtype=bool)
+    bones.foreach_get("use_deform", deforms)
+    flesh = deforms.tobytes(), len(armature.children)
     up = np.round(armature.matrix_world.to_3x3().normalized()[2], 1) + 0.0
-    return hash((armature.session_uid, tuple(bones.keys()), notes, points.tobytes(), up.tobytes()))
+    return hash(
+        (armature.session_uid, tuple(bones.keys()), notes, flesh, points.tobytes(), up.tobytes())
+    )
 
 
 def known_survey(armature: Object) -> Survey | SataError | None:
@@ -89,6 +97,8 @@ def survey(scene: Scene, armature: Object) -> Survey:
     if (key := _signature(armature)) not in _surveys:
         while len(_surveys) >= _KEPT:
             del _surveys[next(iter(_surveys))]
+        # This stands if the work fails in any other way, or each redraw would try again.
+        _surveys[key] = SataError(f"{armature.name} cannot be read: the system console shows why.")
         try:
             finish((target := Target(scene, armature, Wishes())).read())
             _surveys[key] = Survey(

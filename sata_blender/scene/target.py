@@ -1,7 +1,7 @@
 """An armature that is to get results: what is read from it, and how they are put on it."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
@@ -47,8 +47,11 @@ class Target:
         self._names = set(armature.pose.bones.keys())
         self._selected = compat.selected_bones(armature) if wishes.selected_only else None
         record = playing_record(armature)
+        # What the result that it plays has keyed, and how much of that the next one keeps.
+        self.old_paths = set(record.paths if record else [])
+        self.kept_paths = self.old_paths if wishes.selected_only else set()
         # An earlier result may be moving the object. It stood where that began.
-        self._is_moved = bool(record and record.origin)
+        self.is_moved = bool(record and record.origin)
         self.origin = list(record.origin if record and record.origin else armature.location)
         self._to_parent = np.array(armature.matrix_world @ armature.matrix_basis.inverted_safe())
         self._to_world = np.array(armature.matrix_world)
@@ -79,17 +82,22 @@ class Target:
         return armature
 
     def keys(
-        self, clip: Clip, driven: set[str], core: set[str], travel: Floats | None
+        self, clip: Clip, frames: Floats, driven: set[str], core: set[str], travel: Floats | None
     ) -> Generator[float, None, Keys]:
         """`core` is the spine and the legs. `travel` [F, 3] is for the object to make."""
         layout = self.bones.layout
         layers = self._layered(core)
+        meant = {layout.body_bone(name) for name in self._selected or ()} - {None}
+        if meant and any(name != link.leader for name, link in layout.links.items()):
+            clip = yield from self._on_kept_body(clip, frames, meant)
         solver = Solver(lambda: (self.check(), self._scene()), self.bones, clip, driven - layers)
         keys = yield from solver.solve()
+        keys.channels = [self._for_scaled_root(channel, core) for channel in keys.channels]
+        if loose := sorted(core - {link.leader for link in layout.links.values()}):
+            keys.report.append(f"Check {loose[0]}: no control was found that moves it")
         if left := sorted(driven & layers):
             keys.report.append(f"Left to the NLA: {len(left)} bones, such as {left[0]}")
         if self._selected is not None:
-            meant = {layout.body_bone(name) for name in self._selected} - {None}
             keys.channels = [
                 channel
                 for channel in keys.channels
@@ -107,6 +115,29 @@ class Target:
         ):
             keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")
         return keys
+
+    def _on_kept_body(
+        self, clip: Clip, frames: Floats, names: set[str | None]
+    ) -> Generator[float, None, Clip]:
+        """The named bones' motion on the rest as it plays now, since IK controls are not local."""
+        _, poses = yield from reading.read_poses(
+            lambda: (self.find(), None, self._scene()), frames, self.bones.names
+        )
+        turns, offsets = self.bones.clip(self._to_world @ poses, clip.fps).to_local()
+        chosen = [joint for joint, name in enumerate(self.bones.names) if name in names]
+        turns[:, chosen], offsets[:, chosen] = (own[:, chosen] for own in clip.to_local())
+        return Clip.from_local(clip.skeleton, turns, offsets, clip.fps)
+
+    def _for_scaled_root(self, channel: Channel, core: set[str]) -> Channel:
+        """A root's scale sizes the whole character, but not the root's own travel."""
+        armature, name = self.find(), channel.group
+        is_root = name in self.bones.names and not self.bones.layout.body[name] and name not in core
+        if not (is_root and channel.data_path.endswith("location")):
+            return channel
+        bone = armature.pose.bones[name]
+        if any(c.data_path == bone.path_from_id("scale") for c in compat.playing_curves(armature)):
+            return channel
+        return replace(channel, values=channel.values * np.array(bone.scale))
 
     def _layered(self, core: set[str]) -> set[str]:
         """Bones that the NLA animates on top of a body, such as a tail. Keys would hide that."""
@@ -129,13 +160,15 @@ class Target:
         return action
 
     def moves_object(self, keys: Keys) -> bool:
-        is_kept = self._is_moved and self._selected is not None
+        is_kept = self.is_moved and self._selected is not None
         return is_kept or any(channel.data_path == "location" for channel in keys.channels)
 
     def play(self, action: Action) -> None:
         armature = self.find()
         writing.play(armature, action)
-        if self._is_moved:
+        keyed = {curve.data_path for curve in compat.playing_curves(armature)}
+        writing.put_at_rest(armature, self.old_paths - keyed)
+        if self.is_moved:
             armature.location = self.origin
 
 

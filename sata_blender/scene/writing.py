@@ -1,10 +1,12 @@
 """Puts keys into actions, in bulk, and actions onto armatures."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
+import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from ..errors import SataError
 from ..motion.arrays import Floats
@@ -13,6 +15,13 @@ from . import compat
 from .channels import Channel
 
 _LINEAR = 1
+_AT_REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
+}
 
 
 def check_writable(target: Object) -> None:
@@ -62,8 +71,19 @@ def play(target: Object, action: Action) -> None:
     """Assign the action. Blender would drop an earlier one with no other user on saving."""
     earlier = target.animation_data.action if target.animation_data else None
     compat.assign(target, action)
-    if earlier and not earlier.users and not earlier.library:
-        earlier.use_fake_user = True
+    if earlier and earlier != action and not earlier.library:
+        # A scene uses it only through a list or a field of the panel, which will not last.
+        users: Any = bpy.data.user_map(subset=[earlier])
+        if all(isinstance(user, Scene) for user in users[earlier]):
+            earlier.use_fake_user = True
+
+
+def put_at_rest(target: Any, data_paths: Iterable[str]) -> None:
+    """A bone that is no longer keyed would stay as the last result happened to leave it."""
+    for owner, _, name in (path.rpartition(".") for path in data_paths):
+        if owner and name in _AT_REST:
+            with suppress(ValueError):  # the bone has been renamed
+                setattr(target.path_resolve(owner), name, _AT_REST[name])
 
 
 def stack(target: Object, action: Action, name: str) -> None:

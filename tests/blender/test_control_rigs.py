@@ -181,6 +181,24 @@ def test_rigs_that_switch_between_fk_and_ik(source, make, switch, limbs, is_cont
     assert jump_on_switching(rig, switch, [end for _, end in limbs]) < 1e-3
 
 
+def test_a_hand_made_rig_with_rigifys_prefixes(source):
+    rig = control_rigs.switchable()
+    parts = [f"{part}.{side}" for limb in control_rigs.LIMBS for part in limb[:3] for side in "LR"]
+
+    def add_layer(bones):
+        for name in parts:
+            bones[name].name = f"ORG-{name}"
+            bones[f"ORG-{name}"].use_deform = False
+            control_rigs.double(
+                bones, f"DEF-{name}", f"ORG-{name}", f"ORG-{name}"
+            ).use_deform = True
+
+    edit(rig, add_layer)
+    retarget(source, rig)
+    assert worst_limb(source, rig, renamed("DEF-{}.{}".format)) < 2
+    assert not [name for name in keyed_bones(rig) if name.startswith(("DEF", "ORG", "MCH"))]
+
+
 def test_ik_that_follows_another_object_is_keyed_off(source):
     rig, empty = build(human()), bpy.data.objects.new("Foot", None)
     bpy.context.scene.collection.objects.link(empty)

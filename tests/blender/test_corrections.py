@@ -7,7 +7,7 @@ import pytest
 from sata_blender.motion import quat
 from sata_blender.motion.arrays import length
 from sata_blender.motion.procedural.skeletons import human
-from tests.support import at, degrees, direction, limb_error, walk
+from tests.support import Z, at, degrees, direction, limb_error, posed, turn, walk
 from tools.stage import select
 
 from . import control_rigs
@@ -139,3 +139,50 @@ def test_everything_has_a_tooltip_and_a_disabled_button_says_why():
             with pytest.raises(RuntimeError) as caught:
                 operator()
             assert "context is incorrect" not in str(caught.value)
+
+
+def test_an_update_keeps_to_its_clip_keeps_added_curves_and_rests_what_it_drops(rigs):
+    source, target = rigs
+    before, other = played(target), animate(walk(cycles=1, arm_swing=0), "Other")
+    source.animation_data.action.use_fake_user = True
+    installed("scene.compat").assign(source, other.animation_data.action)
+    select(target)
+    target.pose.bones["head"].keyframe_insert("scale", frame=3)
+    bpy.context.scene.frame_set(9)
+    correct().chains["right arm"].driver = "nothing"
+    bpy.ops.sata.update_result()
+    assert np.allclose(at(played(target), "hand.L"), at(before, "hand.L"), atol=1e-4)
+    assert tuple(target.pose.bones["upperarm.R"].rotation_quaternion) == (1, 0, 0, 0)
+    assert 'pose.bones["head"].scale' in {curve.data_path for curve in curves_of(target)}
+    bpy.data.actions["Walk"].name = "Stroll"
+    with pytest.raises(RuntimeError, match="result is of Walk, which has been renamed"):
+        bpy.ops.sata.update_result()
+
+
+def test_an_action_that_only_a_list_of_the_panel_uses_is_kept(rigs):
+    own = animate(walk(cycles=1), "Hero")
+    earlier = own.animation_data.action
+    select(own)
+    bpy.ops.sata.learn_list()
+    retarget(rigs[0], own)
+    assert earlier.use_fake_user
+
+
+def test_a_selected_ik_arm_stays_on_a_body_that_does_something_else(rigs):
+    target = control_rigs.switchable()
+    retarget(animate(posed(human(), {"spine2": turn(Z, 70)}, 65, (1, 0, 0))), target)
+    installed("scene.compat").select_bones(target, ["upperarm_fk.L", "forearm_fk.L", "hand_ik.L"])
+    bpy.context.scene.sata.selected_only = True
+    retarget(rigs[0], target)
+    theirs, ours = (direction(played(rig), "upperarm.L", "hand.L") for rig in (rigs[0], target))
+    assert degrees(quat.rotate(turn(Z, 70), theirs), ours).mean() < 8
+
+
+def test_a_character_that_is_sized_by_its_root_travels_as_far_as_it_steps(rigs):
+    plain, big = control_rigs.plain_ik(), control_rigs.plain_ik()
+    big.pose.bones["root"].scale = (1.5,) * 3
+    retarget(rigs[0], plain, big)
+    assert np.allclose(at(played(big), "toe.L"), 1.5 * at(played(plain), "toe.L"), atol=2e-3)
+    big.data.pose_position = "REST"
+    with pytest.raises(RuntimeError, match="Rest Position"):
+        retarget(rigs[0], big)

@@ -279,7 +279,7 @@ def test_a_clip_is_the_same_whatever_ran_before_it():
     bpy.context.scene.frame_set(17)
     bpy.ops.sata.batch_list()
     settings.stack = True
-    assert [item.action for item in settings.batch] == [walking, waving]
+    assert [item.action for item in settings.batch if item.use] == [walking, waving]
     bpy.ops.sata.retarget()
     assert values_of(bpy.data.actions["Wave on Dog.001"]) == values_of(alone)
     assert [(marker.name, marker.frame) for marker in alone.pose_markers] == [("Hello", 5)]

@@ -16,11 +16,13 @@ def retarget_folder(
     """Each outcome with its place in the count. Results have the target's format."""
     if out.is_file() or out.resolve() == sources.resolve():
         raise SataError(f"{out} cannot take the results: name another folder.")
+    is_inside = sources.resolve() in out.resolve().parents
     paths = [
         path
         for path in sorted(sources.rglob("*"))
         if path.suffix.lower() in FORMATS and path.is_file() and not path.name.startswith(".")
-        if not path.samefile(writer.target) and out.resolve() not in path.resolve().parents
+        if not path.samefile(writer.target)
+        if not (is_inside and out.resolve() in path.resolve().parents)
     ]
     if not paths:
         raise SataError(f"{sources} holds no {', '.join(FORMATS)} file.")
@@ -33,7 +35,7 @@ def retarget_folder(
             outcomes = _write(choice.takes(path, writer.blender), writer, stem, overwrite=overwrite)
         except JobLostError:
             raise
-        except (SataError, OSError) as error:
+        except Exception as error:  # noqa: BLE001 - whatever it is, the next file may be sound
             outcomes = [Done(f"Skipped {path.name}: {error}", [], failed=True)]
         yield from ((f"[{index}/{len(paths)}]", done) for done in outcomes)
 

@@ -19,7 +19,7 @@ def learn(clips: list[Clip], network: Network, seconds: float, out: Path, watch:
     found = fit(clips, network, seconds, watch)
     if not found.changes:
         raise SataError(f"{found.verdict} That is no better, so no style was made.")
-    Style(clips, seconds, {fingerprint(network.model): found.changes}).save(out)
+    Style(clips, found.done * seconds, {fingerprint(network.model): found.changes}).save(out)
     return found
 
 
@@ -37,6 +37,8 @@ def styled(
         style = replace(style, fits=dict(fits[-_KEPT_FITS:]))
         with suppress(OSError):  # on a read-only drive it is fitted anew for each worker
             style.save(path)
+    if not style.fits[base]:
+        raise SataError(f"The style {path.name} does not improve on these weights: leave it out.")
     is_own = all(clip.skeleton.names == style.clips[0].skeleton.names for clip in sources)
     changes = {n: c for n, c in style.fits[base].items() if is_own or n.startswith("decoder")}
     try:

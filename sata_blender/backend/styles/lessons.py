@@ -45,7 +45,7 @@ class Lessons:
                 f"{other.name} has other bones than {first.name}: a style is for one rig."
             )
         self.rng, rig = rng, Rig.of(clips[0])
-        self.body, motions = rig.body, [rig.read(clip) for clip in clips]
+        self.body, motions = rig.body, [_read(rig, clip) for clip in clips]
         motions = [m for m in motions if len(m) * NETWORK_FPS / m.fps >= _FEWEST_FRAMES]
         if not motions:
             raise SataError(f"A style needs a clip of at least {_FEWEST_FRAMES} frames at 30 fps.")
@@ -126,6 +126,14 @@ def _pace(poses: Poses) -> float:
 def _strides(poses: Poses, leg: int) -> Strides | None:
     legs = poses.body.legs[leg : leg + 1]
     return strides(poses.contacts[:, [limb.sole[-1] for limb in legs]] > 0.5, is_loop=False)
+
+
+def _read(rig: Rig, clip: Clip) -> Motion:
+    """Another file, or an action that turns the object, may rest in another pose or place."""
+    own = rig if np.allclose(clip.skeleton.rest, rig.original.rest) else Rig.of(clip)
+    if own.body.roles != rig.body.roles:
+        raise SataError(f"{clip.skeleton.name} is built unlike the first clip's rig.")
+    return replace(own.read(clip), body=rig.body)
 
 
 def _in_several_laps(motion: Motion) -> Motion:

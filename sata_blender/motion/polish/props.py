@@ -27,6 +27,10 @@ def carry_props(source: Rig, theirs: Clip, target: Rig, ours: Clip) -> tuple[Cli
     rotations, positions = target.settled(ours), ours.positions.copy()
     rest, leads, posed = target.skeleton.rest, _held(source, theirs), set()
     for held in _held(target, None):
+        if (
+            note := target.skeleton.annotations.get(target.skeleton.names[held.joint])
+        ) and note.left_out:
+            continue
         hand, lead = int(target.joints[held.holder]), _lead(source, leads, target, held)
         turn, offset = quat.identity(1), rest[held.joint] - rest[hand]
         if lead:

@@ -173,7 +173,9 @@ def follow_constraints(rig: Layout, armature: Object) -> None:
     leaders = {name: name for name in rig.body}
     todo = list(rig.body)
     for name in todo:
-        for other in _copied(bones[name]):
+        above = bones[name].parent
+        is_double = above and _gap(above, bones[name].bone.head_local) < 1e-5 and _copied(above)
+        for other in _copied(bones[name]) + [above] * bool(is_double):
             if other.name not in leaders:
                 leaders[other.name] = leaders[name]
                 todo.append(other.name)

@@ -14,7 +14,8 @@ _SUFFIXES = re.compile(r"([._-][LR])?(\.\d+)?$")
 def layout(armature: Object) -> Layout | None:
     bones: Any = armature.pose.bones
     originals = [bone for bone in bones if bone.name.startswith("ORG-")]
-    if "root" not in bones or not any(bone.constraints for bone in originals):
+    is_generated = "rig_id" in armature.data or "MCH-torso.parent" in bones  # type: ignore[operator]
+    if not is_generated or "root" not in bones or not any(bone.constraints for bone in originals):
         return None
     # A face rig has hundreds of bones, and none of them is retargeted.
     originals = [
