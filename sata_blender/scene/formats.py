@@ -65,6 +65,7 @@ def _keep_only(armature: Any, results: dict[Action, str]) -> None:
     tracks = armature.animation_data.nla_tracks
     for track in [t for t in tracks if not any(strip.action in results for strip in t.strips)]:
         tracks.remove(track)
+    bpy.context.view_layer.update()  # the dependency graph must let go of them first
     bpy.data.batch_remove([action for action in bpy.data.actions if action not in results])
     for action, clip_name in results.items():
         action.name = clip_name

@@ -353,7 +353,10 @@ def test_a_result_has_the_same_poses_after_export_and_import(tmp_path, suffix):
     add_skin(target)
     retarget(source, target)
     expected, path = played(target), tmp_path / f"character{suffix}"
-    bpy.data.batch_remove([source.animation_data.action, source])
+    walking, bpy.context.scene.sata.source = source.animation_data.action, None
+    bpy.data.objects.remove(source)
+    bpy.context.view_layer.update()
+    bpy.data.actions.remove(walking)
     export = bpy.ops.export_scene.gltf if suffix == ".glb" else bpy.ops.export_scene.fbx
     export(filepath=str(path), **{"bake_anim_simplify_factor": 0} if suffix == ".fbx" else {})
     bpy.ops.wm.read_homefile(use_empty=True)
