@@ -1,6 +1,7 @@
 """Faults 3, 4, 9, 10, 11, 13 and 14: production scenes, and that nothing in them is damaged."""
 
 import re
+import subprocess
 from dataclasses import replace
 
 import bpy
@@ -347,18 +348,34 @@ def test_a_linked_character_needs_an_override_and_then_works(tmp_path):
     assert limb_error(played(objects["Source"]), played(objects["Rig", None])) < 2
 
 
+# In a Blender without the add-on, as a colleague would.
+EXPORT = """
+import bpy, os, sys
+path = sys.argv[-1]
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.context.scene.render.fps = 30
+with bpy.data.libraries.load(os.path.join(os.path.dirname(path), "hero.blend")) as (held, wanted):
+    wanted.objects = held.objects
+for each in wanted.objects:
+    bpy.context.scene.collection.objects.link(each)
+if path.endswith(".fbx"):
+    bpy.ops.export_scene.fbx(filepath=path, bake_anim_simplify_factor=0)
+else:
+    bpy.ops.export_scene.gltf(filepath=path)
+"""
+
+
 @pytest.mark.parametrize("suffix", [".glb", ".fbx"])
 def test_a_result_has_the_same_poses_after_export_and_import(tmp_path, suffix):
     source, target = animate(walk(cycles=1)), control_rigs.switchable()
     add_skin(target)
     retarget(source, target)
     expected, path = played(target), tmp_path / f"character{suffix}"
-    walking, bpy.context.scene.sata.source = source.animation_data.action, None
-    bpy.data.objects.remove(source)
-    bpy.context.view_layer.update()
-    bpy.data.actions.remove(walking)
-    export = bpy.ops.export_scene.gltf if suffix == ".glb" else bpy.ops.export_scene.fbx
-    export(filepath=str(path), **{"bake_anim_simplify_factor": 0} if suffix == ".fbx" else {})
+    bpy.data.libraries.write(str(tmp_path / "hero.blend"), {target, *target.children})
+    subprocess.run(
+        [bpy.app.binary_path, "-b", "--factory-startup", "--python-expr", EXPORT, "--", path],
+        check=True,
+    )
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps = 30
     result = played(import_rig(path))
