@@ -63,7 +63,7 @@ class SataSettings(PropertyGroup):
         items=[
             ("AUTO", "Automatic", "Full where there is CUDA, and else Compact"),
             ("COMPACT", "Compact", "Quick on any processor"),
-            ("FULL", "Full", "More faithful, and about four times the work"),
+            ("FULL", "Full", "A little more faithful, and about four times the work"),
         ],
         options=set(),
     )
