@@ -73,7 +73,7 @@ def play(target: Object, action: Action) -> None:
     compat.assign(target, action)
     if earlier and earlier != action and not earlier.library:
         # A scene uses it only through a list or a field of the panel, which will not last.
-        users: Any = bpy.data.user_map(subset=[earlier])
+        users: Any = bpy.data.user_map(subset=[earlier])  # type: ignore[call-arg]
         if all(isinstance(user, Scene) for user in users[earlier]):
             earlier.use_fake_user = True
 
