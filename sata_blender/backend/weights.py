@@ -23,7 +23,8 @@ def save_model(model: Sata, folder: Path, name: str, notes: dict[str, str]) -> N
 
 
 def has_model(folder: Path, name: str) -> bool:
-    return (folder / f"{name}-encoder.safetensors").is_file()
+    """Half of one counts, so that loading it names the file that is missing."""
+    return any((folder / f"{name}-{half}.safetensors").is_file() for half in _HALVES)
 
 
 def load_model(folder: Path, name: str) -> Sata:

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Object
 
 from ..errors import SataError
 from ..motion.arrays import Floats
@@ -71,11 +71,17 @@ def play(target: Object, action: Action) -> None:
     """Assign the action. Blender would drop an earlier one with no other user on saving."""
     earlier = target.animation_data.action if target.animation_data else None
     compat.assign(target, action)
-    if earlier and earlier != action and not earlier.library:
-        # A scene uses it only through a list or a field of the panel, which will not last.
-        users: Any = bpy.data.user_map(subset=[earlier])  # type: ignore[call-arg]
-        if all(isinstance(user, Scene) for user in users[earlier]):
-            earlier.use_fake_user = True
+    if earlier and not earlier.library and earlier.users <= _times_in_the_panel(earlier):
+        earlier.use_fake_user = True
+
+
+def _times_in_the_panel(action: Action) -> int:
+    """These count as users, and will not last."""
+    chosen = []
+    for settings in filter(None, (getattr(scene, "sata", None) for scene in bpy.data.scenes)):
+        chosen += [settings.action, settings.blend.action_a, settings.blend.action_b]
+        chosen += [item.action for item in (*settings.batch, *settings.learn.clips)]
+    return chosen.count(action)
 
 
 def put_at_rest(target: Any, data_paths: Iterable[str]) -> None:
