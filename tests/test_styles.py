@@ -37,7 +37,7 @@ def learned(network, tmp_path_factory):
         tmp_path_factory.mktemp("styles") / "prowl.safetensors",
         fingerprint(network.model),
     )
-    found = styles.learn([prowl()], network, 1e6, path, after_steps(70))
+    found = styles.learn([prowl()], network, 1e6, path, after_steps(90))
     assert fingerprint(network.model) == before
     return path, found
 

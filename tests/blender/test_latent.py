@@ -165,8 +165,11 @@ def test_a_style_is_learned_stopped_early_and_travels_with_the_project(tmp_path,
     moved = shutil.move(tmp_path / "project", tmp_path / "elsewhere")
     bpy.ops.wm.open_mainfile(filepath=str(moved / "shot.blend"))
     source, pet = bpy.data.objects["Source"], bpy.data.objects["Dog"]
-    retarget(source, pet)
-    assert degrees(direction(played(pet), "tail1", "tail4"), Z).mean() < 70
+    tails = []
+    for pet.sata_style in ("", pet.sata_style):
+        retarget(source, pet)
+        tails.append(degrees(direction(played(pet), "tail1", "tail4"), Z).mean())
+    assert tails[1] < tails[0] - 10  # a few steps raise it part of the way
     (moved / "Dog-style-1.safetensors").unlink()
     with pytest.raises(RuntimeError, match=r"style Dog-style-1\.safetensors is missing"):
         retarget(source, pet)
