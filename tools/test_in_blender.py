@@ -12,22 +12,29 @@ from pathlib import Path
 from .blenders import ROOT, can_fetch, fetch_blender, find_blender, fresh_profile, run_python
 from .pack import build_full, build_slim
 
+TESTS = ROOT / "tests" / "blender"
 # pytest is pure Python, so Blender borrows it from `.venv`, which goes last on its path.
 _RUN = """
 import sys
 sys.path += {paths!r}
 import pytest
-if pytest.main({arguments!r}):
+status = pytest.main({arguments!r})
+if status and not ({may_be_empty} and status == pytest.ExitCode.NO_TESTS_COLLECTED):
     raise RuntimeError("The tests failed")
 """
 
 
-def run_tests(blender: Path, archive: Path, arguments: list[str], python: str) -> None:
+def run_tests(
+    blender: Path, archive: Path, parts: list[Path], arguments: list[str], python: str
+) -> None:
+    """Each part, a file or a folder, gets a Blender of its own."""
+    paths = [sysconfig.get_path("purelib"), str(ROOT)]
     with fresh_profile(blender, archive, python) as env:
-        arguments = [str(ROOT / "tests" / "blender"), "-q", "--disable-plugin-autoload", *arguments]
-        code = _RUN.format(paths=[sysconfig.get_path("purelib"), str(ROOT)], arguments=arguments)
-        if run_python(blender, code, env):
-            sys.exit(f"The tests failed in {blender}.")
+        for part in parts:
+            own = [str(part), "-q", "--disable-plugin-autoload", *arguments]
+            code = _RUN.format(paths=paths, arguments=own, may_be_empty=len(parts) > 1)
+            if run_python(blender, code, env):
+                sys.exit(f"The tests of {part.name} failed in {blender}.")
 
 
 def main() -> None:
@@ -36,10 +43,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         slim = build_slim(Path(folder))
         archive = build_full(blender, Path(folder)) if is_full else slim
-        run_tests(blender, archive, arguments, "" if is_full else sys.executable)
+        # In one process for all files, Blender 4.3 has crashed in its glTF importer and exporter.
+        run_tests(
+            blender,
+            archive,
+            sorted(TESTS.glob("test_*.py")),
+            arguments,
+            "" if is_full else sys.executable,
+        )
         # Actions changed in 4.4 and again in 5.0, so what touches them also runs on the newest.
         if can_fetch() and not sys.argv[1:] and "BLENDER" not in os.environ:
-            run_tests(fetch_blender("5"), slim, ["-m", "every_version"], sys.executable)
+            run_tests(fetch_blender("5"), slim, [TESTS], ["-m", "every_version"], sys.executable)
 
 
 if __name__ == "__main__":

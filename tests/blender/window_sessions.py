@@ -1,6 +1,7 @@
 """What a user does in a real window. Each session yields to let Blender draw, and notes facts."""
 
 import shutil
+import statistics
 import subprocess
 import time
 
@@ -260,28 +261,34 @@ def learning(window, facts):
 def preview_speed(window, facts):
     """For the benchmark: the preview, and then its bake, in the same window."""
     yield from _blending(window, _skinned)
-    scene, drawn = bpy.context.scene, []
-    bpy.types.SpaceView3D.draw_handler_add(
-        lambda: drawn.append(time.perf_counter()), (), "WINDOW", "POST_PIXEL"
-    )
-    waits = []
-    for step in range(30):
-        began = time.perf_counter()
-        scene.sata.blend.mix = step / 30
-        drawn.clear()
-        while not drawn:
-            yield
-        waits.append(1000 * (drawn[0] - began))
-    facts["slider, median ms"], facts["slider, worst ms"] = sorted(waits)[15], max(waits)
+    scene = bpy.context.scene
+
+    def milliseconds(change, values):
+        """Until the mesh has its new shape, and only drawing is left."""
+        times = []
+        for value in values:
+            began = time.perf_counter()
+            change(value)
+            bpy.context.view_layer.update()
+            times.append(1000 * (time.perf_counter() - began))
+        return times
+
+    def slide(mix):
+        scene.sata.blend.mix = mix
+
+    waits = milliseconds(slide, [step / 30 for step in range(30)])
+    facts["slider to posed mesh, median ms"] = statistics.median(waits)
+    facts["slider to posed mesh, worst ms"] = max(waits)
     for what in ("preview", "baked action"):
+        frames = milliseconds(scene.frame_set, [1 + frame % 64 for frame in range(128)])
+        facts[f"{what}, mean ms to pose a frame"] = statistics.mean(frames)
         scene.frame_set(1)
         window.click(bpy.ops.screen.animation_play)
         began = time.perf_counter()
-        while time.perf_counter() < began + 5:
+        while time.perf_counter() < began + 3:
             yield
-        facts[f"{what}, frames a second"] = (scene.frame_current - 1) / (
-            time.perf_counter() - began
-        )
+        played = (scene.frame_current - 1) / (time.perf_counter() - began)
+        facts[f"{what}, frames a second with drawing"] = played
         window.click(bpy.ops.screen.animation_play)
         window.click(bpy.ops.sata.blend_bake)
         yield from window.wait()
