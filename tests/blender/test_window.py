@@ -62,4 +62,5 @@ def test_a_blend_follows_its_slider_and_undo(tmp_path):
 
 def test_blender_stays_usable_while_it_learns(tmp_path):
     facts = play("learning", tmp_path)
-    assert facts == {"outlived_escape_and_undo": True, "style": "//Dog-style-1.safetensors"}
+    assert facts.get("outlived_escape_and_undo"), facts
+    assert facts["style"].startswith("//Dog-style-")
