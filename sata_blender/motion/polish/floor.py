@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from .. import ik, quat
-from ..arrays import LEVEL, UP, Floats, envelope, length, unit
+from ..arrays import LEVEL, UP, Floats, envelope, length, ramp, unit
 from ..body import Motion
 
 _SECONDS = 0.05
+_FLIP = np.radians(600)  # in a second
 _TRUNK_RADIUS = 0.035
 
 
@@ -62,10 +63,19 @@ def keep_limbs_above_floor(motion: Motion, riders: list[Floats], yaw: Floats) ->
                 depth = _depth(motion, riders, bone, starts[:, bone], turns[:, bone])
                 if depth.any():
                     turns[:, bone] = _raised(motion, bone, turns[:, bone], depth, yaw, riders[bone])
+            if role.chain == "tail":
+                turns[:, bone] = _without_flips(turns[:, bone], motion.turns[:, bone], motion.fps)
     raised = replace(motion, turns=turns, hub=body.hub_weights @ starts)
     # Whatever is still under, such as a leg in one piece, lifts the whole body.
     depth = np.maximum(_deepest(raised, riders, list(range(len(body)))) - 0.005 * body.stride, 0)
     return raised.shifted(np.outer(envelope(depth, _SECONDS * motion.fps), UP))
+
+
+def _without_flips(raised: Floats, before: Floats, fps: float) -> Floats:
+    """A bone that swings through straight down gives way to one side, and at once to the other."""
+    added = (quat.speed(raised) - quat.speed(before)) * fps
+    haste = envelope(ramp(added, _FLIP, 1.5 * _FLIP), 0.13 * fps)
+    return quat.blend(raised, quat.smooth(raised, 0.12 * fps), haste)
 
 
 def _raised(
