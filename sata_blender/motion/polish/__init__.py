@@ -85,5 +85,7 @@ def _calm(turns: Floats, source: Floats, fps: float) -> Floats:
     frame = fps / NETWORK_FPS
     turns = quat.smooth(turns, 0.5 * frame)
     limit = np.maximum(envelope(quat.speed(source).max(axis=1), frame), _FASTEST_TURN / frame)
-    haste = envelope(ramp(quat.speed(turns) / limit[:, None], 1, 1.6), 2 * frame)
-    return quat.blend(turns, quat.smooth(turns, 2 * frame), haste)
+    for sigma in (2 * frame, 3 * frame):  # half a circle in one frame needs both
+        haste = envelope(ramp(quat.speed(turns) / limit[:, None], 1, 1.3), sigma)
+        turns = quat.blend(turns, quat.smooth(turns, sigma), haste)
+    return turns

@@ -67,7 +67,9 @@ def keep_limbs_above_floor(motion: Motion, riders: list[Floats], yaw: Floats) ->
                 turns[:, bone] = _without_flips(turns[:, bone], motion.turns[:, bone], motion.fps)
     raised = replace(motion, turns=turns, hub=body.hub_weights @ starts)
     # Whatever is still under, such as a leg in one piece, lifts the whole body.
-    depth = np.maximum(_deepest(raised, riders, list(range(len(body)))) - 0.005 * body.stride, 0)
+    # A tail's tip does not, for the few frames of a flip, since that would take the feet along.
+    bones = [b for b, role in enumerate(body.roles) if role.chain != "tail" or not body.legs]
+    depth = np.maximum(_deepest(raised, riders, bones) - 0.005 * body.stride, 0)
     return raised.shifted(np.outer(envelope(depth, _SECONDS * motion.fps), UP))
 
 
