@@ -166,7 +166,8 @@ def test_a_style_is_learned_stopped_early_and_travels_with_the_project(tmp_path,
     bpy.ops.wm.open_mainfile(filepath=str(moved / "shot.blend"))
     source, pet = bpy.data.objects["Source"], bpy.data.objects["Dog"]
     tails = []
-    for pet.sata_style in ("", pet.sata_style):
+    for style in ("", pet.sata_style):
+        pet.sata_style = style
         retarget(source, pet)
         tails.append(degrees(direction(played(pet), "tail1", "tail4"), Z).mean())
     assert tails[1] < tails[0] - 10  # a few steps raise it part of the way
