@@ -32,6 +32,8 @@ def unbend_backward_joints(motion: Motion, exact: Bools) -> Motion:
             excess = np.maximum((0 if is_exact else _LEAST_BEND) - bend, 0)
             if is_exact:  # a deep bend the wrong way is a limb that its own rig holds rolled over
                 excess = excess * ramp(-bend, 0.6, 0.3)
+            elif not limb.bears:  # further back it counts as folded shut, and must not jump there
+                excess = excess * ramp(-bend, 2.4, 0.6)
             bones = (
                 limb.bones[limb.bones.index(bone) :]
                 if not limb.bears
