@@ -95,7 +95,8 @@ def test_a_run_that_is_killed_ends_as_one_that_was_not(corpus):
         return ["train", "--data", corpus, "--out", corpus / name, "--steps", 12, "--save-every", 3]
 
     doomed = subprocess.Popen([*SATA, *map(str, command("killed")), *QUICK])
-    while doomed.poll() is None and not (corpus / "killed" / "log.jsonl").exists():
+    # The curves are drawn last, so the log's first line is whole by then.
+    while doomed.poll() is None and not (corpus / "killed" / "curves.png").exists():
         time.sleep(0.02)
     doomed.kill()
     doomed.wait()
