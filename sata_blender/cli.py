@@ -25,6 +25,7 @@ from .backend.training.schedule import Settings
 from .errors import SataError
 from .motion.description import describe as describe_joints
 from .motion.options import Options, RootMotion
+from .motion.prompts import Prompt
 from .paths import WEIGHTS
 
 _DESCRIPTION = "Move an animation from any skeleton to any other."
@@ -186,6 +187,58 @@ def finetune(
     print(f"Wrote {out}\n  {found.verdict}")
 
 
+def generate(
+    prompt: str,
+    target: Path,
+    /,
+    out: Annotated[Path, arg(aliases=["-o"])],
+    seconds: float = 0.0,
+    seed: int = 0,
+    takes: int = 1,
+    raw: bool = False,
+    style: Path | None = None,
+    root_motion: RootMotion = "auto",
+    target_armature: str | None = None,
+    target_annotations: Path | None = None,
+    model: ModelName | None = None,
+    weights: Path = WEIGHTS,
+) -> None:
+    """Make up a motion from text, on the skeleton of a file.
+
+    Args:
+        prompt: What it is to do, in English, such as "sneak forward, then jump".
+        target: The file with the skeleton.
+        out: The file to write. Several takes in BVH each get their seed added to this name.
+        seconds: The length. 0 gives every step its usual length.
+        seed: The same seed gives the same motion.
+        takes: How many to make, each with the next seed.
+        raw: Keep the network's own result, without polish.
+        style: A style, as `sata finetune` writes it.
+        root_motion: What carries the travel.
+        target_armature: Its name, if the target has several.
+        target_annotations: A preset from the Joints panel, for the target.
+        model: The size of the network. The default is full on CUDA, and else compact.
+        weights: A folder of weights, as `sata train` writes it.
+    """
+    prompts = Prompt(prompt, seconds, seed).takes(takes)
+    outs = [out.with_stem(f"{out.stem}-{each.seed}") for each in prompts]
+    outs = outs if is_bvh(out) and takes > 1 else [out]
+    for path in outs:
+        check_out(path, target)
+    ours = Choice(target_armature, None, load_annotations(target_annotations))
+    with closing(Blender()) as blender:
+        rig = ours.rig(target, blender)
+        from .backend.generation.author import Author
+        from .backend.text.embeddings import console_embedder
+
+        author, embed = Author(weights), console_embedder()
+        made = [author.take(each, rig, embed, raw=raw) for each in prompts]
+        options = Options(raw, root_motion=root_motion)
+        writer = Writer(target, ours, options, model, weights, style, blender)
+        groups = [made] if len(outs) == 1 else [[take] for take in made]
+        _tell(("", done) for dones in map(writer.write, groups, outs) for done in dones)
+
+
 def describe(rig: Path, /, annotations: Path | None = None, armature: str | None = None) -> None:
     """Print what each joint of a rig is taken to be, as CSV.
 
@@ -248,6 +301,7 @@ def main() -> None:
         "retarget": retarget,
         "blend": blend,
         "finetune": finetune,
+        "generate": generate,
         "describe": describe,
         "train": train,
         "eval": evaluate,

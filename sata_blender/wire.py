@@ -51,7 +51,7 @@ class Message:
         return Clip(skeleton, rotations, positions, fps)
 
     def put_takes(self, takes: Sequence[Take]) -> None:
-        self.fields["takes"] = [(t.title, t.start, t.end, t.markers) for t in takes]
+        self.fields["takes"] = [(t.title, t.start, t.end, t.markers, t.notes) for t in takes]
         for index, take in enumerate(takes):
             self.put_clip(f"take {index}", take.clip)
             if take.blend:
@@ -60,10 +60,11 @@ class Message:
 
     def takes(self) -> list[Take]:
         takes = []
-        for index, (title, start, end, markers) in enumerate(self.fields["takes"]):
+        for index, (title, start, end, markers, notes) in enumerate(self.fields["takes"]):
             mix = self.arrays.get(f"mix {index}")
             blend = None if mix is None else (self.clip(f"other {index}"), mix)
-            takes.append(Take(title, self.clip(f"take {index}"), start, end, markers, blend=blend))
+            clip = self.clip(f"take {index}")
+            takes.append(Take(title, clip, start, end, markers, blend=blend, notes=notes))
         return takes
 
     def put_blend(self, blend: Blend) -> None:

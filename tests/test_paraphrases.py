@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sata_blender.backend.text import t5
+from sata_blender.backend.text.embeddings import Embedder
 from sata_blender.backend.text.meanings import read_meanings
 from sata_blender.errors import SataError
 from sata_blender.motion.annotations import Annotation
@@ -59,7 +60,7 @@ def t5_folder():
 
 
 def read(sentences, folder, **more):
-    return read_meanings(sentences, folder=folder, online=False, **more)
+    return read_meanings(sentences, Embedder(folder, online=False, **more))
 
 
 @pytest.mark.parametrize("skeleton", [human(), dog()], ids=["human", "dog"])

@@ -10,21 +10,23 @@ from sata_blender.backend import styles
 from sata_blender.backend.moving import Mover
 from sata_blender.backend.styles import fitting
 from sata_blender.backend.styles.lessons import Lessons
-from sata_blender.backend.styles.style import Style, fingerprint
+from sata_blender.backend.styles.style import Style
+from sata_blender.backend.weights import fingerprint
 from sata_blender.errors import SataError
 from sata_blender.motion import bvh
 from sata_blender.motion.arrays import length
+from sata_blender.motion.corpus import RigFile
 from sata_blender.motion.options import Options
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.rig import Rig
 from sata_blender.motion.take import Take
 
-from .support import Z, at, degrees, direction, planted, sata, walk
+from .support import SHARED, Z, at, degrees, direction, needs_shared, planted, sata, walk
 
 
 def prowl():
-    """With the tail high and the head low."""
-    return walk(dog(), cycles=1, tail_pitch=1.0, neck_pitch=0.8, pair_lag=0.25)
+    """Crouched, with the tail high and the head low."""
+    return walk(dog(), cycles=1, tail_pitch=1.0, neck_pitch=0.8, pair_lag=0.25, crouch=0.25)
 
 
 def after_steps(count):
@@ -62,9 +64,17 @@ def test_a_human_walk_takes_on_the_carriage_and_keeps_its_timing_and_path(networ
         )
         print(f"{start} from upright: own {own:.0f}, plain {before:.0f}, styled {after:.0f}")
         assert abs(after - own) < 0.4 * abs(before - own)
+    own, before, after = (at(c, "hips")[:, 2].mean() for c in (prowl(), plain, styled))
+    assert abs(after - own) < 0.4 * abs(before - own)
     assert length((at(styled, "hips") - at(plain, "hips"))[:, :2]).max() < 0.05
     down = [planted(at(c, "foot.L"), 1.0, at(c, "foot.L")[:, 2].min()) for c in (plain, styled)]
     assert np.mean(down[0] == down[1]) > 0.8
+
+
+@needs_shared
+def test_a_keyed_gait_with_uneven_stands_counts_as_a_walk():
+    sneak = RigFile(SHARED / "corpus" / "mesh2motion" / "fox.npz").clip("Sneak")
+    assert Lessons([sneak], np.random.default_rng(0)).walk
 
 
 def test_held_back_frames_never_reach_the_lessons():

@@ -1,6 +1,7 @@
 """Where the network runs."""
 
 import time
+from functools import cache
 
 import torch
 
@@ -13,6 +14,12 @@ def device_name(device: torch.device) -> str:
     return f"CUDA, {torch.cuda.get_device_name(device)}" if device.type == "cuda" else "CPU"
 
 
+def fast_precision(device: torch.device) -> torch.autocast:
+    is_half = training_precision(device) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_half)
+
+
+@cache
 def training_precision(device: torch.device) -> torch.dtype:
     """bfloat16 where it is the faster. Some processors have it in hardware, and others crawl."""
     if device.type == "cuda":

@@ -5,17 +5,22 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..motion.blending import PREVIEW_MIXES
 from ..motion.options import Options
+from ..motion.prompts import Prompt
 from ..motion.rig import Rig
 from ..paths import WEIGHTS
 from ..wire import Message
 from .moving import Mover
 from .network import Network
 from .sizes import ModelName
+from .text.embeddings import Embedder
 from .text.meanings import read_meanings
+
+if TYPE_CHECKING:
+    from .generation.author import Author
 
 
 class Reporter(Protocol):
@@ -78,16 +83,29 @@ def _network(folder: Path, name: ModelName | None, _stamp: object) -> Network:
     return Network(folder, name)
 
 
+def _embedder(request: Message, progress: Reporter) -> Embedder:
+    t5 = request.fields["t5"]
+    folder = Path(t5["folder"]) if t5["folder"] else None
+    return Embedder(folder, t5["online"], Path(t5["cache"]), partial(progress, label="Fetching T5"))
+
+
 def _read_words(request: Message, progress: Reporter) -> Message:
-    fields = request.fields
-    roles = read_meanings(
-        fields["sentences"],
-        folder=Path(fields["folder"]) if fields["folder"] else None,
-        online=fields["online"],
-        cache=Path(fields["cache"]),
-        progress=progress,
-    )
+    roles = read_meanings(request.fields["sentences"], _embedder(request, progress))
     return Message("result", fields={"roles": roles})
+
+
+def _generate(request: Message, progress: Reporter) -> Message:
+    prompt, target = Prompt(**request.fields["prompt"]), Rig.of(request.clip("target"))
+    embed, reply = _embedder(request, progress), Message("result")
+    reply.put_takes([_author().take(prompt, target, embed, request.fields["fps"], progress)])
+    return reply
+
+
+@lru_cache(maxsize=1)
+def _author() -> "Author":
+    from .generation.author import Author  # the quantizer takes a while to import
+
+    return Author()
 
 
 def _ask_gemini(request: Message, progress: Reporter) -> Message:
@@ -107,6 +125,7 @@ JOBS: dict[str, Callable[[Message, Reporter], Message]] = {
     "retarget": _retarget,
     "preview": _preview,
     "learn": _learn,
+    "generate": _generate,
     "words": _read_words,
     "gemini": _ask_gemini,
 }

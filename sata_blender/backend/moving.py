@@ -28,7 +28,9 @@ class Mover:
         if take.blend:
             return self.blend(take, target, passes=5).bake(take.blend[1], take.timeline_fps)
         network, options = self._styled(take)
-        return retarget(take.clip, target, partial(network, progress=self.progress), options)
+        result = retarget(take.clip, target, partial(network, progress=self.progress), options)
+        result.findings.report[:0] = take.notes
+        return result
 
     def blend(self, take: Take, target: Rig, passes: int) -> LatentBlend:
         """`passes` is how often half of the network will run, for the progress."""

@@ -38,7 +38,7 @@ def _usual_model(folder: Path, device: torch.device) -> ModelName:
 class Network:
     def __init__(self, folder: Path = WEIGHTS, name: ModelName | None = None) -> None:
         """Without a name, the model is the folder's best for the device."""
-        self.device, self.window = best_device(), WINDOW
+        self.folder, self.device, self.window = folder, best_device(), WINDOW
         self.name = name or _usual_model(folder, self.device)
         self.model = load_model(folder, self.name).to(self.device)
         self.lexicon = Lexicon.load(folder)

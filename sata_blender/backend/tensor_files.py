@@ -1,5 +1,7 @@
 """Safetensors files that say what they are and which version of their format they have."""
 
+import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
@@ -10,6 +12,13 @@ from ..errors import SataError
 from ..files import write_whole
 
 FORMAT_VERSION = "1"
+
+
+def digest(tensors: Mapping[str, Tensor], text: str = "") -> str:
+    hashed = hashlib.sha256(text.encode())
+    for name, tensor in sorted(tensors.items()):
+        hashed.update(name.encode() + tensor.cpu().numpy().tobytes())
+    return hashed.hexdigest()[:16]
 
 
 def save(path: Path, kind: str, tensors: dict[str, Tensor], settings: dict[str, str]) -> None:

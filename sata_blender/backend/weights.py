@@ -12,25 +12,34 @@ from .sizes import Size
 _HALVES = ("encoder", "decoder")
 
 
+def model_files(folder: Path, name: str) -> list[Path]:
+    return [folder / f"{name}-{half}.safetensors" for half in _HALVES]
+
+
 def save_model(model: Sata, folder: Path, name: str, notes: dict[str, str]) -> None:
     settings = {"size": json.dumps(asdict(model.size)), "without": json.dumps(model.without)}
     settings |= notes
-    for half in _HALVES:
+    for half, path in zip(_HALVES, model_files(folder, name), strict=True):
         tensors = {
             key: value.half() for key, value in model.get_submodule(half).state_dict().items()
         }
-        tensor_files.save(folder / f"{name}-{half}.safetensors", half, tensors, settings)
+        tensor_files.save(path, half, tensors, settings)
+
+
+def fingerprint(model: Sata) -> str:
+    """Names a set of weights by what they are, at the precision of their files."""
+    return tensor_files.digest({k: v.half().float() for k, v in model.state_dict().items()})
 
 
 def has_model(folder: Path, name: str) -> bool:
     """Half of one counts, so that loading it names the file that is missing."""
-    return any((folder / f"{name}-{half}.safetensors").is_file() for half in _HALVES)
+    return any(path.is_file() for path in model_files(folder, name))
 
 
 def load_model(folder: Path, name: str) -> Sata:
-    files = {
-        half: tensor_files.load(folder / f"{name}-{half}.safetensors", half) for half in _HALVES
-    }
+    files = dict(
+        zip(_HALVES, map(tensor_files.load, model_files(folder, name), _HALVES), strict=True)
+    )
     try:
         settings = files["encoder"][1]
         without = json.loads(settings.get("without", "null"))

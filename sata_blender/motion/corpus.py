@@ -25,6 +25,7 @@ class Entry:
     split: str = "train"
     source: str = ""
     group: str = ""
+    caption: str = ""
 
 
 def read_index(folder: Path) -> dict[str, list[Entry]]:

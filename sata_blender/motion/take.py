@@ -18,6 +18,7 @@ class Take:
     source: str = ""  # the armature and the action that it was read from
     action: str = ""
     blend: tuple[Clip, Floats] | None = None  # a second clip, and one mix or one for each frame
+    notes: list[str] = field(default_factory=list)  # on how it was made, for the report
 
     @property
     def _step(self) -> float:

@@ -58,8 +58,11 @@ def retarget_selected(context: Context, *, raw: bool = False) -> Task[list[Outco
 
 
 class MakesResults(LongOperator):
+    is_ranked = True  # the worst result is shown first
+
     def end(self, context: Context, result: list[Outcome]) -> None:
-        status.outcomes = result
+        result = sorted(result, key=lambda outcome: -outcome.trouble) if self.is_ranked else result
+        status.outcomes, status.is_ranked = result, self.is_ranked
         for outcome in result:
             lines = ". ".join(line.rstrip(".") for line in outcome.report)
             if outcome.action:
@@ -95,7 +98,7 @@ def result_on_show(context: Context) -> tuple[Object, Record]:
     if not (target and (record := playing_record(target))):
         raise SataError("Select an armature that plays a result.")
     if not record.clip:
-        raise SataError("A blend has no corrections: bake it again under Blend.")
+        raise SataError("Only a retarget from a rig in this file can be corrected or updated.")
     return target, record
 
 

@@ -23,6 +23,7 @@ class Status:
     task: Task[Any] | None = None
     progress: Progress | None = None
     outcomes: list[Outcome] = field(default_factory=list)
+    is_ranked: bool = True  # of the outcomes
     is_sturdy: bool = False  # of the task: see `LongOperator`
     refusal: str = ""  # of the last long operator
 

@@ -73,7 +73,7 @@ def preferences(context: Context) -> Any:
 
 def t5_source(context: Context) -> T5Source:
     folder = bpy.path.abspath(preferences(context).t5_folder) or os.environ.get("SATA_T5", "")
-    cache = Path(bpy.utils.extension_path_user(ADDON, path="embeddings"))
+    cache = bpy.utils.extension_path_user(ADDON, path="embeddings")
     return T5Source(folder, bpy.app.online_access, cache)
 
 

@@ -53,7 +53,7 @@ class Job:
     _endings: list[Callable[[], None]] = field(default_factory=list)
 
     def run(self, backend: Backend) -> Task[list[Outcome]]:
-        """The outcomes, worst first. Until the end, the file only gains actions with no user."""
+        """Until the end, the file only gains actions with no user."""
         worker_for(backend)  # it starts while the rigs are read
         try:
             for target in self.targets:
@@ -73,7 +73,7 @@ class Job:
         finally:
             for action in self._made:
                 action.remove()
-        return sorted(outcomes, key=lambda outcome: -outcome.trouble)
+        return outcomes
 
     def _one_source(self, backend: Backend, source: Source, index: int) -> Task[list[Outcome]]:
         whole = 1 / len(self.sources)
@@ -81,7 +81,7 @@ class Job:
         take, outcomes = None, []
         for place, target in enumerate(self.targets):
             try:
-                label = f"Reading {source.title}"
+                label = source.title
                 take = take or (
                     yield from staged(source.read(), index * whole, _READING * whole, label)
                 )
@@ -126,7 +126,7 @@ class Job:
             take.source,
             take.action,
             take.title,
-            "" if take.blend else _clip_name(take, target.wishes.options),
+            _clip_name(take, target.wishes.options) if take.source else "",
             target.earlier,
             target.origin if target.moves_object(keys) else None,
             sorted({channel.data_path for channel in keys.channels} | target.kept_paths),

@@ -19,7 +19,7 @@ class Record:
     source: str
     action: str  # the source's, or "" for whatever it played
     title: str  # the name of that action, or else of the one that it played
-    clip: str  # the name that its contacts are kept under, or "" for a blend
+    clip: str  # the name that its contacts are kept under, or "" if it has no source rig
     earlier: str  # the target's own action, before any result
     origin: list[float] | None  # the object's location, where the result moves the object
     paths: list[str] = field(default_factory=list)  # of the curves that the add-on wrote

@@ -1,8 +1,7 @@
 """Asks the worker what free text means, and what Gemini makes of a rig."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..motion.annotations import Annotation, Annotations, unread, with_meanings
@@ -16,7 +15,7 @@ from .client import Backend, worker_for
 class T5Source:
     folder: str  # or "" for Hugging Face's cache
     online: bool
-    cache: Path
+    cache: str
 
 
 def understand(
@@ -25,7 +24,7 @@ def understand(
     """The annotations with a role for each text. The worker is started only for new words."""
     if not (sentences := unread(annotations)):
         return annotations
-    fields = {"sentences": sentences, **vars(t5), "cache": str(t5.cache)}
+    fields = {"sentences": sentences, "t5": asdict(t5)}
     reply = yield from worker_for(backend).run(Message("words", fields=fields))
     roles = {text: Role(*role) for text, role in reply.fields["roles"].items()}
     return with_meanings(annotations, roles)

@@ -9,12 +9,14 @@ import bpy.utils.previews
 
 from ..operators import batch, blend, gemini, learn, previewing, retarget
 from ..operators import corrections as correcting
+from ..operators import generate as generating
 from ..operators import joints as annotate
 from ..operators.running import stop_for_another_state, stop_for_undo
 from ..scene import annotating, styling
 from ..scene.client import stop_worker
 from . import (
     corrections,
+    generate,
     joint_fields,
     joints,
     latent,
@@ -28,8 +30,8 @@ from . import (
 # In the order of registration, which is also that of the panels.
 _MODULES = (
     *(pairs, joint_fields, latent_fields, properties),
-    *(retarget, batch, correcting, annotate, gemini, blend, learn),
-    *(panel, corrections, joints, latent),
+    *(retarget, batch, correcting, annotate, gemini, blend, learn, generating),
+    *(panel, corrections, joints, latent, generate),
 )
 _HANDLERS = (
     ("undo_post", stop_for_undo),

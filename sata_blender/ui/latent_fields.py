@@ -1,4 +1,4 @@
-"""The settings of a blend and of fine-tuning, which are saved with the scene."""
+"""The settings of a blend, of fine-tuning and of a prompt, which are saved with the scene."""
 
 # mypy: disable-error-code="valid-type"
 from typing import Any
@@ -13,6 +13,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
+from ..motion.prompts import LARGEST_SEED, LONGEST_SECONDS, MOST_TAKES
 from ..operators.previewing import show_preview, stop_preview
 from ..operators.running import redraw
 from ..scene.compat import moves_bones_of
@@ -85,5 +86,35 @@ class SataLearn(PropertyGroup):
         max=600.0,
         precision=1,
         step=50,
+        options=set(),
+    )
+
+
+class SataGenerate(PropertyGroup):
+    prompt: StringProperty(
+        name="Prompt", description='What the rig is to do, in English. Join steps with "then"'
+    )
+    seconds: FloatProperty(
+        name="Seconds",
+        description="The length of each take. 0 gives every step its usual length",
+        min=0.0,
+        max=LONGEST_SECONDS,
+        precision=1,
+        step=50,
+        options=set(),
+    )
+    seed: IntProperty(
+        name="Seed",
+        description="The same seed gives the same motion. Each further take has the next one",
+        min=0,
+        max=LARGEST_SEED,
+        options=set(),
+    )
+    takes: IntProperty(
+        name="Takes",
+        description="How many actions to make, to choose from",
+        default=3,
+        min=1,
+        max=MOST_TAKES,
         options=set(),
     )

@@ -62,7 +62,8 @@ def _draw_button(layout: UILayout, context: Context) -> None:
 def _draw_outcomes(box: Any, context: Context, outcomes: list[Outcome]) -> None:
     """All of them by name, and the report of the one that plays."""
     if len(outcomes) > 1:
-        box.label(text=f"{len(outcomes)} results, the worst first")
+        order = "results, the worst first" if status.is_ranked else "takes: click one to play it"
+        box.label(text=f"{len(outcomes)} {order}")
     playing = next((each for each in outcomes if _plays(each, context.object)), outcomes[0])
     for outcome in outcomes[:_MOST_RESULTS] + [playing] * (playing not in outcomes[:_MOST_RESULTS]):
         if not outcome.action:

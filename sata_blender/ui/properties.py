@@ -17,7 +17,7 @@ from bpy.types import Action, AddonPreferences, Context, Object, PropertyGroup
 from ..operators.settings import ADDON
 from ..scene.compat import moves_bones_of
 from .joint_fields import SataJoints
-from .latent_fields import SataBlend, SataLearn, SataTicked
+from .latent_fields import SataBlend, SataGenerate, SataLearn, SataTicked
 from .pairs import SataPair
 
 SETTINGS_VERSION = 1
@@ -117,6 +117,7 @@ class SataSettings(PropertyGroup):
     joints: PointerProperty(type=SataJoints, description="The fields of the Joints panel")
     blend: PointerProperty(type=SataBlend, description="The two actions of a blend, and their mix")
     learn: PointerProperty(type=SataLearn, description="What a style is to be learned from")
+    generate: PointerProperty(type=SataGenerate, description="The prompt to generate from")
     pairs: CollectionProperty(type=SataPair, description="Corrections, for each pair of rigs")
 
 
@@ -131,7 +132,7 @@ class SataPreferences(AddonPreferences):
     )
     t5_folder: StringProperty(
         name="T5 Folder",
-        description="A copy of google-t5/t5-base, which reads your own words about joints. Leave "
+        description="A copy of google-t5/t5-base, which reads your own words and prompts. Leave "
         "it empty for SATA_T5, or else to download it once from Hugging Face",
         subtype="DIR_PATH",
     )

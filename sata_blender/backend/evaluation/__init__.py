@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from ...errors import SataError
 from ...motion.body import Motion
 from ...motion.corpus import Entry
 from ..network import Network
 from ..pictures import save_contact_sheet
+from ..tokens import CODES, LEVELS, Tokenizer, tokens_file
 from ..training.dataset import read_clips
-from .scores import Scores
+from ..weights import fingerprint
+from .scores import Scores, table
 from .trials import Trials
 
 
@@ -28,16 +32,35 @@ def scored_clips(data: Path, split: str, frames: int) -> Iterator[tuple[Entry, s
 def evaluate(data: Path, splits: Sequence[str], network: Network, frames: int, sheet: Path) -> str:
     """The tables as Markdown."""
     scores, pictures = Scores(), dict[str, Motion]()
+    tokenizer, tokens = _tokenizer(network), list[Tensor]()
     for split in splits:
         for seed, (entry, plan, motion) in enumerate(scored_clips(data, split, frames)):
-            trials = Trials(motion, network, np.random.default_rng(seed))
+            trials = Trials(motion, network, np.random.default_rng(seed), tokenizer)
             kinds = ["humans"] if plan == "biped" else ["creatures", plan]
-            for table, method, figures in trials.run(is_human=plan == "biped"):
-                scores.add(table, split, kinds, method, figures)
+            for title, method, figures in trials.run(is_human=plan == "biped"):
+                scores.add(title, split, kinds, method, figures)
+            tokens += [trials.tokens[1][0]] if tokenizer else []
             if entry.action in ("walk", "swim", "fly") and f"{plan}: truth" not in pictures:
                 pictures |= {f"{plan}: truth": trials.truth, f"{plan}: raw": trials.rebuilt}
     if not scores.tables:
         raise SataError(f"{data} has no clips in {' or '.join(splits)}.")
     if pictures:
         save_contact_sheet(sheet, pictures)
-    return scores.markdown()
+    return scores.markdown() + (_codebook_use(torch.cat(tokens)) if tokens else "")
+
+
+def _tokenizer(network: Network) -> Tokenizer | None:
+    if not tokens_file(network.folder, network.name).exists():
+        return None
+    return Tokenizer.load(network.folder, network.name, fingerprint(network.model))
+
+
+def _codebook_use(tokens: Tensor) -> str:
+    """Perplexity is the number of equally likely codes that would say as much."""
+    shares = torch.stack([level.bincount(minlength=CODES) / len(level) for level in tokens.T])
+    rows = [
+        ["codes used, %", *(f"{100 * used:.1f}" for used in (shares > 0).float().mean(dim=1))],
+        ["perplexity", *(f"{each:.0f}" for each in torch.special.entr(shares).sum(dim=1).exp())],
+    ]
+    header = ["level", *map(str, range(1, LEVELS + 1))]
+    return "\n" + table(f"Codebook use, over {len(tokens)} steps", header, rows)

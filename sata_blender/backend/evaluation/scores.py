@@ -17,20 +17,19 @@ class Scores:
             rows[split, kind, method].append(figures)
 
     def markdown(self) -> str:
-        lines = []
+        tables = []
         for title, rows in self.tables.items():
             names = list(
                 dict.fromkeys(name for clips in rows.values() for c in clips for name in c)
             )
-            header = ["split", "bodies", "method", "clips", *names]
-            lines += [f"## {title}", "", _row(header), _row(["---"] * len(header))]
+            lines = []
             for key in sorted(
                 rows, key=lambda k: (k[0], k[1] != "humans", k[1] != "creatures", k[1])
             ):
                 means = [_mean([clip.get(name, np.nan) for clip in rows[key]]) for name in names]
-                lines.append(_row([*key, str(len(rows[key])), *means]))
-            lines.append("")
-        return "\n".join(lines)
+                lines.append([*key, str(len(rows[key])), *means])
+            tables.append(table(title, ["split", "bodies", "method", "clips", *names], lines))
+        return "\n".join(tables)
 
 
 def _mean(values: list[float]) -> str:
@@ -38,5 +37,6 @@ def _mean(values: list[float]) -> str:
     return f"{np.mean(known):.3f}" if known else ""
 
 
-def _row(cells: list[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+def table(title: str, header: list[str], rows: list[list[str]]) -> str:
+    lines = [f"| {' | '.join(cells)} |\n" for cells in (header, ["---"] * len(header), *rows)]
+    return f"## {title}\n\n{''.join(lines)}"

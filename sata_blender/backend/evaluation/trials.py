@@ -1,11 +1,14 @@
 """What is measured on one clip."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
+import torch
 from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
 
 from ...motion import metrics, quat
 from ...motion.arrays import LEVEL, UP, Floats
@@ -18,6 +21,7 @@ from ...motion.rig import Rig
 from ...motion.stance import is_plain_leg
 from ...motion.transfer import Transfer, transfer
 from ..network import Network
+from ..tokens import Tokenizer
 from ..training import augment
 from .scores import Figures
 
@@ -30,8 +34,11 @@ def _creatures() -> list[Body]:
 
 
 class Trials:
-    def __init__(self, motion: Motion, network: Network, rng: Generator) -> None:
-        self.motion, self.network, self.rng = motion, network, rng
+    def __init__(
+        self, motion: Motion, network: Network, rng: Generator, tokenizer: Tokenizer | None = None
+    ) -> None:
+        self.motion, self.network, self.rng, self.tokenizer = motion, network, rng, tokenizer
+        self.tokens: dict[int, Tensor] = {}  # [1, steps, levels], by the steps in a frame
         self._latents: Floats | None = None
         self._decoded: dict[Body, Poses] = {}
         raw = self._transfer(motion.body, raw=True)
@@ -61,20 +68,35 @@ class Trials:
             self._decoded[body] = self.network.decode(self._latents, body)
         return self._decoded[body]
 
+    def _run_tokens(self, tokenizer: Tokenizer, rate: int, _poses: Poses, body: Body) -> Poses:
+        """`rate` is the steps of tokens in a frame. The paper has one."""
+        if rate not in self.tokens:
+            latents = torch.from_numpy(self._latents)[None, None]
+            size = (latents.shape[2] - 1) * rate + 1, latents.shape[3]
+            latents = functional.interpolate(latents, size, mode="bicubic", align_corners=True)
+            self.tokens[rate] = tokenizer.encode(latents[0])
+        return self.network.decode(tokenizer.decode(self.tokens[rate])[0, ::rate].numpy(), body)
+
     def _transfer(self, body: Body, *, raw: bool = False) -> Transfer:
         return transfer(self.motion, body, self._run_network, options=Options(raw))
 
+    def _raw(self, body: Body, network: Callable[[Poses, Body], Poses]) -> Motion:
+        moved = transfer(self.motion, body, network, options=Options(raw=True))
+        return moved.motion.frames(moved.kept)
+
     def _copied(self, body: Body) -> Motion:
-        copied = transfer(self.motion, body, copy_rotations, options=Options(raw=True))
-        return copied.motion.frames(copied.kept)
+        return self._raw(body, copy_rotations)
 
     def _methods(self, body: Body, truth: Motion) -> dict[str, Motion]:
         raw, product = self._transfer(body, raw=True), self._transfer(body)
         # The still baselines are given the true path and heading.
         yaw, path = quat.yaw(raw.yaw[raw.kept])[:, None], truth.hub * LEVEL
         mean = quat.mul(yaw, quat.mean(quat.relative(yaw, truth.turns)))
-        return {
-            "raw network": raw.motion.frames(raw.kept),
+        methods = {"raw network": raw.motion.frames(raw.kept)}
+        if self.tokenizer:
+            for name, rate in (("raw, RVQ", 1), ("raw, RVQ at twice the rate", 2)):
+                methods[name] = self._raw(body, partial(self._run_tokens, self.tokenizer, rate))
+        return methods | {
             "product": product.motion.frames(product.kept),
             "rotation copy": self._copied(body),
             "rest pose": replace(

@@ -1,7 +1,5 @@
 """Clips, rigs and presets from files."""
 
-import os
-import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -71,8 +69,7 @@ def load_annotations(preset: Path | None) -> Annotations:
     notes = read_preset(preset) if preset else {}
     if not (sentences := unread(notes)):
         return notes
+    from ..text.embeddings import console_embedder
     from ..text.meanings import read_meanings
 
-    folder = Path(named) if (named := os.environ.get("SATA_T5")) else None
-    print("The preset's words need T5, which is downloaded once (0.9 GB).", file=sys.stderr)
-    return with_meanings(notes, read_meanings(sentences, folder=folder, online=True))
+    return with_meanings(notes, read_meanings(sentences, console_embedder()))

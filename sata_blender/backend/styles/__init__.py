@@ -8,8 +8,9 @@ from pathlib import Path
 from ...errors import SataError
 from ...motion.clip import Clip
 from ..network import Network
+from ..weights import fingerprint
 from .fitting import Fit, Watcher, fit
-from .style import Style, fingerprint
+from .style import Style
 
 _KEPT_FITS = 2  # one for each size of model
 

@@ -6,23 +6,23 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
-from torch.optim import Optimizer
 
 from ...motion.body import Body
 from ...motion.clip import Clip
 from ...motion.metrics import BODY_CM
-from ..devices import training_precision
+from ..devices import fast_precision
 from ..graphs import Graphs, PoseTensors, to_device
 from ..network import Network
 from ..training.batches import collate
 from ..training.losses import WEIGHTS, reconstruction_losses
-from ..training.muon import Muon
+from ..training.muon import muon_and_adam, set_rate
 from .lessons import Lesson, Lessons
 from .style import Changes
 
 _RATE = 1.5e-3
 _HUMAN_SHARE = 0.8
 _CHECKS = 8
+_NEWEST_SHARE = 0.12
 _FRAMES = 2
 _WINDOWS = {"cpu": 16, "cuda": 128}
 
@@ -47,45 +47,38 @@ Watcher = Callable[[Fit], bool | None]  # called after each step. True stops the
 
 def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit:
     began, lessons = time.monotonic(), Lessons(clips, np.random.default_rng(0))
-    network, precision = base.changed_by({}), training_precision(base.device)
+    # What is kept is a running mean of the weights, which is good whenever it is stopped.
+    network, steady = base.changed_by({}), base.changed_by({})
+    means = steady.model.state_dict()
     # The temporal layers are left alone: they know more of time than a few short clips do.
     tuned = {n: p for n, p in network.model.named_parameters() if ".temporal." not in n}
     network.model.requires_grad_(False)
     start = {name: weight.requires_grad_().detach().clone() for name, weight in tuned.items()}
-    optimisers = _optimisers(list(tuned.values()), precision)
+    optimisers = muon_and_adam(list(tuned.values()), weight_decay=0.0)
     state, checks, stop = Fit(_held_back_error(lessons, base)), 0, False
     while not stop:
         windows = _WINDOWS[network.device.type]
-        with torch.autocast(
-            network.device.type, torch.bfloat16, enabled=precision != torch.float32
-        ):
+        with fast_precision(network.device):
             loss = _loss(lessons.itself(windows, _FRAMES), network, network)
             loss = loss + _HUMAN_SHARE * _loss(lessons.human(windows // 4, _FRAMES), base, network)
         network.model.zero_grad()
         loss.backward()
         if torch.nn.utils.clip_grad_norm_(tuned.values(), 1.0).isfinite():
             rate = _RATE * min((len(state.losses) + 1) / 10, 1.02 - state.done)
-            for optimiser, share in zip(optimisers, (1, 0.5), strict=True):
-                optimiser.param_groups[0]["lr"] = rate * share
+            for optimiser in optimisers:
+                set_rate(optimiser, rate, beside_muon=0.5)
                 optimiser.step()
             state.losses.append(loss.item())
+            for name, weight in tuned.items():
+                means[name].lerp_(weight.detach(), _NEWEST_SHARE)
         state.done = min((time.monotonic() - began) / seconds, 1)
         stop = bool(watch(state)) or state.done == 1
         if stop or state.done * _CHECKS >= checks + 1:
-            checks, now = checks + 1, _held_back_error(lessons, network)
+            checks, now = checks + 1, _held_back_error(lessons, steady)
             if now < min(state.after, state.before):
-                state.changes = {
-                    n: (weight.detach() - start[n]).cpu() for n, weight in tuned.items()
-                }
+                state.changes = {name: (means[name] - start[name]).cpu() for name in tuned}
             state.after = min(state.after, now)
     return state
-
-
-def _optimisers(weights: list[torch.nn.Parameter], precision: torch.dtype) -> list[Optimizer]:
-    matrices = [weight for weight in weights if weight.ndim == 2 and min(weight.shape) >= 64]
-    others = [weight for weight in weights if not any(weight is matrix for matrix in matrices)]
-    adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, foreach=True)
-    return [Muon(matrices, 0.0, weight_decay=0.0, precision=precision), adam]
 
 
 def _loss(lesson: Lesson, encoding: Network, decoding: Network) -> torch.Tensor:

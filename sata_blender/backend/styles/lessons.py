@@ -18,7 +18,7 @@ from ...motion.poses import NETWORK_FPS, Poses
 from ...motion.procedural.gaits import Gait, perform
 from ...motion.procedural.skeletons import human
 from ...motion.rig import Rig
-from ...motion.strides import Strides, strides
+from ...motion.strides import Strides, strides, strides_of_swing
 from ..training import augment
 from ..training.dataset import performer, prepare
 from ..training.guide import Goal, guide
@@ -54,7 +54,9 @@ class Lessons:
         held = [_held(len(poses.root), lap) for poses, lap in zip(whole, laps, strict=True)]
         seen, self.exam = list(map(_bridged, whole, held)), _exam(whole, held, rng)
         # Of its gaits, the one nearest to a walk's pace shows how it walks.
-        gaits = [poses for poses in seen if _pace(poses) > 0.2 and _strides(poses, 0)]
+        gaits = [
+            poses for poses in seen if self.body.legs and _pace(poses) > 0.2 and _strides(poses, 0)
+        ]
         self.walk = min(gaits, key=lambda poses: abs(_pace(poses) - 1.2), default=None)
         entries = [Entry("", "", "walk" if poses is self.walk else "") for poses in seen]
         self.own = performer(
@@ -124,8 +126,10 @@ def _pace(poses: Poses) -> float:
 
 
 def _strides(poses: Poses, leg: int) -> Strides | None:
-    legs = poses.body.legs[leg : leg + 1]
-    return strides(poses.contacts[:, [limb.sole[-1] for limb in legs]] > 0.5, is_loop=False)
+    """By the leg's stands or, where keyed feet stand unevenly, by its swing."""
+    body, tip = poses.body, poses.body.legs[leg].sole[-1]
+    by_stands = strides(poses.contacts[:, [tip]] > 0.5, is_loop=False)
+    return by_stands or strides_of_swing(poses.ends[:, tip, 1] / body.stride, is_loop=False)
 
 
 def _read(rig: Rig, clip: Clip) -> Motion:

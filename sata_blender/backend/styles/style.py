@@ -1,33 +1,20 @@
 """A style's file: the clips that it learned from, and its changes to each set of base weights."""
 
-import hashlib
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ...errors import SataError
 from ...motion.clip import Clip
 from ...wire import Message
 from .. import tensor_files
+from ..tensor_files import digest
 
 Changes = dict[str, Tensor]  # to add to the weights
-
-
-def _digest(tensors: Mapping[str, Tensor], text: str = "") -> str:
-    digest = hashlib.sha256(text.encode())
-    for name, tensor in sorted(tensors.items()):
-        digest.update(name.encode() + tensor.cpu().numpy().tobytes())
-    return digest.hexdigest()[:16]
-
-
-def fingerprint(model: nn.Module) -> str:
-    """Names a set of base weights by what they are."""
-    return _digest(model.state_dict())
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +37,13 @@ class Style:
             {"clips": parcel.fields, "seconds": self.seconds, "bases": list(self.fits)}
         )
         tensor_files.save(
-            path, "style", tensors, {"style": about, "digest": _digest(tensors, about)}
+            path, "style", tensors, {"style": about, "digest": digest(tensors, about)}
         )
 
     @classmethod
     def load(cls, path: Path) -> "Style":
         tensors, settings = tensor_files.load(path, "style")
-        if _digest(tensors, settings.get("style", "")) != settings.get("digest"):
+        if digest(tensors, settings.get("style", "")) != settings.get("digest"):
             raise SataError(f"The style {path.name} in {path.parent} is damaged.")
         about = json.loads(settings["style"])
 

@@ -89,7 +89,7 @@ def read_clips(folder: Path, split: str) -> Iterator[tuple[Rig, list[tuple[Entry
         raise SataError(f"{folder} holds neither {corpus.INDEX} nor any BVH file.")
     for path in tqdm(paths if split == "train" else [], "Reading", disable=None):
         clip = bvh.read(path).clip()
-        yield Rig.of(clip), [(Entry(path.name, path.stem), clip)]
+        yield Rig.of(clip), [(Entry(path.name, path.stem, caption=path.stem), clip)]
 
 
 def prepare(motion: Motion) -> Poses:

@@ -1,40 +1,22 @@
-"""The training loop."""
+"""The training loop, for any stage."""
 
 import json
-import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
-from torch.optim import Optimizer
-from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from ...errors import SataError
-from ...paths import WEIGHTS
-from ..devices import device_name, training_precision
-from ..graphs import to_device
-from ..lexicon import Lexicon
-from ..model import Sata
+from ..devices import device_name, fast_precision
 from ..pictures import save_curves
-from ..sizes import SIZES
-from ..weights import has_model, load_model, save_model
 from . import checkpoint
-from .batches import Batch, Sampler
-from .dataset import invent_performers, load_performers
-from .losses import WEIGHTS as LOSS_WEIGHTS
-from .losses import losses
-from .muon import Muon
+from .autoencoder import AutoencoderCourse
+from .course import Course
+from .muon import set_rate
 from .schedule import Settings
 from .team import Team, join_team
-from .validation import validate
-from .widening import widen
-
-CHECKPOINT = "checkpoint.safetensors"
-LOG = "log.jsonl"
 
 
 def train(settings: Settings) -> int:
@@ -46,7 +28,7 @@ def train(settings: Settings) -> int:
         with tqdm(
             desc=label, initial=run.step, total=settings.steps, disable=team.rank > 0, mininterval=2
         ) as bar:
-            for batch in run.batches():
+            for batch in run.course.batches(range(run.step, settings.steps)):
                 is_late = run.learn(batch, is_late=time.monotonic() > deadline)
                 bar.update()
                 if is_late or run.step % settings.save_every == 0 or run.step == settings.steps:
@@ -56,102 +38,59 @@ def train(settings: Settings) -> int:
         return run.step
 
 
-def _first_model(settings: Settings) -> Sata:
-    size, folder = SIZES[settings.model], settings.start_from
-    if folder is None:
-        return Sata(size, settings.without)
-    if settings.without:
-        raise SataError("An ablation starts from random weights: leave out --start-from.")
-    if settings.model == "full" and not has_model(folder, "full"):
-        return widen(load_model(folder, "compact"), size)
-    return load_model(folder, settings.model)
+def _course(settings: Settings, team: Team) -> Course:
+    if settings.stage in ("network", "end-to-end"):
+        return AutoencoderCourse(settings, team)
+    from .frozen import GeneratorCourse, TokenCourse  # the quantizer takes a while to import
 
-
-@dataclass
-class _Batches(Dataset[Batch]):
-    """The batch of each step. It depends on the step alone, so a resumed run sees the same data."""
-
-    sampler: Sampler
-    settings: Settings
-    rank: int
-
-    def __getitem__(self, step: int) -> Batch:
-        rng = np.random.default_rng([self.settings.seed, self.rank, step])
-        return self.sampler.draw(self.settings.shape(step), rng)
+    return (TokenCourse if settings.stage == "tokens" else GeneratorCourse)(settings, team)
 
 
 class _Run:
     def __init__(self, settings: Settings, team: Team) -> None:
         self.settings, self.team = settings, team
-        self.lexicon = Lexicon.load(WEIGHTS)
-        self.precision = training_precision(team.device)
         torch.manual_seed(settings.seed)
-        self.model = _first_model(settings).to(team.device).train()
-        self.optimisers = self._optimisers()
-        path = settings.out / CHECKPOINT
-        self.step = checkpoint.restore(path, self.model, self.optimisers) if path.exists() else 0
-        self.performers = load_performers(settings.data, "train", settings.bodies, settings.share)
-        if not self.performers:
-            raise SataError(f"{settings.data} has no clips in its train split.")
-        if settings.bodies == "all":
-            self.performers += invent_performers(settings.invented, settings.seed)
-        self.held_out = load_performers(settings.data, "valid") if team.rank == 0 else []
+        self.course, path = _course(settings, team), self._file("checkpoint.safetensors")
+        self.step = checkpoint.restore(path, self.course) if path.exists() else 0
         self.recent: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
         settings.out.mkdir(parents=True, exist_ok=True)
 
-    def _optimisers(self) -> list[Optimizer]:
-        if self.settings.recipe == "paper":
-            return [torch.optim.Adam(self.model.parameters())]
-        inner = {p for p in self.model.parameters() if p.ndim == 2 and min(p.shape) >= 64}
-        matrices = [p for p in self.model.parameters() if p in inner]
-        others = [p for p in self.model.parameters() if p not in inner]
-        return [
-            Muon(matrices, 0.0, weight_decay=0.03, precision=self.precision),
-            torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, foreach=True),
-        ]
+    def _file(self, name: str) -> Path:
+        """Later stages may share the network's folder."""
+        stage = self.settings.stage
+        return self.settings.out / (name if stage == "network" else f"{stage}-{name}")
 
-    def batches(self) -> Iterator[Batch]:
-        """On a GPU, spare cores prepare batches ahead. On a CPU there are none to spare."""
-        source = _Batches(Sampler(self.performers, self.lexicon), self.settings, self.team.rank)
-        spare = (os.cpu_count() or 1) // max(torch.cuda.device_count(), 1) - 1
-        workers = min(spare, 16) if self.team.device.type == "cuda" else 0
-        steps = range(self.step, self.settings.steps)
-        for batch in DataLoader(source, batch_size=None, sampler=steps, num_workers=workers):
-            yield to_device(batch, self.team.device)
-
-    def learn(self, batch: Batch, *, is_late: bool) -> bool:
+    def learn(self, batch: Any, *, is_late: bool) -> bool:
         """One step. Returns whether any process of the team has run out of time."""
-        penalty = torch.square if self.settings.recipe == "paper" else torch.abs
-        is_half = self.precision != torch.float32
-        with torch.autocast(self.team.device.type, torch.bfloat16, enabled=is_half):
-            terms = losses(self.model, batch, penalty)
-        self.model.zero_grad()
-        torch.stack([LOSS_WEIGHTS[name] * term for name, term in terms.items()]).sum().backward()
+        course, model = self.course, self.course.trained
+        with fast_precision(self.team.device):
+            terms = course.losses(batch)
+        model.zero_grad()
+        if course.optimisers:
+            self._total(terms).backward()
         late = torch.tensor([float(is_late)], device=self.team.device)
-        self.team.average([late, *(p.grad for p in self.model.parameters() if p.grad is not None)])
-        if torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0).isfinite():
-            for optimiser in self.optimisers:
-                rate = self.settings.learning_rate(self.step)
-                is_beside_muon = isinstance(optimiser, torch.optim.AdamW)
-                optimiser.param_groups[0]["lr"] = rate * (0.3 if is_beside_muon else 1)
+        self.team.average([late, *(p.grad for p in model.parameters() if p.grad is not None)])
+        if torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
+            for optimiser in course.optimisers:
+                set_rate(optimiser, self.settings.learning_rate(self.step), beside_muon=0.3)
                 optimiser.step()
             for name, term in terms.items():
                 self.recent[name].append(term.detach())
         self.step += 1
         return bool(late > 0)
 
+    def _total(self, terms: dict[str, torch.Tensor]) -> torch.Tensor:
+        weights = self.course.weights
+        return torch.stack([weights.get(name, 1) * term for name, term in terms.items()]).sum()
+
     def save(self) -> dict[str, float]:
         """Write the checkpoint, the weights and the log. Returns what is worth showing."""
-        settings = self.settings
-        checkpoint.save(settings.out / CHECKPOINT, self.model, self.optimisers, self.step)
-        save_model(self.model, settings.out, settings.model, {"steps": str(self.step)})
-        self.lexicon.save(settings.out)
-        means = {name: torch.stack(terms).mean().item() for name, terms in self.recent.items()}
+        checkpoint.save(self._file("checkpoint.safetensors"), self.course, self.step)
+        means = {name: torch.stack(terms).mean() for name, terms in self.recent.items()}
         self.recent.clear()
-        frames = 8 if self.step > settings.pose_share * settings.steps else 1
-        shown = {"loss": sum(LOSS_WEIGHTS[name] * mean for name, mean in means.items())}
-        shown |= validate(self.model, self.held_out, self.lexicon, frames)
-        with (settings.out / LOG).open("a", encoding="utf-8") as log:
-            print(json.dumps({"step": self.step, **shown, **means}), file=log)
-        save_curves(settings.out / "curves.png", settings.out / LOG)
+        shown = {"loss": self._total(means).item() if means else 0.0} | self.course.save(self.step)
+        with self._file("log.jsonl").open("a", encoding="utf-8") as log:
+            figures = {name: mean.item() for name, mean in means.items()}
+            print(json.dumps({"step": self.step, **shown, **figures}), file=log)
+        save_curves(self._file("curves.png"), self._file("log.jsonl"))
         return shown

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ...motion.poses import NETWORK_FPS
@@ -24,17 +24,24 @@ WEIGHTS = {
     "sliding": 8.0,
     "agreement": 0.03,
     "KL": 2e-4,
+    "commitment": 0.02,
 }
 
 
-def losses(model: Sata, batch: Batch, penalty: Callable[[Tensor], Tensor]) -> dict[str, Tensor]:
+def losses(
+    model: Sata, batch: Batch, penalty: Callable[[Tensor], Tensor], tokenizer: nn.Module | None
+) -> dict[str, Tensor]:
     """Each term of `WEIGHTS` that the batch allows. `penalty` is `torch.abs` or `torch.square`."""
     mean, log_variance = model.encoder(batch.sources, batch.motion)
-    latents = mean + torch.randn_like(mean) * (0.5 * log_variance).exp()
+    if tokenizer:
+        latents, commitment = tokenizer(mean.flatten(0, 1))
+        latents, terms = latents.view_as(mean), {"commitment": commitment}
+    else:
+        latents = mean + torch.randn_like(mean) * (0.5 * log_variance).exp()
+        terms = {"KL": 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).mean()}
     decoded = model.decoder(latents[batch.latent_of], batch.targets)
     with torch.autocast(mean.device.type, enabled=False):
-        terms = reconstruction_losses(decoded, batch, penalty)
-    terms["KL"] = 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).mean()
+        terms |= reconstruction_losses(decoded, batch, penalty)
     if len(batch.twins):  # relative to the latents' spread, or shrinking them would pay
         gap = mean[batch.twins[:, 0]] - mean[batch.twins[:, 1]]
         terms["agreement"] = gap.square().mean() / mean.flatten(0, 2).var(dim=0).mean()

@@ -1,15 +1,34 @@
 """Muon, batched over matrices of one shape: `torch.optim.Muon` is twenty times slower on a CPU."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
+from torch.optim import Optimizer
+
+from ..devices import training_precision
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
-class Muon(torch.optim.Optimizer):
+def muon_and_adam(weights: Sequence[Tensor], weight_decay: float) -> list[Optimizer]:
+    """Muon for the large matrices, and AdamW for the rest."""
+    matrices, others = list[Tensor](), list[Tensor]()
+    for weight in weights:
+        (matrices if weight.ndim == 2 and min(weight.shape) >= 64 else others).append(weight)
+    return [
+        Muon(matrices, 0.0, weight_decay, training_precision(weights[0].device)),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, foreach=True),
+    ]
+
+
+def set_rate(optimiser: Optimizer, rate: float, beside_muon: float) -> None:
+    share = beside_muon if isinstance(optimiser, torch.optim.AdamW) else 1
+    optimiser.param_groups[0]["lr"] = rate * share
+
+
+class Muon(Optimizer):
     def __init__(
         self, matrices: Iterable[Tensor], lr: float, weight_decay: float, precision: torch.dtype
     ) -> None:

@@ -26,6 +26,9 @@ class Settings:
     """A corpus folder, or a folder of BVH files."""
     out: Path = Path("runs/sata")
     """Where the weights and the checkpoint go. A run that is found there is resumed."""
+    stage: Literal["network", "end-to-end", "tokens", "generator"] = "network"
+    """What to train. `tokens` and then `generator` follow a network, which stays frozen.
+    `end-to-end` trains a network together with its tokens, as the paper does."""
     model: ModelName = "compact"
     minutes: float = 60.0
     """Stop after this long. The same command then carries on."""
@@ -34,7 +37,7 @@ class Settings:
     pose_share: float = 0.87
     """The share of the steps that sees single frames only, before windows begin."""
     batch: int = 10
-    """Skeletons in a batch, in each process."""
+    """Skeletons in a batch, or the generator's stretches, in each process."""
     invented: int = 200
     """Procedural creatures to add to the data."""
     rate: float = 8e-3

@@ -1,0 +1,164 @@
+"""Turns a prompt into a clip on a performer: the target itself, or a stand-in human."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...motion import arrays, quat
+from ...motion.arrays import Floats, ramp, runs
+from ...motion.body import Motion
+from ...motion.options import Options
+from ...motion.poses import NETWORK_FPS, Poses, from_network_rate, to_motion
+from ...motion.procedural.skeletons import human
+from ...motion.prompts import Prompt
+from ...motion.rig import Rig
+from ...motion.take import Take
+from ...motion.transfer import transfer
+from ...paths import WEIGHTS
+from ..network import Network
+from ..text.embeddings import Embedder
+from ..tokens import Tokenizer
+from ..weights import fingerprint
+from .files import generator_file, load_generator
+from .model import FRAMES_A_STEP
+from .sampling import draw_tokens
+from .vocabulary import OTHER, UNKNOWN
+
+HUMAN = "biped"
+_SURE = 0.5  # the least belief in one kind of action, for a prompt to count as known
+_JOIN_FRAMES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One part of a prompt, as it was understood."""
+
+    text: str
+    condition: Tensor
+    kind: str
+    way: str
+    is_far: bool
+    plans: list[str]  # that have shown it, the best first
+
+
+@cache
+def stand_in() -> Rig:
+    return Rig.of(replace(human(), name="Stand-in"))
+
+
+class Author:
+    """The generator is small and runs step by step, so it stays on the CPU. A seed then gives the
+    same tokens with a GPU and without.
+    """
+
+    def __init__(self, folder: Path = WEIGHTS) -> None:
+        is_full = generator_file(folder, "full").exists()
+        self.network = Network(folder, name := "full" if is_full else "compact")
+        self.tokenizer = Tokenizer.load(folder, name, fingerprint(self.network.model))
+        self.generator, self.examples = load_generator(generator_file(folder, name), self.tokenizer)
+
+    def take(
+        self,
+        prompt: Prompt,
+        target: Rig,
+        embed: Embedder,
+        fps: float = NETWORK_FPS,
+        progress: Callable[[float], None] = lambda _: None,
+        *,
+        raw: bool = False,
+    ) -> Take:
+        """It starts on frame 1, and faces as the target does."""
+        steps = self.understand(prompt, embed)
+        is_own = all(target.body.plan in step.plans for step in steps)
+        wanted = target.body.plan if is_own else HUMAN
+        plans = [wanted if wanted in step.plans else step.plans[0] for step in steps]
+        performer = stand_in() if HUMAN in plans else target
+        poses = self.network.decode(self.latents(prompt, steps, plans, progress), performer.body)
+        frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
+        poses = from_network_rate(poses, fps, frames)
+        yaw = target.anatomy.facing + (np.cumsum(poses.root[:, 0]) - poses.root[0, 0]) / fps
+        if performer is target:
+            clip = target.write(_performed(poses, yaw, fps, raw=raw))
+        else:
+            motion = _performed(poses, yaw - target.anatomy.facing, fps, raw=raw)
+            clip = performer.write(motion).turned(quat.yaw(target.anatomy.facing))
+        notes = [_note(step, plan, target) for step, plan in zip(steps, plans, strict=True)]
+        return Take(prompt.title, clip, 1, frames, notes=notes)
+
+    @torch.inference_mode()
+    def understand(self, prompt: Prompt, embed: Embedder) -> list[Step]:
+        embedded = self.examples | embed([t for t in prompt.steps if t not in self.examples])
+        words, steps = self.generator.vocabulary, []
+        for text in prompt.steps:
+            (condition,), (kinds,), (ways,) = self.generator.listener([embedded[text]])
+            beliefs = dict(zip(words.kinds, kinds.softmax(dim=0).tolist(), strict=True))
+            del beliefs[UNKNOWN]
+            kind, way = max(beliefs, key=beliefs.__getitem__), words.ways[int(ways.argmax())]
+            way = way if f"{kind} {way}" in words.shown else ""
+            alike = [plans for label, plans in words.shown.items() if label.split()[0] == kind]
+            plans = words.shown.get(f"{kind} {way}".strip()) or next(iter(alike), words.plans)
+            plans = plans[:1] if kind == OTHER else plans
+            steps.append(Step(text, condition, kind, way, beliefs[kind] < _SURE, plans))
+        return steps
+
+    @torch.inference_mode()
+    def latents(
+        self, prompt: Prompt, steps: list[Step], plans: list[str], progress: Callable[[float], None]
+    ) -> Floats:
+        """[F, latent] at the network's rate. Each step is drawn apart, and fades into the next."""
+        words, rng = self.generator.vocabulary, torch.Generator().manual_seed(prompt.seed)
+        usual = np.array([words.seconds.get(step.kind, 3.0) for step in steps])
+        ends = np.cumsum(usual) * (prompt.seconds / usual.sum() or 1) * NETWORK_FPS
+        ends = ends.round().astype(int) + 1
+        whole = np.zeros((ends[-1], self.network.model.size.latent))
+        starts = [0, *(ends[:-1] - _JOIN_FRAMES // 2).clip(min=0)]
+        for step, plan, start, stop in zip(
+            steps, plans, starts, ends + _JOIN_FRAMES // 2, strict=True
+        ):
+            progress(start / ends[-1])
+            part = whole[start:stop]
+            condition = step.condition, words.plans.index(plan), step.kind in words.once
+            count = len(part) // FRAMES_A_STEP + 3
+            tokens = draw_tokens(self.generator, self.tokenizer, condition, count, rng)
+            drawn = _at_network_rate(self.tokenizer.decode(tokens[None])[0].numpy())[: len(part)]
+            share = ramp(np.arange(len(part)), 0, _JOIN_FRAMES)[:, None] if start else 1
+            part += share * (drawn - part)
+        return whole
+
+
+def _at_network_rate(latents: Floats) -> Floats:
+    times = np.arange(len(latents) * FRAMES_A_STEP) / FRAMES_A_STEP
+    return arrays.smooth(arrays.sample(latents, times), 0.8)
+
+
+def _performed(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> Motion:
+    """With the feet held where the decoder says that they are down, which no later step knows."""
+    motion = to_motion(poses, yaw, fps)
+    if raw:
+        return motion
+    contacts = {
+        leg.label: [
+            (a, b) for a, b in runs(poses.contacts[:, leg.sole[-1]] > 0.5) if b - a > 0.05 * fps
+        ]
+        for leg in poses.body.legs
+    }
+    return transfer(
+        motion, poses.body, lambda same, _: same, options=Options(contacts=contacts)
+    ).result()
+
+
+def _note(step: Step, plan: str, target: Rig) -> str:
+    known = "a stray clip" if step.kind == OTHER else f"{step.kind} {step.way}".strip()
+    if step.is_far:
+        return (
+            f'Check "{step.text}": it is far from anything that was learned. The nearest is {known}'
+        )
+    like = (
+        "" if plan == target.body.plan else f", as a {'human' if plan == HUMAN else plan} does it"
+    )
+    return f'Took "{step.text}" for {known}{like}'

@@ -1,0 +1,52 @@
+"""Draws one step of a prompt as tokens, with classifier-free guidance."""
+
+import torch
+from torch import Tensor
+
+from ..tokens import LEAD_IN, Tokenizer, Trail, nearest, spell
+from .model import DRAWN_LEVELS, STEPS, Generator
+
+GUIDANCE = 2.0
+_TEMPERATURES = (0.8, 0.6, 0.4)  # of the levels that are drawn
+
+
+@torch.inference_mode()
+def draw_tokens(
+    generator: Generator,
+    tokenizer: Tokenizer,
+    condition: tuple[Tensor, int, bool],
+    steps: int,
+    rng: torch.Generator,
+) -> Tensor:
+    """[LEAD_IN + steps, levels]. `condition` is the text's [W], the body plan, and if it is once.
+
+    Each step runs as a pair: told the text, and not told.
+    """
+    text, codebooks = condition[0], tokenizer.codebooks()
+    told = torch.stack([text, 0 * text]), *(torch.tensor([each] * 2) for each in condition[1:])
+    trail, tokens = Trail(tokenizer.predictor, 1), []
+    nothing = trail.expected
+    for step in range(LEAD_IN + steps):
+        recent = torch.cat([nothing, *trail.points][-STEPS:]).expand(2, -1, -1)
+        thought = generator(recent, torch.arange(step + 1)[-STEPS:], *told)[:, -1]
+        own, spelled = torch.zeros(0, dtype=torch.long), trail.expected
+        for level in range(DRAWN_LEVELS + 1):
+            point, lean = generator.reach(thought, recent[:, -1], spelled, level)
+            if level < DRAWN_LEVELS:
+                logits = generator.logits(
+                    point - spelled, trail.scale, lean, level, codebooks[level]
+                )
+                more = _draw(*logits, _TEMPERATURES[level], rng)
+            else:
+                more = nearest(codebooks[level:], (point[:1] - spelled) / trail.scale, beam=8)[0]
+            own = torch.cat([own, more])
+            spelled = trail.expected + trail.scale * spell(codebooks, own)
+        tokens.append(own)
+        trail.add(spelled)
+    return torch.stack(tokens)
+
+
+def _draw(heard: Tensor, deaf: Tensor, temperature: float, rng: torch.Generator) -> Tensor:
+    """Guidance chooses among the likely tokens. Alone, it would also favour very unlikely ones."""
+    guided = torch.lerp(deaf, heard, GUIDANCE).masked_fill(heard < heard.max() - 4, -torch.inf)
+    return torch.multinomial((guided / temperature).softmax(dim=0), 1, generator=rng)

@@ -1,0 +1,60 @@
+"""Generating takes from text."""
+
+from dataclasses import replace
+
+from bpy.props import EnumProperty
+from bpy.types import Context
+
+from ..motion.prompts import EXAMPLES, Prompt
+from ..scene import writing
+from ..scene.generating import Generating
+from ..scene.job import Job, Outcome
+from ..scene.target import Target
+from ..scene.tasks import Task
+from .joints import active_armature
+from .previewing import stop_preview
+from .retarget import MakesResults
+from .running import QuickOperator, status
+from .settings import backend, model, scene_settings, t5_source, wishes
+
+
+def prompts(context: Context) -> list[Prompt]:
+    """One for each take. Raises with the reason if there is nothing to do."""
+    settings = scene_settings(context).generate
+    writing.check_writable(active_armature(context))
+    return Prompt(settings.prompt, settings.seconds, settings.seed).takes(settings.takes)
+
+
+class SATA_OT_generate(MakesResults):
+    bl_idname = "sata.generate"
+    bl_label = "Generate"
+    bl_description = "Give the active armature a new action for each take of the prompt"
+    check_context = staticmethod(prompts)
+    is_ranked = False
+
+    def begin(self, context: Context) -> Task[list[Outcome]]:
+        settings, armature, status.outcomes = scene_settings(context), active_armature(context), []
+        scene, wished = settings.id_data, wishes(settings, None, armature)
+        stop_preview()
+        # "Turn left" is to turn left, whatever Mirror was last set to.
+        wished = replace(wished, options=replace(wished.options, mirror=False), selected_only=False)
+        target, fps = Target(scene, armature, wished), scene.render.fps / scene.render.fps_base
+        where = backend(context), t5_source(context)
+        takes = [
+            Generating(each, target, scene.frame_start, fps, *where) for each in prompts(context)
+        ]
+        return Job(takes, [target], model(settings), is_batch=len(takes) > 1).run(where[0])
+
+
+class SATA_OT_generate_example(QuickOperator):
+    bl_idname = "sata.generate_example"
+    bl_label = "Examples"
+    bl_description = "Fill in a prompt that the generator knows well. These need no download"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    example: EnumProperty(  # type: ignore[valid-type]
+        description="The prompt", items=[(text, text, "Use this prompt") for text in EXAMPLES]
+    )
+
+    def run(self, context: Context) -> None:
+        scene_settings(context).generate.prompt = self.example
