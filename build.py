@@ -1,4 +1,4 @@
-"""python build.py demo | test | check | zip [--slim]. Each sets up `.venv` by itself."""
+"""python build.py demo | test | check | zip. Each sets up `.venv` by itself."""
 
 import argparse
 import hashlib
@@ -39,6 +39,7 @@ def main() -> None:
     commands.add_parser("check", help="run the linter, the type checker and the import rules")
     packer = commands.add_parser("zip", help="build the extension into dist/")
     packer.add_argument("--slim", action="store_true", help="leave the wheels out")
+    packer.add_argument("--platforms", nargs="+", default=[], help="all, or such as windows-x64")
     options = parser.parse_args()
     if sys.version_info < (3, 11):  # noqa: UP036 - this is what tells an older Python so
         sys.exit("SATA needs Python 3.11 or later.")
@@ -54,7 +55,14 @@ def main() -> None:
         run(SCRIPTS / "mypy")
         run(SCRIPTS / "lint-imports")
     else:
-        run(PYTHON, "-m", "tools.pack", *["--slim"] * options.slim)
+        run(
+            PYTHON,
+            "-m",
+            "tools.pack",
+            *["--slim"] * options.slim,
+            "--platforms",
+            *options.platforms,
+        )
 
 
 if __name__ == "__main__":

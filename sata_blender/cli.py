@@ -294,6 +294,33 @@ def evaluate(
     print(run(data, splits, Network(weights, model), frames, sheet))
 
 
+def bench(
+    targets: tuple[str, ...] = ("rigify",),
+    /,
+    source: Path | None = None,
+    frames: int = 1000,
+    model: ModelName | None = None,
+    weights: Path = WEIGHTS,
+    network_only: bool = False,
+) -> None:
+    """Time each step of a retarget in Blender, beside `nla.bake` and the device's own speed.
+
+    Args:
+        targets: Files with a skeleton. "rigify" is Rigify's human, as generated.
+        source: A BVH file, which is played to and fro. The default is a generated walk.
+        frames: How many, at 30 fps.
+        model: The size of the network. The default is full on CUDA, and else compact.
+        weights: A folder of weights, as `sata train` writes it.
+        network_only: Time only the network, which needs no Blender.
+    """
+    if frames < 2:
+        raise SataError("A benchmark needs at least 2 frames.")
+    from .backend.bench import bench as run
+    from .backend.network import Network
+
+    print(run(() if network_only else targets, source, frames, Network(weights, model)))
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # bone names are in any language, on any console
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
@@ -305,6 +332,7 @@ def main() -> None:
         "describe": describe,
         "train": train,
         "eval": evaluate,
+        "bench": bench,
     }
     try:
         tyro.extras.subcommand_cli_from_dict(commands, prog="sata", description=_DESCRIPTION)

@@ -5,3 +5,4 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 WEIGHTS = PACKAGE / "weights"
 WHEELS = PACKAGE / "wheels"
+CUDA_PINS = WHEELS / "cuda.json"

@@ -1,90 +1,107 @@
-"""Builds the extension's zip. Run it as `python build.py zip [--slim]`."""
+"""Builds the extension's zips. Run it through `python build.py zip`."""
 
-import argparse
 import json
 import sys
 import tempfile
 import tomllib
 import zipfile
+from collections.abc import Iterable, Sequence
+from importlib.util import cache_from_source
 from pathlib import Path
 
-import pip
+import requests
+import tyro
 
-from sata_blender.paths import PACKAGE
+from sata_blender.backend.launch import is_needed
+from sata_blender.paths import CUDA_PINS, PACKAGE
 
 from .blenders import ROOT, find_blender, run_python
+from .wheels import PLATFORMS, PYTHONS, Build, fetch, pin
 
 DIST = ROOT / "dist"
 MANIFEST = "blender_manifest.toml"
-_SYSTEMS = {"Linux": "linux", "Darwin": "macos", "Windows": "windows"}
-_MACHINES = {
-    "x86_64": "x64",
-    "AMD64": "x64",
-    "aarch64": "arm64",
-    "arm64": "arm64",
-    "ARM64": "arm64",
-}
-# Blender's own Python runs pip, so that the wheels are the ones that it can load.
-_DOWNLOAD = """
-import json, platform, subprocess, sys
-subprocess.run([sys.executable, *{arguments!r}], check=True)
+# Where wheels are unpacked on Windows, for a user's name of the usual limit of 20 letters.
+_WINDOWS_FOLDER = (
+    f"C:/Users/{'u' * 20}/AppData/Roaming/Blender Foundation/Blender/4.2"
+    "/extensions/.user/user_default/sata_blender/12345678/"
+)
+_LONGEST_PATH = 259
+_ASK = """
+import json, platform, sys
 with open({facts!r}, "w") as file:
-    json.dump([platform.system(), platform.machine(), sys.version_info[:2]], file)
+    json.dump([sys.platform, platform.machine(), "%d.%d" % sys.version_info[:2]], file)
 """
 
 
-def download_wheels(blender: Path, folder: Path) -> tuple[str, str]:
-    """Fetch the worker's wheels. Returns Blender's name for its platform, and its Python's tag."""
-    wheels = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["sata"]["wheels"]
-    runner = Path(pip.__file__).with_name("__pip-runner__.py")
-    arguments = [
-        str(runner),
-        "download",
-        "--quiet",
-        "--only-binary=:all:",
-        f"--dest={folder}",
-        *wheels,
-    ]
-    facts = folder / "facts.json"
-    if run_python(blender, _DOWNLOAD.format(arguments=arguments, facts=str(facts))):
-        sys.exit("The wheels could not be downloaded.")
-    system, machine, (major, minor) = json.loads(facts.read_text())
-    return f"{_SYSTEMS[system]}-{_MACHINES[machine]}", f"cp{major}{minor}"
+def build_for(blender: Path) -> Build:
+    with tempfile.TemporaryDirectory() as folder:
+        if run_python(blender, _ASK.format(facts=str(facts := Path(folder, "facts.json")))):
+            sys.exit(f"{blender} does not run.")
+        system, machine, python = json.loads(facts.read_text())
+    names = [name for name, own in PLATFORMS.items() if own[:2] == (system, machine)]
+    if not names:
+        sys.exit(f"PyTorch has no wheels for {system} on {machine}: build with --slim.")
+    return Build(names[0], python)
 
 
-def write_zip(folder: Path, label: str, wheels: list[Path], platform: str | None) -> Path:
+def too_long_for_windows(wheels: Iterable[Path]) -> list[str]:
+    found = []
+    for wheel in wheels:
+        with zipfile.ZipFile(wheel) as archive:
+            names = list(filter(is_needed, archive.namelist()))
+        names += [cache_from_source(name) for name in names if name.endswith(".py")]
+        found += [name for name in names if len(_WINDOWS_FOLDER + name) > _LONGEST_PATH]
+    return found
+
+
+def write_zip(
+    folder: Path, build: Build | None, wheels: Sequence[Path] = (), cuda: Sequence[object] = ()
+) -> Path:
     manifest = (PACKAGE / MANIFEST).read_text("utf-8")
-    path = folder / f"sata_blender-{tomllib.loads(manifest)['version']}-{label}.zip"
+    version = tomllib.loads(manifest)["version"]
+    path = folder / f"sata_blender-{version}-{build.label if build else 'slim'}.zip"
+    if build:
+        last = 'blender_version_max = "5.1.0"\n' * (build.python == "3.11")
+        manifest = f'platforms = ["{build.platform}"]\n{last}{manifest}'
     folder.mkdir(exist_ok=True)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(MANIFEST, (f'platforms = ["{platform}"]\n' if platform else "") + manifest)
+        archive.writestr(MANIFEST, manifest)
         archive.write(ROOT / "LICENSE", "LICENSE")
         for file in sorted([*PACKAGE.rglob("*.py"), *(PACKAGE / "weights").iterdir()]):
             archive.write(file, file.relative_to(PACKAGE))
         # Not in the manifest's `wheels`: those would replace numpy for every other add-on.
         for wheel in wheels:
             archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
+        if cuda:
+            archive.writestr(CUDA_PINS.relative_to(PACKAGE).as_posix(), json.dumps(cuda, indent=1))
     return path
 
 
 def build_slim(folder: Path = DIST) -> Path:
-    return write_zip(folder, "slim", [], None)
+    return write_zip(folder, None)
 
 
-def build_full(blender: Path, folder: Path = DIST) -> Path:
-    with tempfile.TemporaryDirectory() as wheels:
-        platform, python = download_wheels(blender, Path(wheels))
-        return write_zip(
-            folder, f"{platform}-{python}", sorted(Path(wheels).glob("*.whl")), platform
-        )
+def build_full(build: Build, folder: Path = DIST) -> Path:
+    cuda, wheels = list(map(pin, build.cuda_wheels())), list(map(fetch, build.cpu_wheels()))
+    if build.platform == "windows-x64" and (long := too_long_for_windows(wheels)):
+        sys.exit(f"{len(long)} paths are too long for Windows, such as {long[0]}.")
+    return write_zip(folder, build, wheels, cuda)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--slim", action="store_true")
-    path = build_slim() if parser.parse_args().slim else build_full(find_blender())
-    print(f"Built {path.relative_to(ROOT)} ({path.stat().st_size / 1e6:.0f} MB)")
+def main(slim: bool = False, platforms: tuple[str, ...] = ()) -> None:
+    """Without options, the zip is for the Blender that is found."""
+    if unknown := set(platforms) - {"all", *PLATFORMS}:
+        sys.exit(f"{min(unknown)} is none of: all, {', '.join(PLATFORMS)}.")
+    names = PLATFORMS if "all" in platforms else platforms
+    builds = [Build(name, python) for name in names for python in PYTHONS]
+    try:
+        for path in (
+            [build_slim()] if slim else map(build_full, builds or [build_for(find_blender())])
+        ):
+            print(f"Built {path.relative_to(ROOT)} ({path.stat().st_size / 1e6:.0f} MB)")
+    except requests.RequestException as error:
+        sys.exit(f"{error}\nWithout that index, build with --slim and set a Backend Python.")
 
 
 if __name__ == "__main__":
-    main()
+    tyro.cli(main)

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from .blenders import ROOT, can_fetch, fetch_blender, find_blender, fresh_profile, run_python
-from .pack import build_full, build_slim
+from .pack import build_for, build_full, build_slim
 
 TESTS = ROOT / "tests" / "blender"
 # pytest is pure Python, so Blender borrows it from `.venv`, which goes last on its path.
@@ -42,7 +42,7 @@ def main() -> None:
     blender, is_full = find_blender(), "--full" in sys.argv
     with tempfile.TemporaryDirectory() as folder:
         slim = build_slim(Path(folder))
-        archive = build_full(blender, Path(folder)) if is_full else slim
+        archive = build_full(build_for(blender), Path(folder)) if is_full else slim
         # In one process for all files, Blender 4.3 has crashed in its glTF importer and exporter.
         run_tests(
             blender,

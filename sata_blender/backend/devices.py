@@ -25,14 +25,16 @@ def training_precision(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float32
 
-    def seconds(dtype: torch.dtype) -> float:
-        matrix, times = torch.ones(256, 256, dtype=dtype), []
-        for _ in range(8):
-            start = time.perf_counter()
-            torch.mm(matrix, matrix)
-            times.append(time.perf_counter() - start)
-        return min(times)
+    half, whole = (matrix_throughput(device, each, 256) for each in (torch.bfloat16, torch.float32))
+    return torch.bfloat16 if half > 1.4 * whole else torch.float32
 
-    return (
-        torch.bfloat16 if seconds(torch.bfloat16) < 0.7 * seconds(torch.float32) else torch.float32
-    )
+
+def matrix_throughput(device: torch.device, dtype: torch.dtype, side: int = 0) -> float:
+    """Operations a second, in the best of a few products of two square matrices."""
+    side = side or (8192 if device.type == "cuda" else 1024)
+    matrix, times = torch.ones(side, side, dtype=dtype, device=device), []
+    for _ in range(8):
+        start = time.perf_counter()
+        torch.mm(matrix, matrix)[0, 0].item()  # reading it waits for a GPU
+        times.append(time.perf_counter() - start)
+    return 2 * side**3 / min(times)

@@ -105,13 +105,13 @@ class PoseTensors:
     contacts: Tensor  # [N, W, T]
 
     @classmethod
-    def of(cls, poses: Sequence[Poses]) -> "PoseTensors":
+    def of(cls, poses: Sequence[Poses], device: torch.device | None = None) -> "PoseTensors":
         """From one [W, T, ...] set of poses for each graph."""
-        wxyz = join([np.moveaxis(p.turns, 2, 0) for p in poses])
+        wxyz = join([np.moveaxis(p.turns, 2, 0) for p in poses]).to(device)
         return cls(
             roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(wxyz)),
-            join([p.root[None] for p in poses]),
-            join([np.moveaxis(p.contacts, 2, 0) for p in poses]),
+            join([p.root[None] for p in poses]).to(device),
+            join([np.moveaxis(p.contacts, 2, 0) for p in poses]).to(device),
         )
 
 

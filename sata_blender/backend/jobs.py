@@ -1,5 +1,9 @@
 """What the worker can be asked to do. Each job takes a request and a way to report progress."""
 
+import ctypes
+import gc
+import platform
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict
@@ -7,17 +11,23 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
+import torch
+
+from ..motion import quat
 from ..motion.blending import PREVIEW_MIXES
 from ..motion.options import Options
+from ..motion.poses import Poses
+from ..motion.procedural.skeletons import human
 from ..motion.prompts import Prompt
 from ..motion.rig import Rig
-from ..paths import WEIGHTS
 from ..wire import Message
 from .moving import Mover
 from .network import Network
 from .sizes import ModelName
-from .text.embeddings import Embedder
+from .text.embeddings import Embedder, forget_t5
 from .text.meanings import read_meanings
+from .weights import find_weights
 
 if TYPE_CHECKING:
     from .generation.author import Author
@@ -29,20 +39,31 @@ class Reporter(Protocol):
     def __call__(self, done: float, **news: Any) -> Any: ...
 
 
-def _base(request: Message) -> Network:
-    folder = Path(request.fields["weights"] or WEIGHTS)
+def _weights(request: Message, progress: Reporter) -> Path:
+    fetching = partial(progress, label="Fetching the weights")
+    return find_weights(request.fields["weights"], fetching, online=request.fields["online"])
+
+
+def _base(request: Message, progress: Reporter) -> Network:
+    folder = _weights(request, progress)
     return _network(folder, request.fields["model"], _stamp(folder))
 
 
 def _mover(request: Message, progress: Reporter) -> Mover:
     style, options = request.fields["style"], Options.from_json(request.fields["options"])
     refitting = partial(progress, label="Fitting the style to these weights, once")
-    return Mover(_base(request), Path(style) if style else None, options, progress, refitting)
+    return Mover(
+        _base(request, progress), Path(style) if style else None, options, progress, refitting
+    )
 
 
 def _retarget(request: Message, progress: Reporter) -> Message:
-    result = _mover(request, progress).move(request.takes()[0], Rig.of(request.clip("target")))
-    reply = Message("result", fields={"findings": asdict(result.findings)})
+    began, mover = time.perf_counter(), _mover(request, progress)
+    mover.base.laps.clear()
+    result = mover.move(request.takes()[0], Rig.of(request.clip("target")))
+    seconds = {"network": sum(mover.base.laps)}
+    seconds["polish"] = time.perf_counter() - began - seconds["network"]
+    reply = Message("result", fields={"findings": asdict(result.findings), "seconds": seconds})
     reply.arrays = {"driven": result.driven, "core": result.core}
     reply.arrays |= {} if result.travel is None else {"travel": result.travel}
     reply.put_clip("result", result.clip)
@@ -63,7 +84,7 @@ def _learn(request: Message, progress: Reporter) -> Message:
     clips, fields = [take.clip for take in request.takes()], request.fields
     found = learn(
         clips,
-        _base(request),
+        _base(request, progress),
         fields["seconds"],
         Path(fields["out"]),
         lambda state: progress(state.done, losses=state.losses[-1:]),
@@ -86,7 +107,9 @@ def _network(folder: Path, name: ModelName | None, _stamp: object) -> Network:
 def _embedder(request: Message, progress: Reporter) -> Embedder:
     t5 = request.fields["t5"]
     folder = Path(t5["folder"]) if t5["folder"] else None
-    return Embedder(folder, t5["online"], Path(t5["cache"]), partial(progress, label="Fetching T5"))
+    return Embedder(
+        folder, request.fields["online"], Path(t5["cache"]), partial(progress, label="Fetching T5")
+    )
 
 
 def _read_words(request: Message, progress: Reporter) -> Message:
@@ -97,15 +120,16 @@ def _read_words(request: Message, progress: Reporter) -> Message:
 def _generate(request: Message, progress: Reporter) -> Message:
     prompt, target = Prompt(**request.fields["prompt"]), Rig.of(request.clip("target"))
     embed, reply = _embedder(request, progress), Message("result")
-    reply.put_takes([_author().take(prompt, target, embed, request.fields["fps"], progress)])
+    author = _author(folder := _weights(request, progress), _stamp(folder))
+    reply.put_takes([author.take(prompt, target, embed, request.fields["fps"], progress)])
     return reply
 
 
 @lru_cache(maxsize=1)
-def _author() -> "Author":
+def _author(folder: Path, _stamp: object) -> "Author":
     from .generation.author import Author  # the quantizer takes a while to import
 
-    return Author()
+    return Author(folder)
 
 
 def _ask_gemini(request: Message, progress: Reporter) -> Message:
@@ -121,11 +145,39 @@ def _ask_gemini(request: Message, progress: Reporter) -> Message:
     return Message("result", fields={"annotations": notes})
 
 
+def _warm_up(request: Message, progress: Reporter) -> Message:
+    """The first run loads much that later ones reuse."""
+    body = Rig.of(human()).body
+    still = Poses(body, quat.identity(8, len(body)), np.ones((8, 4)), np.zeros((8, len(body))))
+    _base(request, progress)(still, body)
+    return Message("result")
+
+
+def _install_cuda(request: Message, progress: Reporter) -> Message:
+    from .cuda_install import Pin, install
+
+    pins, folder = [Pin(**pin) for pin in request.fields["pins"]], Path(request.fields["folder"])
+    install(pins, folder, lambda done, label: progress(done, label=label))
+    return Message("result")
+
+
+def let_go() -> None:
+    """Of the memory that the next click does not need at once."""
+    _author.cache_clear()
+    forget_t5()
+    gc.collect()
+    torch.cuda.empty_cache()
+    if platform.libc_ver()[0] == "glibc":  # it keeps what was freed, unless it is told
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 JOBS: dict[str, Callable[[Message, Reporter], Message]] = {
     "retarget": _retarget,
     "preview": _preview,
     "learn": _learn,
     "generate": _generate,
+    "warm up": _warm_up,
+    "cuda": _install_cuda,
     "words": _read_words,
     "gemini": _ask_gemini,
 }

@@ -17,13 +17,15 @@ from .lexicon import TEXT_WIDTH
 from .sizes import Part, Size
 
 WINDOW = 64
-OVERLAP = 16
+OVERLAP = 4  # the paper's 16 is a quarter more work, for the same errors
 _OCTAVES = 3
 _FREQUENCIES = 64  # of the positions in time, at every width, so that a model can be widened
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs)
+    )
 
 
 class Modulation(nn.Module):
@@ -151,7 +153,8 @@ class Encoder(nn.Module):
             features = motion_features(graphs, poses)
         tokens = self.widen(self.blocks(self.embed(features), graphs))
         pooled = torch.stack([graph.max(dim=0).values for graph in tokens.split(graphs.sizes)])
-        mean, log_variance = self.gaussian(pooled - 1).float().chunk(2, dim=-1)
+        with torch.autocast(pooled.device.type, enabled=False):
+            mean, log_variance = self.gaussian(pooled.float() - 1).chunk(2, dim=-1)
         return mean, log_variance - 7  # start nearly free of noise
 
 

@@ -1,7 +1,9 @@
 """Runs the trained network over a clip of any length."""
 
 import copy
-from collections.abc import Callable, Iterator
+import time
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import roma
 import torch
 from torch import Tensor
 
+from ..errors import SataError
 from ..motion import quat
 from ..motion.arrays import Floats, unit
 from ..motion.body import Body
@@ -22,7 +25,7 @@ from .sizes import ModelName
 from .weights import has_model, load_model
 
 Progress = Callable[[float], None]
-_TOKENS_AT_ONCE = {"cpu": 4_000, "cuda": 200_000}
+_TOKENS_AT_ONCE = {"cpu": 4_000, "cuda": 120_000}
 _FASTEST = 15.0  # strides or radians a second; a teleport must not reach the network
 
 
@@ -41,12 +44,16 @@ class Network:
         self.folder, self.device, self.window = folder, best_device(), WINDOW
         self.name = name or _usual_model(folder, self.device)
         self.model = load_model(folder, self.name).to(self.device)
-        self.lexicon = Lexicon.load(folder)
+        self.lexicon, self.tokens_at_once = Lexicon.load(folder), _TOKENS_AT_ONCE[self.device.type]
+        self.precision = torch.float16 if self.device.type == "cuda" else torch.float32
+        self.laps: deque[float] = deque(maxlen=8)  # the seconds that its last calls took
 
     def __call__(self, poses: Poses, target: Body, progress: Progress = _unwatched) -> Poses:
         """The same motion on another body. Poses are at the network's rate."""
-        latents = self.encode(poses, lambda done: progress(done / 2))
-        return self.decode(latents, target, lambda done: progress(0.5 + done / 2))
+        began, latents = time.perf_counter(), self._encode(poses, lambda done: progress(done / 2))
+        decoded = self._decode(latents, target, lambda done: progress(0.5 + done / 2))
+        self.laps.append(time.perf_counter() - began)
+        return decoded
 
     def changed_by(self, changes: dict[str, Tensor]) -> "Network":
         """A copy, with these added to its weights."""
@@ -57,44 +64,52 @@ class Network:
             weights[name] += change.to(self.device)
         return other
 
-    @torch.inference_mode()
     def encode(self, poses: Poses, progress: Progress = _unwatched) -> Floats:
         """[F, latent], with no trace of the skeleton."""
+        return self._encode(poses, progress).cpu().numpy()
+
+    def decode(self, latents: Floats, body: Body, progress: Progress = _unwatched) -> Poses:
+        return self._decode(torch.from_numpy(latents).float().to(self.device), body, progress)
+
+    @torch.inference_mode()
+    def _encode(self, poses: Poses, progress: Progress) -> Tensor:
         graphs, root = self._graphs(poses.body), poses.root.clip(-_FASTEST, _FASTEST)
         # The first frame's lead-in carries on the line of the first two, so it has a velocity.
         opening = quat.unroll(poses.turns[:2])
-        before = 2 * opening[:1] - opening[-1:]
-        turns = np.concatenate([unit(before), poses.turns])
+        turns = np.concatenate([unit(2 * opening[:1] - opening[-1:]), poses.turns])
         root, contacts = (np.concatenate([curve[:1], curve]) for curve in (root, poses.contacts))
+        whole = Poses(poses.body, turns[None], root[None], contacts[None])
+        clip = PoseTensors.of([whole], self.device)
 
         def run(frames: Tensor) -> Tensor:
-            rows = torch.cat([frames[:, :1], frames + 1], dim=1).numpy()
-            window = PoseTensors.of([Poses(poses.body, turns[rows], root[rows], contacts[rows])])
-            return self.model.encoder(graphs, to_device(window, self.device))[0][0]
+            rows = torch.cat([frames[:, :1], frames + 1], dim=1)
+            windows = (each[:, 0, rows] for each in (clip.turns, clip.root, clip.contacts))
+            return self.model.encoder(graphs, PoseTensors(*windows))[0][0]
 
-        shape = len(poses.root), self.model.size.latent
-        return self._slide(run, shape, len(poses.body), progress).cpu().numpy()
+        return self._slide(
+            run, (len(poses.root), self.model.size.latent), len(poses.body), progress
+        )
 
     @torch.inference_mode()
-    def decode(self, latents: Floats, body: Body, progress: Progress = _unwatched) -> Poses:
-        graphs, codes = self._graphs(body), torch.from_numpy(latents).float().to(self.device)
+    def _decode(self, latents: Tensor, body: Body, progress: Progress) -> Poses:
+        graphs = self._graphs(body)
 
         def run(frames: Tensor) -> Tensor:
-            decoded = self.model.decoder(codes[frames][None], graphs)
+            decoded = self.model.decoder(latents[frames][None], graphs)
             bones = torch.cat(
                 [decoded.turns.flatten(-2), decoded.contacts.sigmoid()[..., None]], dim=-1
             )
             return torch.cat([decoded.root[0], bones.permute(1, 2, 0, 3).flatten(2)], dim=-1)
 
-        blended = (
-            self._slide(run, (len(latents), 4 + 10 * len(body)), len(body), progress).cpu().double()
-        )
+        blended = self._slide(run, (len(latents), 4 + 10 * len(body)), len(body), progress).double()
         # Errors from frame to frame would show as jerk. This leaves slower motion as it is.
         blended[2:-2] -= blended.diff(n=4, dim=0) / 16
         bones = blended[:, 4:].unflatten(1, (len(body), 10))
         matrices = roma.special_gramschmidt(bones[..., :9].unflatten(-1, (3, 3)), 1e-9)
         turns = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(matrices))
-        return Poses(body, turns.numpy(), blended[:, :4].numpy(), bones[..., 9].numpy())
+        parcel = torch.cat([blended[:, :4], bones[..., 9], turns.flatten(1)], dim=1).cpu().numpy()
+        root, contacts, flat = np.split(parcel, [4, 4 + len(body)], axis=1)
+        return Poses(body, flat.reshape(len(flat), -1, 4), root, contacts)
 
     def _graphs(self, body: Body) -> Graphs:
         return to_device(Graphs.of([body], self.lexicon.embed(body.roles)), self.device)
@@ -107,20 +122,27 @@ class Network:
         progress: Progress,
     ) -> Tensor:
         """Cross-fade `run`'s results [W, T, n] for overlapping windows into `shape`, [F, n]."""
-        frames, width = shape
-        edge = torch.arange(min(self.window, frames), device=self.device)
+        (frames, width), size = shape, min(self.window, shape[0])
+        edge = torch.arange(size, device=self.device)
         fade = (torch.minimum(edge, edge.flip(0)) + 1).clamp(max=OVERLAP + 1).float()[:, None]
         total, weights = fade.new_zeros(frames, width), fade.new_zeros(frames, 1)
-        for rows in self._windows(frames, bones):
-            for first, result in zip(rows[:, 0].tolist(), run(rows), strict=True):
-                total[first : first + len(fade)] += fade * result
-                weights[first : first + len(fade)] += fade
-            progress((int(rows[-1, -1]) + 1) / frames)
+        # The last window ends on the last frame.
+        firsts = edge.new_tensor([*range(0, frames - size, self.window - OVERLAP), frames - size])
+        done, is_half = 0, self.precision != torch.float32
+        while done < len(firsts):
+            rows = firsts[done : done + max(1, self.tokens_at_once // (size * bones)), None] + edge
+            try:
+                with torch.autocast(self.device.type, self.precision, enabled=is_half):
+                    results = run(rows)
+            except torch.OutOfMemoryError as error:
+                if len(rows) == 1:
+                    raise SataError(
+                        "The GPU has no memory left: close what else uses it."
+                    ) from error
+                self.tokens_at_once = rows.numel() * bones // 2
+                continue
+            total.index_add_(0, rows.flatten(), (fade * results).flatten(0, 1))
+            weights.index_add_(0, rows.flatten(), fade.repeat(len(rows), 1))
+            done += len(rows)
+            progress(done / len(firsts))
         return total / weights
-
-    def _windows(self, frames: int, bones: int) -> Iterator[Tensor]:
-        """Batches [W, T] of frame numbers. The last window ends on the last frame."""
-        size = min(self.window, frames)
-        firsts = torch.tensor([*range(0, frames - size, self.window - OVERLAP), frames - size])
-        at_once = max(1, _TOKENS_AT_ONCE[self.device.type] // (size * bones))
-        yield from (firsts[:, None] + torch.arange(size)).split(at_once)

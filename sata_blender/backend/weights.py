@@ -1,15 +1,40 @@
 """A model's files: encoder and decoder apart, in float16, each with its settings."""
 
 import json
+import re
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 from ..errors import SataError
+from ..paths import WEIGHTS
 from . import tensor_files
+from .lexicon import LEXICON_FILE
 from .model import Sata
 from .sizes import Size
 
 _HALVES = ("encoder", "decoder")
+
+
+def find_weights(source: str, progress: Callable[[float], None], *, online: bool) -> Path:
+    """`source` is a folder, a Hugging Face repository such as "owner/name", or "" for our own."""
+    if not source or Path(source).is_dir():
+        return Path(source or WEIGHTS)
+    if not re.fullmatch(r"\w[\w.-]*/\w([\w.-]*\w)?", source):
+        raise SataError(f"The weights {source} are neither a folder nor a Hugging Face repository.")
+    from . import hub  # it takes a while to import
+
+    patterns = ["*-encoder.safetensors", "*-decoder.safetensors", LEXICON_FILE]
+    if folder := hub.cached(source, patterns):
+        return folder
+    if not online:
+        raise SataError(
+            f"The weights {source} are not here yet: allow online access in "
+            "Preferences > System > Network."
+        )
+    return hub.download(
+        source, [*patterns, "*-tokens.safetensors", "*-generator.safetensors"], progress
+    )
 
 
 def model_files(folder: Path, name: str) -> list[Path]:

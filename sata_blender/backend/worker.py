@@ -11,7 +11,9 @@ from .. import wire
 from ..errors import SataError
 from ..wire import Message
 from .devices import best_device, device_name
-from .jobs import JOBS
+from .jobs import JOBS, let_go
+
+_IDLE_SECONDS = 20
 
 
 class _Cancelled(Exception):  # noqa: N818 - it is no error
@@ -35,6 +37,13 @@ class _Worker:
         finally:
             os._exit(0)  # Blender has gone: do not finish a job for nobody
 
+    def next_job(self) -> Message:
+        try:
+            return self.jobs.get(timeout=_IDLE_SECONDS)
+        except queue.Empty:
+            let_go()
+            return self.jobs.get()
+
     def answer(self, request: Message) -> None:
         try:
             self._progress(request.job, 0.0)
@@ -45,7 +54,9 @@ class _Worker:
         except SataError as error:
             reply = Message("error", request.job, {"text": str(error)})
         except OSError as error:
-            reply = Message("error", request.job, {"text": f"{error.filename}: {error.strerror}."})
+            reply = Message(
+                "error", request.job, {"text": f"{error.filename or 'A file'}: {error.strerror}."}
+            )
         except ModuleNotFoundError as error:
             text = (
                 f"The Backend Python lacks the package {error.name}: install SATA's [text] extra."
@@ -73,4 +84,4 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     threading.Thread(target=worker.listen, args=(requests,), daemon=True).start()
     wire.send(replies, Message("ready", fields={"device": device_name(best_device())}))
     while True:
-        worker.answer(worker.jobs.get())
+        worker.answer(worker.next_job())

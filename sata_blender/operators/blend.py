@@ -6,12 +6,8 @@ from typing import Any
 from bpy.types import Context
 
 from ..errors import SataError
-from ..scene import preview, writing
-from ..scene.blending import BlendReading, mix_curve
-from ..scene.job import Job, Outcome
-from ..scene.takes import Reading, check_readable
-from ..scene.target import Target
 from ..scene.tasks import Task, staged
+from . import late
 from .joints import active_armature
 from .previewing import previews, stop_preview
 from .retarget import MakesResults
@@ -23,25 +19,25 @@ def check_blend(context: Context) -> None:
     settings = scene_settings(context).blend
     if not (settings.source_a and settings.source_b):
         raise SataError("Choose an armature for A and one for B. It may be the same one.")
-    check_readable(settings.source_a, settings.action_a, settings.id_data)
-    check_readable(settings.source_b, settings.action_b, settings.id_data)
-    writing.check_writable(_target(context))
+    late.check_readable(settings.source_a, settings.action_a, settings.id_data)
+    late.check_readable(settings.source_b, settings.action_b, settings.id_data)
+    late.check_writable(_target(context))
 
 
 def _target(context: Context) -> Any:
     return previews[0].target.find() if previews else active_armature(context)
 
 
-def _parts(context: Context) -> tuple[BlendReading, Target]:
+def _parts(context: Context) -> "tuple[late.BlendReading, late.Target]":
     settings, armature = scene_settings(context), _target(context)
     blend, scene = settings.blend, settings.id_data
     stop_preview()
     ends = (
-        Reading(scene, blend.source_a, blend.action_a),
-        Reading(scene, blend.source_b, blend.action_b),
+        late.Reading(scene, blend.source_a, blend.action_a),
+        late.Reading(scene, blend.source_b, blend.action_b),
     )
-    reading = BlendReading(ends, mix_curve(blend, scene.frame_end), scene.frame_start)
-    return reading, Target(
+    reading = late.BlendReading(ends, late.mix_curve(blend, scene.frame_end), scene.frame_start)
+    return reading, late.Target(
         scene, armature, replace(wishes(settings, None, armature), selected_only=False)
     )
 
@@ -55,14 +51,12 @@ class SATA_OT_blend_preview(LongOperator):
     bl_options = set()  # noqa: RUF012
     check_context = staticmethod(check_blend)
 
-    def begin(self, context: Context) -> Task[preview.Preview]:
+    def begin(self, context: Context) -> "Task[late.Preview]":
         settings = scene_settings(context)
-        steps = preview.prepare(
-            settings.id_data, *_parts(context), model(settings), backend(context)
-        )
+        steps = late.prepare(settings.id_data, *_parts(context), model(settings), backend(context))
         return staged(steps, 0, 1, "Decoding the blend")
 
-    def end(self, _context: Context, result: preview.Preview) -> None:
+    def end(self, _context: Context, result: "late.Preview") -> None:
         result.show()
         previews.append(result)
 
@@ -83,6 +77,6 @@ class SATA_OT_blend_bake(MakesResults):
     bl_description = "Give the armature the blend as a new action, with its feet planted"
     check_context = staticmethod(check_blend)
 
-    def begin(self, context: Context) -> Task[list[Outcome]]:
+    def begin(self, context: Context) -> "Task[list[late.Outcome]]":
         (reading, target), status.outcomes = _parts(context), []
-        return Job([reading], [target], model(scene_settings(context))).run(backend(context))
+        return late.Job([reading], [target], model(scene_settings(context))).run(backend(context))

@@ -10,11 +10,9 @@ from bpy.types import Context, Event, Operator
 
 from ..errors import SataError
 from ..motion.annotations import Annotation, Annotations
-from ..motion.description import Description, describe
-from ..motion.rig import Rig
 from ..scene import annotating
 from ..scene.tasks import Handle, Task, staged
-from ..scene.words import ask_gemini
+from . import late
 from .joints import active_armature, surveyed
 from .running import LongOperator, QuickOperator, can_run
 from .settings import backend, preferences
@@ -31,7 +29,7 @@ class Proposal:
 
     armature: int = 0  # its `session_uid`
     annotations: Annotations = field(default_factory=dict)
-    rows: dict[str, Description] = field(default_factory=dict)  # the rig as it would be
+    rows: "dict[str, late.Description]" = field(default_factory=dict)  # the rig as it would be
 
     def is_for(self, armature: Any) -> bool:
         return bool(armature) and self.armature == armature.session_uid
@@ -89,14 +87,16 @@ class SATA_OT_gemini_describe(LongOperator):
             preferences(context),
         )
         settings = {"model": own.gemini_model, "key": _key(context), "seconds": own.gemini_seconds}
-        return staged(ask_gemini(found.sample, backend(context), settings), 0, 1, "Asking Gemini")
+        return staged(
+            late.ask_gemini(found.sample, backend(context), settings), 0, 1, "Asking Gemini"
+        )
 
     def end(self, _context: Context, result: Annotations) -> None:
         armature, skeleton = self._armature(), self._sample.skeleton
         notes = {**skeleton.annotations, **_yielding_to_user(armature, result)}
-        rig = Rig.of(replace(self._sample, skeleton=replace(skeleton, annotations=notes)))
+        rig = late.Rig.of(replace(self._sample, skeleton=replace(skeleton, annotations=notes)))
         proposal.armature, proposal.annotations = armature.session_uid, result
-        proposal.rows = {row.bone: row for row in describe(rig.anatomy)}
+        proposal.rows = {row.bone: row for row in late.describe(rig.anatomy)}
 
 
 class SATA_OT_gemini_confirm(Operator):

@@ -6,11 +6,8 @@ from bpy.props import EnumProperty
 from bpy.types import Context
 
 from ..motion.prompts import EXAMPLES, Prompt
-from ..scene import writing
-from ..scene.generating import Generating
-from ..scene.job import Job, Outcome
-from ..scene.target import Target
 from ..scene.tasks import Task
+from . import late
 from .joints import active_armature
 from .previewing import stop_preview
 from .retarget import MakesResults
@@ -21,7 +18,7 @@ from .settings import backend, model, scene_settings, t5_source, wishes
 def prompts(context: Context) -> list[Prompt]:
     """One for each take. Raises with the reason if there is nothing to do."""
     settings = scene_settings(context).generate
-    writing.check_writable(active_armature(context))
+    late.check_writable(active_armature(context))
     return Prompt(settings.prompt, settings.seconds, settings.seed).takes(settings.takes)
 
 
@@ -32,18 +29,19 @@ class SATA_OT_generate(MakesResults):
     check_context = staticmethod(prompts)
     is_ranked = False
 
-    def begin(self, context: Context) -> Task[list[Outcome]]:
+    def begin(self, context: Context) -> "Task[list[late.Outcome]]":
         settings, armature, status.outcomes = scene_settings(context), active_armature(context), []
         scene, wished = settings.id_data, wishes(settings, None, armature)
         stop_preview()
         # "Turn left" is to turn left, whatever Mirror was last set to.
         wished = replace(wished, options=replace(wished.options, mirror=False), selected_only=False)
-        target, fps = Target(scene, armature, wished), scene.render.fps / scene.render.fps_base
+        target, fps = late.Target(scene, armature, wished), scene.render.fps / scene.render.fps_base
         where = backend(context), t5_source(context)
         takes = [
-            Generating(each, target, scene.frame_start, fps, *where) for each in prompts(context)
+            late.Generating(each, target, scene.frame_start, fps, *where)
+            for each in prompts(context)
         ]
-        return Job(takes, [target], model(settings), is_batch=len(takes) > 1).run(where[0])
+        return late.Job(takes, [target], model(settings), is_batch=len(takes) > 1).run(where[0])
 
 
 class SATA_OT_generate_example(QuickOperator):

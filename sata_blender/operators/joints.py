@@ -12,11 +12,9 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ..errors import SataError
 from ..motion import annotations
 from ..motion.annotations import MOST_LETTERS, Annotation, Annotations, known_meaning
-from ..motion.mirroring import other_side
 from ..scene import annotating, compat
-from ..scene.survey import Survey, survey
 from ..scene.tasks import Handle, Task, staged
-from ..scene.words import understand
+from . import late
 from .running import LongOperator, QuickOperator, redraw
 from .settings import backend, scene_settings, t5_source
 
@@ -28,12 +26,12 @@ def active_armature(context: Context) -> Any:
     return armature
 
 
-def surveyed(context: Context) -> tuple[Any, Survey]:
+def surveyed(context: Context) -> "tuple[Any, late.Survey]":
     armature = active_armature(context)
-    return armature, survey(cast("Scene", context.scene), armature)
+    return armature, late.survey(cast("Scene", context.scene), armature)
 
 
-def active_joint(armature: Any, found: Survey) -> str | None:
+def active_joint(armature: Any, found: "late.Survey") -> str | None:
     """A control stands for the bone that it moves."""
     bone = armature.data.bones.active
     return found.layout.body_bone(bone.name) if bone else None
@@ -69,7 +67,7 @@ class _StoresWords(LongOperator):
 
     def understand(self, context: Context, notes: Annotations) -> Task[Annotations]:
         self._armature = Handle(active_armature(context), "objects")
-        steps = understand(notes, backend(context), t5_source(context))
+        steps = late.understand(notes, backend(context), t5_source(context))
         return staged(steps, 0, 1, "Reading your words (T5 is fetched once)")
 
     def end(self, context: Context, result: Annotations) -> None:
@@ -112,7 +110,7 @@ class SATA_OT_joints_mirror(QuickOperator):
             note = found.annotation(name)
             role = note.role.mirrored() if note.role and note.role.side else note.role
             if partner := found.partner(name):
-                mirrored[partner] = replace(note, text=other_side(note.text), role=role)
+                mirrored[partner] = replace(note, text=late.other_side(note.text), role=role)
         if not any(mirrored.values()):
             raise SataError("Select bones that you have annotated, and that have another side.")
         annotating.store(armature, mirrored)

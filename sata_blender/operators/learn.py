@@ -8,9 +8,8 @@ from bpy.types import Action, Context, Operator
 
 from ..errors import SataError
 from ..scene import annotating, styling
-from ..scene.learning import Learning
-from ..scene.takes import Reading
 from ..scene.tasks import Handle, Task
+from . import late
 from .batch import list_actions
 from .joints import active_armature
 from .previewing import stop_preview
@@ -22,7 +21,7 @@ from .settings import backend, model, scene_settings
 class Shown:
     """The run that is going on, or the last one."""
 
-    run: Learning | None = None
+    run: "late.Learning | None" = None
     is_running: bool = False
     verdict: str = ""
 
@@ -71,11 +70,11 @@ class SATA_OT_learn(LongOperator):
     def begin(self, context: Context) -> Task[str]:
         settings, armature = scene_settings(context), active_armature(context)
         stop_preview()
-        readings = [Reading(settings.id_data, armature, action) for action in ticked(context)]
+        readings = [late.Reading(settings.id_data, armature, action) for action in ticked(context)]
         self._armature, self._out = Handle(armature, "objects"), styling.free_path(armature)
-        fields = {"model": model(settings), "weights": "", "out": str(self._out)}
+        fields = {"model": model(settings), "out": str(self._out)}
         fields["seconds"] = 60 * settings.learn.minutes
-        shown.run, shown.verdict = Learning(), ""
+        shown.run, shown.verdict = late.Learning(), ""
         return self._watched(shown.run.run(readings, fields, backend(context)))
 
     def _watched(self, task: Task[str]) -> Task[str]:

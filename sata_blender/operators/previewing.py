@@ -8,10 +8,10 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..errors import SataError
-from ..scene.preview import Preview, recover
+from . import late
 
-previews: list[Preview] = []  # none or one
-_hidden: list[Preview] = []  # while the file is being saved
+previews: "list[late.Preview]" = []  # none or one
+_hidden: "list[late.Preview]" = []  # while the file is being saved
 
 
 def stop_preview(*_: object) -> None:
@@ -63,6 +63,8 @@ def before_loading(*_: object) -> None:
 @persistent
 def after_another_state(*_: object) -> None:
     """After an undo, or in a file that was just opened."""
-    for scene in (scene for scene in bpy.data.scenes if not scene.library):
-        recover(scene)
+    scene: Any
+    for scene in bpy.data.scenes:
+        if scene.sata.blend.pose_before and not scene.library:
+            late.recover(scene)
     show_preview()

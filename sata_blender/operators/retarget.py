@@ -7,12 +7,10 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object
 
 from ..errors import SataError
-from ..scene import compat, writing
-from ..scene.job import Job, Outcome
+from ..scene import compat
 from ..scene.record import Record, playing_record
-from ..scene.takes import Reading, check_readable
-from ..scene.target import Target
 from ..scene.tasks import Handle, Task
+from . import late
 from .corrections import refresh_pair
 from .previewing import stop_preview
 from .running import LongOperator, QuickOperator, status
@@ -24,7 +22,7 @@ def targets(context: Context) -> list[Object]:
     settings = scene_settings(context)
     source, selected = settings.source, list(context.view_layer.objects.selected)
     if not (settings.use_batch and source):
-        check_readable(source, settings.action, settings.id_data)
+        late.check_readable(source, settings.action, settings.id_data)
     elif not batch_actions(settings):
         raise SataError("Tick some actions under Batch, or turn Batch off.")
     found = [each for each in selected if each.type == "ARMATURE" and each != source]
@@ -38,19 +36,19 @@ def targets(context: Context) -> list[Object]:
 
 
 def _check_target(settings: Any, target: Object) -> None:
-    writing.check_writable(target)
+    late.check_writable(target)
     if settings.selected_only and not compat.selected_bones(target):
         raise SataError(f"Select some bones of {target.name}, or turn Selected Bones Only off.")
 
 
-def retarget_selected(context: Context, *, raw: bool = False) -> Task[list[Outcome]]:
+def retarget_selected(context: Context, *, raw: bool = False) -> "Task[list[late.Outcome]]":
     settings, armatures = scene_settings(context), targets(context)
     scene, source = settings.id_data, settings.source
     stop_preview()
     actions = batch_actions(settings) if settings.use_batch else [settings.action]
-    return Job(
-        [Reading(scene, source, action, frame_span(settings)) for action in actions],
-        [Target(scene, each, wishes(settings, source, each, raw=raw)) for each in armatures],
+    return late.Job(
+        [late.Reading(scene, source, action, frame_span(settings)) for action in actions],
+        [late.Target(scene, each, wishes(settings, source, each, raw=raw)) for each in armatures],
         model(settings),
         is_batch=settings.use_batch,
         stack=settings.use_batch and settings.stack,
@@ -60,7 +58,7 @@ def retarget_selected(context: Context, *, raw: bool = False) -> Task[list[Outco
 class MakesResults(LongOperator):
     is_ranked = True  # the worst result is shown first
 
-    def end(self, context: Context, result: list[Outcome]) -> None:
+    def end(self, context: Context, result: "list[late.Outcome]") -> None:
         result = sorted(result, key=lambda outcome: -outcome.trouble) if self.is_ranked else result
         status.outcomes, status.is_ranked = result, self.is_ranked
         for outcome in result:
@@ -87,7 +85,7 @@ class SATA_OT_retarget(MakesResults):
         options={"SKIP_SAVE"},
     )
 
-    def begin(self, context: Context) -> Task[list[Outcome]]:
+    def begin(self, context: Context) -> "Task[list[late.Outcome]]":
         status.outcomes = []
         return retarget_selected(context, raw=self.raw)
 
@@ -123,18 +121,18 @@ class SATA_OT_update_result(MakesResults):
     )
     check_context = staticmethod(result_on_show)
 
-    def begin(self, context: Context) -> Task[list[Outcome]]:
+    def begin(self, context: Context) -> "Task[list[late.Outcome]]":
         settings, (target, record) = scene_settings(context), result_on_show(context)
         scene, result = settings.id_data, target.animation_data.action
         source, action = _made_from(record, settings)
         if result.library:
             raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
-        check_readable(source, action, scene)
+        late.check_readable(source, action, scene)
         _check_target(settings, target)
         stop_preview()
-        return Job(
-            [Reading(scene, source, action, frame_span(settings))],
-            [Target(scene, target, wishes(settings, source, target))],
+        return late.Job(
+            [late.Reading(scene, source, action, frame_span(settings))],
+            [late.Target(scene, target, wishes(settings, source, target))],
             model(settings),
             redo=Handle(result, "actions"),
         ).run(backend(context))
@@ -153,5 +151,5 @@ class SATA_OT_show_result(QuickOperator):
         target, action = bpy.data.objects.get(self.target), bpy.data.actions.get(self.action)
         if not (target and action):
             raise SataError(f"{self.action} or {self.target} has been renamed or removed.")
-        writing.check_writable(target)
-        writing.play(target, action)
+        late.check_writable(target)
+        late.play(target, action)

@@ -10,8 +10,8 @@ from bpy.app.handlers import persistent
 from bpy.types import Context, Event, Operator
 
 from ..errors import SataError
-from ..scene.job import Outcome
 from ..scene.tasks import Progress, Task
+from . import late
 
 _REDRAW_SECONDS = 0.2
 
@@ -22,7 +22,7 @@ class Status:
 
     task: Task[Any] | None = None
     progress: Progress | None = None
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: "list[late.Outcome]" = field(default_factory=list)
     is_ranked: bool = True  # of the outcomes
     is_sturdy: bool = False  # of the task: see `LongOperator`
     refusal: str = ""  # of the last long operator
@@ -53,7 +53,7 @@ def can_run(operator: Any, context: Context, check: Callable[[Context], object])
     """A poll that says why not."""
     try:
         if status.progress:
-            raise SataError("SATA is busy: wait for it, or press Esc.")
+            raise SataError("SATA is busy: wait for it, or cancel it.")
         check(context)
     except SataError as error:
         operator.poll_message_set(str(error).rstrip("."))
@@ -171,9 +171,22 @@ class LongOperator(_Checked):
         return {"RUNNING_MODAL"}
 
 
+class SATA_OT_cancel(Operator):
+    bl_idname = "sata.cancel"
+    bl_label = "Cancel"
+    bl_description = "Stop, and leave the file as it was"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    def execute(self, _context: Context) -> set[Any]:
+        status.stop()
+        return {"FINISHED"}
+
+
 def redraw(context: Context, *regions: str) -> None:
     for window in context.window_manager.windows:
         for area in window.screen.areas:
+            if area.type == "PREFERENCES":
+                area.tag_redraw()
             for region in area.regions if area.type in ("VIEW_3D", "DOPESHEET_EDITOR") else []:
                 if region.type in regions:
                     region.tag_redraw()

@@ -10,9 +10,7 @@ from bpy.types import Action, Context, Object
 
 from ..errors import SataError
 from ..motion.options import Correction, Options
-from ..scene.client import Backend
-from ..scene.target import TimelineContacts, Wishes
-from ..scene.words import T5Source
+from . import late
 
 ADDON = str(__package__).rpartition(".")[0]
 
@@ -40,7 +38,9 @@ def find_pair(settings: Any, source: Object | None, target: Object | None) -> An
     return next((p for p in settings.pairs if (p.source, p.target) == (source, target)), None)
 
 
-def wishes(settings: Any, source: Object | None, target: Object, *, raw: bool = False) -> Wishes:
+def wishes(
+    settings: Any, source: Object | None, target: Object, *, raw: bool = False
+) -> "late.Wishes":
     options = Options(raw, settings.mirror, settings.root_motion.lower().replace("_", "-"))
     contacts = {}
     if source and (pair := find_pair(settings, source, target)):
@@ -55,12 +55,12 @@ def wishes(settings: Any, source: Object | None, target: Object, *, raw: bool = 
             ),
         )
         contacts = {clip.name: _contacts(clip) for clip in pair.clips if clip.is_edited}
-    return Wishes(
+    return late.Wishes(
         options, contacts, settings.selected_only, settings.tolerance * settings.use_reduction
     )
 
 
-def _contacts(clip: Any) -> TimelineContacts:
+def _contacts(clip: Any) -> "late.TimelineContacts":
     return {
         leg: [sorted([c.start, c.end]) for c in clip.contacts if c.leg == leg]
         for leg in clip.legs.splitlines()
@@ -71,14 +71,17 @@ def preferences(context: Context) -> Any:
     return context.preferences.addons[ADDON].preferences
 
 
-def t5_source(context: Context) -> T5Source:
+def t5_source(context: Context) -> "late.T5Source":
     folder = bpy.path.abspath(preferences(context).t5_folder) or os.environ.get("SATA_T5", "")
     cache = bpy.utils.extension_path_user(ADDON, path="embeddings")
-    return T5Source(folder, bpy.app.online_access, cache)
+    return late.T5Source(folder, cache)
 
 
-def backend(context: Context) -> Backend:
-    addon: Any = context.preferences.addons.get(ADDON)
-    chosen = bpy.path.abspath(addon.preferences.backend_python) if addon else ""
-    python = chosen or os.environ.get("SATA_PYTHON", "")
-    return Backend(python, Path() if python else Path(bpy.utils.extension_path_user(ADDON)))
+def backend(context: Context) -> "late.Backend":
+    own, online = preferences(context), bpy.app.online_access
+    python = bpy.path.abspath(own.backend_python) or os.environ.get("SATA_PYTHON", "")
+    weights = bpy.path.abspath(own.weights.strip())
+    if python:
+        return late.Backend(python, weights=weights, online=online)
+    cuda = late.cuda_folder(home := Path(bpy.utils.extension_path_user(ADDON)))
+    return late.Backend("", home, cuda if cuda.is_dir() else None, weights, online)

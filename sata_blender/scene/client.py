@@ -5,6 +5,8 @@ import queue
 import subprocess
 import sys
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from itertools import count
@@ -15,14 +17,19 @@ from .. import wire
 from ..errors import JobLostError, SataError
 from ..paths import PACKAGE, WHEELS
 from ..wire import Message
+from .gpu import NO_CONSOLE, cuda_folder, cuda_pins
 
 _POLL_SECONDS = 0.01
+worker_log: deque[str] = deque(maxlen=30)
 
 
 @dataclass(frozen=True)
 class Backend:
     python: str  # another environment's interpreter, or "" for Blender's with the bundled wheels
-    unpack_into: Path
+    unpack_into: Path = Path()
+    cuda: Path | None = None  # a folder of packages that stand in front of the bundled ones
+    weights: str = ""  # a folder or a Hugging Face repository, in place of the bundled ones
+    online: bool = False
 
     def command(self) -> list[str]:
         launch = str(PACKAGE / "backend" / "launch.py")
@@ -33,7 +40,13 @@ class Backend:
         tag = f"cp{sys.version_info.major}{sys.version_info.minor}"
         if not any(WHEELS.glob(f"torch-*-{tag}-*")):
             raise SataError(f"This build is for another Blender: install the one named {tag}.")
-        return [sys.executable, "-I", "-S", launch, str(self.unpack_into)]
+        return [
+            sys.executable,
+            "-I",
+            "-S",
+            launch,
+            *map(str, filter(None, [self.unpack_into, self.cuda])),
+        ]
 
 
 class Worker:
@@ -43,10 +56,10 @@ class Worker:
         self._jobs, self._last_words = count(1), ""
         self._outbox: queue.Queue[Message | None] = queue.Queue()
         self._inbox: queue.Queue[Message] = queue.Queue()
-        pipe, no_console = subprocess.PIPE, getattr(subprocess, "CREATE_NO_WINDOW", 0)
+        self.last_used, pipe = time.monotonic(), subprocess.PIPE
         try:
             self.process = subprocess.Popen(
-                backend.command(), stdin=pipe, stdout=pipe, stderr=pipe, creationflags=no_console
+                backend.command(), stdin=pipe, stdout=pipe, stderr=pipe, creationflags=NO_CONSOLE
             )
         except OSError as error:
             raise SataError(
@@ -70,8 +83,8 @@ class Worker:
 
         `watch` gets each report of progress, and says whether to finish early.
         """
-        request.job, done = next(self._jobs), None
-        self._outbox.put(request)
+        self.post(request)
+        done = None
         try:
             while True:
                 try:
@@ -96,7 +109,12 @@ class Worker:
             self._outbox.put(Message("cancel", request.job))
             raise
         finally:
-            self.doing = ""
+            self.doing, self.last_used = "", time.monotonic()
+
+    def post(self, request: Message) -> None:
+        request.job = next(self._jobs)
+        request.fields |= {"weights": self.backend.weights, "online": self.backend.online}
+        self._outbox.put(request)
 
     def stop(self) -> None:
         self._outbox.put(None)
@@ -131,6 +149,7 @@ class Worker:
             for line in pipe:
                 if text := line.decode(errors="replace").rstrip():
                     self._last_words = text
+                    worker_log.append(text)
                     print(f"SATA worker: {text}", file=sys.stderr)
 
 
@@ -148,6 +167,21 @@ def worker_for(backend: Backend) -> Worker:
         stop_worker()
         _workers.append(worker := Worker(backend))
     return worker
+
+
+def warm_up(backend: Backend, model: str | None = None) -> None:
+    """Start the worker and load the network, without waiting for either."""
+    worker_for(backend).post(Message("warm up", fields={"model": model}))
+
+
+def install_cuda(backend: Backend) -> Generator[float | None, None, Message]:
+    fields = {"pins": cuda_pins(), "folder": str(cuda_folder(backend.unpack_into))}
+    return worker_for(backend).run(Message("cuda", fields=fields))
+
+
+def stop_idle_worker(seconds: float) -> None:
+    if (worker := running_worker()) and time.monotonic() > worker.last_used + seconds:
+        stop_worker()
 
 
 def stop_worker() -> None:

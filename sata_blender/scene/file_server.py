@@ -18,6 +18,7 @@ from ..motion.options import Options
 from ..motion.take import Take
 from ..wire import Message
 from . import annotating, compat, formats, reading, styling
+from .bench import bench
 from .client import Backend
 from .job import Job
 from .takes import Reading
@@ -30,6 +31,7 @@ def serve(python: str) -> None:
     annotating.register()
     styling.register()
     jobs: dict[str, Any] = {"read": _read, "rig": _rig, "write": partial(_write, python)}
+    jobs["bench"] = partial(bench, python, partial(_choose, name=None, option="a file of its own"))
     for line in sys.stdin.buffer:
         letter = Path(os.fsdecode(line.rstrip()))
         with letter.open("rb") as file:
@@ -110,9 +112,8 @@ def _write(python: str, request: Message) -> Message:
         fields["model"],
         is_batch=True,
         stack=out.suffix.lower() in (".glb", ".gltf"),
-        weights=fields["weights"],
     )
-    outcomes = finish(job.run(Backend(python, Path())))
+    outcomes = finish(job.run(Backend(python, weights=fields["weights"])))
     results = {bpy.data.actions[o.action]: o.title for o in outcomes if o.action}
     formats.save_file(out, target, results)
     told = [(o.title, bool(o.action), o.report, o.trouble) for o in outcomes]

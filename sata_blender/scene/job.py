@@ -1,8 +1,10 @@
 """One click's work: some takes onto some targets."""
 
+import time
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from bpy.types import Action
@@ -20,6 +22,7 @@ from .target import Target
 from .tasks import Handle, Task, scaled, staged
 
 _READING, _WORKING = 0.2, 0.7  # shares of the time
+_Done = TypeVar("_Done")
 
 
 class Source(Protocol):
@@ -48,7 +51,7 @@ class Job:
     is_batch: bool = False  # carry on past a clip that fails
     stack: bool = False
     redo: Handle | None = None  # a result to fill again, in place of a new action
-    weights: str = ""
+    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by step
     _made: list[Handle] = field(default_factory=list)
     _endings: list[Callable[[], None]] = field(default_factory=list)
 
@@ -57,7 +60,9 @@ class Job:
         worker_for(backend)  # it starts while the rigs are read
         try:
             for target in self.targets:
-                yield from staged(target.read(), 0, 0, f"Reading {target.name}")
+                yield from staged(
+                    self._timed("read", target.read()), 0, 0, f"Reading {target.name}"
+                )
             outcomes = []
             for index, source in enumerate(self.sources):
                 outcomes += yield from self._one_source(backend, source, index)
@@ -81,10 +86,9 @@ class Job:
         take, outcomes = None, []
         for place, target in enumerate(self.targets):
             try:
-                label = source.title
-                take = take or (
-                    yield from staged(source.read(), index * whole, _READING * whole, label)
-                )
+                if take is None:
+                    read = self._timed("read", source.read())
+                    take = yield from staged(read, index * whole, _READING * whole, source.title)
                 steps, label = (
                     self._one_pair(backend, take, target),
                     f"{take.title} on {target.name}",
@@ -99,18 +103,30 @@ class Job:
     def _one_pair(
         self, backend: Backend, take: Take, target: Target
     ) -> Generator[float | None, None, Outcome]:
-        request = request_for(take, target, {"model": self.model, "weights": self.weights})
-        reply = yield from scaled(worker_for(backend).run(request), 0, _WORKING)
-        take, findings = (
-            take.with_result(reply.clip("result")),
-            Findings(**reply.fields["findings"]),
+        request = request_for(take, target, self.model)
+        working = self._timed("transfer", worker_for(backend).run(request))
+        reply = yield from scaled(working, 0, _WORKING)
+        for step, seconds in reply.fields["seconds"].items():
+            self.seconds[step] += seconds
+            self.seconds["transfer"] -= seconds
+        keying = self._timed(
+            "write", self._write(take.with_result(reply.clip("result")), target, reply)
         )
+        return (yield from scaled(keying, _WORKING, 1 - _WORKING))
+
+    def _timed(self, step: str, work: Generator[Any, None, _Done]) -> Generator[Any, None, _Done]:
+        began = time.perf_counter()
+        done = yield from work
+        self.seconds[step] += time.perf_counter() - began
+        return done
+
+    def _write(self, take: Take, target: Target, reply: Message) -> Generator[float, None, Outcome]:
+        findings = Findings(**reply.fields["findings"])
         frames = reading.key_frames(take.start, take.end)
         times, names = take.to_clip_frames(frames), np.array(target.bones.skeleton.names)
         travel = arrays.sample(reply.arrays["travel"], times) if "travel" in reply.arrays else None
         driven, core = (set(names[reply.arrays[part]].tolist()) for part in ("driven", "core"))
-        solving = target.keys(take.clip.at(times), frames, driven, core, travel)
-        keys = yield from scaled(solving, _WORKING, 1 - _WORKING)
+        keys = yield from target.keys(take.clip.at(times), frames, driven, core, travel)
         if not keys.channels:
             raise SataError(
                 f"None of the bones that are selected on {target.name} gets any motion."
@@ -167,9 +183,8 @@ class Job:
         return action.name
 
 
-def request_for(take: Take, target: Target, network: dict[str, Any]) -> Message:
-    """`network` has the model's name and the folder of weights."""
-    fields = {"options": asdict(_options(take, target)), "style": target.style, **network}
+def request_for(take: Take, target: Target, model: str | None) -> Message:
+    fields = {"options": asdict(_options(take, target)), "style": target.style, "model": model}
     request = Message("retarget", fields=fields)
     request.put_takes([take])
     request.put_clip("target", target.sample)

@@ -108,7 +108,7 @@ def prepare(
     worker, found = worker_for(backend), Handle(scene, "scenes")
     yield from scaled(target.read(), 0, 0)
     take = yield from scaled(reading.read(), 0, 0.1)
-    request = request_for(take, target, {"model": model, "weights": ""})
+    request = request_for(take, target, model)
     request.kind = "preview"
     reply = yield from scaled(worker.run(request), 0.1, 0.9)
     return Preview(found(), target, reply)

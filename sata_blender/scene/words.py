@@ -14,7 +14,6 @@ from .client import Backend, worker_for
 @dataclass(frozen=True)
 class T5Source:
     folder: str  # or "" for Hugging Face's cache
-    online: bool
     cache: str
 
 

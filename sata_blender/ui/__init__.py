@@ -7,13 +7,22 @@ from typing import Any
 import bpy
 import bpy.utils.previews
 
-from ..operators import batch, blend, gemini, learn, previewing, retarget
+from ..operators import (
+    batch,
+    blend,
+    gemini,
+    learn,
+    machine,
+    previewing,
+    readiness,
+    retarget,
+    running,
+)
 from ..operators import corrections as correcting
 from ..operators import generate as generating
 from ..operators import joints as annotate
 from ..operators.running import stop_for_another_state, stop_for_undo
 from ..scene import annotating, styling
-from ..scene.client import stop_worker
 from . import (
     corrections,
     generate,
@@ -24,13 +33,14 @@ from . import (
     overlay,
     pairs,
     panel,
+    preferences,
     properties,
 )
 
 # In the order of registration, which is also that of the panels.
 _MODULES = (
-    *(pairs, joint_fields, latent_fields, properties),
-    *(retarget, batch, correcting, annotate, gemini, blend, learn, generating),
+    *(pairs, joint_fields, latent_fields, properties, preferences),
+    *(running, machine, retarget, batch, correcting, annotate, gemini, blend, learn, generating),
     *(panel, corrections, joints, latent, generate),
 )
 _HANDLERS = (
@@ -66,6 +76,7 @@ def register() -> None:
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
         _undoing.append(partial(getattr(bpy.app.handlers, event).remove, handler))
+    readiness.start()
     _draw_in(_TYPES.SpaceDopeSheetEditor, corrections.draw_contact_bars, "POST_PIXEL")
     _draw_in(_TYPES.SpaceView3D, overlay.draw_chains, "POST_VIEW")
     _draw_in(_TYPES.SpaceView3D, latent.draw_ghosts, "POST_VIEW")
@@ -79,6 +90,6 @@ def _draw_in(space: Any, draw: Callable[[], None], stage: str) -> None:
 def unregister() -> None:
     stop_for_another_state()
     previewing.stop_preview()
-    stop_worker()
+    readiness.stop()
     while _undoing:
         _undoing.pop()()

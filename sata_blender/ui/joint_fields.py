@@ -12,20 +12,19 @@ from bpy.types import Context, PropertyGroup
 
 from ..errors import SataError
 from ..motion.annotations import MOST_LETTERS, phrases
-from ..motion.description import Description
+from ..operators import late
 from ..operators.joints import active_armature, active_joint, change, chosen_joints
 from ..operators.running import redraw, status
 from ..scene import compat
-from ..scene.survey import Survey, known_survey
 
 _FOOT = (None, True, False)
 _USUAL_LIMIT = 45.0
 
 
-def active_row(context: Context) -> Description | None:
+def active_row(context: Context) -> "late.Description | None":
     with suppress(SataError):
         armature = active_armature(context)
-        if isinstance(found := known_survey(armature), Survey):
+        if isinstance(found := late.known_survey(armature), late.Survey):
             return found.joints.get(active_joint(armature, found) or "")
     return None
 

@@ -5,13 +5,12 @@ from typing import Any
 from bpy.types import Context
 
 from ..errors import SataError
-from ..motion.description import Description
+from ..operators import late
 from ..operators.gemini import check_gemini, proposal
 from ..operators.joints import active_armature
 from ..operators.running import status
 from ..operators.settings import scene_settings
 from ..scene.annotating import check_editable
-from ..scene.survey import Survey, known_survey
 from .joint_fields import active_row
 from .layouts import Rows, SubPanel, paragraph, why_not
 from .overlay import colour_set
@@ -21,10 +20,10 @@ _ORIGINS = {"automatic": "Automatic", "gemini": "From Gemini", "user": "Yours"}
 _ICONS = {"automatic": "BLANK1", "gemini": "INTERNET", "user": "USER"}
 
 
-def _rows(armature: Any) -> dict[str, Description]:
+def _rows(armature: Any) -> "dict[str, late.Description]":
     """As they are or, while there is a proposal, as they would be."""
-    found = known_survey(armature)
-    rows = found.joints if isinstance(found, Survey) else {}
+    found = late.known_survey(armature)
+    rows = found.joints if isinstance(found, late.Survey) else {}
     return (
         {n: proposal.rows.get(n, r) for n, r in rows.items()} if proposal.is_for(armature) else rows
     )
@@ -34,7 +33,7 @@ class SATA_UL_joints(Rows):
     def filter_items(self, context: Context, pose: Any, _name: Any) -> Any:
         fields, rows = scene_settings(context).joints, _rows(pose.id_data)
 
-        def is_shown(row: Description | None) -> bool:
+        def is_shown(row: "late.Description | None") -> bool:
             if not row or (fields.doubtful_only and not row.doubt):
                 return False
             words = f"{row.bone} {row.label} {row.sentence} {row.origin}".casefold()
@@ -71,7 +70,7 @@ class SATA_PT_joints(SubPanel):
         except SataError as error:
             paragraph(layout, context, str(error), "INFO")
             return
-        found = known_survey(armature)
+        found = late.known_survey(armature)
         if found is None:
             survey_soon()
         elif isinstance(found, SataError):
@@ -93,7 +92,7 @@ class SATA_PT_joints(SubPanel):
         _draw_tools(layout, context)
 
 
-def _draw_joint(box: Any, context: Context, row: Description) -> None:
+def _draw_joint(box: Any, context: Context, row: "late.Description") -> None:
     fields = scene_settings(context).joints
     box.label(text=f"{_ORIGINS[row.origin]}: {row.label}", icon=_ICONS[row.origin])
     paragraph(box, context, row.sentence)
@@ -120,7 +119,7 @@ def _draw_joint(box: Any, context: Context, row: Description) -> None:
     buttons.operator("sata.joints_reset", icon="LOOP_BACK").everything = False
 
 
-def _draw_proposal(box: Any, context: Context, found: Survey) -> None:
+def _draw_proposal(box: Any, context: Context, found: "late.Survey") -> None:
     changed = [n for n, row in found.joints.items() if proposal.rows.get(n, row).role != row.role]
     text = f"The list shows Gemini's proposal, which changes the role of {len(changed)} bones."
     paragraph(box, context, text, "INTERNET")

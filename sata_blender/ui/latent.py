@@ -3,11 +3,10 @@
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Context
 
 from ..errors import SataError
-from ..motion.arrays import smooth
+from ..operators import late
 from ..operators.blend import check_blend
 from ..operators.joints import active_armature
 from ..operators.learn import check_learn, shown
@@ -81,19 +80,12 @@ class SATA_PT_style(SubPanel):
 
 
 def _draw_curve(layout: Any) -> None:
-    """A panel has no graph, so the curve is drawn into an icon."""
-    losses = np.array(shown.run.losses if shown.run else [])
+    losses = shown.run.losses if shown.run else []
     if len(losses) < 2:
         return
-    curve = np.log(smooth(np.pad(losses, 1, "edge"), max(len(losses) / 60, 1)).clip(min=1e-6))
-    heights = np.interp(np.linspace(0, len(curve) - 1, _PIXELS + 1), np.arange(len(curve)), curve)
-    heights = 8 + (_PIXELS - 16) * (heights - heights.min()) / max(np.ptp(heights), 1e-9)
-    low, high = np.minimum(heights[1:], heights[:-1]), np.maximum(heights[1:], heights[:-1])
-    rows = np.arange(_PIXELS)[:, None]
-    ink = np.clip(1.6 - np.maximum(low - rows, rows - high), 0, 1)[..., None]
+    pixels, loss = late.loss_pixels(losses, _PIXELS)
     picture = pictures[0].get("loss") or pictures[0].new("loss")
     picture.image_size = _PIXELS, _PIXELS
-    pixels = (1 - ink) * (0.1, 0.1, 0.1, 1) + ink * (1, 0.6, 0.2, 1)
-    picture.image_pixels_float.foreach_set(pixels.astype(np.float32).ravel())
+    picture.image_pixels_float.foreach_set(pixels)
     layout.template_icon(picture.icon_id, scale=7)
-    layout.label(text=f"Loss {np.exp(curve[-1]):.3f} after {len(losses)} steps")
+    layout.label(text=f"Loss {loss:.3f} after {len(losses)} steps")

@@ -9,6 +9,8 @@ from bpy.types import Context, Panel, UILayout, UIList
 from gpu_extras.batch import batch_for_shader
 
 from ..errors import SataError
+from ..operators import late
+from ..operators.learn import shown
 from ..operators.running import status
 
 _LETTER_PIXELS = 6.2
@@ -43,6 +45,16 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE")
         column.label(
             text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False
         )
+
+
+def draw_progress(layout: Any) -> None:
+    done, label = status.progress or (0, "")
+    worker = late.running_worker()
+    layout.progress(factor=done, text=(worker and worker.doing) or label)
+    if shown.is_running:
+        layout.operator("sata.learn_stop", text="Stop learning", icon="PAUSE")
+    else:
+        layout.operator("sata.cancel", icon="CANCEL")
 
 
 def builtin_shader(name: str) -> Any:

@@ -6,8 +6,8 @@ import bpy
 from mathutils import Vector
 
 from ..motion.roles import Role
+from ..operators import late
 from ..operators.settings import scene_settings
-from ..scene.survey import Survey, known_survey
 from .layouts import draw_lines
 from .surveying import on_show, survey_soon
 
@@ -37,17 +37,17 @@ def draw_chains() -> None:
         return
     lines: dict[int, list[Vector]] = {}
     for armature in (each for each in on_show(context) if each.visible_get()):
-        found = known_survey(armature)
+        found = late.known_survey(armature)
         if found is None:
             survey_soon()
-        elif isinstance(found, Survey):
+        elif isinstance(found, late.Survey):
             _add_lines(lines, armature, found)
     sets = context.preferences.themes[0].bone_color_sets
     for colour, points in lines.items():
         draw_lines(context, points, (*sets[colour - 1].select, 1.0), 5)
 
 
-def _add_lines(lines: dict[int, list[Vector]], armature: Any, found: Survey) -> None:
+def _add_lines(lines: dict[int, list[Vector]], armature: Any, found: "late.Survey") -> None:
     anatomy, skeleton = found.rig.anatomy, found.rig.original
     for joint, aims in anatomy.aims.items():
         bone = armature.pose.bones[skeleton.names[joint]]

@@ -6,13 +6,13 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ..errors import SataError
-from ..operators.learn import shown
+from ..operators import late
+from ..operators.machine import device
+from ..operators.readiness import panel_is_used
 from ..operators.retarget import targets
 from ..operators.running import status
 from ..operators.settings import batch_actions, scene_settings
-from ..scene.client import running_worker
-from ..scene.job import Outcome
-from .layouts import Rows, Sidebar, SubPanel, paragraph
+from .layouts import Rows, Sidebar, SubPanel, draw_progress, paragraph
 
 _MOST_RESULTS = 8
 
@@ -22,6 +22,7 @@ class SATA_PT_retarget(Sidebar):
 
     def draw(self, context: Context) -> None:
         layout: Any = self.layout
+        panel_is_used()
         settings, fields = scene_settings(context), self.fields()
         fields.prop(settings, "source")
         if settings.use_batch:
@@ -33,13 +34,7 @@ class SATA_PT_retarget(Sidebar):
             playing = animation.action.name if animation and animation.action else ""
             fields.prop(settings, "action", placeholder=playing)
         if status.progress:
-            worker = running_worker()
-            doing = (worker and worker.doing) or status.progress[1]
-            layout.progress(factor=status.progress[0], text=doing)
-            if shown.is_running:
-                layout.operator("sata.learn_stop", text="Stop learning", icon="PAUSE")
-            else:
-                layout.label(text="Press Esc to cancel", icon="CANCEL")
+            draw_progress(layout)
         else:
             _draw_button(layout, context)
         if status.outcomes:
@@ -59,7 +54,7 @@ def _draw_button(layout: UILayout, context: Context) -> None:
         paragraph(layout, context, f"Target: {names}", "RESTRICT_SELECT_OFF")
 
 
-def _draw_outcomes(box: Any, context: Context, outcomes: list[Outcome]) -> None:
+def _draw_outcomes(box: Any, context: Context, outcomes: "list[late.Outcome]") -> None:
     """All of them by name, and the report of the one that plays."""
     if len(outcomes) > 1:
         order = "results, the worst first" if status.is_ranked else "takes: click one to play it"
@@ -82,7 +77,7 @@ def _draw_outcomes(box: Any, context: Context, outcomes: list[Outcome]) -> None:
         paragraph(box, context, "The Info editor lists them all.", "INFO")
 
 
-def _plays(outcome: Outcome, active: Any) -> bool:
+def _plays(outcome: "late.Outcome", active: Any) -> bool:
     animation = active and active.name == outcome.target and active.animation_data
     return bool(animation and animation.action == bpy.data.actions.get(outcome.action))
 
@@ -104,9 +99,7 @@ class SATA_PT_options(SubPanel):
         if settings.use_reduction:
             fields.prop(settings, "tolerance")
         fields.prop(settings, "model")
-        worker = running_worker()
-        device = (worker.device or "starting") if worker else "chosen on first use"
-        fields.label(text=f"Device: {device}", icon="SYSTEM")
+        fields.label(text=f"Device: {device()}", icon="SYSTEM")
 
 
 class SATA_UL_ticked(Rows):

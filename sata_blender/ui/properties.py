@@ -1,4 +1,4 @@
-"""Settings that are saved with the scene, and the add-on's preferences."""
+"""Settings that are saved with the scene."""
 
 # mypy: disable-error-code="valid-type"
 import math
@@ -10,11 +10,9 @@ from bpy.props import (
     FloatProperty,
     IntProperty,
     PointerProperty,
-    StringProperty,
 )
-from bpy.types import Action, AddonPreferences, Context, Object, PropertyGroup
+from bpy.types import Action, Context, Object, PropertyGroup
 
-from ..operators.settings import ADDON
 from ..scene.compat import moves_bones_of
 from .joint_fields import SataJoints
 from .latent_fields import SataBlend, SataGenerate, SataLearn, SataTicked
@@ -119,42 +117,3 @@ class SataSettings(PropertyGroup):
     learn: PointerProperty(type=SataLearn, description="What a style is to be learned from")
     generate: PointerProperty(type=SataGenerate, description="The prompt to generate from")
     pairs: CollectionProperty(type=SataPair, description="Corrections, for each pair of rigs")
-
-
-class SataPreferences(AddonPreferences):
-    bl_idname = ADDON
-
-    backend_python: StringProperty(
-        name="Backend Python",
-        description="The Python of an environment that has the backend's packages, such as one "
-        "with CUDA. Leave it empty for SATA_PYTHON, or else the bundled PyTorch",
-        subtype="FILE_PATH",
-    )
-    t5_folder: StringProperty(
-        name="T5 Folder",
-        description="A copy of google-t5/t5-base, which reads your own words and prompts. Leave "
-        "it empty for SATA_T5, or else to download it once from Hugging Face",
-        subtype="DIR_PATH",
-    )
-    gemini_model: StringProperty(
-        name="Gemini Model",
-        description="The model that describes joints. Google retires models from time to time",
-        default="gemini-4-hydrogen",
-    )
-    gemini_key_file: StringProperty(
-        name="Gemini Key File",
-        description="A text file that holds your API key. Leave it empty for GEMINI_API_KEY",
-        subtype="FILE_PATH",
-    )
-    gemini_seconds: FloatProperty(
-        name="Gemini Timeout",
-        description="How many seconds to wait for an answer",
-        default=120.0,
-        min=1.0,
-        max=900.0,
-        precision=0,
-    )
-
-    def draw(self, _context: Context) -> None:
-        for name in SataPreferences.__annotations__:
-            self.layout.prop(self, name)

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 
 from ..errors import SataError
+from ..operators import late
 from ..operators.running import redraw
 from ..operators.settings import scene_settings
-from ..scene.survey import survey
 
 
 def on_show(context: Any) -> list[Any]:
@@ -32,5 +32,5 @@ def _survey_those_on_show() -> None:
     context: Any = bpy.context
     for armature in on_show(context):
         with suppress(SataError):
-            survey(context.scene, armature)
+            late.survey(context.scene, armature)
     redraw(context, "UI", "WINDOW")

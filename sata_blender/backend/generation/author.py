@@ -21,6 +21,7 @@ from ...motion.take import Take
 from ...motion.transfer import transfer
 from ...paths import WEIGHTS
 from ..network import Network
+from ..sizes import SIZES
 from ..text.embeddings import Embedder
 from ..tokens import Tokenizer
 from ..weights import fingerprint
@@ -57,8 +58,10 @@ class Author:
     """
 
     def __init__(self, folder: Path = WEIGHTS) -> None:
-        is_full = generator_file(folder, "full").exists()
-        self.network = Network(folder, name := "full" if is_full else "compact")
+        """Weights that come without a generator use the bundled one, since it hands over a clip."""
+        own = ((folder, name) for name in SIZES if generator_file(folder, name).exists())
+        folder, name = next(own, (WEIGHTS, "compact"))
+        self.network = Network(folder, name)
         self.tokenizer = Tokenizer.load(folder, name, fingerprint(self.network.model))
         self.generator, self.examples = load_generator(generator_file(folder, name), self.tokenizer)
 

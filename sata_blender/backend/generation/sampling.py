@@ -36,7 +36,7 @@ def draw_tokens(
                 logits = generator.logits(
                     point - spelled, trail.scale, lean, level, codebooks[level]
                 )
-                more = _draw(*logits, _TEMPERATURES[level], rng)
+                more = _draw(logits, _TEMPERATURES[level], rng)
             else:
                 more = nearest(codebooks[level:], (point[:1] - spelled) / trail.scale, beam=8)[0]
             own = torch.cat([own, more])
@@ -46,7 +46,8 @@ def draw_tokens(
     return torch.stack(tokens)
 
 
-def _draw(heard: Tensor, deaf: Tensor, temperature: float, rng: torch.Generator) -> Tensor:
+def _draw(logits: Tensor, temperature: float, rng: torch.Generator) -> Tensor:
     """Guidance chooses among the likely tokens. Alone, it would also favour very unlikely ones."""
+    heard, deaf = logits
     guided = torch.lerp(deaf, heard, GUIDANCE).masked_fill(heard < heard.max() - 4, -torch.inf)
     return torch.multinomial((guided / temperature).softmax(dim=0), 1, generator=rng)

@@ -67,5 +67,8 @@ def _t5(folder: Path) -> "T5":
     return T5(folder)
 
 
+forget_t5 = _t5.cache_clear
+
+
 def _file_name(text: str) -> str:
     return f"{hashlib.sha256(text.encode()).hexdigest()[:24]}.safetensors"

@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-import httpx2
 import torch
-from huggingface_hub import errors, snapshot_download
 from safetensors import SafetensorError
 from torch import Tensor
 from tqdm import tqdm
@@ -14,6 +11,7 @@ from transformers import AutoTokenizer, T5EncoderModel
 from transformers.utils import logging
 
 from ...errors import SataError
+from .. import hub
 from .reader import T5_WIDTH
 
 T5_NAME = "google-t5/t5-base"
@@ -24,33 +22,14 @@ _MOST_TOKENS = 96
 
 def find(*, online: bool, progress: Callable[[float], None] = lambda _: None) -> Path:
     """T5's folder in Hugging Face's cache. If `online`, it is downloaded where it is missing."""
-
-    class Bar(tqdm):  # type: ignore[misc]
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": False})
-
-        def display(self, *_: Any, **__: Any) -> None:
-            if self.unit == "B" and self.total:
-                progress(self.n / self.total)
-
-    try:
-        folder = Path(snapshot_download(T5_NAME, allow_patterns=_FILES, local_files_only=True))
-        if all((folder / file).is_file() for file in _FILES):
-            return folder
-    except errors.LocalEntryNotFoundError:
-        pass
+    if folder := hub.cached(T5_NAME, _FILES):
+        return folder
     if not online:
         raise SataError(
             "New words need T5, which is not here yet (0.9 GB): allow online access in "
             "Preferences > System > Network, or name a T5 folder in SATA's preferences."
         )
-    try:
-        return Path(snapshot_download(T5_NAME, allow_patterns=_FILES, tqdm_class=Bar))
-    except (OSError, httpx2.HTTPError) as error:
-        raise SataError(
-            f"T5 could not be downloaded ({type(error).__name__}): check the connection and the "
-            "free disk space, or name a T5 folder in SATA's preferences."
-        ) from error
+    return hub.download(T5_NAME, _FILES, progress)
 
 
 class T5:

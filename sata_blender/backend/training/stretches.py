@@ -55,7 +55,11 @@ def _cut(clip: Encoded, name: str) -> Iterator[Stretch]:
         frames = FRAMES if clip.is_loop else min(FRAMES, len(clip) - first)
         root = clip.root[clip.rows(first + np.arange(frames))].numpy()
         way = _way(name, root, is_human=clip.plan == "biped") if kind.pace or kind.cue else ""
-        if way is not None and frames > 10:
+        if (
+            way is not None
+            and frames > 10
+            and not (kind.cue == "air" and clip.clearance.max() > 1.3)
+        ):
             comes_to_rest = kind.cue and length(root[-3:, :3]).mean() < 0.8
             yield Stretch(clip, Label(name, way), first, FRAMES if comes_to_rest else frames)
 

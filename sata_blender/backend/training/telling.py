@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import torch
 from numpy.random import Generator as Random
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ...motion.prompts import EXAMPLES, steps_of
@@ -20,13 +20,14 @@ from .stretches import Stretch, stretches
 
 _OWN_CAPTION, _UNTOLD = 0.12, 0.1  # shares of the lessons; the untold ones make guidance possible
 _SENTENCES = 64
-_STRAY, _STRAY_KEPT = 0.025, 0.75
+_STRAY, _VEER, _STRAY_KEPT = 0.025, 0.08, 0.75
 _ENOUGH = 0.9  # trusted clips of a kind, for a body plan to perform it itself
 
 
 class Telling:
     def __init__(self, clips: list[Encoded], tokenizer: Tokenizer, embed: Embedder) -> None:
         self.tokenizer, self.codebooks = tokenizer, tokenizer.codebooks()
+        self.steering = _steering(clips, tokenizer)
         self.stretches, self.weights = stretches(clips)
         labels = sorted({each.label for each in self.stretches} - {Label(OTHER)} | {Label(UNKNOWN)})
         self.wordings = {label: wordings(label) for label in labels}
@@ -63,6 +64,8 @@ class Telling:
             spelled = expected + scale * spell(self.codebooks, tokens[:, :level])
             point, lean = generator.reach(steps, before, spelled, level)
             terms[f"point {level}"] = ((point - goals).norm(dim=1) / scale[:, 0].sqrt()).mean()
+            with torch.autocast(device.type, enabled=False):
+                terms[f"steering {level}"] = 3 * ((point - goals) @ self.steering).abs().mean()
             if level < DRAWN_LEVELS:
                 logits = generator.logits(
                     point - spelled, scale, lean, level, self.codebooks[level]
@@ -85,10 +88,8 @@ class Telling:
         _, kinds, ways = generator.listener(texts)
         words = self.vocabulary
         right = [[words.kinds.index(kind), words.ways.index(way)] for kind, way in chosen]
-        return sum(
-            functional.cross_entropy(logits, answers, label_smoothing=0.03)
-            for logits, answers in zip((kinds, ways), torch.tensor(right).to(device).T, strict=True)
-        )
+        miss, answers = nn.CrossEntropyLoss(label_smoothing=0.03), torch.tensor(right).to(device)
+        return miss(kinds, answers[:, 0]) + miss(ways, answers[:, 1])
 
     @torch.no_grad()
     def _steps(self, chosen: list[Stretch], rng: Random) -> tuple[Tensor, Tensor, Tensor]:
@@ -127,8 +128,25 @@ class Telling:
         rounding = fine[rng.integers(len(fine), size=(*points.shape[:2], 3))].sum(dim=2)
         towards = (flat[rng.permutation(len(flat))] - flat[rng.permutation(len(flat))]) / 1.4
         pace = points.diff(dim=1).norm(dim=2, keepdim=True).mean(dim=1, keepdim=True)
-        amounts = points.new_tensor(rng.uniform(0, 1.4, (2, len(points), 1, 1)) ** 2)
-        return amounts[0] * pace * rounding + amounts[1] * _STRAY * towards.view_as(points)
+        veers = points.new_tensor(rng.normal(0, _VEER, (*points.shape[:2], 3)))
+        amounts = points.new_tensor(rng.exponential(1, (3, len(points), 1, 1)).clip(max=4))
+        jolts = (
+            0.6 * pace * rounding,
+            _STRAY * towards.view_as(points),
+            veers @ self.steering.pinverse(),
+        )
+        return (amounts * torch.stack(jolts)).sum(dim=0)
+
+
+def _steering(clips: list[Encoded], tokenizer: Tokenizer) -> Tensor:
+    """[n, 3] reads the turn and the steps from a point. They add up, so small errors matter."""
+    latents, root = (
+        torch.cat([getattr(c, name)[::5] for c in clips]) for name in ("latents", "root")
+    )
+    points = tokenizer.to_points(latents.to(tokenizer.predictor.device)).cpu().double()
+    points, root = (each - each.mean(dim=0) for each in (points, root[:, :3].double()))
+    gram = points.T @ points + 1e-3 * len(points) * torch.eye(points.shape[1])
+    return torch.linalg.solve(gram, points.T @ root).float().to(tokenizer.predictor.device)
 
 
 def _caption(stretch: Stretch) -> str:

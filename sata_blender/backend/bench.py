@@ -1,0 +1,81 @@
+"""`sata bench`: where a click's time goes, and how close the network comes to the device."""
+
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from ..motion import bvh
+from ..motion.clip import Clip
+from ..motion.poses import NETWORK_FPS
+from ..motion.procedural.gaits import Gait, perform
+from ..motion.procedural.skeletons import human
+from ..motion.rig import Rig
+from ..wire import Message
+from .devices import device_name, matrix_throughput
+from .evaluation.scores import table
+from .filing.blender import Blender
+from .network import Network
+from .training.dataset import prepare
+
+RIGIFY = "rigify"
+_STEPS = ("read", "transfer", "network", "polish", "write", "click", "bake", "longest stall")
+
+
+def bench(targets: Sequence[str], source: Path | None, frames: int, network: Network) -> str:
+    """The tables as Markdown. Without targets, only the network is timed, and needs no Blender."""
+    clip, rows = _source(source, frames), []
+    with tempfile.TemporaryDirectory() as folder, closing(Blender()) as blender:
+        bvh.write(written := Path(folder, "source.bvh"), bvh.from_clip(clip))
+        for target in targets:
+            path = target if target == RIGIFY else str(Path(target).resolve(strict=True))
+            fields = {"path": path, "is_rigify": target == RIGIFY, "source": str(written)}
+            fields |= {"model": network.name, "weights": str(network.folder.resolve())}
+            told = blender.ask(Message("bench", fields=fields)).fields
+            seconds = told["seconds"]
+            cells = [f"{seconds[step]:.2f}" for step in _STEPS]
+            ratio = f"{seconds['click'] / seconds['bake']:.2f}"
+            rows.append([Path(target).name, str(told["bones"]), *cells, ratio])
+    header = ["target", "bones", *_STEPS, "click over bake"]
+    clicks = [table(f"A warm click for {frames} frames, in seconds", header, rows)] * bool(rows)
+    return "\n".join([*clicks, _network_table(clip, network)])
+
+
+def _source(path: Path | None, frames: int) -> Clip:
+    """At 30 fps, played to and fro until it is long enough. It is never a loop."""
+    walker = Rig.of(human())
+    clip = bvh.read(path).clip() if path else walker.write(perform(walker.body, Gait(), 4))
+    last = max(len(clip) - 1, 1)
+    times = last - np.abs((np.arange(frames) + 1) * clip.fps / NETWORK_FPS % (2 * last) - last)
+    return replace(clip.at(times), fps=NETWORK_FPS)
+
+
+def _network_table(clip: Clip, network: Network) -> str:
+    poses, body, times = prepare(Rig.of(clip).read(clip)), Rig.of(human()).body, []
+    with FlopCounterMode(display=False) as counter:
+        network(poses, body)
+    for _ in range(4):
+        began = time.perf_counter()
+        network(poses, body)
+        times.append(time.perf_counter() - began)
+    seconds, most = min(times), matrix_throughput(network.device, network.precision)
+    speed = counter.get_total_flops() / seconds
+    header = [
+        "model",
+        "device",
+        "threads",
+        "precision",
+        "seconds",
+        "GFLOP/s",
+        "matrix GFLOP/s",
+        "share",
+    ]
+    where = device_name(network.device), str(torch.get_num_threads()), str(network.precision)[6:]
+    speeds = f"{seconds:.3f}", f"{speed / 1e9:.0f}", f"{most / 1e9:.0f}", f"{speed / most:.0%}"
+    return table("The network alone, human to human", header, [[network.name, *where, *speeds]])

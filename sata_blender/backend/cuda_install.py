@@ -1,0 +1,99 @@
+"""Fetches the CUDA wheels that a zip has pinned. Only a set that works is put in place."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+
+from ..errors import SataError
+from .launch import unpack
+
+_UNPACKED = 2  # times the download, about
+_PROBE = """
+import sys
+sys.path[:] = sys.argv[1:]
+import torch
+assert torch.ones(2, device="cuda").sum().item() == 2
+"""
+Progress = Callable[[float, str], object]
+
+
+@dataclass(frozen=True)
+class Pin:
+    name: str
+    url: str
+    sha256: str
+    size: int
+
+
+def install(pins: list[Pin], folder: Path, progress: Progress) -> None:
+    """What was fetched before a cancel or a broken connection is kept, and carried on from."""
+    downloads, trial = folder.with_name("downloads"), folder.with_name("trial")
+    downloads.mkdir(parents=True, exist_ok=True)
+    paths, total = [downloads / pin.name for pin in pins], sum(pin.size for pin in pins)
+
+    def fetched() -> int:
+        return sum(path.stat().st_size for path in paths if path.exists())
+
+    if (needed := (1 + _UNPACKED) * total - fetched()) > shutil.disk_usage(downloads).free:
+        raise SataError(f"CUDA needs {needed / 1e9:.1f} GB free in {folder.parent}.")
+
+    def report() -> None:
+        progress(0.9 * fetched() / total, f"{fetched() / 1e6:,.0f} of {total / 1e6:,.0f} MB")
+
+    for pin, path in zip(pins, paths, strict=True):
+        _download(pin, path, report)
+    try:
+        progress(0.9, "Unpacking")
+        shutil.rmtree(trial, ignore_errors=True)
+        unpack(paths, trial)
+        progress(0.98, "Trying the GPU")
+        _probe(trial)
+        progress(1.0, "Trying the GPU")  # the last chance to cancel
+        for earlier in folder.parent.glob("gpu-*"):
+            shutil.rmtree(earlier, ignore_errors=True)
+        trial.rename(folder)
+    finally:
+        shutil.rmtree(trial, ignore_errors=True)
+    shutil.rmtree(downloads)
+
+
+def _download(pin: Pin, path: Path, report: Callable[[], None]) -> None:
+    with path.open("a+b") as file:
+        headers = {"Range": f"bytes={file.tell()}-", "Accept-Encoding": "identity"}
+        try:
+            if file.tell() < pin.size:
+                with httpx2.stream(
+                    "GET", pin.url, headers=headers, follow_redirects=True, timeout=30
+                ) as reply:
+                    if reply.raise_for_status().status_code != httpx2.codes.PARTIAL_CONTENT:
+                        file.truncate(0)  # this server starts over
+                    for chunk in reply.iter_bytes(1 << 18):
+                        file.write(chunk)
+                        report()
+        except httpx2.HTTPError as error:
+            raise SataError(
+                f"The download of {pin.name} broke off ({type(error).__name__}): "
+                "click again to carry on. The CPU works as before."
+            ) from error
+        file.seek(0)
+        is_right = hashlib.file_digest(file, "sha256").hexdigest() == pin.sha256
+    if not is_right:
+        path.unlink()
+        raise SataError(f"{pin.name} arrived damaged, and was deleted. The CPU works as before.")
+
+
+def _probe(folder: Path) -> None:
+    command = [sys.executable, "-I", "-S", "-c", _PROBE, str(folder), *sys.path]
+    tried = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if tried.returncode:
+        lines = tried.stderr.decode(errors="replace").strip().splitlines() or ["it crashed"]
+        raise SataError(
+            f"CUDA does not work here ({lines[-1][:200].rstrip('.')}): update the NVIDIA driver, "
+            "and click again. The CPU works as before."
+        )

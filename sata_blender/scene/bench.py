@@ -1,0 +1,73 @@
+"""For `sata bench`: times a warm click, beside Blender's own bake of the same rig and frames."""
+
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..wire import Message
+from . import formats
+from .client import Backend
+from .job import Job
+from .takes import Reading
+from .target import Target, Wishes
+
+_OPS: Any = bpy.ops
+_CLICKS = 3
+
+
+def bench(python: str, choose: Callable[[Path], Any], request: Message) -> Message:
+    fields, path = request.fields, Path(request.fields["path"])
+    if fields["is_rigify"]:
+        armature = _rigify_human()
+    else:
+        formats.open_file(path)
+        armature = choose(path)
+    scene: Any = bpy.context.scene
+    scene.render.fps, scene.render.fps_base = 30, 1
+    _OPS.import_anim.bvh(filepath=fields["source"])
+    source: Any = bpy.context.object
+    backend, clicks = Backend(python, weights=fields["weights"]), []
+    for _ in range(1 + _CLICKS):  # the first warms the worker
+        began, target = time.perf_counter(), Target(scene, armature, Wishes())
+        job = Job([Reading(scene, source)], [target], fields["model"])
+        ticks = [began, *(time.perf_counter() for _ in job.run(backend))]
+        ticks.append(time.perf_counter())
+        stall = max(after - before for before, after in pairwise(ticks))
+        clicks.append({**job.seconds, "click": ticks[-1] - began, "longest stall": stall})
+    times = sorted(clicks[1:], key=lambda click: click["click"])[_CLICKS // 2]
+    reply = Message("result", fields={"seconds": times | {"bake": _bake(armature, source)}})
+    reply.fields["bones"] = len(armature.pose.bones)
+    return reply
+
+
+def _rigify_human() -> Any:
+    _OPS.wm.read_homefile(use_empty=True)
+    _OPS.preferences.addon_enable(module="rigify")
+    _OPS.object.armature_human_metarig_add()
+    metarig: Any = bpy.context.object
+    _OPS.pose.rigify_generate()
+    _OPS.object.mode_set(mode="OBJECT")
+    rig = bpy.context.object
+    bpy.data.objects.remove(metarig)
+    return rig
+
+
+def _bake(armature: Any, source: Any) -> float:
+    """The source stays in the scene, as it must for a retargeter that works by constraints."""
+    start, end = map(round, source.animation_data.action.frame_range)
+    _OPS.object.select_all(action="DESELECT")
+    armature.select_set(True)
+    bpy.context.view_layer.objects.active = armature
+    began = time.perf_counter()
+    _OPS.nla.bake(
+        frame_start=start,
+        frame_end=end,
+        only_selected=False,
+        visual_keying=True,
+        bake_types={"POSE"},
+    )
+    return time.perf_counter() - began
