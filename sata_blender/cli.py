@@ -277,6 +277,7 @@ def evaluate(
     model: ModelName | None = None,
     weights: Path = WEIGHTS,
     sheet: Path = Path("contact-sheet.png"),
+    generator: bool = False,
 ) -> None:
     """Score the network, the product and the baselines, and print the tables.
 
@@ -287,11 +288,20 @@ def evaluate(
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
         sheet: Where to draw a contact sheet of the reconstructions.
+        generator: Score text to motion instead.
     """
     from .backend.evaluation import evaluate as run
     from .backend.network import Network
 
-    print(run(data, splits, Network(weights, model), frames, sheet))
+    network = Network(weights, model)
+    if not generator:
+        print(run(data, splits, network, frames, sheet))
+        return
+    from .backend.evaluation.generation import Maker, evaluate_generator
+    from .backend.generation.author import Author
+    from .backend.text.embeddings import console_embedder
+
+    print(evaluate_generator(data, splits, Maker(Author(weights), network, console_embedder())))
 
 
 def bench(

@@ -9,6 +9,7 @@ from sata_blender.backend.model import Sata
 from sata_blender.backend.network import Network
 from sata_blender.backend.sizes import SIZES
 from sata_blender.backend.training.dataset import prepare
+from sata_blender.errors import SataError
 from sata_blender.motion import quat, roles
 from sata_blender.motion.options import Options
 from sata_blender.motion.poses import Poses
@@ -94,7 +95,7 @@ def test_scrambled_weights_ruin_the_result(move):
 def test_windows_leave_no_seam(move):
     source = walk(cycles=7).frames(slice(200))
     swing = direction(move(source, dog(), raw=True), "hips", "paw.L")
-    # The walk repeats every 32 frames and the windows every 48, so a seam would break the repeat.
+    # The walk repeats every 32 frames and the windows every 60, so a seam would break the repeat.
     assert np.abs(swing[48:160] - swing[16:128]).max() < 0.01
 
 
@@ -113,11 +114,34 @@ def test_swapping_two_limbs_sentences_swaps_their_motion(network):
     assert to_other < 0.5 * to_own
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-def test_cuda_agrees_with_the_processor(network):
-    poses, plain = walking(human(), cycles=4), Network()
-    plain.device, plain.model = torch.device("cpu"), plain.model.cpu()
-    body = Rig.of(dog()).body
-    assert (
-        quat.angle(quat.relative(network(poses, body).turns, plain(poses, body).turns)).max() < 0.01
-    )
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("name", ["compact", "full"])
+def test_half_precision_agrees_with_the_processors_full_one(device, name):
+    """Within 0.1 cm on average and 1 cm at most, on a body of 170."""
+    poses, ends = walking(human(), cycles=1), []
+    for place, precision in (("cpu", torch.float32), (device, torch.float16)):
+        network = Network(name=name)
+        network.device, network.precision = torch.device(place), precision
+        network.model.to(place)
+        ends.append(network(poses, Rig.of(dog()).body).ends)
+    misses = 170 * np.linalg.norm(ends[0] - ends[1], axis=-1)
+    assert 0 < misses.mean() < 0.1
+    assert misses.max() < 1
+
+
+def test_batches_shrink_until_they_fit_in_the_memory(network):
+    poses, body, tight = walking(human(), cycles=6), Rig.of(dog()).body, Network()
+    tight.tokens_at_once, room = 100_000, 1
+
+    def run_out(_layer, inputs):
+        if inputs[0].shape[1] > room:
+            raise torch.OutOfMemoryError
+
+    tight.model.encoder.embed.register_forward_pre_hook(run_out)
+    assert np.allclose(tight(poses, body).ends, network(poses, body).ends, atol=2e-3)
+    room = 0
+    with pytest.raises(SataError, match="no memory left"):
+        tight(poses, body)

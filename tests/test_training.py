@@ -1,6 +1,7 @@
 """Training and evaluation, through the command line."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -10,14 +11,22 @@ import numpy as np
 import pytest
 import torch
 
+from sata_blender.backend.generation.author import Author
 from sata_blender.backend.network import Network
 from sata_blender.backend.sizes import SIZES, Part
+from sata_blender.backend.text.embeddings import Embedder
+from sata_blender.backend.tokens import Tokenizer, tokens_file
+from sata_blender.backend.training import captions, codebooks
 from sata_blender.backend.training.dataset import load_performers, prepare, read_clips
 from sata_blender.backend.training.loop import train
 from sata_blender.backend.training.schedule import Settings
 from sata_blender.backend.training.widening import widen
+from sata_blender.backend.weights import fingerprint
+from sata_blender.errors import SataError
 from sata_blender.motion.procedural.skeletons import dog, human
+from sata_blender.motion.prompts import Prompt
 from sata_blender.motion.rig import Rig
+from sata_blender.paths import WEIGHTS
 
 from .support import SATA, SHARED, needs_shared, sata, walk
 
@@ -26,7 +35,7 @@ QUICK = ["--batch", "2", "--invented", "2", "--pose-share", "0.3"]
 
 @pytest.fixture
 def corpus(tmp_path):
-    rows = ["file,clip,action,split"]
+    rows = ["file,clip,action,split,caption"]
     for name, clip in (("human", walk(cycles=1)), ("dog", walk(dog(), cycles=1))):
         skeleton, frames = clip.skeleton, len(clip)
         np.savez(
@@ -39,13 +48,13 @@ def corpus(tmp_path):
             clip_start=[0, frames, 2 * frames],
             clip_name=["a", "b"],
         )
-        rows += [f"{name}.npz,a,walk,train", f"{name}.npz,b,walk,valid"]
+        rows += [f"{name}.npz,a,walk,train,walk", f"{name}.npz,b,walk,valid,walk"]
     (tmp_path / "index.csv").write_text("\n".join(rows))
     return tmp_path
 
 
-def log_of(run):
-    return [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
+def log_of(run, stage=""):
+    return [json.loads(line) for line in (run / f"{stage}log.jsonl").read_text().splitlines()]
 
 
 def test_training_on_bvh_files_stops_in_time_resumes_and_learns(files):
@@ -87,7 +96,37 @@ def test_eval_puts_the_network_ahead_of_the_still_baselines(corpus):
     errors = {(row[1], row[2]): float(row[rows[0].index("JP")]) for row in rows[2:]}
     for bodies in ("humans", "creatures"):
         assert errors[bodies, "raw network"] < 0.7 * errors[bodies, "mean pose"]
+        assert errors[bodies, "raw, RVQ"] < 0.7 * errors[bodies, "mean pose"]
+    assert "perplexity" in printed
     assert (corpus / "sheet.png").is_file()
+
+
+def test_the_network_trains_end_to_end_with_its_tokens(corpus):
+    out, quick = corpus / "run", {"batch": 2, "invented": 0, "pose_share": 0.5}
+    train(Settings(corpus, out, "end-to-end", steps=3, **quick))
+    (line,) = log_of(out, "end-to-end-")
+    assert line["commitment"] > 0
+    assert "KL" not in line
+    tokenizer = Tokenizer.load(out, "compact", fingerprint(Network(out, "compact").model))
+    assert not torch.equal(tokenizer.to_points.weight, torch.eye(128))
+
+
+def test_tokens_and_then_a_generator_train_on_a_frozen_network(corpus, monkeypatch):
+    monkeypatch.setattr(codebooks, "_CLIPS", 8)
+    monkeypatch.setattr(codebooks, "_PROBES", 20)
+    monkeypatch.setattr(captions, "_WORDINGS_EACH", 1)
+    out = corpus / "run"
+    train(Settings(corpus, out, "tokens", steps=2))
+    train(Settings(corpus, out, "generator", steps=16, batch=2, rate=0.03, save_every=8))
+    first, last = log_of(out, "generator-")
+    assert last["token 1"] < first["token 1"]
+    author = Author(out)
+    assert author.network.folder == out
+    assert fingerprint(author.network.model) == fingerprint(Network(name="compact").model)
+    assert len(author.take(Prompt("walk", 1), Rig.of(dog()), Embedder()).clip) == 31
+    shutil.copy(tokens_file(WEIGHTS, "compact"), out)
+    with pytest.raises(SataError, match="is for other tokens"):
+        Author(out)
 
 
 def test_a_run_that_is_killed_ends_as_one_that_was_not(corpus):

@@ -13,6 +13,7 @@ from ...motion import arrays, quat
 from ...motion.arrays import Floats, ramp, runs
 from ...motion.body import Motion
 from ...motion.options import Options
+from ...motion.pacing import paced_by_feet
 from ...motion.poses import NETWORK_FPS, Poses, from_network_rate, to_motion
 from ...motion.procedural.skeletons import human
 from ...motion.prompts import Prompt
@@ -84,6 +85,7 @@ class Author:
         poses = self.network.decode(self.latents(prompt, steps, plans, progress), performer.body)
         frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
         poses = from_network_rate(poses, fps, frames)
+        poses = poses if raw else paced_by_feet(poses, fps)
         yaw = target.anatomy.facing + (np.cumsum(poses.root[:, 0]) - poses.root[0, 0]) / fps
         if performer is target:
             clip = target.write(_performed(poses, yaw, fps, raw=raw))

@@ -1,0 +1,53 @@
+"""A loopback server of files that can be told to misbehave. It also answers as Hugging Face."""
+
+import hashlib
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+COMMIT = "a" * 40
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        host, path = self.server, self.path.partition("?")[0]
+        content, headers = self._content(path), {"X-Repo-Commit": COMMIT}
+        if content is None:
+            self.send_error(404)
+            return
+        first = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0]) * host.resumes
+        host.asked.append((path, first))
+        self.send_response(206 if first else 200)
+        headers |= {"ETag": f'"{hashlib.sha256(content).hexdigest()}"'}
+        for name, value in (headers | {"Content-Length": len(content) - first}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(content[first : host.cut_at])
+
+    do_HEAD = do_GET  # noqa: N815
+
+    def _content(self, path):
+        files = self.server.files
+        if not path.startswith("/api/models/studio/ours"):
+            return files.get(path.rpartition("/")[2])
+        tree = [
+            {"type": "file", "path": name, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
+            for name, data in files.items()
+        ]
+        info = {"id": "studio/ours", "sha": COMMIT, "siblings": [{"rfilename": n} for n in files]}
+        return json.dumps(tree if "/tree/" in path else info).encode()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def hosting(files):
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as host:
+        host.files, host.asked, host.cut_at, host.resumes = files, [], None, True
+        host.url = f"http://127.0.0.1:{host.server_port}"
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        yield host
+        host.shutdown()
