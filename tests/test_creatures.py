@@ -7,6 +7,8 @@ import pytest
 
 from sata_blender.motion import ik, quat
 from sata_blender.motion.arrays import length, ramp
+from sata_blender.motion.polish.tail import carry_tail
+from sata_blender.motion.procedural.gaits import Gait, perform
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget import retarget
 from sata_blender.motion.rig import Rig
@@ -125,3 +127,16 @@ def test_the_report_says_what_was_done(network):
     assert report[0] == "Biped to quadruped, in place"
     assert "Made up by the network: tail" in report
     assert report[-1].startswith("Foot slide: 0.")
+
+
+def test_a_hanging_tail_does_not_drag_a_long_one_to_the_floor():
+    body = Rig.of(BODIES["raptor"]).body
+    tail, starts, ends = body.chain("tail"), body.starts.copy(), body.ends.copy()
+    for points in (starts, ends):
+        points[tail, 1] += 2 * (points[tail, 1] - body.starts[tail[0], 1])
+    body, tip = replace(body, starts=starts, ends=ends), tail[-1]
+    hanging = perform(body, Gait(tail_pitch=-1.2))
+    carried = carry_tail(hanging)
+    assert hanging.ends[:, tip, 2].max() < 0.2 * body.ends[tip, 2]
+    assert carried.ends[:, tip, 2].min() > 0.35 * body.ends[tip, 2]
+    assert np.allclose(quat.speed(carried.turns), quat.speed(hanging.turns), atol=0.01)

@@ -124,6 +124,11 @@ def smooth(q: Floats, sigma: float) -> Floats:
     return unit(arrays.smooth(unroll(q), sigma))
 
 
+def smooth_where(q: Floats, weights: Floats, sigma: float) -> Floats:
+    """Smooth around the frames whose weights are 1, and leave those far from any alone."""
+    return blend(q, smooth(q, sigma), arrays.envelope(weights, sigma))
+
+
 def to_matrix(q: Floats) -> Floats:
     return np.stack([rotate(q, axis) for axis in np.eye(3)], axis=-1)
 

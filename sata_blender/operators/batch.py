@@ -4,10 +4,12 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty
-from bpy.types import Context, Operator
+from bpy.types import Context
 
+from ..errors import SataError
 from ..scene.compat import was_made_for
 from ..scene.record import record_of
+from .running import QuickOperator
 from .settings import scene_settings
 
 
@@ -22,25 +24,24 @@ def list_actions(items: Any, armature: Any, *, ticked: bool) -> None:
             item.use = ticks.get(action, ticked and not record_of(action))
 
 
-class SATA_OT_batch_list(Operator):
+def _check_source(context: Context) -> None:
+    if not scene_settings(context).source:
+        raise SataError("Choose a source armature first.")
+
+
+class SATA_OT_batch_list(QuickOperator):
     bl_idname = "sata.batch_list"
     bl_label = "List the source's actions"
     bl_description = "List every action in the file that was made for the source's bones"
-    bl_options = {"UNDO"}  # noqa: RUF012
+    check_context = staticmethod(_check_source)
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Choose a source armature first")
-        return bool(scene_settings(context).source)
-
-    def execute(self, context: Context) -> set[Any]:
+    def run(self, context: Context) -> None:
         settings = scene_settings(context)
         list_actions(settings.batch, settings.source, ticked=True)
         settings.use_batch = True
-        return {"FINISHED"}
 
 
-class SATA_OT_batch_tick(Operator):
+class SATA_OT_batch_tick(QuickOperator):
     bl_idname = "sata.batch_tick"
     bl_label = "Tick"
     bl_description = "Tick all of the listed actions, or none"
@@ -48,7 +49,6 @@ class SATA_OT_batch_tick(Operator):
 
     use: BoolProperty(description="Tick them, or else untick them")  # type: ignore[valid-type]
 
-    def execute(self, context: Context) -> set[Any]:
+    def run(self, context: Context) -> None:
         for item in scene_settings(context).batch:
             item.use = self.use
-        return {"FINISHED"}

@@ -3,13 +3,16 @@
 from typing import Any
 
 import bpy
-from bpy.types import Action, Context, Object, Operator
+from bpy.types import Action, Context, Object
 
+from ..errors import SataError
 from ..scene.record import Record, playing_record, record_of
+from .running import QuickOperator
 from .settings import find_pair, scene_settings
 
 
-def _source(context: Context, record: Record) -> Any:
+def source_of(context: Context, record: Record) -> Any:
+    """A source that has been renamed is the panel's."""
     return bpy.data.objects.get(record.source) or scene_settings(context).source
 
 
@@ -17,14 +20,14 @@ def on_show(context: Context) -> tuple[Any, Any]:
     """The pair and the clip of the result that the active armature plays. Either may be None."""
     target = context.view_layer.objects.active
     record = playing_record(target)
-    pair = record and find_pair(scene_settings(context), _source(context, record), target)
+    pair = record and find_pair(scene_settings(context), source_of(context, record), target)
     return pair, pair and record and pair.clips.get(record.clip)
 
 
 def refresh_pair(context: Context, target: Object | None, result: Action | None) -> None:
     """List a new result's chains and contacts, where its pair has corrections."""
     record = record_of(result)
-    pair = record and find_pair(scene_settings(context), _source(context, record), target)
+    pair = record and find_pair(scene_settings(context), source_of(context, record), target)
     if not (record and record.clip and pair):
         return
     pair.source_chains = "\n".join(record.source_chains)
@@ -44,38 +47,37 @@ def refresh_pair(context: Context, target: Object | None, result: Action | None)
         clip.is_edited = False
 
 
-class SATA_OT_correct(Operator):
+def _check_correctable(context: Context) -> None:
+    record = playing_record(context.view_layer.objects.active)
+    if not (record and record.clip and source_of(context, record)):
+        raise SataError("Select an armature that plays a result, and choose its source.")
+
+
+class SATA_OT_correct(QuickOperator):
     bl_idname = "sata.correct"
     bl_label = "Correct this result"
     bl_description = (
         "List the result's chains, contacts and floor for editing. They are saved for this pair "
         "of rigs, and apply to every later retarget between them"
     )
-    bl_options = {"UNDO"}  # noqa: RUF012
+    check_context = staticmethod(_check_correctable)
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        record = playing_record(context.view_layer.objects.active)
-        cls.poll_message_set("Select an armature that plays a result, and choose its source")
-        return bool(record and record.clip and _source(context, record))
-
-    def execute(self, context: Context) -> set[Any]:
+    def run(self, context: Context) -> None:
         settings, target = scene_settings(context), context.view_layer.objects.active
         if target and (record := playing_record(target)):
             if not on_show(context)[0]:
                 pair = settings.pairs.add()
-                pair.source, pair.target = _source(context, record), target
+                pair.source, pair.target = source_of(context, record), target
             refresh_pair(context, target, target.animation_data.action)
-        return {"FINISHED"}
 
 
-class _EditsPair(Operator):
-    bl_options = {"UNDO"}  # noqa: RUF012
+def _check_listed(context: Context) -> None:
+    if not on_show(context)[1]:
+        raise SataError("Click Correct this result first.")
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Click Correct this result first")
-        return bool(on_show(context)[1])
+
+class _EditsPair(QuickOperator):
+    check_context = staticmethod(_check_listed)
 
 
 class SATA_OT_corrections_clear(_EditsPair):
@@ -83,10 +85,9 @@ class SATA_OT_corrections_clear(_EditsPair):
     bl_label = "Forget corrections"
     bl_description = "Remove all corrections of this pair of rigs. Results stay as they are"
 
-    def execute(self, context: Context) -> set[Any]:
+    def run(self, context: Context) -> None:
         pairs = scene_settings(context).pairs
         pairs.remove(list(pairs).index(on_show(context)[0]))
-        return {"FINISHED"}
 
 
 class SATA_OT_contact_add(_EditsPair):
@@ -94,14 +95,13 @@ class SATA_OT_contact_add(_EditsPair):
     bl_label = "Add contact"
     bl_description = "Plant a foot from the current frame on"
 
-    def execute(self, context: Context) -> set[Any]:
+    def run(self, context: Context) -> None:
         clip, frame = on_show(context)[1], context.scene.frame_current
         is_listed = clip.active < len(clip.contacts)
         leg = clip.contacts[clip.active].leg if is_listed else clip.legs.partition("\n")[0]
         contact = clip.contacts.add()
         contact.leg, contact.start, contact.end = leg, frame, frame + 10
         clip.active = len(clip.contacts) - 1
-        return {"FINISHED"}
 
 
 class SATA_OT_contact_remove(_EditsPair):
@@ -109,11 +109,10 @@ class SATA_OT_contact_remove(_EditsPair):
     bl_label = "Remove contact"
     bl_description = "Let the foot move freely in the highlighted range"
 
-    def execute(self, context: Context) -> set[Any]:
+    def run(self, context: Context) -> None:
         clip = on_show(context)[1]
         clip.contacts.remove(clip.active)
         clip.active, clip.is_edited = max(min(clip.active, len(clip.contacts) - 1), 0), True
-        return {"FINISHED"}
 
 
 class SATA_OT_contacts_reset(_EditsPair):
@@ -121,8 +120,7 @@ class SATA_OT_contacts_reset(_EditsPair):
     bl_label = "Detect contacts again"
     bl_description = "Drop your edits. The next update detects this clip's contacts anew"
 
-    def execute(self, context: Context) -> set[Any]:
+    def run(self, context: Context) -> None:
         clip = on_show(context)[1]
         clip.contacts.clear()
         clip.is_edited = False
-        return {"FINISHED"}

@@ -11,7 +11,7 @@ from ..scene import compat
 from ..scene.record import Record, playing_record
 from ..scene.tasks import Handle, Task
 from . import late
-from .corrections import refresh_pair
+from .corrections import refresh_pair, source_of
 from .previewing import stop_preview
 from .running import LongOperator, QuickOperator, status
 from .settings import backend, batch_actions, frame_span, model, scene_settings, wishes
@@ -100,9 +100,9 @@ def result_on_show(context: Context) -> tuple[Object, Record]:
     return target, record
 
 
-def _made_from(record: Record, settings: Any) -> tuple[Any, Any]:
-    """The source and its action. A source that has been renamed is the panel's."""
-    source = bpy.data.objects.get(record.source) or settings.source
+def _made_from(context: Context, record: Record) -> tuple[Any, Any]:
+    """The source and its action."""
+    source = source_of(context, record)
     animation = source and source.animation_data
     playing = animation.action.name if animation and animation.action else record.source
     if not record.action and playing == record.title:
@@ -124,7 +124,7 @@ class SATA_OT_update_result(MakesResults):
     def begin(self, context: Context) -> "Task[list[late.Outcome]]":
         settings, (target, record) = scene_settings(context), result_on_show(context)
         scene, result = settings.id_data, target.animation_data.action
-        source, action = _made_from(record, settings)
+        source, action = _made_from(context, record)
         if result.library:
             raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
         late.check_readable(source, action, scene)

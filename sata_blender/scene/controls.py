@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -82,11 +83,11 @@ class Solver:
         for _ in range(_MOST_PASSES):
             if (miss := self._miss(seen, probes)) < _CLOSE_ENOUGH:
                 break
-            before = dict(self._errors), dict(self._goals), seen
+            before = dict(self._errors), dict(self._goals), self._locals, seen
             self._learn((yield from self._observe(np.arange(self._frames))))
             seen = yield from self._observe(probes)
             if self._miss(seen, probes) > 1.1 * miss:
-                self._errors, self._goals, seen = before
+                self._errors, self._goals, self._locals, seen = before
                 break
         if self._stretches:
             probes = np.unique([*probes, *(f for s in self._stretches.values() for f in s.frames)])
@@ -103,6 +104,7 @@ class Solver:
         rehearsal = Rehearsal(self._find()[0], self._rest, known)
         return {name: rehearsal.frame(name) for name in self._links}
 
+    @cached_property
     def _locals(self) -> dict[str, Pose]:
         """Each control's turn in its frame, and its shift about its carrier's axes."""
         rehearsal = Rehearsal(self._find()[0], self._rest, self._body | self._goals)
@@ -121,7 +123,7 @@ class Solver:
         """The keys as they stand: before `solve`, from the rehearsal alone."""
         armature, found = self._find()[0], []
         stale = {curve.data_path for curve in compat.playing_curves(armature)}
-        for name, own in self._locals().items():
+        for name, own in self._locals.items():
             bone, axes = armature.pose.bones[name], self._rest.turn[name]
             turn = own.turn if self._links[name].turns else quat.identity(1)
             found.append(rotation(bone, quat.mul(quat.relative(axes, turn), axes)))
@@ -144,11 +146,14 @@ class Solver:
     def _observe(self, frames: Ints) -> Generator[float, None, dict[str, Pose]]:
         """The poses that Blender makes of the keys as they stand."""
         names, rest = list(self._body | self._goals), self._rest
+        yield 0.0
         keys = [channel.at(frames) for channel in self.channels()]
+        yield 0.0
         action = Handle(bpy.data.actions.new("SATA"), "actions")
         try:
             times = np.arange(len(frames), dtype=float)
             writing.write_curves(action(), self._find()[0], keys, times)
+            yield 0.0
             _, matrices = yield from reading.read_poses(
                 lambda: (self._find()[0], action(), self._find()[1]), times, names
             )
@@ -176,7 +181,7 @@ class Solver:
         return quat.twist(miss, self._chords[name][frames])
 
     def _learn(self, seen: dict[str, Pose]) -> None:
-        owns, expected = self._locals(), self._frames_of_controls(seen)
+        owns, expected = self._locals, self._frames_of_controls(seen)
         for name, can_move in self._correctable.items():
             own, frame = owns[name], expected[name]
             turn = seen[name].turn
@@ -190,6 +195,7 @@ class Solver:
             self._goals[name] = Pose(
                 quat.mul(swing, goal.turn), top + quat.rotate(swing, goal.head - top)
             )
+        del self._locals
 
     def _doubts(self, seen: dict[str, Pose], frames: Ints) -> list[str]:
         misses = {}

@@ -127,6 +127,7 @@ class Job:
         travel = arrays.sample(reply.arrays["travel"], times) if "travel" in reply.arrays else None
         driven, core = (set(names[reply.arrays[part]].tolist()) for part in ("driven", "core"))
         keys = yield from target.keys(take.clip.at(times), frames, driven, core, travel)
+        yield 1.0
         if not keys.channels:
             raise SataError(
                 f"None of the bones that are selected on {target.name} gets any motion."

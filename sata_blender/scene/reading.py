@@ -99,8 +99,8 @@ def read_poses(
                 places[done], poses[done] = posed.matrix_world, flat[rows].transpose(0, 2, 1)
                 done += 1
                 # Setting up copies the whole action, so a long one must get longer turns.
-                now = time.perf_counter()
-                deadline = min(deadline, now + max(_SLICE_SECONDS, 3 * (now - began)))
+                overrun = max(time.perf_counter() - began - _SLICE_SECONDS, 0)
+                deadline = min(deadline, began + _SLICE_SECONDS + 8 * overrun)
         yield done / len(frames)
     return places, poses
 

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..motion import quat
-from ..motion.arrays import Floats
+from ..motion.arrays import Floats, dot, length, unit
 from .armature import orientation
 from .rigs.layout import AIMS, COPIES, is_local, own_constraints, uses_all_axes
 
@@ -55,6 +55,7 @@ class Rehearsal:
     def __init__(self, armature: Object, rest: Rest, known: dict[str, Pose]) -> None:
         self._bones: Any = armature.pose.bones
         self._rest, self._poses = rest, dict(known)
+        self._gains: dict[str, Floats] = {}  # [F] how much longer Stretch To has made a bone
 
     def pose(self, name: str) -> Pose:
         if name not in self._poses:
@@ -71,14 +72,17 @@ class Rehearsal:
         holder = holders[0] if holders else bone.parent and bone.parent.name
         if not holder:
             return Pose(quat.identity(1), rest.head[name][None])
-        return rest.riding(name, holder, self.pose(holder))
+        riding = rest.riding(name, holder, self.pose(holder))
+        axis = unit(rest.tail[holder] - rest.head[holder])
+        further = self._gains.get(holder, 0) * dot(rest.head[name] - rest.head[holder], axis)
+        return Pose(riding.turn, riding.head + quat.rotate(riding.turn, np.outer(further, axis)))
 
     def frame(self, name: str) -> Pose:
         """The pose that the bone has without any keys."""
         bone, carrier = self._bones[name], self.carrier(name)
         turn = carrier.turn if bone.bone.use_inherit_rotation else quat.identity(1)
         for copy in own_constraints(bone, "COPY_ROTATION"):
-            if copy.enabled and is_local(copy) and copy.mix_mode != "REPLACE":
+            if copy.enabled and is_local(copy):
                 axes = self._rest.turn[name]
                 added = quat.scale(self._local_turn(copy), copy.influence)
                 turn = quat.mul(turn, quat.mul(quat.mul(axes, added), quat.inverse(axes)))
@@ -110,6 +114,9 @@ class Rehearsal:
         if constraint.type in AIMS:
             now = quat.rotate(turn, rest.tail[name] - rest.head[name])
             aim = rest.head[target] + constraint.head_tail * (rest.tail[target] - rest.head[target])
-            turn = quat.mul(quat.between(now, rest.carried(target, other, aim) - head), turn)
+            line = rest.carried(target, other, aim) - head
+            turn = quat.mul(quat.between(now, line), turn)
+            if constraint.type == "STRETCH_TO" and (span := length(aim - rest.head[name])):
+                self._gains[name] = constraint.influence * (length(line) / span - 1)
         share = constraint.influence
         return Pose(quat.blend(own.turn, turn, share), own.head + share * (head - own.head))

@@ -59,14 +59,16 @@ class Target:
             self.origin, armature.location
         )
         own = _own_action(armature)
-        self.earlier = own.name if own else ""
+        self._own, self.earlier = own and Handle(own, "actions"), own.name if own else ""
 
     def read(self) -> Generator[float, None, None]:
+        yield 0.0
         layout = layout_of(self.find())
         self.bones = read_bones(self.find(), layout, self._to_world)
         self.sample = Clip.at_rest(self.bones.skeleton)
-        if (own := _own_action(self.find())) and not layout.is_whole_body:
-            action, span = Handle(own, "actions"), own.frame_range
+        yield 0.0
+        if (action := self._own) and not layout.is_whole_body:
+            span = action().frame_range
             frames = np.unique(np.linspace(span[0], span[1], _OWN_SAMPLES).round())
             places, poses = yield from reading.read_poses(
                 lambda: (self.find(), action(), self._scene()), frames, self.bones.names
@@ -90,6 +92,7 @@ class Target:
         meant = {layout.body_bone(name) for name in self._selected or ()} - {None}
         if meant and any(name != link.leader for name, link in layout.links.items()):
             clip = yield from self._on_kept_body(clip, frames, meant)
+        yield 0.0
         solver = Solver(lambda: (self.check(), self._scene()), self.bones, clip, driven - layers)
         keys = yield from solver.solve()
         keys.channels = [self._for_scaled_root(channel, core) for channel in keys.channels]
@@ -104,17 +107,17 @@ class Target:
                 if channel.group in self._selected or layout.body_bone(channel.group) in meant
             ]
         elif travel is not None:
-            places = self.origin + travel @ np.linalg.pinv(self._to_parent[:3, :3]).T
-            lever = 0.25 * np.ptp(self.bones.skeleton.rest, axis=0).max()
-            lever /= np.linalg.norm(self._to_parent[:3, :3], 2)
-            keys.channels.append(Channel("Object Transforms", "location", places, lever))
-        animation = self.find().animation_data
-        if animation and (animation.action_blend_type, animation.action_influence) != (
-            "REPLACE",
-            1,
-        ):
+            keys.channels.append(self._object_travel(travel))
+        played = self.find().animation_data
+        if played and (played.action_blend_type != "REPLACE" or played.action_influence != 1):
             keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")
         return keys
+
+    def _object_travel(self, travel: Floats) -> Channel:
+        places = self.origin + travel @ np.linalg.pinv(self._to_parent[:3, :3]).T
+        lever = 0.25 * np.ptp(self.bones.skeleton.rest, axis=0).max()
+        lever /= np.linalg.norm(self._to_parent[:3, :3], 2)
+        return Channel("Object Transforms", "location", places, lever)
 
     def _on_kept_body(
         self, clip: Clip, frames: Floats, names: set[str | None]

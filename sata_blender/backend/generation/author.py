@@ -1,6 +1,5 @@
 """Turns a prompt into a clip on a performer: the target itself, or a stand-in human."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ...motion import arrays, quat
-from ...motion.arrays import Floats, ramp, runs
+from ...motion.arrays import Floats, Ints, ramp, runs
 from ...motion.body import Motion
 from ...motion.options import Options
 from ...motion.pacing import paced_by_feet
@@ -18,10 +17,11 @@ from ...motion.poses import NETWORK_FPS, Poses, from_network_rate, to_motion
 from ...motion.procedural.skeletons import human
 from ...motion.prompts import Prompt
 from ...motion.rig import Rig
+from ...motion.roles import SIDES
 from ...motion.take import Take
 from ...motion.transfer import transfer
 from ...paths import WEIGHTS
-from ..network import Network
+from ..network import Network, Progress
 from ..sizes import SIZES
 from ..text.embeddings import Embedder
 from ..tokens import Tokenizer
@@ -34,6 +34,7 @@ from .vocabulary import OTHER, UNKNOWN
 HUMAN = "biped"
 _SURE = 0.5  # the least belief in one kind of action, for a prompt to count as known
 _JOIN_FRAMES = 12
+_FREE_TO_TURN = ("turn", "dance", OTHER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class Author:
         target: Rig,
         embed: Embedder,
         fps: float = NETWORK_FPS,
-        progress: Callable[[float], None] = lambda _: None,
+        progress: Progress = lambda _: None,
         *,
         raw: bool = False,
     ) -> Take:
@@ -82,10 +83,12 @@ class Author:
         wanted = target.body.plan if is_own else HUMAN
         plans = [wanted if wanted in step.plans else step.plans[0] for step in steps]
         performer = stand_in() if HUMAN in plans else target
-        poses = self.network.decode(self.latents(prompt, steps, plans, progress), performer.body)
+        ends = self._ends(prompt, steps)
+        latents = self._latents(prompt.seed, steps, plans, ends, progress)
+        poses = self.network.decode(latents, performer.body)
+        poses = poses if raw else _on_course(paced_by_feet(poses, NETWORK_FPS), steps, ends)
         frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
         poses = from_network_rate(poses, fps, frames)
-        poses = poses if raw else paced_by_feet(poses, fps)
         yaw = target.anatomy.facing + (np.cumsum(poses.root[:, 0]) - poses.root[0, 0]) / fps
         if performer is target:
             clip = target.write(_performed(poses, yaw, fps, raw=raw))
@@ -111,15 +114,18 @@ class Author:
             steps.append(Step(text, condition, kind, way, beliefs[kind] < _SURE, plans))
         return steps
 
+    def _ends(self, prompt: Prompt, steps: list[Step]) -> Ints:
+        """The frame before which each step ends, at the network's rate."""
+        usual = np.array([self.generator.vocabulary.seconds.get(step.kind, 3.0) for step in steps])
+        seconds = np.cumsum(usual) * (prompt.seconds / usual.sum() or 1)
+        return (seconds * NETWORK_FPS).round().astype(int) + 1
+
     @torch.inference_mode()
-    def latents(
-        self, prompt: Prompt, steps: list[Step], plans: list[str], progress: Callable[[float], None]
+    def _latents(
+        self, seed: int, steps: list[Step], plans: list[str], ends: Ints, progress: Progress
     ) -> Floats:
-        """[F, latent] at the network's rate. Each step is drawn apart, and fades into the next."""
-        words, rng = self.generator.vocabulary, torch.Generator().manual_seed(prompt.seed)
-        usual = np.array([words.seconds.get(step.kind, 3.0) for step in steps])
-        ends = np.cumsum(usual) * (prompt.seconds / usual.sum() or 1) * NETWORK_FPS
-        ends = ends.round().astype(int) + 1
+        """[F, latent]. Each step is drawn apart, and fades into the next."""
+        words, rng = self.generator.vocabulary, torch.Generator().manual_seed(seed)
         whole = np.zeros((ends[-1], self.network.model.size.latent))
         starts = [0, *(ends[:-1] - _JOIN_FRAMES // 2).clip(min=0)]
         for step, plan, start, stop in zip(
@@ -139,6 +145,15 @@ class Author:
 def _at_network_rate(latents: Floats) -> Floats:
     times = np.arange(len(latents) * FRAMES_A_STEP) / FRAMES_A_STEP
     return arrays.smooth(arrays.sample(latents, times), 0.8)
+
+
+def _on_course(poses: Poses, steps: list[Step], ends: Ints) -> Poses:
+    """A step that was not asked to turn ends facing as it began. Small errors add up to a curve."""
+    root = poses.root.copy()
+    for step, part in zip(steps, np.split(root, ends[:-1]), strict=True):
+        if step.way not in SIDES and step.kind not in _FREE_TO_TURN:
+            part[:, 0] -= part[:, 0].mean()
+    return replace(poses, root=root)
 
 
 def _performed(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> Motion:

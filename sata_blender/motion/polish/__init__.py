@@ -19,6 +19,7 @@ from .limits import unbend_backward_joints
 from .planting import plant_feet
 from .slither import follow_path
 from .steps import Steps, plan_steps
+from .tail import carry_tail
 from .travel import travel_scale
 
 _SWAY = np.radians(15)
@@ -57,6 +58,8 @@ def polish(
     motion = Motion(body, turns, np.outer(height, UP), fps)
     motion = replace(motion, turns=take_exact_turns(source.motion, motion, exact))
     motion = unbend_backward_joints(motion, exact)
+    if not (is_exact or options.is_styled):
+        motion = carry_tail(motion)
     motion = correct_chains(source.motion, motion, options.corrections)
     for chain in body.chains:
         exact[chain.bones] &= chain.label not in body.leads
@@ -86,6 +89,5 @@ def _calm(turns: Floats, source: Floats, fps: float) -> Floats:
     turns = quat.smooth(turns, 0.5 * frame)
     limit = np.maximum(envelope(quat.speed(source).max(axis=1), frame), _FASTEST_TURN / frame)
     for sigma in (2 * frame, 3 * frame):  # half a circle in one frame needs both
-        haste = envelope(ramp(quat.speed(turns) / limit[:, None], 1, 1.3), sigma)
-        turns = quat.blend(turns, quat.smooth(turns, sigma), haste)
+        turns = quat.smooth_where(turns, ramp(quat.speed(turns) / limit[:, None], 1, 1.3), sigma)
     return turns

@@ -76,8 +76,7 @@ def keep_limbs_above_floor(motion: Motion, riders: list[Floats], yaw: Floats) ->
 def _without_flips(raised: Floats, before: Floats, fps: float) -> Floats:
     """A bone that swings through straight down gives way to one side, and at once to the other."""
     added = (quat.speed(raised) - quat.speed(before)) * fps
-    haste = envelope(ramp(added, _FLIP, 1.5 * _FLIP), 0.13 * fps)
-    return quat.blend(raised, quat.smooth(raised, 0.12 * fps), haste)
+    return quat.smooth_where(raised, ramp(added, _FLIP, 1.5 * _FLIP), 0.125 * fps)
 
 
 def _raised(
