@@ -1,12 +1,31 @@
 """A loopback server of files that can be told to misbehave. It also answers as Hugging Face."""
 
 import hashlib
+import io
 import json
+import random
 import threading
+import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 COMMIT = "a" * 40
+WORKS = "from numpy import ones as _ones\ndef ones(count, device): return _ones(count)\n"
+NAME = "torch-2.10.0+cu128-py3-none-any.whl"
+
+
+def wheel(code):
+    """A small one that only poses as torch."""
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("torch/__init__.py", code)
+        archive.writestr("torch/lib/cuda.so", random.Random(0).randbytes(2_000_000))
+    return content.getvalue()
+
+
+def pinned(host):
+    content = host.files[NAME]
+    digest = hashlib.sha256(content).hexdigest()
+    return [{"name": NAME, "url": f"{host.url}/{NAME}", "sha256": digest, "size": len(content)}]
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,10 +1,6 @@
-""" "Enable GPU", against a loopback server. The wheel is a small one that only poses as torch."""
+""" "Enable GPU", against a loopback server."""
 
-import hashlib
-import io
-import random
 import shutil
-import zipfile
 from dataclasses import replace
 
 import pytest
@@ -12,17 +8,7 @@ import pytest
 from sata_blender.backend.cuda_install import Pin, install
 from sata_blender.errors import SataError
 
-from .file_host import hosting
-
-WORKS = "from numpy import ones as _ones\ndef ones(count, device): return _ones(count)\n"
-NAME = "torch-2.10.0+cu128-py3-none-any.whl"
-
-
-def wheel(code):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        archive.writestr("torch/__init__.py", code)
-        archive.writestr("torch/lib/cuda.so", random.Random(0).randbytes(2_000_000))
-    return content.getvalue()
+from .file_host import NAME, WORKS, hosting, pinned, wheel
 
 
 @pytest.fixture
@@ -37,8 +23,7 @@ def folder(tmp_path):
 
 
 def pins(host):
-    content = host.files[NAME]
-    return [Pin(NAME, f"{host.url}/{NAME}", hashlib.sha256(content).hexdigest(), len(content))]
+    return [Pin(**fields) for fields in pinned(host)]
 
 
 def unwatched(*_):

@@ -14,9 +14,10 @@ import requests
 from sata_blender.backend import launch
 from sata_blender.motion import bvh
 from tools import pack
-from tools.blenders import ROOT, find_blender
+from tools.blenders import ROOT, find_blender, fresh_profile, run_python
 from tools.wheels import PLATFORMS, PYTHONS, Build
 
+from .file_host import NAME, WORKS, hosting, pinned, wheel
 from .support import sata
 
 CLICK = """
@@ -30,6 +31,25 @@ bpy.ops.sata.retarget()
 bpy.context.scene.sata.generate.prompt, bpy.context.scene.sata.generate.takes = "jump", 1
 bpy.ops.sata.generate()
 print("FACTS", json.dumps([bpy.data.actions.keys(), is_light, "torch" in sys.modules]))
+"""
+
+
+ENABLE_GPU = """
+import bpy, json, os
+bpy.ops.preferences.addon_enable(module="bl_ext.user_default.sata_blender")
+from bl_ext.user_default.sata_blender import paths
+from bl_ext.user_default.sata_blender.operators.settings import backend
+os.environ["PATH"] = {tools!r} + os.pathsep + os.environ["PATH"]
+bpy.context.preferences.system.use_online_access, seen = True, []
+for pins in {attempts!r}:
+    paths.CUDA_PINS.write_text(json.dumps(pins))
+    try:
+        bpy.ops.sata.gpu_enable()
+    except RuntimeError as error:
+        assert "arrived damaged" in str(error), error
+    seen.append(any("gpu-" in part for part in backend(bpy.context).command()))
+bpy.ops.sata.gpu_remove()
+assert (seen, backend(bpy.context).cuda) == ([False, True], None), seen
 """
 
 
@@ -82,12 +102,25 @@ def test_an_upgrade_works_offline_and_read_only_in_two_blenders_at_once(archive,
     shutil.rmtree(profile)
 
 
+def test_enable_gpu_fails_and_succeeds_and_the_processor_keeps_working(archive, files):
+    blender = find_blender()
+    (tool := files / "nvidia-smi").write_text("#!/bin/sh\necho 'NVIDIA Test Card, 590.1'\n")
+    tool.chmod(0o755)
+    with fresh_profile(blender, archive, "") as env, hosting({NAME: wheel(WORKS)}) as host:
+        (right,) = pinned(host)
+        attempts = [[right | {"sha256": "0" * 64}], [right]]
+        code = ENABLE_GPU.format(tools=str(files), attempts=attempts) + CLICK.format(
+            folder=str(files)
+        )
+        assert run_python(blender, code, env) == 0
+
+
 def test_a_full_disk_is_named_and_leaves_nothing_half_unpacked(tmp_path):
     (tmp_path / "backend").mkdir()
     (tmp_path / "wheels").mkdir()
     (home := tmp_path / "home").mkdir()
-    with zipfile.ZipFile(tmp_path / "wheels" / "big.whl", "w") as wheel:
-        wheel.writestr("big/data", bytes(2_000_000))
+    with zipfile.ZipFile(tmp_path / "wheels" / "big.whl", "w") as big:
+        big.writestr("big/data", bytes(2_000_000))
     script = shutil.copy(launch.__file__, tmp_path / "backend")
     start = in_own_mounts(f'mount -t tmpfs -o size=1m tmpfs "{home}"')
     then_list = ["sh", "-c", '"$0" -I -S "$1" "$2"; ls -A "$2"', sys.executable, script, home]
@@ -110,9 +143,9 @@ def test_the_lock_has_a_wheel_of_everything_for_every_zip(platform, python):
 
 
 def test_a_path_that_is_too_long_for_windows_is_found(tmp_path):
-    with zipfile.ZipFile(path := tmp_path / "long.whl", "w") as wheel:
+    with zipfile.ZipFile(path := tmp_path / "long.whl", "w") as long:
         for name in ("a/short.py", f"a/{'b' * 115}.py", f"a/{'c' * 200}.h"):
-            wheel.writestr(name, "")
+            long.writestr(name, "")
     (found,) = pack.too_long_for_windows([path])
     assert found.endswith(".pyc")
 

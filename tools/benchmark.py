@@ -1,6 +1,7 @@
 """Measures, in a real Blender on Linux, how a job grows with its work and how a preview keeps up.
 
-Run it as `python -m tools.benchmark [growth] [preview]`. Each row is a Blender of its own.
+Run it as `python -m tools.benchmark [enabling] [growth] [preview]`.
+Each row is a Blender of its own.
 """
 
 import sys
@@ -11,7 +12,13 @@ from pathlib import Path
 from .blenders import ROOT, find_blender, fresh_profile, run_python
 from .pack import build_slim
 
-CASES = [(1, 3_000), (1, 30_000), (10, 100), (100, 100)]  # actions, and the frames of each
+CASES = [
+    (1, 3_000),
+    (1, 10_000),
+    (1, 30_000),
+    (10, 100),
+    (100, 100),
+]  # actions, and the frames of each
 _GROWTH = """
 import re, sys, time
 from pathlib import Path
@@ -21,9 +28,9 @@ from sata_blender.motion.procedural.skeletons import dog
 from tests.blender import scenes
 from tests.support import walk
 
-def peak(process):
+def megabytes(process, field):
     status = Path(f"/proc/{{process}}/status").read_text()
-    return int(re.search(r"VmHWM:\\s*(\\d+)", status)[1]) / 1024
+    return int(re.search(field + r":\\s*(\\d+)", status)[1]) // 1024
 
 bpy.ops.preferences.addon_enable(module=scenes.ADDON)
 bpy.context.scene.render.fps, settings = 30, bpy.context.scene.sata
@@ -35,8 +42,10 @@ settings.use_batch, began = True, time.perf_counter()
 scenes.retarget(source, target)
 seconds, worker = time.perf_counter() - began, scenes.installed("scene.client").running_worker()
 made = sum(bool(each.action) for each in scenes.installed("operators.running").status.outcomes)
+time.sleep(22)
+memory = ("self", "VmHWM"), (worker.process.pid, "VmHWM"), (worker.process.pid, "VmRSS")
 with open({table!r}, "a") as table:
-    row = made, {frames}, f"{{seconds:.1f}}", round(peak("self")), round(peak(worker.process.pid))
+    row = made, {frames}, f"{{seconds:.1f}}", *(megabytes(*each) for each in memory)
     print("|", " | ".join(map(str, row)), "|", file=table)
 """
 _PREVIEW = """
@@ -45,11 +54,23 @@ from pathlib import Path
 sys.path += {paths!r}
 from tests.blender.test_window import play
 with open({table!r}, "a") as table:
-    for name, value in play("preview_speed", Path({table!r}).parent).items():
+    for name, value in play("preview_speed", Path({table!r}).parent, ("640", "480")).items():
         print(f"| {{name}} | {{value:.0f}} |", file=table)
 """
+_ENABLING = """
+import time, bpy
+began = time.perf_counter()
+bpy.ops.preferences.addon_enable(module="bl_ext.user_default.sata_blender")
+with open({table!r}, "a") as table:
+    print(f"| {{1000 * (time.perf_counter() - began):.0f}} |", file=table)
+"""
 _PARTS = {
-    "growth": (["actions", "frames", "seconds", "Blender, MB", "worker, MB"], _GROWTH, CASES),
+    "enabling": (["ms to enable: the first time, and then again"], _ENABLING, [(0, 0)] * 2),
+    "growth": (
+        ["actions", "frames", "seconds", "Blender, MB", "worker, MB", "idle, MB"],
+        _GROWTH,
+        CASES,
+    ),
     "preview": (["measure", "value"], _PREVIEW, [(0, 0)]),
 }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -57,6 +58,8 @@ class Worker:
         self._outbox: queue.Queue[Message | None] = queue.Queue()
         self._inbox: queue.Queue[Message] = queue.Queue()
         self.last_used, pipe = time.monotonic(), subprocess.PIPE
+        if hasattr(signal, "SIGPIPE"):  # or writing to a worker that has gone would end Blender
+            signal.signal(signal.SIGPIPE, signal.SIG_IGN)
         try:
             self.process = subprocess.Popen(
                 backend.command(), stdin=pipe, stdout=pipe, stderr=pipe, creationflags=NO_CONSOLE

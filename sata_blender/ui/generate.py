@@ -19,7 +19,7 @@ class SATA_PT_generate(SubPanel):
         row.operator_menu_enum("sata.generate_example", "example", text="", icon="PRESET")
         for name in ("seconds", "seed", "takes"):
             fields.prop(settings, name)
-        fields.operator("sata.generate", icon="OUTLINER_OB_FONT")
+        fields.operator("sata.generate", icon="SHADERFX")
         why_not(fields, context, prompts)
         frank = (
             "It has learned some fifty simple actions from a few hours of motion. Other words "

@@ -1,4 +1,5 @@
 import re
+import signal
 import sys
 import threading
 import time
@@ -168,6 +169,17 @@ def test_a_worker_killed_halfway(rigs):
 def test_a_backend_python_that_is_not_there(monkeypatch):
     monkeypatch.setenv("SATA_PYTHON", "no-such-python")
     refused("Backend Python no-such-python cannot be run")
+
+
+@pytest.mark.usefixtures("rigs")
+def test_a_worker_that_ends_before_it_has_read_its_job(monkeypatch):
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as Blender starts
+    monkeypatch.setenv("SATA_PYTHON", "true")
+    client = installed("scene.client")
+    worker = client.worker_for(installed("operators.settings").backend(bpy.context))
+    worker.process.wait()
+    worker.post(installed("wire").Message("warm up"))
+    refused("worker stopped")
 
 
 def test_a_target_that_is_deleted_during_the_job(rigs):

@@ -11,13 +11,13 @@ import bpy
 import pytest
 
 
-def play(session, folder):
+def play(session, folder, size=("1400", "1000")):
     screen = ["xvfb-run", "-a", "-s", "-screen 0 1400x1000x24"] if shutil.which("xvfb-run") else []
     if sys.platform == "linux" and not screen and "DISPLAY" not in os.environ:
         pytest.fail("This test needs a display, or xvfb-run.")
     folder = Path(os.environ.get("SATA_PICTURES", folder))
     blender = [bpy.app.binary_path, "--factory-startup", "--enable-event-simulate"]
-    blender += ["--window-geometry", "0", "0", "1400", "1000"]
+    blender += ["--window-geometry", "0", "0", *size]
     done = subprocess.run(
         [*screen, *blender, "-P", Path(__file__).with_name("window.py"), "--", session, folder],
         env=os.environ | {"SATA_TEST_PATH": json.dumps(sys.path)},
@@ -64,3 +64,12 @@ def test_blender_stays_usable_while_it_learns(tmp_path):
     facts = play("learning", tmp_path)
     assert facts.get("outlived_escape_and_undo"), facts
     assert facts["style"].startswith("//Dog-style-")
+
+
+def test_the_worker_starts_with_the_panel_and_takes_are_there_to_choose(tmp_path):
+    assert play("generating", tmp_path) == {
+        "started_by_the_panel": True,
+        "after_cancel": [],
+        "takes": [f"Sneak forward, jump #{seed} on Fox" for seed in range(3)],
+        "copied": True,
+    }

@@ -189,14 +189,14 @@ def _blending(window, target):
     return made
 
 
-def _skinned():
+def _skinned(file="mesh2motion_human.glb", likeness=human):
     """A real character, where there is one."""
     if SHARED.is_dir():
-        armature = import_rig(SHARED / "rigs" / "mesh2motion_human.glb")
+        armature = import_rig(SHARED / "rigs" / file)
         armature.show_in_front = armature.data.show_bone_custom_shapes = False
         armature.data.display_type = "WIRE"
         return armature
-    scenes.add_skin(armature := scenes.build(human(), "Hero"))
+    scenes.add_skin(armature := scenes.build(likeness(), "Hero"))
     return armature
 
 
@@ -258,10 +258,47 @@ def learning(window, facts):
     facts["style"] = bpy.data.objects["Dog"].sata_style
 
 
+def generating(window, facts):
+    window.open_panels("generate")
+    window.area.tag_redraw()
+    while not scenes.installed("scene.client").running_worker():
+        yield
+    facts["started_by_the_panel"] = True
+    with window.context():
+        select(fox := _skinned("mesh2motion_fox.glb", dog))
+        bpy.data.batch_remove(list(bpy.data.actions))
+        bpy.ops.sata.generate_example(example="sneak forward, then jump")
+    fox.name, bpy.context.scene.render.fps = "Fox", 30
+    window.click(bpy.ops.sata.generate)
+    yield
+    window.click(bpy.ops.sata.cancel)
+    yield from window.wait()
+    facts["after_cancel"] = bpy.data.actions.keys()
+    window.click(bpy.ops.sata.generate)
+    yield from window.wait()
+    facts["takes"] = [outcome.action for outcome in window.status.outcomes]
+    bpy.context.scene.frame_set(20)
+    window.look(fox.matrix_world @ fox.pose.bones[1].head, 5)
+    yield from window.picture("generate")
+    window.click(bpy.ops.sata.copy_diagnostics)
+    facts["copied"] = "Device: C" in bpy.context.window_manager.clipboard
+    with window.context():
+        window.area.type = "PREFERENCES"
+    bpy.context.preferences.active_section, bpy.context.window_manager.addon_search = (
+        "ADDONS",
+        "SATA",
+    )
+    bpy.ops.preferences.addon_expand(module=scenes.ADDON)
+    yield from window.picture("preferences")
+
+
 def preview_speed(window, facts):
     """For the benchmark: the preview, and then its bake, in the same window."""
     yield from _blending(window, _skinned)
-    scene = bpy.context.scene
+    scene, view = bpy.context.scene, window.area.spaces.active
+    # Drawn in software, the grid and antialiasing alone would take longer than a frame.
+    view.overlay.show_overlays = view.show_gizmo = view.show_region_ui = False
+    bpy.context.preferences.system.viewport_aa = "OFF"
 
     def milliseconds(change, values):
         """Until the mesh has its new shape, and only drawing is left."""
