@@ -14,14 +14,14 @@ from typing import Annotated, Any
 import numpy as np
 import tyro
 from tqdm import tqdm
-from tyro.conf import OmitArgPrefixes, arg
+from tyro.conf import arg
 
 from .backend.filing.blender import Blender
 from .backend.filing.folders import retarget_folder
 from .backend.filing.reading import Choice, is_bvh, load_annotations
 from .backend.filing.writing import Done, Writer, check_out
+from .backend.research import bench, evaluate, train
 from .backend.sizes import ModelName
-from .backend.training.schedule import Settings
 from .errors import SataError
 from .motion.description import describe as describe_joints
 from .motion.options import Options, RootMotion
@@ -259,76 +259,6 @@ def describe(rig: Path, /, annotations: Path | None = None, armature: str | None
             table.writerow([row.bone, role.side, role.chain, row.sentence, *place, row.origin])
         if row.doubt:
             print(f"Check {row.bone}: {row.doubt}", file=sys.stderr)
-
-
-def train(settings: OmitArgPrefixes[Settings]) -> None:
-    """Train the network, on CUDA where there is one."""
-    from .backend.training.loop import train as run
-
-    done = run(settings)
-    rest = "" if done >= settings.steps else " Run the same command again to carry on."
-    print(f"Trained {done} of {settings.steps} steps into {settings.out}.{rest}")
-
-
-def evaluate(
-    data: Path,
-    splits: tuple[str, ...] = ("test-clip", "test-rig"),
-    frames: int = 240,
-    model: ModelName | None = None,
-    weights: Path = WEIGHTS,
-    sheet: Path = Path("contact-sheet.png"),
-    generator: bool = False,
-) -> None:
-    """Score the network, the product and the baselines, and print the tables.
-
-    Args:
-        data: A corpus folder.
-        splits: The splits to score. Tune on valid only.
-        frames: Use at most this many frames of each clip.
-        model: The size of the network. The default is full on CUDA, and else compact.
-        weights: A folder of weights, as `sata train` writes it.
-        sheet: Where to draw a contact sheet of the reconstructions.
-        generator: Score text to motion instead.
-    """
-    from .backend.evaluation import evaluate as run
-    from .backend.network import Network
-
-    network = Network(weights, model)
-    if not generator:
-        print(run(data, splits, network, frames, sheet))
-        return
-    from .backend.evaluation.generation import Maker, evaluate_generator
-    from .backend.generation.author import Author
-    from .backend.text.embeddings import console_embedder
-
-    print(evaluate_generator(data, splits, Maker(Author(weights), network, console_embedder())))
-
-
-def bench(
-    targets: tuple[str, ...] = ("rigify",),
-    /,
-    source: Path | None = None,
-    frames: int = 1000,
-    model: ModelName | None = None,
-    weights: Path = WEIGHTS,
-    network_only: bool = False,
-) -> None:
-    """Time each step of a retarget in Blender, beside `nla.bake` and the device's own speed.
-
-    Args:
-        targets: Files with a skeleton. "rigify" is Rigify's human, as generated.
-        source: A BVH file, which is played to and fro. The default is a generated walk.
-        frames: How many, at 30 fps.
-        model: The size of the network. The default is full on CUDA, and else compact.
-        weights: A folder of weights, as `sata train` writes it.
-        network_only: Time only the network, which needs no Blender.
-    """
-    if frames < 2:
-        raise SataError("A benchmark needs at least 2 frames.")
-    from .backend.bench import bench as run
-    from .backend.network import Network
-
-    print(run(() if network_only else targets, source, frames, Network(weights, model)))
 
 
 def main() -> None:

@@ -20,8 +20,8 @@ WIDTH, LEVELS, CODES = 256, 6, 1024
 LEAD_IN = 6  # steps before the first frame, to build it up from nothing
 ORDER, TAPS = 3, 7  # the points that predict the next, and those that make one latent
 _FIRST_SCALE, _LEAST_SCALE, _ADAPTING = 8.0, 0.035, 0.6
-_SHAPING = 0.3  # of each error is asked of the next step, which moves it to where TAPS remove it
-_BEAM = 16
+_SHAPING = 0.5  # of each error is asked of the next step, which moves it to where TAPS remove it
+_BEAM = 128
 
 
 def with_lead_in(frames: Tensor) -> Tensor:

@@ -39,7 +39,7 @@ def evaluate(data: Path, splits: Sequence[str], network: Network, frames: int, s
             kinds = ["humans"] if plan == "biped" else ["creatures", plan]
             for title, method, figures in trials.run(is_human=plan == "biped"):
                 scores.add(title, split, kinds, method, figures)
-            tokens += [trials.tokens[1][0]] if tokenizer else []
+            tokens += [] if trials.tokens is None else [trials.tokens[0]]
             if entry.action in ("walk", "swim", "fly") and f"{plan}: truth" not in pictures:
                 pictures |= {f"{plan}: truth": trials.truth, f"{plan}: raw": trials.rebuilt}
     if not scores.tables:

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn import functional
 
 from ...motion import metrics, quat
 from ...motion.arrays import LEVEL, UP, Floats
@@ -38,7 +37,7 @@ class Trials:
         self, motion: Motion, network: Network, rng: Generator, tokenizer: Tokenizer | None = None
     ) -> None:
         self.motion, self.network, self.rng, self.tokenizer = motion, network, rng, tokenizer
-        self.tokens: dict[int, Tensor] = {}  # [1, steps, levels], by the steps in a frame
+        self.tokens: Tensor | None = None  # [1, steps, levels], once it has run
         self._latents: Floats | None = None
         self._decoded: dict[Body, Poses] = {}
         raw = self._transfer(motion.body, raw=True)
@@ -68,14 +67,10 @@ class Trials:
             self._decoded[body] = self.network.decode(self._latents, body)
         return self._decoded[body]
 
-    def _run_tokens(self, tokenizer: Tokenizer, rate: int, _poses: Poses, body: Body) -> Poses:
-        """`rate` is the steps of tokens in a frame. The paper has one."""
-        if rate not in self.tokens:
-            latents = torch.from_numpy(self._latents)[None, None]
-            size = (latents.shape[2] - 1) * rate + 1, latents.shape[3]
-            latents = functional.interpolate(latents, size, mode="bicubic", align_corners=True)
-            self.tokens[rate] = tokenizer.encode(latents[0])
-        return self.network.decode(tokenizer.decode(self.tokens[rate])[0, ::rate].numpy(), body)
+    def _run_tokens(self, tokenizer: Tokenizer, _poses: Poses, body: Body) -> Poses:
+        if self.tokens is None:
+            self.tokens = tokenizer.encode(torch.from_numpy(self._latents)[None])
+        return self.network.decode(tokenizer.decode(self.tokens)[0].numpy(), body)
 
     def _transfer(self, body: Body, *, raw: bool = False) -> Transfer:
         return transfer(self.motion, body, self._run_network, options=Options(raw))
@@ -94,8 +89,7 @@ class Trials:
         mean = quat.mul(yaw, quat.mean(quat.relative(yaw, truth.turns)))
         methods = {"raw network": raw.motion.frames(raw.kept)}
         if self.tokenizer:
-            for name, rate in (("raw, RVQ", 1), ("raw, RVQ at twice the rate", 2)):
-                methods[name] = self._raw(body, partial(self._run_tokens, self.tokenizer, rate))
+            methods["raw, RVQ"] = self._raw(body, partial(self._run_tokens, self.tokenizer))
         return methods | {
             "product": product.motion.frames(product.kept),
             "rotation copy": self._copied(body),

@@ -16,7 +16,7 @@ from ..network import Network
 from ..tokens import LEAD_IN, ORDER, Tokenizer, Trail, neighbours, with_lead_in
 from .latents import Encoded, trust
 
-_CLIPS, _FRAMES = 96, 40
+_CLIPS, _FRAMES, _LAST_BATCHES = 96, 40, 30
 _PROBES, _PROBE_FRAMES = 48, 64
 _HUMAN_SHARE = 0.65
 _REFIT = 0.04  # the share of each step's own solution in the linear maps
@@ -79,11 +79,22 @@ class Fitter:
             self._refit(latents, goals, points, _REFIT)
             return {"miss": miss, "commitment": self.tokenizer.commit(news)}
 
+    def finish(self, rng: Generator) -> None:
+        """The filter once more, from many clips at once and the better tokens of a real search."""
+        latents = self._windows(self.clips, rng, _LAST_BATCHES)
+        goals = with_lead_in(self.tokenizer.to_points(latents))
+        points = torch.cat([self.tokenizer.track(some, 4)[1] for some in goals.split(2 * _CLIPS)])
+        misses = (points - goals).norm(dim=2, keepdim=True).mean(dim=1, keepdim=True)
+        self._refit_filter(latents, points, misses**-0.5, 1)
+
     def _refit(self, latents: Tensor, goals: Tensor, points: Tensor, share: float) -> None:
         tokenizer, weights = self.tokenizer, (_paces(goals) + 0.35) ** -0.5
         before = points[:, LEAD_IN - ORDER : -1].unfold(1, ORDER, 1).mT.flatten(2)
         _move(tokenizer.predictor, weights * before, weights * goals[:, LEAD_IN:], share)
-        back = tokenizer.to_latents
+        self._refit_filter(latents, points, weights, share)
+
+    def _refit_filter(self, latents: Tensor, points: Tensor, weights: Tensor, share: float) -> None:
+        back = self.tokenizer.to_latents
         both = torch.cat([back.weight.T, back.bias[None]])
         _move(
             both,
@@ -114,6 +125,6 @@ def _paces(points: Tensor) -> Tensor:
 def _move(linear: Tensor, inputs: Tensor, outputs: Tensor, share: float) -> None:
     """Take a linear map a share of the way to the least-squares one, where the data says so."""
     inputs, outputs = inputs.flatten(0, 1), outputs.flatten(0, 1)
-    gram = (inputs.T @ inputs).double()
-    gram.diagonal().add_(1e-5 * gram.diagonal().mean())
+    gram = torch.stack([some.T @ some for some in inputs.split(4096)]).double().sum(dim=0)
+    gram.diagonal().add_(2e-6 * gram.diagonal().mean())
     linear += share * torch.linalg.solve(gram, (inputs.T @ (outputs - inputs @ linear)).double())

@@ -55,7 +55,9 @@ class TokenCourse(_OnLatents):
     def losses(self, batch: Random) -> dict[str, Tensor]:
         return self.fitter.step(batch)
 
-    def save(self, _step: int, /) -> dict[str, float]:
+    def save(self, step: int, /) -> dict[str, float]:
+        if step == self.settings.steps:
+            self.fitter.finish(np.random.default_rng(self.settings.seed))
         self._bring()
         self.fitter.tokenizer.save(self.settings.out, self.settings.model, self.title)
         return {}
