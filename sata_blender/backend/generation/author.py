@@ -1,7 +1,8 @@
 """Turns a prompt into a clip on a performer: the target itself, or a stand-in human."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from ...motion import arrays, quat
 from ...motion.arrays import Floats, Ints, ramp, runs
-from ...motion.body import Motion
+from ...motion.body import Body, Motion
 from ...motion.options import Options
 from ...motion.pacing import paced_by_feet
 from ...motion.poses import NETWORK_FPS, Poses, from_network_rate, to_motion
@@ -26,6 +27,7 @@ from ..sizes import SIZES
 from ..text.embeddings import Embedder
 from ..tokens import Tokenizer
 from ..weights import fingerprint
+from .audition import MOST_DRAWS, PASSABLE, clarity
 from .files import generator_file, load_generator
 from .model import FRAMES_A_STEP
 from .sampling import draw_tokens
@@ -45,6 +47,7 @@ class Step:
     condition: Tensor
     kind: str
     way: str
+    is_once: bool
     is_far: bool
     plans: list[str]  # that have shown it, the best first
 
@@ -77,14 +80,25 @@ class Author:
         *,
         raw: bool = False,
     ) -> Take:
-        """It starts on frame 1, and faces as the target does."""
+        """It starts on frame 1, and faces as the target does. `raw` is the first draw, as it is."""
         steps = self.understand(prompt, embed)
+        ends, rng = self._ends(prompt, steps), torch.Generator().manual_seed(prompt.seed)
+        starts = np.r_[0, ends[:-1] - _JOIN_FRAMES // 2].clip(min=0)
+        counts = np.minimum(ends + _JOIN_FRAMES // 2, ends[-1]) - starts
         is_own = all(target.body.plan in step.plans for step in steps)
-        wanted = target.body.plan if is_own else HUMAN
-        plans = [wanted if wanted in step.plans else step.plans[0] for step in steps]
-        performer = stand_in() if HUMAN in plans else target
-        ends = self._ends(prompt, steps)
-        latents = self._latents(prompt.seed, steps, plans, ends, progress)
+        # Its own kind performs if it can, and does it plainly. Else a human does.
+        for wanted in dict.fromkeys([target.body.plan if is_own else HUMAN, HUMAN]):
+            plans = [wanted if wanted in step.plans else step.plans[0] for step in steps]
+            performer, drawn = stand_in() if HUMAN in plans else target, []
+            for step, plan, frames, end in zip(steps, plans, counts, ends, strict=True):
+                progress((end - frames / 2) / ends[-1])
+                draw = partial(self._draw, rng, step, plan, frames)
+                drawn.append((1.0, draw()) if raw else self._audition(draw, step, performer.body))
+            if min(score for score, _ in drawn) >= PASSABLE or not all(
+                HUMAN in s.plans for s in steps
+            ):
+                break
+        latents = _joined([own for _, own in drawn], starts)
         poses = self.network.decode(latents, performer.body)
         poses = poses if raw else _on_course(paced_by_feet(poses, NETWORK_FPS), steps, ends)
         frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
@@ -111,7 +125,9 @@ class Author:
             alike = [plans for label, plans in words.shown.items() if label.split()[0] == kind]
             plans = words.shown.get(f"{kind} {way}".strip()) or next(iter(alike), words.plans)
             plans = plans[:1] if kind == OTHER else plans
-            steps.append(Step(text, condition, kind, way, beliefs[kind] < _SURE, plans))
+            steps.append(
+                Step(text, condition, kind, way, kind in words.once, beliefs[kind] < _SURE, plans)
+            )
         return steps
 
     def _ends(self, prompt: Prompt, steps: list[Step]) -> Ints:
@@ -120,31 +136,35 @@ class Author:
         seconds = np.cumsum(usual) * (prompt.seconds / usual.sum() or 1)
         return (seconds * NETWORK_FPS).round().astype(int) + 1
 
+    def _audition(self, draw: Callable[[], Floats], step: Step, body: Body) -> tuple[float, Floats]:
+        """The first draw that will do, or else the best, with its `clarity`."""
+        tried: list[tuple[float, Floats]] = []
+        while len(tried) < MOST_DRAWS and not (tried and tried[-1][0] >= 1):
+            poses = self.network.decode(latents := draw(), body)
+            tried.append((clarity(poses, step.kind, step.way), latents))
+        return max(tried, key=lambda each: each[0])
+
     @torch.inference_mode()
-    def _latents(
-        self, seed: int, steps: list[Step], plans: list[str], ends: Ints, progress: Progress
-    ) -> Floats:
-        """[F, latent]. Each step is drawn apart, and fades into the next."""
-        words, rng = self.generator.vocabulary, torch.Generator().manual_seed(seed)
-        whole = np.zeros((ends[-1], self.network.model.size.latent))
-        starts = [0, *(ends[:-1] - _JOIN_FRAMES // 2).clip(min=0)]
-        for step, plan, start, stop in zip(
-            steps, plans, starts, ends + _JOIN_FRAMES // 2, strict=True
-        ):
-            progress(start / ends[-1])
-            part = whole[start:stop]
-            condition = step.condition, words.plans.index(plan), step.kind in words.once
-            count = len(part) // FRAMES_A_STEP + 3
-            tokens = draw_tokens(self.generator, self.tokenizer, condition, count, rng)
-            drawn = _at_network_rate(self.tokenizer.decode(tokens[None])[0].numpy())[: len(part)]
-            share = ramp(np.arange(len(part)), 0, _JOIN_FRAMES)[:, None] if start else 1
-            part += share * (drawn - part)
-        return whole
+    def _draw(self, rng: torch.Generator, step: Step, plan: str, frames: int) -> Floats:
+        """Latents [frames, n] at the network's rate."""
+        words = self.generator.vocabulary
+        condition = step.condition, words.plans.index(plan), step.is_once
+        tokens = draw_tokens(
+            self.generator, self.tokenizer, condition, frames // FRAMES_A_STEP + 3, rng
+        )
+        latents = self.tokenizer.decode(tokens[None])[0].numpy()
+        return arrays.smooth(arrays.sample(latents, np.arange(frames) / FRAMES_A_STEP), 0.8)
 
 
-def _at_network_rate(latents: Floats) -> Floats:
-    times = np.arange(len(latents) * FRAMES_A_STEP) / FRAMES_A_STEP
-    return arrays.smooth(arrays.sample(latents, times), 0.8)
+def _joined(parts: list[Floats], starts: Ints) -> Floats:
+    """Each step fades into the next where they overlap."""
+    whole = parts[0]
+    for part, start in zip(parts[1:], starts[1:], strict=True):
+        leaving, arriving = whole[start:], part[: len(whole) - start]
+        share = ramp(np.linspace(0, 1, len(leaving)), 0, 1)[:, None]
+        fade = leaving + share * (arriving - leaving)
+        whole = np.concatenate([whole[:start], fade, part[len(fade) :]])
+    return whole
 
 
 def _on_course(poses: Poses, steps: list[Step], ends: Ints) -> Poses:
@@ -152,7 +172,7 @@ def _on_course(poses: Poses, steps: list[Step], ends: Ints) -> Poses:
     root = poses.root.copy()
     for step, part in zip(steps, np.split(root, ends[:-1]), strict=True):
         if step.way not in SIDES and step.kind not in _FREE_TO_TURN:
-            part[:, 0] -= part[:, 0].mean()
+            part[:, 0] = part[:, 0] - part[:, 0].mean() if step.is_once else 0
     return replace(poses, root=root)
 
 

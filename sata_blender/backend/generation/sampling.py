@@ -6,8 +6,8 @@ from torch import Tensor
 from ..tokens import LEAD_IN, Tokenizer, Trail, nearest, spell
 from .model import DRAWN_LEVELS, STEPS, Generator
 
-GUIDANCE = 2.0
-_TEMPERATURES = (0.8, 0.6, 0.4)  # of the levels that are drawn
+_GUIDANCE, _LAST_GUIDANCE = 3.0, 1.5  # of the tokens that are drawn, and of the point for the rest
+_TEMPERATURES = (1.0, 0.8, 0.6)  # of the levels that are drawn
 
 
 @torch.inference_mode()
@@ -38,7 +38,8 @@ def draw_tokens(
                 )
                 more = _draw(logits, _TEMPERATURES[level], rng)
             else:
-                more = nearest(codebooks[level:], (point[:1] - spelled) / trail.scale, beam=8)[0]
+                left = torch.lerp(point[1:], point[:1], _LAST_GUIDANCE) - spelled
+                more = nearest(codebooks[level:], left / trail.scale, beam=8)[0]
             own = torch.cat([own, more])
             spelled = trail.expected + trail.scale * spell(codebooks, own)
         tokens.append(own)
@@ -49,5 +50,5 @@ def draw_tokens(
 def _draw(logits: Tensor, temperature: float, rng: torch.Generator) -> Tensor:
     """Guidance chooses among the likely tokens. Alone, it would also favour very unlikely ones."""
     heard, deaf = logits
-    guided = torch.lerp(deaf, heard, GUIDANCE).masked_fill(heard < heard.max() - 4, -torch.inf)
+    guided = torch.lerp(deaf, heard, _GUIDANCE).masked_fill(heard < heard.max() - 4, -torch.inf)
     return torch.multinomial((guided / temperature).softmax(dim=0), 1, generator=rng)

@@ -16,7 +16,9 @@ FRAMES = 88
 _BEFORE_THE_CUE = 30
 _STRAIGHT, _TURNED = 0.4, 0.8  # radians in a stretch
 _SLOW_AND_FAST = {"walk": (0.85, 1.7), "run": (2.4, 4.3)}  # of a human, in strides a second
-_MAIN = {"walk": 3, "run": 3, "jump": 4, "idle": 0.8, "attack": 2, "turn": 2, "sneak": 2, OTHER: 1}
+# How much more often some kinds are drawn: those that are asked for most, or are hard to learn.
+_MAIN = {"walk": 2, "run": 2.5, "jump": 3, "idle": 0.8, "attack": 5, "turn": 2, "sneak": 2}
+_MAIN |= dict.fromkeys(("punch", "kick", "bite", "die", "sit", "wave"), 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ def stretches(clips: list[Encoded]) -> tuple[list[Stretch], Floats]:
         [
             weight
             * totals[each.label, each.clip.plan] ** -0.6
+            * (1 if each.clip.plan == "biped" else 1.5)
             * _MAIN.get(each.label.kind, 1) ** (0.3 if each.label.way else 1)
             for each, weight in zip(found, weights, strict=True)
         ]

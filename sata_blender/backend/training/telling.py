@@ -1,7 +1,7 @@
 """The generator's lessons: stretches of tokens, each under one of its wordings."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from ..generation.vocabulary import OTHER, UNKNOWN, Vocabulary
 from ..text.embeddings import Embedder
 from ..tokens import LEAD_IN, Tokenizer, Trail, nearest, spell
 from .captions import KINDS, WAYS, Label, wordings
+from .dataset import CRUDE_SOURCES
 from .latents import Encoded, trust
 from .stretches import Stretch, stretches
 
@@ -157,10 +158,13 @@ def _caption(stretch: Stretch) -> str:
 
 
 def _shown(found: list[Stretch], trusted: dict[Encoded, float]) -> dict[str, list[str]]:
-    amounts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    """A crude clip teaches, but does not vouch for its body plan."""
+    amounts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for label, clip in dict.fromkeys((each.label, each.clip) for each in found):
-        amounts[" ".join(label).strip()][clip.plan] += trusted[clip]  # type: ignore[assignment]
-    return {
-        label: [plan for i, (plan, n) in enumerate(plans.most_common()) if n >= _ENOUGH or not i]
-        for label, plans in amounts.items()
-    }
+        worth = trusted[clip] * (0.01 if clip.entry.source in CRUDE_SOURCES else 1)
+        amounts[" ".join(label).strip()][clip.plan] += worth
+    shown = {}
+    for name, plans in amounts.items():
+        best, *others = sorted(plans, key=plans.__getitem__, reverse=True)
+        shown[name] = [best, *(plan for plan in others if plans[plan] >= _ENOUGH)]
+    return shown
