@@ -117,19 +117,27 @@ def test_swapping_two_limbs_sentences_swaps_their_motion(network):
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize(
+    ("device", "half", "cm"),
+    [
+        ("cpu", torch.bfloat16, 0.3),
+        ("cpu", torch.float16, 0.1),
+        pytest.param("cuda", torch.float16, 0.1, marks=needs_cuda),
+    ],
+)
 @pytest.mark.parametrize("name", ["compact", "full"])
-def test_half_precision_agrees_with_the_processors_full_one(device, name):
-    """Within 0.1 cm on average and 1 cm at most, on a body of 170."""
+def test_half_precision_agrees_with_the_processors_full_one(device, half, cm, name):
+    """Within `cm` on average and ten times that at most, on a body of 170."""
     poses, ends = walking(human(), cycles=1), []
-    for place, precision in (("cpu", torch.float32), (device, torch.float16)):
+    for place, precision in (("cpu", torch.float32), (device, half)):
         network = Network(name=name)
-        network.device, network.precision = torch.device(place), precision
+        network.device, network.only_precision = torch.device(place), precision
         network.model.to(place)
         ends.append(network(poses, Rig.of(dog()).body).ends)
     misses = 170 * np.linalg.norm(ends[0] - ends[1], axis=-1)
-    assert 0 < misses.mean() < 0.1
-    assert misses.max() < 1
+    print(f"{misses.mean():.2f} cm on average, {misses.max():.2f} at most")
+    assert 0 < misses.mean() < cm
+    assert misses.max() < 10 * cm
 
 
 def test_batches_shrink_until_they_fit_in_the_memory(network):

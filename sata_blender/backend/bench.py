@@ -1,7 +1,6 @@
 """`sata bench`: where a click's time goes, and how close the network comes to the device."""
 
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -57,25 +56,19 @@ def _source(path: Path | None, frames: int) -> Clip:
 
 
 def _network_table(clip: Clip, network: Network) -> str:
-    poses, body, times = prepare(Rig.of(clip).read(clip)), Rig.of(human()).body, []
+    """In the precision that a click uses, and in full precision, each against its own best."""
+    poses, body, rows = prepare(Rig.of(clip).read(clip)), Rig.of(human()).body, []
+    precisions = dict.fromkeys([network.precision(len(clip)), torch.float32])
     with FlopCounterMode(display=False) as counter:
         network(poses, body)
-    for _ in range(4):
-        began = time.perf_counter()
-        network(poses, body)
-        times.append(time.perf_counter() - began)
-    seconds, most = min(times), matrix_throughput(network.device, network.precision)
-    speed = counter.get_total_flops() / seconds
-    header = [
-        "model",
-        "device",
-        "threads",
-        "precision",
-        "seconds",
-        "GFLOP/s",
-        "matrix GFLOP/s",
-        "share",
-    ]
-    where = device_name(network.device), str(torch.get_num_threads()), str(network.precision)[6:]
-    speeds = f"{seconds:.3f}", f"{speed / 1e9:.0f}", f"{most / 1e9:.0f}", f"{speed / most:.0%}"
-    return table("The network alone, human to human", header, [[network.name, *where, *speeds]])
+    for precision in precisions:
+        network.only_precision = precision
+        for _ in range(4):
+            network(poses, body)
+        seconds, most = min(list(network.laps)[-4:]), matrix_throughput(network.device, precision)
+        speed = counter.get_total_flops() / seconds
+        speeds = f"{speed / 1e9:.0f}", f"{most / 1e9:.0f}", f"{speed / most:.0%}"
+        rows.append([str(precision).removeprefix("torch."), f"{seconds:.3f}", *speeds])
+    where = f"{network.name} on {device_name(network.device)}, {torch.get_num_threads()} threads"
+    header = ["precision", "seconds", "GFLOP/s", "matrix GFLOP/s", "share"]
+    return table(f"The network alone, human to human: {where}", header, rows)

@@ -17,7 +17,7 @@ from ..motion.arrays import Floats, unit
 from ..motion.body import Body
 from ..motion.poses import Poses
 from ..paths import WEIGHTS
-from .devices import best_device
+from .devices import best_device, training_precision
 from .graphs import Graphs, PoseTensors, to_device
 from .lexicon import Lexicon
 from .model import OVERLAP, WINDOW
@@ -26,6 +26,7 @@ from .weights import has_model, load_model
 
 Progress = Callable[[float], None]
 _TOKENS_AT_ONCE = {"cpu": 4_000, "cuda": 120_000}
+_LONG_CLIP = 600  # frames
 _FASTEST = 15.0  # strides or radians a second; a teleport must not reach the network
 
 
@@ -45,7 +46,7 @@ class Network:
         self.name = name or _usual_model(folder, self.device)
         self.model = load_model(folder, self.name).to(self.device)
         self.lexicon, self.tokens_at_once = Lexicon.load(folder), _TOKENS_AT_ONCE[self.device.type]
-        self.precision = torch.float16 if self.device.type == "cuda" else torch.float32
+        self.only_precision: torch.dtype | None = None  # in place of the usual choice
         self.laps: deque[float] = deque(maxlen=8)  # the seconds that its last calls took
 
     def __call__(self, poses: Poses, target: Body, progress: Progress = _unwatched) -> Poses:
@@ -54,6 +55,12 @@ class Network:
         decoded = self._decode(latents, target, lambda done: progress(0.5 + done / 2))
         self.laps.append(time.perf_counter() - began)
         return decoded
+
+    def precision(self, frames: int) -> torch.dtype:
+        """bfloat16 is coarse, so a CPU uses it only where it saves time that one would notice."""
+        if self.only_precision or self.device.type == "cuda":
+            return self.only_precision or torch.float16
+        return training_precision(self.device) if frames >= _LONG_CLIP else torch.float32
 
     def changed_by(self, changes: dict[str, Tensor]) -> "Network":
         """A copy, with these added to its weights."""
@@ -128,11 +135,11 @@ class Network:
         total, weights = fade.new_zeros(frames, width), fade.new_zeros(frames, 1)
         # The last window ends on the last frame.
         firsts = edge.new_tensor([*range(0, frames - size, self.window - OVERLAP), frames - size])
-        done, is_half = 0, self.precision != torch.float32
+        done, precision = 0, self.precision(frames)
         while done < len(firsts):
             rows = firsts[done : done + max(1, self.tokens_at_once // (size * bones)), None] + edge
             try:
-                with torch.autocast(self.device.type, self.precision, enabled=is_half):
+                with torch.autocast(self.device.type, precision, precision != torch.float32):
                     results = run(rows)
             except torch.OutOfMemoryError as error:
                 if len(rows) == 1:

@@ -45,11 +45,8 @@ class Solver:
         self._find, self._frames, armature = find, len(clip), find()[0]
         self._rest, layout = Rest(armature), bones.layout
         self._links = {name: link for name, link in layout.links.items() if link.leader in driven}
-        body = body_goals(bones, self._rest, clip)
+        self._layout, self._whole_body = layout, (body := body_goals(bones, self._rest, clip))
         self._body = {link.leader: body[link.leader] for link in layout.links.values()}
-        self._goals = {
-            name: control_goal(self._rest, body, name, link) for name, link in layout.links.items()
-        }
         self._chords = {
             name: unit(chord(self._rest, body, link))
             for name, link in self._links.items()
@@ -69,6 +66,12 @@ class Solver:
         self._outside = _outside_constraints(armature, involved)
         self._is_plain = not any(armature.pose.bones[name].constraints for name in involved)
         self._correctable = _correctable(armature, set(self._links))
+
+    @cached_property
+    def _goals(self) -> dict[str, Pose]:
+        """Not in `__init__`, which is one pause of the window already."""
+        links = self._layout.links.items()
+        return {n: control_goal(self._rest, self._whole_body, n, link) for n, link in links}
 
     def solve(self) -> Generator[float, None, Keys]:
         """Yields the share done of each pass that Blender has to make over the frames."""
@@ -145,6 +148,7 @@ class Solver:
 
     def _observe(self, frames: Ints) -> Generator[float, None, dict[str, Pose]]:
         """The poses that Blender makes of the keys as they stand."""
+        yield 0.0
         names, rest = list(self._body | self._goals), self._rest
         yield 0.0
         keys = [channel.at(frames) for channel in self.channels()]

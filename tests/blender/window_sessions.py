@@ -296,9 +296,11 @@ def preview_speed(window, facts):
     """For the benchmark: the preview, and then its bake, in the same window."""
     yield from _blending(window, _skinned)
     scene, view = bpy.context.scene, window.area.spaces.active
-    # Drawn in software, the grid and antialiasing alone would take longer than a frame.
+    # Drawn in software, the mesh, the grid and antialiasing would take longer than a frame.
     view.overlay.show_overlays = view.show_gizmo = view.show_region_ui = False
     bpy.context.preferences.system.viewport_aa = "OFF"
+    for each in scene.objects:  # the mesh is still deformed, to find its bounds
+        each.display_type = "BOUNDS"
 
     def milliseconds(change, values):
         """Until the mesh has its new shape, and only drawing is left."""

@@ -16,7 +16,6 @@ from ...motion.corpus import Entry
 from ...motion.loops import cycle_length
 from ...motion.poses import NETWORK_FPS, Poses
 from .. import tensor_files
-from ..devices import fast_precision
 from ..network import Network
 from ..weights import fingerprint
 from .dataset import CRUDE_SOURCES, prepare, read_clips
@@ -85,9 +84,7 @@ def _encode(data: Path, network: Network) -> Iterator[Encoded]:
             cycle = round(cycle_length(motion) * NETWORK_FPS / motion.fps)
             poses = prepare(motion)
             for side in (poses, poses.mirrored()):
-                with fast_precision(network.device):
-                    latents = network.encode(side)
-                curves = latents, side.root, _clearance(side)
+                curves = network.encode(side), side.root, _clearance(side)
                 yield Encoded(
                     entry,
                     entry.body_plan or rig.body.plan,

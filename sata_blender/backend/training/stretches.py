@@ -8,7 +8,6 @@ import numpy as np
 
 from ...motion.arrays import Floats, length, smooth
 from ...motion.poses import NETWORK_FPS
-from ..generation.vocabulary import OTHER
 from .captions import KINDS, Kind, Label, kinds_of
 from .latents import Encoded, trust
 
