@@ -15,7 +15,7 @@ from ..scene.tasks import Handle, Task, staged
 from . import late
 from .joints import active_armature, surveyed
 from .running import LongOperator, QuickOperator, can_run
-from .settings import backend, preferences
+from .settings import backend, check_online, preferences
 
 WHAT_IS_SENT = (
     "The bones' names, parents and places, and a line drawing of the skeleton, go to Google. "
@@ -57,8 +57,7 @@ def _key(context: Context) -> str:
 
 def check_gemini(context: Context) -> None:
     annotating.check_editable(active_armature(context))
-    if not bpy.app.online_access:
-        raise SataError("Allow online access in Preferences > System > Network.")
+    check_online()
     _key(context)
 
 

@@ -14,7 +14,7 @@ from ..paths import PACKAGE
 from ..scene.tasks import Task, staged
 from . import late
 from .running import LongOperator, QuickOperator, status
-from .settings import backend
+from .settings import backend, check_online
 
 
 def has_cuda(context: Context) -> bool:
@@ -28,8 +28,7 @@ def check_gpu(context: Context) -> None:
         raise SataError("The Backend Python decides: install a CUDA build of PyTorch there.")
     if not late.cuda_pins():
         raise SataError("There is no CUDA download for this platform: set a Backend Python.")
-    if not bpy.app.online_access:
-        raise SataError("Allow online access in Preferences > System > Network.")
+    check_online()
 
 
 def device() -> str:

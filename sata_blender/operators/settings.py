@@ -71,6 +71,11 @@ def preferences(context: Context) -> Any:
     return context.preferences.addons[ADDON].preferences
 
 
+def check_online() -> None:
+    if not bpy.app.online_access:
+        raise SataError("Allow online access in Preferences > System > Network.")
+
+
 def t5_source(context: Context) -> "late.T5Source":
     folder = bpy.path.abspath(preferences(context).t5_folder) or os.environ.get("SATA_T5", "")
     cache = bpy.utils.extension_path_user(ADDON, path="embeddings")

@@ -5,6 +5,7 @@ import numpy as np
 from ...motion.arrays import length
 from ...motion.pacing import paced_by_feet
 from ...motion.poses import NETWORK_FPS, Poses
+from ...motion.roles import SIDES
 
 MOST_DRAWS, PASSABLE = 5, 0.6
 _STRIKES = ("attack", "punch", "slash", "throw", "bite")
@@ -18,7 +19,7 @@ def clarity(poses: Poses, kind: str, way: str) -> float:
     starts_in_the_air = bool(body.legs) and heights[0].min() > 0.2 * body.stride
     if starts_in_the_air and kind in ("jump", "kick", *_STRIKES, *_SINKS):
         return 0.0
-    if way in ("left", "right"):
+    if way in SIDES:
         turned = poses.root[:, 0].sum() / NETWORK_FPS
         return float(turned if way == "left" else -turned) / 1.1
     if kind in _PACES and not way:

@@ -58,9 +58,7 @@ def stand_in() -> Rig:
 
 
 class Author:
-    """The generator is small and runs step by step, so it stays on the CPU. A seed then gives the
-    same tokens with a GPU and without.
-    """
+    """The generator is small and runs step by step, so it stays on the CPU."""
 
     def __init__(self, folder: Path = WEIGHTS) -> None:
         """Weights that come without a generator use the bundled one, since it hands over a clip."""
