@@ -53,9 +53,11 @@ import sys
 from pathlib import Path
 sys.path += {paths!r}
 from tests.blender.test_window import play
+rigs = "fox", "human", "rigify"
+columns = [play(f"{{rig}}_preview", Path({table!r}).parent, ("640", "480")) for rig in rigs]
 with open({table!r}, "a") as table:
-    for name, value in play("preview_speed", Path({table!r}).parent, ("640", "480")).items():
-        print(f"| {{name}} | {{value:.0f}} |", file=table)
+    for name in columns[0]:
+        print("|", name, *(f"| {{each[name]:.1f}}" for each in columns), "|", file=table)
 """
 _ENABLING = """
 import time, bpy
@@ -71,7 +73,7 @@ _PARTS = {
         _GROWTH,
         CASES,
     ),
-    "preview": (["measure", "value"], _PREVIEW, [(0, 0)]),
+    "preview": (["measure", "fox", "human", "Rigify"], _PREVIEW, [(0, 0)]),
 }
 
 

@@ -17,15 +17,22 @@ LEVEL = np.array([1.0, 1.0, 0.0])
 TINY = 1e-12
 
 
+def joined(*parts: Floats) -> Floats:
+    """`np.stack` on a new last axis, without the overhead that dominates on small arrays."""
+    whole = np.empty((*parts[0].shape, len(parts)), parts[0].dtype)
+    for index, part in enumerate(parts):
+        whole[..., index] = part
+    return whole
+
+
 def dot(a: Floats, b: Floats) -> Floats:
     return np.einsum("...i,...i->...", a, b)
 
 
 def cross(a: Floats, b: Floats) -> Floats:
-    """`np.cross`, without the overhead that dominates on small arrays."""
     ax, ay, az = a[..., 0], a[..., 1], a[..., 2]
     bx, by, bz = b[..., 0], b[..., 1], b[..., 2]
-    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+    return joined(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 def length(vectors: Floats) -> Floats:

@@ -5,7 +5,6 @@ The worker decodes the latents once, on a grid of mixes. Each frame is then look
 
 import json
 from collections.abc import Generator
-from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -22,10 +21,12 @@ from .channels import Channel
 from .client import Backend, worker_for
 from .controls import Solver
 from .job import request_for
+from .posing import set_values, values_of
 from .target import Target
 from .tasks import Handle, scaled
 
-_AT_ONCE = 32  # frames. They cost little more than one does.
+# Frames to work out at once, which cost little more than one does: while Mix changes, and then.
+_FEW, _MANY = 16, 256
 
 
 class Preview:
@@ -33,7 +34,7 @@ class Preview:
         self.scene, self.target = Handle(scene, "scenes"), target
         self.blend, self._table = reply.blend(rig := Rig.of(target.sample)), reply.arrays["table"]
         self._rig, self._driven = rig, {rig.skeleton.names[j] for j in self.blend.driven}
-        self._key: object = None
+        self._span, self._curve, self._dragged = range(0), np.zeros(1), None
         self._channels: list[Channel] = []
         self._ghosts: list[Floats] = []
         self._row, self._frame = 0, scene.frame_current
@@ -48,44 +49,45 @@ class Preview:
     def show(self) -> None:
         scene, armature = self.scene(), self.target.check()
         settings, frame = scene.sata.blend, max(scene.frame_current - scene.frame_start, 0)
-        first = frame - frame % _AT_ONCE
-        curve = mix_curve(settings, scene.frame_start + first + _AT_ONCE)
+        curve = mix_curve(settings, scene.frame_start + _around(frame, _MANY).stop)
         # A keyed slider that is being dragged shows its own value, at the keyed moment.
         is_dragged = len(curve) > 1 and abs(curve[frame] - settings.mix) > 1e-4
-        key = first, curve.tobytes(), settings.mix if is_dragged else None
-        if key != self._key:
-            self._work_out(curve, first, settings.mix if is_dragged else None)
-        self._key, self._row = key, frame - first
+        dragged = settings.mix if is_dragged else None
+        is_new = dragged != self._dragged or not np.array_equal(curve, self._curve)
+        if is_new or frame not in self._span:
+            self._span = _around(frame, _FEW if is_new else _MANY)
+            self._curve, self._dragged = curve, dragged
+            self._work_out()
+        self._row = frame - self._span.start
         if not self._before:
-            self._before = {c.data_path: _value(armature, c.data_path) for c in self._channels}
+            self._before = values_of(armature, [c.data_path for c in self._channels])
             self._frame = scene.frame_current
         if not settings.pose_before:
             settings.pose_before = json.dumps([armature.name, self._before])
         rows = {c.data_path: c.values[min(self._row, len(c.values) - 1)] for c in self._channels}
-        _pose(armature, rows)
-        self._shown = {path: _value(armature, path) for path in rows}
+        set_values(armature, rows)
+        self._shown = values_of(armature, rows)
 
     def is_displaced(self) -> bool:
         """Whether the armature's own action has been played over it, as after an undo."""
-        armature = self.target.check()
-        return any(_value(armature, path) != value for path, value in self._shown.items())
+        return values_of(self.target.check(), self._shown) != self._shown
 
     def hide(self) -> None:
         """Put back the pose that the armature had."""
         scene, before, self._before = self.scene(), self._before, {}
         scene.sata.blend.property_unset("pose_before")
-        _pose(self.target.find(), before)
+        set_values(self.target.find(), before)
         if before and scene.frame_current != self._frame:
             scene.frame_set(scene.frame_current)  # what is animated takes this frame's pose
 
-    def _work_out(self, curve: Floats, first: int, dragged: float | None) -> None:
+    def _work_out(self) -> None:
         blend, rig, render = self.blend, self._rig, self.scene().render
-        fps, frames = render.fps / render.fps_base, np.arange(first + _AT_ONCE)
-        timing = blend.alignment.timing(curve, fps, frames)
-        rows, shown = np.minimum(frames, len(timing.mix) - 1), slice(first, None)
+        fps, frames = render.fps / render.fps_base, np.arange(self._span.stop)
+        timing = blend.alignment.timing(self._curve, fps, frames)
+        rows, shown = np.minimum(frames, len(timing.mix) - 1), slice(self._span.start, None)
         timing = Timing(timing.places[rows], timing.mix[rows])
-        if dragged is not None:
-            timing.mix[shown] = dragged
+        if self._dragged is not None:
+            timing.mix[shown] = self._dragged
         departure = looked_up(self._table, timing.frames(shown), is_loop=blend.alignment.is_loop)
         mixed = blend.mixed(timing, departure, fps, which=shown)
         stays = self.target.wishes.options.root_motion == "in-place"
@@ -96,10 +98,15 @@ class Preview:
         held = [Channel("", "location", np.array([self.target.origin]))] * self.target.is_moved
         self._channels = solver.channels() + held
         self._ghosts = [
-            np.stack([ghost.starts, ghost.ends], axis=2).reshape(_AT_ONCE, -1, 3) * rig.scale
+            np.stack([ghost.starts, ghost.ends], axis=2).reshape(len(clip), -1, 3) * rig.scale
             + rig.home
             for ghost in blend.ghosts(timing.frames(shown), mixed.yaw, motion)
         ]
+
+
+def _around(frame: int, count: int) -> range:
+    first = frame - frame % count
+    return range(first, first + count)
 
 
 def prepare(
@@ -120,19 +127,6 @@ def recover(scene: Any) -> None:
         name, before = json.loads(note)
         scene.sata.blend.property_unset("pose_before")
         if armature := bpy.data.objects.get(name):
-            _pose(armature, before)
+            set_values(armature, before)
             if armature.animation_data and armature.animation_data.action:
                 armature.update_tag(refresh={"TIME"})
-
-
-def _value(armature: Any, path: str) -> list[float]:
-    value = armature.path_resolve(path)
-    return [value] if isinstance(value, float) else list(value)
-
-
-def _pose(armature: Any, values: dict[str, Any]) -> None:
-    for path, value in values.items():
-        owner, _, name = path.rpartition(".")
-        with suppress(ValueError):  # the bone has been renamed or removed
-            holder = armature.path_resolve(owner) if owner else armature
-            setattr(holder, name, value if len(value) > 1 else value[0])

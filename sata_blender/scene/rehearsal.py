@@ -73,8 +73,10 @@ class Rehearsal:
         if not holder:
             return Pose(quat.identity(1), rest.head[name][None])
         riding = rest.riding(name, holder, self.pose(holder))
+        if holder not in self._gains:
+            return riding
         axis = unit(rest.tail[holder] - rest.head[holder])
-        further = self._gains.get(holder, 0) * dot(rest.head[name] - rest.head[holder], axis)
+        further = self._gains[holder] * dot(rest.head[name] - rest.head[holder], axis)
         return Pose(riding.turn, riding.head + quat.rotate(riding.turn, np.outer(further, axis)))
 
     def frame(self, name: str) -> Pose:

@@ -4,6 +4,7 @@ import shutil
 import statistics
 import subprocess
 import time
+from functools import partial
 
 import bpy
 from mathutils import Euler
@@ -12,7 +13,7 @@ from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import LIMBS, RUN, SHARED, in_place, limb_error, six_limbed, walk
 from tools.stage import import_rig, select
 
-from . import scenes
+from . import control_rigs, scenes
 
 
 class Window:
@@ -292,42 +293,64 @@ def generating(window, facts):
     yield from window.picture("preferences")
 
 
-def preview_speed(window, facts):
+def _milliseconds(change, values):
+    """Until the mesh has its new shape, and only drawing is left."""
+    times = []
+    for value in values:
+        began = time.perf_counter()
+        change(value)
+        bpy.context.view_layer.update()
+        times.append(1000 * (time.perf_counter() - began))
+    return times
+
+
+def _frames_drawn_a_second(window, seconds=5):
+    """Each frame counts when the viewport first draws it, so one that is dropped does not."""
+    scene, drawn, space = bpy.context.scene, {}, bpy.types.SpaceView3D
+    scene.frame_set(1)
+    yield from window.wait()
+    counter = space.draw_handler_add(
+        lambda: drawn.setdefault(scene.frame_current, time.perf_counter()) and None,
+        (),
+        "WINDOW",
+        "POST_PIXEL",
+    )
+    window.click(bpy.ops.screen.animation_play)
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        yield
+    window.click(bpy.ops.screen.animation_play)
+    space.draw_handler_remove(counter, "WINDOW")
+    times = sorted(drawn.values())[1:]
+    return (len(times) - 1) / (times[-1] - times[0])
+
+
+def _preview_speed(target, window, facts):
     """For the benchmark: the preview, and then its bake, in the same window."""
-    yield from _blending(window, _skinned)
+    yield from _blending(window, target)
     scene, view = bpy.context.scene, window.area.spaces.active
-    # Drawn in software, the mesh, the grid and antialiasing would take longer than a frame.
-    view.overlay.show_overlays = view.show_gizmo = view.show_region_ui = False
+    view.show_gizmo = view.show_region_ui = view.show_region_toolbar = False
+    view.overlay.show_overlays = False
     bpy.context.preferences.system.viewport_aa = "OFF"
-    for each in scene.objects:  # the mesh is still deformed, to find its bounds
-        each.display_type = "BOUNDS"
-
-    def milliseconds(change, values):
-        """Until the mesh has its new shape, and only drawing is left."""
-        times = []
-        for value in values:
-            began = time.perf_counter()
-            change(value)
-            bpy.context.view_layer.update()
-            times.append(1000 * (time.perf_counter() - began))
-        return times
-
-    def slide(mix):
-        scene.sata.blend.mix = mix
-
-    waits = milliseconds(slide, [step / 30 for step in range(30)])
+    waits = _milliseconds(partial(setattr, scene.sata.blend, "mix"), [n / 30 for n in range(30)])
     facts["slider to posed mesh, median ms"] = statistics.median(waits)
     facts["slider to posed mesh, worst ms"] = max(waits)
-    for what in ("preview", "baked action"):
-        frames = milliseconds(scene.frame_set, [1 + frame % 64 for frame in range(128)])
+    for frame, scene.sata.blend.mix in ((1, 0), (150, 1)):
+        scene.sata.blend.keyframe_insert("mix", frame=frame)
+    for what in ("preview", "bake"):
+        frames = _milliseconds(scene.frame_set, range(1, 129))
         facts[f"{what}, mean ms to pose a frame"] = statistics.mean(frames)
-        scene.frame_set(1)
-        window.click(bpy.ops.screen.animation_play)
-        began = time.perf_counter()
-        while time.perf_counter() < began + 3:
-            yield
-        played = (scene.frame_current - 1) / (time.perf_counter() - began)
-        facts[f"{what}, frames a second with drawing"] = played
-        window.click(bpy.ops.screen.animation_play)
+        # Without a graphics card, drawing a mesh may take longer than a frame. Its bounds do
+        # not, and it is still deformed to find them.
+        for shown in ("BOUNDS", "SOLID"):
+            for each in scene.objects:
+                each.display_type = shown
+            rate = yield from _frames_drawn_a_second(window)
+            facts[f"{what}, frames a second as {shown.lower()}"] = rate
         window.click(bpy.ops.sata.blend_bake)
         yield from window.wait()
+
+
+human_preview = partial(_preview_speed, _skinned)
+fox_preview = partial(_preview_speed, partial(_skinned, "mesh2motion_fox.glb", dog))
+rigify_preview = partial(_preview_speed, partial(control_rigs.rigify, "human"))

@@ -1,0 +1,35 @@
+"""Reads and sets an armature's properties by their paths, with no keys."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+
+def values_of(armature: Any, paths: Iterable[str]) -> dict[str, list[float]]:
+    values = {path: armature.path_resolve(path) for path in paths}
+    return {path: [v] if isinstance(v, float) else list(v[:]) for path, v in values.items()}
+
+
+def set_values(armature: Any, values: dict[str, Any]) -> None:
+    """Bones are set in bulk. One by one, Blender would redraw every editor for each frame."""
+    bones = armature.pose.bones
+    rows = {bone.path_from_id(): row for row, bone in enumerate(bones)}
+    of_bones: dict[str, dict[int, Any]] = defaultdict(dict)
+    for path, value in values.items():
+        owner, _, name = path.rpartition(".")
+        if owner in rows:
+            of_bones[name][rows[owner]] = value
+            continue
+        with suppress(ValueError):  # the bone has been renamed or removed
+            if not np.array_equal(values_of(armature, [path])[path], np.array(value, "f4")):
+                holder = armature.path_resolve(owner) if owner else armature
+                setattr(holder, name, value if len(value) > 1 else value[0])
+    for name, changes in of_bones.items():
+        table = np.empty((len(bones), len(getattr(bones[0], name))), "f4")
+        bones.foreach_get(name, table.ravel())
+        table[list(changes)] = list(changes.values())
+        bones.foreach_set(name, table.ravel())
+    armature.update_tag(refresh={"DATA"})
