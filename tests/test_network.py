@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from sata_blender.backend.graphs import Graphs, PoseTensors
-from sata_blender.backend.model import Sata
+from sata_blender.backend.model import OVERLAP, WINDOW, Sata
 from sata_blender.backend.network import Network
 from sata_blender.backend.sizes import SIZES
 from sata_blender.backend.training.dataset import prepare
@@ -92,10 +92,19 @@ def test_scrambled_weights_ruin_the_result(move):
     assert np.degrees(quat.angle(quat.relative(ruined.rotations, good.rotations))).mean() > 15
 
 
+def test_windows_cover_every_length_with_little_to_spare(network):
+    for frames in range(1, 700):
+        rows = network.windows.rows(frames)
+        assert rows.unique().tolist() == list(range(frames))
+        assert rows.shape[1] <= WINDOW
+        assert (rows[:-1, -1] - rows[1:, 0] + 1 >= OVERLAP).all()
+        assert rows.numel() < frames + (OVERLAP + 1) * len(rows)
+
+
 def test_windows_leave_no_seam(move):
     source = walk(cycles=7).frames(slice(200))
     swing = direction(move(source, dog(), raw=True), "hips", "paw.L")
-    # The walk repeats every 32 frames and the windows every 60, so a seam would break the repeat.
+    # The walk repeats every 32 frames and the windows every 49, so a seam would break the repeat.
     assert np.abs(swing[48:160] - swing[16:128]).max() < 0.01
 
 
@@ -131,7 +140,8 @@ def test_half_precision_agrees_with_the_processors_full_one(device, half, cm, na
     poses, ends = walking(human(), cycles=1), []
     for place, precision in (("cpu", torch.float32), (device, half)):
         network = Network(name=name)
-        network.device, network.only_precision = torch.device(place), precision
+        network.device = network.windows.device = torch.device(place)
+        network.only_precision = precision
         network.model.to(place)
         ends.append(network(poses, Rig.of(dog()).body).ends)
     misses = 170 * np.linalg.norm(ends[0] - ends[1], axis=-1)
@@ -140,9 +150,28 @@ def test_half_precision_agrees_with_the_processors_full_one(device, half, cm, na
     assert misses.max() < 10 * cm
 
 
+def test_cores_that_take_their_own_windows_agree_with_one_and_stop_when_cancelled(network):
+    poses, body, ends = walking(human(), cycles=9), Rig.of(dog()).body, []
+
+    def cancel(_done):
+        raise InterruptedError
+
+    usual = torch.get_num_threads()
+    try:
+        for cores in (1, 2, 3):
+            torch.set_num_threads(cores)
+            with pytest.raises(InterruptedError):
+                network(poses, body, cancel)
+            ends.append(network(poses, body).ends)
+            assert torch.get_num_threads() == cores
+    finally:
+        torch.set_num_threads(usual)
+    assert np.allclose(ends[1:], ends[0], atol=2e-3)
+
+
 def test_batches_shrink_until_they_fit_in_the_memory(network):
     poses, body, tight = walking(human(), cycles=6), Rig.of(dog()).body, Network()
-    tight.tokens_at_once, room = 100_000, 1
+    tight.windows.tokens_at_once, room = 100_000, 1
 
     def run_out(_layer, inputs):
         if inputs[0].shape[1] > room:

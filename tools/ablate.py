@@ -55,7 +55,7 @@ def main(data: Path, out: Path = Path("runs/ablations"), only: str | None = None
             train(settings)
             network = Network(settings.out, "compact")
             if name == "no sliding window":
-                network.window = 10 * FRAMES  # a loop is repeated, and so grows
+                network.windows.size = 10 * FRAMES  # a loop is repeated, and so grows
             for _, plan, motion in clips:
                 kind = "humans" if plan == "biped" else "creatures"
                 if kind == "creatures" or settings.bodies != "creatures":

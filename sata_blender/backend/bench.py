@@ -1,14 +1,15 @@
 """`sata bench`: where a click's time goes, and how close the network comes to the device."""
 
 import tempfile
-from collections.abc import Sequence
+import timeit
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch.utils.flop_counter import FlopCounterMode
+from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 
 from ..motion import bvh
 from ..motion.clip import Clip
@@ -17,7 +18,7 @@ from ..motion.procedural.gaits import Gait, perform
 from ..motion.procedural.skeletons import human
 from ..motion.rig import Rig
 from ..wire import Message
-from .devices import device_name, matrix_throughput
+from .devices import device_name, matrix_throughput, one_thread
 from .evaluation.scores import table
 from .filing.blender import Blender
 from .network import Network
@@ -55,18 +56,24 @@ def _source(path: Path | None, frames: int) -> Clip:
     return replace(clip.at(times), fps=NETWORK_FPS)
 
 
+def _operations(work: Callable[[], object]) -> int:
+    """Of all matrix products. torch counts on one thread alone, and knows a GPU's attention."""
+    attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+    counts = {attention: lambda q, k, v, *_, **__: sdpa_flop_count(q, k, v)}
+    with one_thread(), FlopCounterMode(display=False, custom_mapping=counts) as counter:
+        work()
+    return counter.get_total_flops()
+
+
 def _network_table(clip: Clip, network: Network) -> str:
     """In the precision that a click uses, and in full precision, each against its own best."""
     poses, body, rows = prepare(Rig.of(clip).read(clip)), Rig.of(human()).body, []
     precisions = dict.fromkeys([network.precision(len(clip)), torch.float32])
-    with FlopCounterMode(display=False) as counter:
-        network(poses, body)
+    operations = _operations(lambda: network(poses, body))
     for precision in precisions:
         network.only_precision = precision
-        for _ in range(4):
-            network(poses, body)
-        seconds, most = min(list(network.laps)[-4:]), matrix_throughput(network.device, precision)
-        speed = counter.get_total_flops() / seconds
+        seconds = min(timeit.repeat(lambda: network(poses, body), number=1, repeat=4))
+        speed, most = operations / seconds, matrix_throughput(network.device, precision)
         speeds = f"{speed / 1e9:.0f}", f"{most / 1e9:.0f}", f"{speed / most:.0%}"
         rows.append([str(precision).removeprefix("torch."), f"{seconds:.3f}", *speeds])
     where = f"{network.name} on {device_name(network.device)}, {torch.get_num_threads()} threads"

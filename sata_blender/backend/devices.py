@@ -1,6 +1,8 @@
 """Where the network runs."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -14,18 +16,29 @@ def device_name(device: torch.device) -> str:
     return f"CUDA, {torch.cuda.get_device_name(device)}" if device.type == "cuda" else "CPU"
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For each of torch's operations, in this thread and in those that start meanwhile."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
+
+
 def fast_precision(device: torch.device) -> torch.autocast:
-    is_half = training_precision(device) == torch.bfloat16
+    is_half = fastest_precision(device) == torch.bfloat16
     return torch.autocast(device.type, torch.bfloat16, enabled=is_half)
 
 
 @cache
-def training_precision(device: torch.device) -> torch.dtype:
+def fastest_precision(device: torch.device) -> torch.dtype:
     """bfloat16 where it is the faster. Some processors have it in hardware, and others crawl."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float32
-
-    half, whole = (matrix_throughput(device, each, 256) for each in (torch.bfloat16, torch.float32))
+    with one_thread():  # on a busy machine, several would wait for each other
+        half, whole = (matrix_throughput(device, t, 256) for t in (torch.bfloat16, torch.float32))
     return torch.bfloat16 if half > 1.4 * whole else torch.float32
 
 

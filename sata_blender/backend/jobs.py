@@ -59,9 +59,8 @@ def _mover(request: Message, progress: Reporter) -> Mover:
 
 def _retarget(request: Message, progress: Reporter) -> Message:
     began, mover = time.perf_counter(), _mover(request, progress)
-    mover.base.laps.clear()
     result = mover.move(request.takes()[0], Rig.of(request.clip("target")))
-    seconds = {"network": sum(mover.base.laps)}
+    seconds = {"network": sum(mover.network_seconds)}
     seconds["polish"] = time.perf_counter() - began - seconds["network"]
     reply = Message("result", fields={"findings": asdict(result.findings), "seconds": seconds})
     reply.arrays = {"driven": result.driven, "core": result.core}

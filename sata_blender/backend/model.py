@@ -22,10 +22,16 @@ _OCTAVES = 3
 _FREQUENCIES = 64  # of the positions in time, at every width, so that a model can be widened
 
 
+class _Relu(nn.Module):
+    def forward(self, values: Tensor) -> Tensor:
+        if values.dtype == torch.bfloat16 and not values.requires_grad:
+            # A float has the sign of its bits as an integer, and a CPU clamps those far faster.
+            return values.view(torch.int16).clamp_min_(0).view(values.dtype)
+        return values.relu_()
+
+
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs)
-    )
+    return nn.Sequential(nn.Linear(inputs, hidden), _Relu(), nn.Linear(hidden, outputs))
 
 
 class Modulation(nn.Module):
@@ -152,9 +158,9 @@ class Encoder(nn.Module):
         with torch.autocast(poses.turns.device.type, enabled=False):
             features = motion_features(graphs, poses)
         tokens = self.widen(self.blocks(self.embed(features), graphs))
-        pooled = torch.stack([graph.max(dim=0).values for graph in tokens.split(graphs.sizes)])
+        pooled = torch.stack([graph.amax(dim=0) for graph in tokens.float().split(graphs.sizes)])
         with torch.autocast(pooled.device.type, enabled=False):
-            mean, log_variance = self.gaussian(pooled.float() - 1).chunk(2, dim=-1)
+            mean, log_variance = self.gaussian(pooled - 1).chunk(2, dim=-1)
         return mean, log_variance - 7  # start nearly free of noise
 
 

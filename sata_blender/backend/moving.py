@@ -1,8 +1,8 @@
 """A take on a target, with a style or without: the same for the panel and the command line."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..motion.arrays import Floats
@@ -13,7 +13,8 @@ from ..motion.poses import Poses
 from ..motion.retarget import Result, retarget
 from ..motion.rig import Rig
 from ..motion.take import Take
-from .network import Network, Progress
+from .network import Network
+from .windows import Progress
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,19 @@ class Mover:
     options: Options
     progress: Progress
     refitting: Progress  # follows a style that has to be fitted to new weights
+    network_seconds: list[float] = field(default_factory=list)  # of each plain retarget
 
     def move(self, take: Take, target: Rig) -> Result:
         if take.blend:
             return self.blend(take, target, passes=5).bake(take.blend[1], take.timeline_fps)
         network, options = self._styled(take)
-        result = retarget(take.clip, target, partial(network, progress=self.progress), options)
+
+        def timed(poses: Poses, body: Body) -> Poses:
+            began, moved = time.perf_counter(), network(poses, body, self.progress)
+            self.network_seconds.append(time.perf_counter() - began)
+            return moved
+
+        result = retarget(take.clip, target, timed, options)
         result.findings.report[:0] = take.notes
         return result
 

@@ -1,9 +1,6 @@
 """Runs the trained network over a clip of any length."""
 
 import copy
-import time
-from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +8,18 @@ import roma
 import torch
 from torch import Tensor
 
-from ..errors import SataError
 from ..motion import quat
 from ..motion.arrays import Floats, unit
 from ..motion.body import Body
 from ..motion.poses import Poses
 from ..paths import WEIGHTS
-from .devices import best_device, training_precision
+from .devices import best_device, fastest_precision
 from .graphs import Graphs, PoseTensors, to_device
 from .lexicon import Lexicon
-from .model import OVERLAP, WINDOW
 from .sizes import ModelName
 from .weights import has_model, load_model
+from .windows import TOKENS_AT_ONCE, Half, Progress, Windows
 
-Progress = Callable[[float], None]
-_TOKENS_AT_ONCE = {"cpu": 4_000, "cuda": 120_000}
 _LONG_CLIP = 600  # frames
 _FASTEST = 15.0  # strides or radians a second; a teleport must not reach the network
 
@@ -42,25 +36,25 @@ def _usual_model(folder: Path, device: torch.device) -> ModelName:
 class Network:
     def __init__(self, folder: Path = WEIGHTS, name: ModelName | None = None) -> None:
         """Without a name, the model is the folder's best for the device."""
-        self.folder, self.device, self.window = folder, best_device(), WINDOW
+        self.folder, self.device = folder, best_device()
         self.name = name or _usual_model(folder, self.device)
         self.model = load_model(folder, self.name).to(self.device)
-        self.lexicon, self.tokens_at_once = Lexicon.load(folder), _TOKENS_AT_ONCE[self.device.type]
+        for matrix in (each for each in self.model.parameters() if each.ndim == 2):
+            matrix.data = matrix.data.T.contiguous().T  # a CPU multiplies by columns faster
+        self.lexicon = Lexicon.load(folder)
+        self.windows = Windows(self.device, TOKENS_AT_ONCE[self.device.type])
         self.only_precision: torch.dtype | None = None  # in place of the usual choice
-        self.laps: deque[float] = deque(maxlen=8)  # the seconds that its last calls took
 
     def __call__(self, poses: Poses, target: Body, progress: Progress = _unwatched) -> Poses:
         """The same motion on another body. Poses are at the network's rate."""
-        began, latents = time.perf_counter(), self._encode(poses, lambda done: progress(done / 2))
-        decoded = self._decode(latents, target, lambda done: progress(0.5 + done / 2))
-        self.laps.append(time.perf_counter() - began)
-        return decoded
+        latents = self._encode(poses, lambda done: progress(done / 2))
+        return self._decode(latents, target, lambda done: progress(0.5 + done / 2))
 
     def precision(self, frames: int) -> torch.dtype:
         """bfloat16 is coarse, so a CPU uses it only where it saves time that one would notice."""
         if self.only_precision or self.device.type == "cuda":
             return self.only_precision or torch.float16
-        return training_precision(self.device) if frames >= _LONG_CLIP else torch.float32
+        return fastest_precision(self.device) if frames >= _LONG_CLIP else torch.float32
 
     def changed_by(self, changes: dict[str, Tensor]) -> "Network":
         """A copy, with these added to its weights."""
@@ -93,9 +87,7 @@ class Network:
             windows = (each[:, 0, rows] for each in (clip.turns, clip.root, clip.contacts))
             return self.model.encoder(graphs, PoseTensors(*windows))[0][0]
 
-        return self._slide(
-            run, (len(poses.root), self.model.size.latent), len(poses.body), progress
-        )
+        return self._slide(run, len(poses.root), poses.body, progress)
 
     @torch.inference_mode()
     def _decode(self, latents: Tensor, body: Body, progress: Progress) -> Poses:
@@ -108,7 +100,7 @@ class Network:
             )
             return torch.cat([decoded.root[0], bones.permute(1, 2, 0, 3).flatten(2)], dim=-1)
 
-        blended = self._slide(run, (len(latents), 4 + 10 * len(body)), len(body), progress).double()
+        blended = self._slide(run, len(latents), body, progress).double()
         # Errors from frame to frame would show as jerk. This leaves slower motion as it is.
         blended[2:-2] -= blended.diff(n=4, dim=0) / 16
         bones = blended[:, 4:].unflatten(1, (len(body), 10))
@@ -118,38 +110,8 @@ class Network:
         root, contacts, flat = np.split(parcel, [4, 4 + len(body)], axis=1)
         return Poses(body, flat.reshape(len(flat), -1, 4), root, contacts)
 
+    def _slide(self, half: Half, frames: int, body: Body, progress: Progress) -> Tensor:
+        return self.windows.slide(half, (frames, len(body)), self.precision(frames), progress)
+
     def _graphs(self, body: Body) -> Graphs:
         return to_device(Graphs.of([body], self.lexicon.embed(body.roles)), self.device)
-
-    def _slide(
-        self,
-        run: Callable[[Tensor], Tensor],
-        shape: tuple[int, int],
-        bones: int,
-        progress: Progress,
-    ) -> Tensor:
-        """Cross-fade `run`'s results [W, T, n] for overlapping windows into `shape`, [F, n]."""
-        (frames, width), size = shape, min(self.window, shape[0])
-        edge = torch.arange(size, device=self.device)
-        fade = (torch.minimum(edge, edge.flip(0)) + 1).clamp(max=OVERLAP + 1).float()[:, None]
-        total, weights = fade.new_zeros(frames, width), fade.new_zeros(frames, 1)
-        # The last window ends on the last frame.
-        firsts = edge.new_tensor([*range(0, frames - size, self.window - OVERLAP), frames - size])
-        done, precision = 0, self.precision(frames)
-        while done < len(firsts):
-            rows = firsts[done : done + max(1, self.tokens_at_once // (size * bones)), None] + edge
-            try:
-                with torch.autocast(self.device.type, precision, precision != torch.float32):
-                    results = run(rows)
-            except torch.OutOfMemoryError as error:
-                if len(rows) == 1:
-                    raise SataError(
-                        "The GPU has no memory left: close what else uses it."
-                    ) from error
-                self.tokens_at_once = rows.numel() * bones // 2
-                continue
-            total.index_add_(0, rows.flatten(), (fade * results).flatten(0, 1))
-            weights.index_add_(0, rows.flatten(), fade.repeat(len(rows), 1))
-            done += len(rows)
-            progress(done / len(firsts))
-        return total / weights

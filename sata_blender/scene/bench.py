@@ -4,19 +4,20 @@ import time
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import bpy
 
 from ..wire import Message
-from . import formats
+from . import formats, writing
 from .client import Backend
 from .job import Job
 from .takes import Reading
 from .target import Target, Wishes
 
 _OPS: Any = bpy.ops
-_CLICKS = 3
+_ROUNDS = 3
 
 
 def bench(python: str, choose: Callable[[Path], Any], request: Message) -> Message:
@@ -30,18 +31,21 @@ def bench(python: str, choose: Callable[[Path], Any], request: Message) -> Messa
     scene.render.fps, scene.render.fps_base = 30, 1
     _OPS.import_anim.bvh(filepath=fields["source"])
     source: Any = bpy.context.object
-    backend, clicks = Backend(python, weights=fields["weights"]), []
-    for _ in range(1 + _CLICKS):  # the first warms the worker
-        began, target = time.perf_counter(), Target(scene, armature, Wishes())
-        job = Job([Reading(scene, source)], [target], fields["model"])
-        ticks = [began, *(time.perf_counter() for _ in job.run(backend))]
-        ticks.append(time.perf_counter())
-        stall = max(after - before for before, after in pairwise(ticks))
-        clicks.append({**job.seconds, "click": ticks[-1] - began, "longest stall": stall})
-    times = sorted(clicks[1:], key=lambda click: click["click"])[_CLICKS // 2]
-    reply = Message("result", fields={"seconds": times | {"bake": _bake(armature, source)}})
-    reply.fields["bones"] = len(armature.pose.bones)
-    return reply
+    backend, rounds = Backend(python, weights=fields["weights"]), []
+    _click(armature, source, fields["model"], backend)  # it warms the worker
+    for _ in range(_ROUNDS):  # in turns, so that both meet the same load on the machine
+        rounds.append(_click(armature, source, fields["model"], backend))
+        rounds[-1]["bake"] = _bake(armature, source)
+    seconds = {step: median(each[step] for each in rounds) for step in rounds[0]}
+    return Message("result", fields={"seconds": seconds, "bones": len(armature.pose.bones)})
+
+
+def _click(armature: Any, source: Any, model: str, backend: Backend) -> dict[str, float]:
+    began, scene = time.perf_counter(), source.users_scene[0]
+    job = Job([Reading(scene, source)], [Target(scene, armature, Wishes())], model)
+    ticks = [began, *(time.perf_counter() for _ in job.run(backend)), time.perf_counter()]
+    stall = max(after - before for before, after in pairwise(ticks))
+    return {**job.seconds, "click": ticks[-1] - began, "longest stall": stall}
 
 
 def _rigify_human() -> Any:
@@ -62,7 +66,7 @@ def _bake(armature: Any, source: Any) -> float:
     _OPS.object.select_all(action="DESELECT")
     armature.select_set(True)
     bpy.context.view_layer.objects.active = armature
-    began = time.perf_counter()
+    began, result = time.perf_counter(), armature.animation_data.action
     _OPS.nla.bake(
         frame_start=start,
         frame_end=end,
@@ -70,4 +74,7 @@ def _bake(armature: Any, source: Any) -> float:
         visual_keying=True,
         bake_types={"POSE"},
     )
-    return time.perf_counter() - began
+    seconds, baked = time.perf_counter() - began, armature.animation_data.action
+    writing.play(armature, result)
+    bpy.data.actions.remove(baked)
+    return seconds

@@ -81,7 +81,8 @@ class Solver:
             raise SataError(
                 f"{armature.name} is set to Rest Position, which hides its constraints."
             )
-        probes = np.unique(np.linspace(0, self._frames - 1, _PROBES).astype(int))
+        bends = [frame for stretch in self._stretches.values() for frame in stretch.frames]
+        probes = np.unique([*bends, *np.linspace(0, self._frames - 1, _PROBES).astype(int)])
         seen = yield from self._observe(probes)
         for _ in range(_MOST_PASSES):
             if (miss := self._miss(seen, probes)) < _CLOSE_ENOUGH:
@@ -92,12 +93,11 @@ class Solver:
             if self._miss(seen, probes) > 1.1 * miss:
                 self._errors, self._goals, self._locals, seen = before
                 break
-        if self._stretches:
-            probes = np.unique([*probes, *(f for s in self._stretches.values() for f in s.frames)])
-            for _ in range(_STRETCH_PASSES):
-                seen = yield from self._observe(probes)
-                if max(s.learn(seen, probes) for s in self._stretches.values()) < _LENGTH_KEPT:
-                    break
+        for left in reversed(range(_STRETCH_PASSES)):
+            loss = max((s.learn(seen, probes) for s in self._stretches.values()), default=0)
+            if not left or loss < _LENGTH_KEPT:
+                break
+            seen = yield from self._observe(probes)
         report = [
             f"Keyed off, since it follows another object: {x}" for x in self._outside.values()
         ]

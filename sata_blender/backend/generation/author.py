@@ -22,11 +22,12 @@ from ...motion.roles import SIDES
 from ...motion.take import Take
 from ...motion.transfer import transfer
 from ...paths import WEIGHTS
-from ..network import Network, Progress
+from ..network import Network
 from ..sizes import SIZES
 from ..text.embeddings import Embedder
 from ..tokens import Tokenizer
 from ..weights import fingerprint
+from ..windows import Progress
 from .audition import MOST_DRAWS, PASSABLE, clarity
 from .files import generator_file, load_generator
 from .model import FRAMES_A_STEP

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from ..devices import training_precision
+from ..devices import fastest_precision
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
@@ -18,7 +18,7 @@ def muon_and_adam(weights: Sequence[Tensor], weight_decay: float) -> list[Optimi
     for weight in weights:
         (matrices if weight.ndim == 2 and min(weight.shape) >= 64 else others).append(weight)
     return [
-        Muon(matrices, 0.0, weight_decay, training_precision(weights[0].device)),
+        Muon(matrices, 0.0, weight_decay, fastest_precision(weights[0].device)),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, foreach=True),
     ]
 
