@@ -1,8 +1,8 @@
 """Finds the keys for a rig's controls that put its body in a clip's poses."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import bpy
@@ -10,24 +10,20 @@ import numpy as np
 
 from ..errors import SataError
 from ..motion import quat
-from ..motion.arrays import Floats, Ints, angle_between, length, unit
-from ..motion.clip import Clip
+from ..motion.arrays import Floats, Ints, angle_between, length
 from . import compat, reading, writing
-from .armature import Bones, orientation
+from .aims import Aims
+from .armature import orientation
 from .channels import Channel, at_rest, location, rotation
-from .goals import body_goals, chord, control_goal
+from .influences import correctable, is_movable, outside_constraints, reached_from
 from .rehearsal import Pose, Rehearsal, Rest
-from .rigs.layout import Link, ik_chain, own_constraints
-from .stretch import Stretch
-from .tasks import Handle
+from .rigs.layout import Layout
+from .tasks import Handle, aside, in_turns
 
 _PROBES, _MOST_PASSES, _STRETCH_PASSES = 6, 4, 3
 _LENGTH_KEPT = 3e-4
 _CLOSE_ENOUGH = np.radians(0.25)
 _WORTH_SAYING = np.radians(5)
-# These decide where a bone is, whatever its keys say.
-_OVERRULING = ("IK", "SPLINE_IK", "COPY_TRANSFORMS")
-_FOLLOWED = ("CHILD_OF", "COPY_ROTATION", "COPY_SCALE", "LIMIT_SCALE", "ARMATURE")
 
 
 @dataclass
@@ -40,43 +36,24 @@ class Solver:
     """`find` gives the armature and its scene anew, since either may change between yields."""
 
     def __init__(
-        self, find: Callable[[], tuple[Any, Any]], bones: Bones, clip: Clip, driven: set[str]
+        self, find: Callable[[], tuple[Any, Any]], layout: Layout, rest: Rest, aims: Aims
     ) -> None:
-        self._find, self._frames, armature = find, len(clip), find()[0]
-        self._rest, layout = Rest(armature), bones.layout
-        self._links = {name: link for name, link in layout.links.items() if link.leader in driven}
-        self._layout, self._whole_body = layout, (body := body_goals(bones, self._rest, clip))
-        self._body = {link.leader: body[link.leader] for link in layout.links.values()}
-        self._chords = {
-            name: unit(chord(self._rest, body, link))
-            for name, link in self._links.items()
-            if (link.leader, link.until) in layout.hinges
-        }
-        self._stretches = {
-            name: Stretch(self._rest, body, Link(upper, lower), end)
-            for name, (upper, lower, end) in layout.stretchers.items()
-            if name in self._links
-        }
+        self._find, self._rest, armature = find, rest, find()[0]
+        self._frames, self._links, self._body = aims.frames, aims.links, aims.body
+        self._goals, self._chords, self._stretches = aims.controls, aims.chords, aims.stretches
+        self._locals: dict[str, Pose] = {}  # see `_local`
         # How the frames of some controls differ from the rehearsal's, as Blender has shown.
         self._errors: dict[str, Pose] = {}
-        involved = _reached_from(
-            armature, {*self._links, *(x.leader for x in self._links.values())}
-        )
+        involved = reached_from(armature, {*self._links, *(x.leader for x in self._links.values())})
         self._resting = sorted((involved & layout.controls) - set(layout.links) - set(layout.body))
-        self._outside = _outside_constraints(armature, involved)
+        self._outside = outside_constraints(armature, involved)
         self._is_plain = not any(armature.pose.bones[name].constraints for name in involved)
-        self._correctable = _correctable(armature, set(self._links))
-
-    @cached_property
-    def _goals(self) -> dict[str, Pose]:
-        """Not in `__init__`, which is one pause of the window already."""
-        links = self._layout.links.items()
-        return {n: control_goal(self._rest, self._whole_body, n, link) for n, link in links}
+        self._correctable = correctable(armature, set(self._links))
 
     def solve(self) -> Generator[float, None, Keys]:
         """Yields the share done of each pass that Blender has to make over the frames."""
         if self._is_plain:
-            return Keys(self.channels())
+            return Keys((yield from self.channels()))
         if (armature := self._find()[0]).data.pose_position == "REST":
             raise SataError(
                 f"{armature.name} is set to Rest Position, which hides its constraints."
@@ -88,7 +65,9 @@ class Solver:
             if (miss := self._miss(seen, probes)) < _CLOSE_ENOUGH:
                 break
             before = dict(self._errors), dict(self._goals), self._locals, seen
-            self._learn((yield from self._observe(np.arange(self._frames))))
+            whole = yield from self._observe(np.arange(self._frames))
+            expected = yield from self._rehearsed(whole, Rehearsal.frame)
+            yield from aside(partial(self._learn, whole, expected))
             seen = yield from self._observe(probes)
             if self._miss(seen, probes) > 1.1 * miss:
                 self._errors, self._goals, self._locals, seen = before
@@ -101,71 +80,72 @@ class Solver:
         report = [
             f"Keyed off, since it follows another object: {x}" for x in self._outside.values()
         ]
-        return Keys(self.channels(), report + self._doubts(seen, probes))
+        return Keys((yield from self.channels()), report + self._doubts(seen, probes))
 
-    def _frames_of_controls(self, known: dict[str, Pose]) -> dict[str, Pose]:
-        rehearsal = Rehearsal(self._find()[0], self._rest, known)
-        return {name: rehearsal.frame(name) for name in self._links}
-
-    @cached_property
-    def _locals(self) -> dict[str, Pose]:
-        """Each control's turn in its frame, and its shift about its carrier's axes."""
-        rehearsal = Rehearsal(self._find()[0], self._rest, self._body | self._goals)
-        found = {}
-        for name in self._links:
-            frame, goal = rehearsal.frame(name), self._goals[name]
-            turn, head, carrier = frame.turn, frame.head, rehearsal.carrier(name).turn
-            if error := self._errors.get(name):
-                head = head + quat.rotate(turn, error.head)
-                turn, carrier = quat.mul(turn, error.turn), quat.mul(carrier, error.turn)
-            shift = quat.rotate(quat.inverse(carrier), goal.head - head)
-            found[name] = Pose(quat.relative(turn, goal.turn), shift)
+    def _rehearsed(
+        self, known: dict[str, Pose], work: Callable[[Rehearsal, str], Pose]
+    ) -> Generator[float, None, dict[str, Pose]]:
+        rehearsal, found = Rehearsal(self._rest, known), dict[str, Pose]()
+        for turn in in_turns(self._links):
+            rehearsal.follow(self._find()[0])
+            found |= {name: work(rehearsal, name) for name in turn}
+            yield 0.0
         return found
 
-    def channels(self) -> list[Channel]:
+    def _local(self, rehearsal: Rehearsal, name: str) -> Pose:
+        """A control's turn in its frame, and its shift about its carrier's axes."""
+        frame, goal = rehearsal.frame(name), self._goals[name]
+        turn, head, carrier = frame.turn, frame.head, rehearsal.carrier(name).turn
+        if error := self._errors.get(name):
+            head = head + quat.rotate(turn, error.head)
+            turn, carrier = quat.mul(turn, error.turn), quat.mul(carrier, error.turn)
+        shift = quat.rotate(quat.inverse(carrier), goal.head - head)
+        return Pose(quat.relative(turn, goal.turn), shift)
+
+    def channels(self) -> Generator[float, None, list[Channel]]:
         """The keys as they stand: before `solve`, from the rehearsal alone."""
-        armature, found = self._find()[0], []
-        stale = {curve.data_path for curve in compat.playing_curves(armature)}
-        for name, own in self._locals.items():
-            bone, axes = armature.pose.bones[name], self._rest.turn[name]
-            turn = own.turn if self._links[name].turns else quat.identity(1)
-            found.append(rotation(bone, quat.mul(quat.relative(axes, turn), axes)))
-            if _can_move(bone) or not (bone.bone.use_connect or bone.parent):
-                if not bone.bone.use_local_location:
-                    axes = self._rest.turn[bone.parent.name] if bone.parent else quat.IDENTITY
-                found.append(
-                    location(bone, quat.rotate(quat.inverse(axes), own.head), self._rest.size)
-                )
-            if name in self._stretches:
-                found.append(
-                    Channel(name, bone.path_from_id("scale"), self._stretches[name].scales)
-                )
-            elif bone.path_from_id("scale") in stale:  # or the last action's squash would stay on
-                found.append(Channel(name, bone.path_from_id("scale"), np.ones((1, 3))))
+        if not self._locals:
+            self._locals = yield from self._rehearsed(self._body | self._goals, self._local)
+        stale, found = {curve.data_path for curve in compat.playing_curves(self._find()[0])}, []
+        for turn in in_turns(self._locals):
+            bones = self._find()[0].pose.bones
+            found += [channel for name in turn for channel in self._keys_of(bones[name], stale)]
+            yield 0.0
+        armature = self._find()[0]
         for name in self._resting:  # a pose that is left on one of these would spoil the result
             found += at_rest(armature.pose.bones[name])
         return found + [Channel(name, path, np.zeros((1, 1))) for name, path in self._outside]
 
+    def _keys_of(self, bone: Any, stale: set[str]) -> Iterator[Channel]:
+        """`stale` are the paths that the armature's last action has keyed."""
+        name, scale = bone.name, bone.path_from_id("scale")
+        own, axes = self._locals[name], self._rest.turn[name]
+        turn = own.turn if self._links[name].turns else quat.identity(1)
+        yield rotation(bone, quat.mul(quat.relative(axes, turn), axes))
+        if is_movable(bone) or not (bone.bone.use_connect or bone.parent):
+            if not bone.bone.use_local_location:
+                axes = self._rest.turn[bone.parent.name] if bone.parent else quat.IDENTITY
+            yield location(bone, quat.rotate(quat.inverse(axes), own.head), self._rest.size)
+        if name in self._stretches:
+            yield Channel(name, scale, self._stretches[name].scales)
+        elif scale in stale:  # or that action's squash would stay on
+            yield Channel(name, scale, np.ones((1, 3)))
+
     def _observe(self, frames: Ints) -> Generator[float, None, dict[str, Pose]]:
         """The poses that Blender makes of the keys as they stand."""
-        yield 0.0
         names, rest = list(self._body | self._goals), self._rest
-        yield 0.0
-        keys = [channel.at(frames) for channel in self.channels()]
-        yield 0.0
+        keys = [channel.at(frames) for channel in (yield from self.channels())]
         action = Handle(bpy.data.actions.new("SATA"), "actions")
         try:
             times = np.arange(len(frames), dtype=float)
-            writing.write_curves(action(), self._find()[0], keys, times)
-            yield 0.0
+            yield from writing.write_curves(lambda: (action(), self._find()[0]), keys, times)
             _, matrices = yield from reading.read_poses(
                 lambda: (self._find()[0], action(), self._find()[1]), times, names
             )
         finally:
             action.remove()
-        turns = quat.mul(
-            orientation(matrices), quat.inverse(np.array([rest.turn[n] for n in names]))
-        )
+        back = quat.inverse(np.array([rest.turn[name] for name in names]))
+        turns = yield from aside(lambda: quat.mul(orientation(matrices), back), 1.0)
         return {name: Pose(turns[:, i], matrices[:, i, :3, 3]) for i, name in enumerate(names)}
 
     def _miss(self, seen: dict[str, Pose], frames: Ints) -> float:
@@ -184,10 +164,10 @@ class Solver:
         miss = quat.mul(self._body[upper].turn[frames], quat.inverse(seen[upper].turn))
         return quat.twist(miss, self._chords[name][frames])
 
-    def _learn(self, seen: dict[str, Pose]) -> None:
-        owns, expected = self._locals, self._frames_of_controls(seen)
+    def _learn(self, seen: dict[str, Pose], expected: dict[str, Pose]) -> None:
+        """`expected` are the controls' frames, as a rehearsal of what was seen has them."""
         for name, can_move in self._correctable.items():
-            own, frame = owns[name], expected[name]
+            own, frame = self._locals[name], expected[name]
             turn = seen[name].turn
             turn = quat.mul(turn, quat.inverse(own.turn)) if self._links[name].turns else turn
             head = seen[name].head - quat.rotate(turn, own.head * can_move)
@@ -199,7 +179,7 @@ class Solver:
             self._goals[name] = Pose(
                 quat.mul(swing, goal.turn), top + quat.rotate(swing, goal.head - top)
             )
-        del self._locals
+        self._locals = {}
 
     def _doubts(self, seen: dict[str, Pose], frames: Ints) -> list[str]:
         misses = {}
@@ -213,49 +193,3 @@ class Solver:
         return [
             f"Check {worst}: the rig's constraints hold it {np.degrees(misses[worst]):.0f}° off"
         ]
-
-
-def _can_move(bone: Any) -> bool:
-    return not bone.bone.use_connect and not (all(bone.lock_location) and bone.custom_shape)
-
-
-def _reached_from(armature: Any, names: set[str]) -> set[str]:
-    """These bones, and all that their poses depend on."""
-    bones, todo, found = armature.pose.bones, list(names), set(names)
-    for name in todo:
-        others = {bones[name].parent.name} if bones[name].parent else set()
-        for constraint in bones[name].constraints:
-            for reader in getattr(constraint, "targets", [constraint]):
-                if getattr(reader, "target", None) == armature:
-                    others |= {reader.subtarget, getattr(reader, "pole_subtarget", "")}
-        todo += [other for other in others - found if other in bones]
-        found.update(todo[len(found) :])
-    return found
-
-
-def _outside_constraints(armature: Any, names: set[str]) -> dict[tuple[str, str], str]:
-    """Constraints to other objects that would overrule the keys: their bones, paths and names."""
-    return {
-        (name, constraint.path_from_id("influence")): f"{constraint.name} on {name}"
-        for name in sorted(names)
-        for constraint in armature.pose.bones[name].constraints
-        if constraint.type in _OVERRULING
-        and constraint.enabled
-        and constraint.target not in (None, armature)
-        and (constraint.influence or _is_keyed(armature, constraint.path_from_id("influence")))
-    }
-
-
-def _is_keyed(armature: Any, path: str) -> bool:
-    return any(curve.data_path == path for curve in compat.playing_curves(armature))
-
-
-def _correctable(armature: Any, names: set[str]) -> dict[str, bool]:
-    """Controls whose pose is a frame times their keys, and whether each can move. IK's are not."""
-    bones = armature.pose.bones
-    solved = {x.name for b in bones for ik in own_constraints(b, "IK") for x in ik_chain(b, ik)}
-    return {
-        name: _can_move(bones[name])
-        for name in names - solved
-        if all(constraint.type in _FOLLOWED for constraint in bones[name].constraints)
-    }

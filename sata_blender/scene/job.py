@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from bpy.types import Action
 
 from ..errors import JobLostError, SataError
 from ..motion import arrays
@@ -19,7 +18,7 @@ from . import compat, reading, writing
 from .client import Backend, worker_for
 from .record import Record
 from .target import Target
-from .tasks import Handle, Task, scaled, staged
+from .tasks import Handle, Task, aside, finish, scaled, staged
 
 _READING, _WORKING = 0.2, 0.7  # shares of the time
 _Done = TypeVar("_Done")
@@ -120,13 +119,14 @@ class Job:
         self.seconds[step] += time.perf_counter() - began
         return done
 
-    def _write(self, take: Take, target: Target, reply: Message) -> Generator[float, None, Outcome]:
+    def _write(self, take: Take, target: Target, reply: Message) -> Generator[Any, None, Outcome]:
         findings = Findings(**reply.fields["findings"])
         frames = reading.key_frames(take.start, take.end)
         times, names = take.to_clip_frames(frames), np.array(target.bones.skeleton.names)
         travel = arrays.sample(reply.arrays["travel"], times) if "travel" in reply.arrays else None
         driven, core = (set(names[reply.arrays[part]].tolist()) for part in ("driven", "core"))
-        keys = yield from target.keys(take.clip.at(times), frames, driven, core, travel)
+        clip = yield from aside(lambda: take.clip.at(times))
+        keys = yield from target.keys(clip, frames, driven, core, travel)
         yield 1.0
         if not keys.channels:
             raise SataError(
@@ -152,28 +152,30 @@ class Job:
             contacts,
         )
 
-        def fill(action: Action) -> None:
+        def fill(action: Handle) -> Generator[float, None, None]:
             if self.redo:  # curves that the animator has added stay
-                compat.Curves(action, target.find()).remove(target.old_paths - target.kept_paths)
-            writing.write_curves(
-                action, target.find(), keys.channels, frames, target.wishes.tolerance
+                compat.Curves(action(), target.find()).remove(target.old_paths - target.kept_paths)
+            yield from writing.write_curves(
+                lambda: (action(), target.find()), keys.channels, frames, target.wishes.tolerance
             )
-            writing.write_markers(action, take.markers)
-            record.store(action)
+            writing.write_markers(action(), take.markers)
+            record.store(action())
 
-        name = self._deliver(take, target, fill)
+        name = yield from scaled(self._deliver(take, target, fill), 1, 0)
         return Outcome(
             take.title, target.name, name, findings.report + keys.report, findings.trouble
         )
 
-    def _deliver(self, take: Take, target: Target, fill: Callable[[Action], None]) -> str:
+    def _deliver(
+        self, take: Take, target: Target, fill: Callable[[Handle], Generator[float, None, None]]
+    ) -> Generator[float, None, str]:
         """Make the action now, and leave all that changes the user's own data for the end."""
         if redo := self.redo:
-            self._endings.extend([lambda: fill(redo()), lambda: target.play(redo())])
+            self._endings.extend([lambda: finish(fill(redo)), lambda: target.play(redo())])
             return redo().name
         name = f"{take.title} on {target.name}"
         self._made.append(action := Handle(target.new_action(name), "actions"))
-        fill(action())
+        yield from fill(action)
         if self.stack:
             self._endings.append(lambda: writing.stack(target.find(), action(), take.title))
         elif self.is_batch:

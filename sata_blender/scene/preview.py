@@ -16,14 +16,16 @@ from ..motion.blending.alignment import Timing
 from ..motion.blending.mixing import looked_up
 from ..motion.rig import Rig
 from ..wire import Message
+from .aims import Aims
 from .blending import BlendReading, mix_curve
 from .channels import Channel
 from .client import Backend, worker_for
 from .controls import Solver
 from .job import request_for
 from .posing import set_values, values_of
+from .rehearsal import Rest
 from .target import Target
-from .tasks import Handle, scaled
+from .tasks import Handle, finish, scaled
 
 # Frames to work out at once, which cost little more than one does: while Mix changes, and then.
 _FEW, _MANY = 16, 256
@@ -94,9 +96,11 @@ class Preview:
         away = mixed.motion.hub * LEVEL if stays else mixed.treadmill
         motion = mixed.motion.shifted(-away)
         clip = rig.write(motion, quat.mul(rig.rotations(motion), mixed.details))
-        solver = Solver(lambda: (self.target.find(), None), self.target.bones, clip, self._driven)
+        bones, rest = self.target.bones, Rest(self.target.find())
+        aims = Aims.of(bones, rest, clip, self._driven)
+        solver = Solver(lambda: (self.target.find(), None), bones.layout, rest, aims)
         held = [Channel("", "location", np.array([self.target.origin]))] * self.target.is_moved
-        self._channels = solver.channels() + held
+        self._channels = finish(solver.channels()) + held
         self._ghosts = [
             np.stack([ghost.starts, ghost.ends], axis=2).reshape(len(clip), -1, 3) * rig.scale
             + rig.home

@@ -14,7 +14,7 @@ from ..errors import JobLostError
 from ..motion.arrays import Floats
 from . import compat
 
-_SLICE_SECONDS = 0.06
+_SLICE_SECONDS, _STALL_SECONDS = 0.07, 0.1
 _OVERSAMPLED_FRAMES = 600
 
 
@@ -98,11 +98,14 @@ def read_poses(
                 posed.pose.bones.foreach_get("matrix", flat.ravel())
                 places[done], poses[done] = posed.matrix_world, flat[rows].transpose(0, 2, 1)
                 done += 1
-                # Setting up copies the whole action, so a long one must get longer turns.
-                overrun = max(time.perf_counter() - began - _SLICE_SECONDS, 0)
-                deadline = min(deadline, began + _SLICE_SECONDS + 8 * overrun)
+                deadline = min(deadline, began + _turn_seconds(time.perf_counter() - began))
         yield done / len(frames)
     return places, poses
+
+
+def _turn_seconds(setting_up: float) -> float:
+    """Setting up copies the whole action. Where that alone stalls, turns are longer and fewer."""
+    return max(_SLICE_SECONDS, setting_up + 0.01) + 8 * max(setting_up - _STALL_SECONDS, 0)
 
 
 @contextmanager

@@ -52,10 +52,14 @@ def _is_plain(constraint: Any) -> bool:
 class Rehearsal:
     """The rig with some bones in known poses, and all other controls at rest."""
 
-    def __init__(self, armature: Object, rest: Rest, known: dict[str, Pose]) -> None:
-        self._bones: Any = armature.pose.bones
+    def __init__(self, rest: Rest, known: dict[str, Pose]) -> None:
+        self._bones: Any = None
         self._rest, self._poses = rest, dict(known)
         self._gains: dict[str, Floats] = {}  # [F] how much longer Stretch To has made a bone
+
+    def follow(self, armature: Object) -> None:
+        """Before use, and again after every pause, in which Blender may replace its bones."""
+        self._bones = armature.pose.bones
 
     def pose(self, name: str) -> Pose:
         if name not in self._poses:

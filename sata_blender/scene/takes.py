@@ -12,7 +12,7 @@ from ..motion.take import Take
 from . import compat, reading
 from .armature import read_bones
 from .rigs import layout_of
-from .tasks import Handle
+from .tasks import Handle, aside
 
 
 def check_readable(source: Object | None, action: Action | None, scene: Scene) -> Object:
@@ -66,7 +66,7 @@ class Reading:
         )
         bones = read_bones(self._source(), layout, places[0])
         rate = fps / (frames[1] - frames[0]) if len(frames) > 1 else fps
-        clip = bones.clip(np.matmul(places[:, None], poses), rate)
+        clip = yield from aside(lambda: bones.clip(np.matmul(places[:, None], poses), rate), 1.0)
         return Take(self.title, clip, start, end, kept, name, chosen)
 
     def _frames(self, own: tuple[float, float]) -> tuple[float, float]:

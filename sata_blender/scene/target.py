@@ -13,13 +13,15 @@ from ..motion.arrays import Floats
 from ..motion.clip import Clip
 from ..motion.options import USUAL, Options
 from . import compat, reading, writing
+from .aims import Aims
 from .armature import Bones, read_bones
 from .channels import Channel
 from .controls import Keys, Solver
 from .record import playing_record, record_of
+from .rehearsal import Rest
 from .rigs import layout_of
 from .styling import style_of
-from .tasks import Handle
+from .tasks import Handle, aside
 
 _OWN_SAMPLES = 24
 TimelineContacts = dict[str, list[list[int]]]  # by the source's leg: first and last frames
@@ -92,9 +94,9 @@ class Target:
         meant = {layout.body_bone(name) for name in self._selected or ()} - {None}
         if meant and any(name != link.leader for name, link in layout.links.items()):
             clip = yield from self._on_kept_body(clip, frames, meant)
-        yield 0.0
-        solver = Solver(lambda: (self.check(), self._scene()), self.bones, clip, driven - layers)
-        keys = yield from solver.solve()
+        rest = Rest(self.check())
+        aims = yield from aside(lambda: Aims.of(self.bones, rest, clip, driven - layers))
+        keys = yield from Solver(lambda: (self.check(), self._scene()), layout, rest, aims).solve()
         keys.channels = [self._for_scaled_root(channel, core) for channel in keys.channels]
         if loose := sorted(core - {link.leader for link in layout.links.values()}):
             keys.report.append(f"Check {loose[0]}: no control was found that moves it")

@@ -1,6 +1,9 @@
 """Work as generators that hand control back to Blender often, and data that may go meanwhile."""
 
-from collections.abc import Callable, Generator
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from itertools import chain
 from typing import Any, TypeVar
@@ -9,7 +12,9 @@ import bpy
 
 from ..errors import JobLostError
 
+_TURN_SECONDS = 0.04
 _Result = TypeVar("_Result")
+_Item = TypeVar("_Item")
 Progress = tuple[float, str]
 Task = Generator[Progress, None, _Result]
 
@@ -70,6 +75,29 @@ def _mapped(
                 result: _Result = finished.value
                 return result
             yield convert(done)
+
+
+def aside(work: Callable[[], _Result], done: float = 0.0) -> Generator[float, None, _Result]:
+    """Long work that cannot pause, on a thread. It must not touch Blender's data."""
+    thread = ThreadPoolExecutor(1)
+    result = thread.submit(work)
+    thread.shutdown(wait=False)
+    while wait([result], timeout=_TURN_SECONDS / 2).not_done:
+        yield done
+    return result.result()
+
+
+def in_turns(items: Iterable[_Item]) -> Iterator[Iterator[_Item]]:
+    """Each turn gives items until it is time for the caller to yield."""
+    left = deque(items)
+
+    def turn() -> Iterator[_Item]:
+        end = time.perf_counter() + _TURN_SECONDS
+        while left and time.perf_counter() < end:
+            yield left.popleft()
+
+    while left:
+        yield turn()
 
 
 def finish(task: Generator[Any, None, _Result]) -> _Result:

@@ -1,6 +1,6 @@
 """Puts keys into actions, in bulk, and actions onto armatures."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..motion.arrays import Floats
 from ..motion.reduction import keys_needed
 from . import compat
 from .channels import Channel
+from .tasks import in_turns
 
 _LINEAR = 1
 _AT_REST = {
@@ -36,28 +37,38 @@ def check_writable(target: Object) -> None:
 
 
 def write_curves(
-    action: Action, target: Object, keys: list[Channel], frames: Floats, tolerance: float = 0.0
-) -> None:
+    find: Callable[[], tuple[Action, Object]],
+    keys: list[Channel],
+    frames: Floats,
+    tolerance: float = 0.0,
+) -> Generator[float, None, None]:
     """They replace any curves on the same paths. `tolerance` is in radians; 0 keeps every key."""
-    curves = compat.Curves(action, target)
-    curves.remove({channel.data_path for channel in keys})
-    for channel in keys:
-        # What never changes gets one key, but the action must still span its frames.
-        ends = np.unique(frames[[0, -1]]) if channel is keys[0] else frames[:1]
-        times = frames if len(channel.values) > 1 else ends
-        values = np.broadcast_to(channel.values, (len(times), channel.values.shape[1]))
-        if tolerance:
-            kept = keys_needed(times, values, tolerance * channel.lever)
-            times, values = times[kept], values[kept]
-        points: Any = np.empty((len(times), 2), dtype=np.float32)
-        linear: Any = np.full(len(times), _LINEAR, dtype=np.int32)
-        for index, column in enumerate(values.T):
-            curve = curves.add(channel.data_path, index, channel.group)
-            points[:, 0], points[:, 1] = times, column
-            curve.keyframe_points.add(len(times))
-            curve.keyframe_points.foreach_set("co", points.ravel())
-            curve.keyframe_points.foreach_set("interpolation", linear)
-            curve.update()
+    compat.Curves(*find()).remove({channel.data_path for channel in keys})
+    for turn in in_turns(keys):
+        curves = compat.Curves(*find())
+        for channel in turn:
+            # What never changes gets one key, but the action must still span its frames.
+            ends = np.unique(frames[[0, -1]]) if channel is keys[0] else frames[:1]
+            _write_channel(curves, channel, frames if len(channel.values) > 1 else ends, tolerance)
+        yield 0.0
+
+
+def _write_channel(
+    curves: compat.Curves, channel: Channel, times: Floats, tolerance: float
+) -> None:
+    values = np.broadcast_to(channel.values, (len(times), channel.values.shape[1]))
+    if tolerance:
+        kept = keys_needed(times, values, tolerance * channel.lever)
+        times, values = times[kept], values[kept]
+    points: Any = np.empty((len(times), 2), dtype=np.float32)
+    linear: Any = np.full(len(times), _LINEAR, dtype=np.int32)
+    for index, column in enumerate(values.T):
+        curve = curves.add(channel.data_path, index, channel.group)
+        points[:, 0], points[:, 1] = times, column
+        curve.keyframe_points.add(len(times))
+        curve.keyframe_points.foreach_set("co", points.ravel())
+        curve.keyframe_points.foreach_set("interpolation", linear)
+        curve.update()
 
 
 def write_markers(action: Action, markers: Iterable[tuple[str, int]]) -> None:
