@@ -15,7 +15,7 @@ from sata_blender.backend import launch
 from sata_blender.motion import bvh
 from tools import pack
 from tools.blenders import ROOT, find_blender, fresh_profile, run_python
-from tools.wheels import PLATFORMS, PYTHONS, Build
+from tools.wheels import PLATFORMS, PYTHONS, Build, fetch
 
 from .file_host import NAME, WORKS, hosting, pinned, wheel
 from .support import sata
@@ -148,6 +148,10 @@ def test_a_path_that_is_too_long_for_windows_is_found(tmp_path):
             long.writestr(name, "")
     (found,) = pack.too_long_for_windows([path])
     assert found.endswith(".pyc")
+
+
+def test_the_windows_wheels_fit_its_paths():
+    assert not pack.too_long_for_windows(map(fetch, Build("windows-x64", PYTHONS[-1]).cpu_wheels()))
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
