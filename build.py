@@ -5,6 +5,7 @@ import hashlib
 import os
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -31,6 +32,19 @@ def set_up() -> None:
         stamp.write_text(wanted)
 
 
+def test() -> None:
+    """Python's tests run beside Blender's, each on half of the cores, and report at the end."""
+    os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
+    with tempfile.TemporaryFile() as report:
+        beside = subprocess.Popen([PYTHON, "-m", "pytest", "-q"], cwd=ROOT, stdout=report)
+        in_blender = subprocess.call([PYTHON, "-m", "tools.test_in_blender"], cwd=ROOT)
+        in_python = beside.wait()
+        report.seek(0)
+        sys.stdout.buffer.write(report.read())
+    if in_blender or in_python:
+        sys.exit(f"The tests {'in Blender' if in_blender else 'in Python'} failed.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -47,8 +61,7 @@ def main() -> None:
     if options.command == "demo":
         run(PYTHON, "-m", "tools.demo")
     elif options.command == "test":
-        run(PYTHON, "-m", "pytest", "-q")
-        run(PYTHON, "-m", "tools.test_in_blender")
+        test()
     elif options.command == "check":
         run(SCRIPTS / "ruff", "check")
         run(SCRIPTS / "ruff", "format", "--check")

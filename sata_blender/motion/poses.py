@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,10 @@ class Poses:
     @cached_property
     def ends(self) -> Floats:
         return self.body.place(self.turns, self.hub)[1]
+
+    def frames(self, which: Any) -> "Poses":
+        """`which` indexes the leading axes."""
+        return Poses(self.body, self.turns[which], self.root[which], self.contacts[which])
 
     def at(self, times: Floats) -> "Poses":
         """The poses at fractional frames."""

@@ -9,7 +9,6 @@ import bpy.utils.previews
 
 from ..operators import (
     batch,
-    blend,
     gemini,
     learn,
     machine,
@@ -18,30 +17,33 @@ from ..operators import (
     retarget,
     running,
 )
+from ..operators import blend as blending
 from ..operators import corrections as correcting
 from ..operators import generate as generating
 from ..operators import joints as annotate
 from ..operators.running import stop_for_another_state, stop_for_undo
 from ..scene import annotating, styling
 from . import (
+    blend,
     corrections,
     generate,
     joint_fields,
     joints,
-    latent,
     latent_fields,
     overlay,
     pairs,
     panel,
     preferences,
     properties,
+    style,
 )
 
 # In the order of registration, which is also that of the panels.
 _MODULES = (
     *(pairs, joint_fields, latent_fields, properties, preferences),
-    *(running, machine, retarget, batch, correcting, annotate, gemini, blend, learn, generating),
-    *(panel, corrections, joints, latent, generate),
+    *(running, machine, retarget, batch, correcting, annotate, gemini),
+    *(blending, learn, generating),
+    *(panel, corrections, joints, blend, style, generate),
 )
 _HANDLERS = (
     ("undo_post", stop_for_undo),
@@ -71,15 +73,15 @@ def register() -> None:
     for stored in (annotating, styling):
         stored.register()
         _undoing.append(stored.unregister)
-    latent.pictures.append(bpy.utils.previews.new())
-    _undoing.append(lambda: bpy.utils.previews.remove(latent.pictures.pop()))
+    style.pictures.append(bpy.utils.previews.new())
+    _undoing.append(lambda: bpy.utils.previews.remove(style.pictures.pop()))
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
         _undoing.append(partial(getattr(bpy.app.handlers, event).remove, handler))
     readiness.start()
     _draw_in(_TYPES.SpaceDopeSheetEditor, corrections.draw_contact_bars, "POST_PIXEL")
     _draw_in(_TYPES.SpaceView3D, overlay.draw_chains, "POST_VIEW")
-    _draw_in(_TYPES.SpaceView3D, latent.draw_ghosts, "POST_VIEW")
+    _draw_in(_TYPES.SpaceView3D, blend.draw_ghosts, "POST_VIEW")
 
 
 def _draw_in(space: Any, draw: Callable[[], None], stage: str) -> None:

@@ -13,20 +13,16 @@ from ...motion.corpus import Entry
 from ..network import Network
 from ..pictures import save_contact_sheet
 from ..tokens import CODES, LEVELS, Tokenizer, tokens_file
-from ..training.dataset import read_clips
+from ..training.dataset import distinct_clips
 from ..weights import fingerprint
 from .scores import Scores, table
 from .trials import Trials
 
 
 def scored_clips(data: Path, split: str, frames: int) -> Iterator[tuple[Entry, str, Motion]]:
-    """Each clip with its body plan, cut to its first `frames`. Copies on other rigs are skipped."""
-    groups: set[str] = set()
-    for rig, clips in read_clips(data, split):
-        for entry, clip in clips:
-            if len(clip) > 1 and not (entry.group and entry.group in groups):
-                groups.add(entry.group)
-                yield entry, entry.body_plan or rig.body.plan, rig.read(clip.frames(slice(frames)))
+    """Each clip with its body plan, cut to its first `frames`."""
+    for rig, entry, clip in distinct_clips(data, split):
+        yield entry, entry.body_plan or rig.body.plan, rig.read(clip.frames(slice(frames)))
 
 
 def evaluate(data: Path, splits: Sequence[str], network: Network, frames: int, sheet: Path) -> str:

@@ -13,7 +13,7 @@ from ...motion.metrics import BODY_CM
 from ...motion.poses import Poses
 from ..generation.author import stand_in
 from ..training.captions import kinds_of
-from ..training.dataset import prepare, read_clips
+from ..training.dataset import distinct_clips, prepare
 
 _FRAMES, _COMPARED = 300, 30
 
@@ -42,14 +42,12 @@ class Seen:
 
 
 def real_humans(data: Path, split: str, *, mirrored: bool = False) -> list[Seen]:
-    found, groups = [], set[str]()
-    for rig, clips in read_clips(data, split):
-        for entry, clip in clips if rig.body.plan == "biped" else []:
-            if len(clip) > 8 and not (entry.group and entry.group in groups):
-                groups.add(entry.group)
-                poses = prepare(rig.read(clip.frames(slice(_FRAMES))))
-                sides = [poses, poses.mirrored()] if mirrored else [poses]
-                found += [Seen.of(side, tuple(kinds_of(entry.caption))) for side in sides]
+    found = []
+    for rig, entry, clip in distinct_clips(data, split):
+        if rig.body.plan == "biped" and len(clip) > 8:
+            poses = prepare(rig.read(clip.frames(slice(_FRAMES))))
+            sides = [poses, poses.mirrored()] if mirrored else [poses]
+            found += [Seen.of(side, tuple(kinds_of(entry.caption))) for side in sides]
     return found
 
 

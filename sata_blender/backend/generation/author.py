@@ -82,22 +82,13 @@ class Author:
         """It starts on frame 1, and faces as the target does. `raw` is the first draw, as it is."""
         steps = self.understand(prompt, embed)
         ends, rng = self._ends(prompt, steps), torch.Generator().manual_seed(prompt.seed)
-        starts = np.r_[0, ends[:-1] - _JOIN_FRAMES // 2].clip(min=0)
-        counts = np.minimum(ends + _JOIN_FRAMES // 2, ends[-1]) - starts
-        is_own = all(target.body.plan in step.plans for step in steps)
         # Its own kind performs if it can, and does it plainly. Else a human does.
-        for wanted in dict.fromkeys([target.body.plan if is_own else HUMAN, HUMAN]):
-            plans = [wanted if wanted in step.plans else step.plans[0] for step in steps]
-            performer, drawn = stand_in() if HUMAN in plans else target, []
-            for step, plan, frames, end in zip(steps, plans, counts, ends, strict=True):
-                progress((end - frames / 2) / ends[-1])
-                draw = partial(self._draw, rng, step, plan, frames)
-                drawn.append((1.0, draw()) if raw else self._audition(draw, step, performer.body))
-            if min(score for score, _ in drawn) >= PASSABLE or not all(
-                HUMAN in s.plans for s in steps
-            ):
+        for plans in _casts(steps, target.body.plan):
+            performer = stand_in() if HUMAN in plans else target
+            judged_on = None if raw else performer.body
+            score, latents = self._act(steps, plans, ends, judged_on, rng, progress)
+            if score >= PASSABLE:
                 break
-        latents = _joined([own for _, own in drawn], starts)
         poses = self.network.decode(latents, performer.body)
         poses = poses if raw else _on_course(paced_by_feet(poses, NETWORK_FPS), steps, ends)
         frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
@@ -135,6 +126,25 @@ class Author:
         seconds = np.cumsum(usual) * (prompt.seconds / usual.sum() or 1)
         return (seconds * NETWORK_FPS).round().astype(int) + 1
 
+    def _act(
+        self,
+        steps: list[Step],
+        plans: list[str],
+        ends: Ints,
+        body: Body | None,
+        rng: torch.Generator,
+        progress: Progress,
+    ) -> tuple[float, Floats]:
+        """The least `clarity` of any step on `body`, if there is one, and all their latents."""
+        starts = np.r_[0, ends[:-1] - _JOIN_FRAMES // 2].clip(min=0)
+        counts = np.minimum(ends + _JOIN_FRAMES // 2, ends[-1]) - starts
+        drawn = []
+        for step, plan, frames, end in zip(steps, plans, counts, ends, strict=True):
+            progress((end - frames / 2) / ends[-1])
+            draw = partial(self._draw, rng, step, plan, frames)
+            drawn.append(self._audition(draw, step, body) if body else (1.0, draw()))
+        return min(score for score, _ in drawn), _joined([own for _, own in drawn], starts)
+
     def _audition(self, draw: Callable[[], Floats], step: Step, body: Body) -> tuple[float, Floats]:
         """The first draw that will do, or else the best, with its `clarity`."""
         tried: list[tuple[float, Floats]] = []
@@ -153,6 +163,14 @@ class Author:
         )
         latents = self.tokenizer.decode(tokens[None])[0].numpy()
         return arrays.smooth(arrays.sample(latents, np.arange(frames) / FRAMES_A_STEP), 0.8)
+
+
+def _casts(steps: list[Step], own: str) -> list[list[str]]:
+    """The body plan for each step, in the order in which to try them."""
+    humans = [HUMAN if HUMAN in step.plans else step.plans[0] for step in steps]
+    if own == HUMAN or not all(own in step.plans for step in steps):
+        return [humans]
+    return [[own] * len(steps), *[humans] * (set(humans) == {HUMAN})]
 
 
 def _joined(parts: list[Floats], starts: Ints) -> Floats:

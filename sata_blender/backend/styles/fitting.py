@@ -9,13 +9,13 @@ import torch
 
 from ...motion.body import Body
 from ...motion.clip import Clip
-from ...motion.metrics import BODY_CM
 from ..devices import fast_precision
-from ..graphs import Graphs, PoseTensors, to_device
+from ..graphs import Graphs, to_device
 from ..network import Network
 from ..training.batches import collate
 from ..training.losses import WEIGHTS, reconstruction_losses
 from ..training.muon import muon_and_adam, set_rate
+from ..training.validation import misses
 from .lessons import Lesson, Lessons
 from .style import Changes
 
@@ -94,10 +94,5 @@ def _loss(lesson: Lesson, encoding: Network, decoding: Network) -> torch.Tensor:
     return torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
 
 
-@torch.no_grad()
 def _held_back_error(lessons: Lessons, network: Network) -> float:
-    body, poses = lessons.body, to_device(PoseTensors.of([lessons.exam]), network.device)
-    graphs = to_device(Graphs.of([body], network.lexicon.embed(body.roles)), network.device)
-    decoded = network.model.decoder(network.model.encoder(graphs, poses)[0], graphs)
-    miss = graphs.ends(decoded.turns, decoded.root) - graphs.ends(poses.turns, poses.root)[:, :, 1:]
-    return BODY_CM * miss[:, :, 1].norm(dim=-1).mean().item()
+    return misses(network.model, network.lexicon, lessons.exam)[:, :, 1].mean().item()

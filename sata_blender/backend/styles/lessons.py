@@ -1,7 +1,6 @@
 """What a style learns from: the rig's own poses, and a human's walk answered in its own manner."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -78,18 +77,16 @@ class Lessons:
         root[..., 3] += rng.normal(-0.1, 0.35, tumbles.shape) * tumbles
         turns = quat.mul(quat.from_vector(tilts)[:, None, None], turns)
         poses = Poses(self.body, turns, root, contacts * ~tumbles[..., None])
-        return Lesson(poses, Goal.exactly(_frames(poses, np.s_[:, 1:])))
+        return Lesson(poses, Goal.exactly(poses.frames(np.s_[:, 1:])))
 
     def human(self, windows: int, frames: int) -> Lesson:
         rng, walker = self.rng, self.humans[self.rng.integers(len(self.humans))]
         times = rng.integers(len(walker.root) - frames, size=(windows, 1)) + np.arange(frames + 1)
-        source = _frames(walker, times)
+        source = walker.frames(times)
         if self.walk is None or rng.random() < 0.25:
             source = augment.perturb(source, rng, 0.4)
-            return Lesson(
-                source, guide(_frames(source, np.s_[:, 1:]), self.body, self.own.carriage)
-            )
-        goal = guide(_frames(source, np.s_[:, 1:]), self.body, self.own.carriage).poses
+            return Lesson(source, guide(source.frames(np.s_[:, 1:]), self.body, self.own.carriage))
+        goal = guide(source.frames(np.s_[:, 1:]), self.body, self.own.carriage).poses
         turns, height = self._own_walk(self.walk, walker, times[:, 1:])
         goal = replace(
             goal, turns=turns, root=np.concatenate([goal.root[..., :3], height], axis=-1)
@@ -114,10 +111,6 @@ class Lessons:
             bones = leg.girdle + leg.bones
             trunk.turns[:, bones] = quat.sample(walk.turns[:, bones], moments(index, usual))
         return trunk.turns.reshape(*times.shape, -1, 4), trunk.root[:, 3].reshape(*times.shape, 1)
-
-
-def _frames(poses: Poses, which: Any) -> Poses:
-    return Poses(poses.body, poses.turns[which], poses.root[which], poses.contacts[which])
 
 
 def _pace(poses: Poses) -> float:
@@ -159,7 +152,7 @@ def _exam(clips: list[Poses], held: list[Bools], rng: Generator) -> Poses:
     ]
     chosen = [asked[index] for index in rng.permutation(len(asked))[:_EXAM_FRAMES]]
     return _joined(
-        [_frames(p, (f + np.arange(-2, 2)).clip(0, len(p.root) - 1)[None]) for p, f in chosen]
+        [p.frames((f + np.arange(-2, 2)).clip(0, len(p.root) - 1)[None]) for p, f in chosen]
     )
 
 
@@ -172,7 +165,7 @@ def _bridged(poses: Poses, held: Bools) -> Poses:
     """With a straight line in place of each held-back stretch."""
     kept = np.flatnonzero(~held)
     places = np.interp(np.arange(len(held)), kept, np.arange(len(kept)))
-    return replace(_frames(poses, kept).at(places), contacts=poses.contacts)
+    return replace(poses.frames(kept).at(places), contacts=poses.contacts)
 
 
 def _human_walker(rng: Generator) -> Poses:

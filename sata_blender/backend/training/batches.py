@@ -122,7 +122,7 @@ def _same_limbs(one: Body, other: Body) -> bool:
 
 
 def _without_lead_in(poses: Poses) -> Poses:
-    return Poses(poses.body, poses.turns[:, 1:], poses.root[:, 1:], poses.contacts[:, 1:])
+    return poses.frames(np.s_[:, 1:])
 
 
 def _vary(body: Body, rng: Generator, spread: float) -> Body:

@@ -92,6 +92,16 @@ def read_clips(folder: Path, split: str) -> Iterator[tuple[Rig, list[tuple[Entry
         yield Rig.of(clip), [(Entry(path.name, path.stem, caption=path.stem), clip)]
 
 
+def distinct_clips(folder: Path, split: str) -> Iterator[tuple[Rig, Entry, Clip]]:
+    """Without a clip's copies on other rigs, and without single poses."""
+    groups: set[str] = set()
+    for rig, clips in read_clips(folder, split):
+        for entry, clip in clips:
+            if len(clip) > 1 and not (entry.group and entry.group in groups):
+                groups.add(entry.group)
+                yield rig, entry, clip
+
+
 def prepare(motion: Motion) -> Poses:
     if cycle := cycle_length(motion):
         frames = int(_LOOPED_FRAMES * motion.fps / NETWORK_FPS)

@@ -9,6 +9,7 @@ from numpy.random import Generator as Random
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...motion.mirroring import other_side
 from ...motion.prompts import EXAMPLES, steps_of
 from ..generation.model import DRAWN_LEVELS, FRAMES_A_STEP, STEPS, Generator
 from ..generation.vocabulary import OTHER, UNKNOWN, Vocabulary
@@ -152,9 +153,7 @@ def _steering(clips: list[Encoded], tokenizer: Tokenizer) -> Tensor:
 
 def _caption(stretch: Stretch) -> str:
     text = stretch.clip.entry.caption.lower().replace("_", " ").partition("(")[0].strip()
-    if stretch.clip.is_mirrored:
-        text = "right".join(part.replace("right", "left") for part in text.split("left"))
-    return text or "move"
+    return (other_side(text) if stretch.clip.is_mirrored else text) or "move"
 
 
 def _shown(found: list[Stretch], trusted: dict[Encoded, float]) -> dict[str, list[str]]:

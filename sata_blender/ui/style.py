@@ -1,55 +1,19 @@
-"""The Blend and Style panels, the ghosts of a blend, and the loss curve."""
+"""The Style panel, with its loss curve."""
 
 from typing import Any
 
-import bpy
 from bpy.types import Context
 
 from ..errors import SataError
 from ..operators import late
-from ..operators.blend import check_blend
 from ..operators.joints import active_armature
 from ..operators.learn import check_learn, shown
-from ..operators.previewing import previews
 from ..operators.running import status
 from ..operators.settings import scene_settings
-from .layouts import SubPanel, draw_lines, paragraph, why_not
+from .layouts import SubPanel, paragraph, why_not
 
-_GHOSTS = ((0.3, 0.6, 1.0, 0.7), (1.0, 0.55, 0.15, 0.7))
 _PIXELS = 160
 pictures: list[Any] = []  # one collection of previews, while the add-on is enabled
-
-
-class SATA_PT_blend(SubPanel):
-    bl_label = "Blend"
-
-    def draw(self, context: Context) -> None:
-        fields, blend = self.fields(), scene_settings(context).blend
-        for end in "ab":
-            fields.prop(blend, f"source_{end}")
-            fields.prop(blend, f"action_{end}")
-            fields.separator()
-        slider = fields.column()
-        slider.use_property_decorate = True
-        slider.prop(blend, "mix")
-        fields.prop(blend, "ghosts")
-        buttons = fields.row(align=True)
-        if previews:
-            buttons.operator("sata.blend_stop", icon="HIDE_OFF", depress=True)
-        else:
-            buttons.operator("sata.blend_preview", icon="HIDE_OFF")
-        buttons.operator("sata.blend_bake", icon="ACTION")
-        if previews:
-            text = f"On {previews[0].target.name}, aligned {previews[0].blend.alignment.method}"
-            paragraph(fields, context, text)
-        why_not(fields, context, check_blend)
-
-
-def draw_ghosts() -> None:
-    context: Any = bpy.context
-    if previews and scene_settings(context).blend.ghosts:
-        for points, colour in zip(previews[0].ghosts, _GHOSTS, strict=False):
-            draw_lines(context, points.tolist(), colour, 3)
 
 
 class SATA_PT_style(SubPanel):
