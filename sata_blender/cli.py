@@ -18,8 +18,8 @@ from tyro.conf import arg
 
 from .backend.filing.blender import Blender
 from .backend.filing.folders import retarget_folder
-from .backend.filing.reading import Choice, is_bvh, load_annotations
-from .backend.filing.writing import Done, Writer, check_out
+from .backend.filing.reading import FORMATS, Choice, is_bvh, load_annotations
+from .backend.filing.writing import Done, Writer, check_motion_out, check_out
 from .backend.research import bench, evaluate, train
 from .backend.sizes import ModelName
 from .errors import SataError
@@ -77,7 +77,7 @@ def retarget(
         if source.is_dir():
             _tell(retarget_folder(source, theirs, writer, out, overwrite=overwrite))
             return
-        check_out(out, source, target)
+        check_motion_out(out, source, target)
         is_one = is_bvh(out)
         takes = (
             [theirs.one_take(source, blender, "--action")]
@@ -134,7 +134,7 @@ def blend(
     """
     if not 0 <= mix <= 1:
         raise SataError(f"The mix is {mix}, and must be from 0 to 1.")
-    check_out(out, a, b, target)
+    check_motion_out(out, a, b, target)
     with closing(Blender()) as blender:
         first = Choice(action=action_a).one_take(a, blender, "--action-a")
         second = Choice(action=action_b).one_take(b, blender, "--action-b")
@@ -220,11 +220,13 @@ def generate(
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
+    if prompt.lower().endswith(FORMATS):
+        raise SataError(f"{prompt} is a file: give the prompt first, and then the target.")
     prompts = Prompt(prompt, seconds, seed).takes(takes)
     outs = [out.with_stem(f"{out.stem}-{each.seed}") for each in prompts]
     outs = outs if is_bvh(out) and takes > 1 else [out]
     for path in outs:
-        check_out(path, target)
+        check_motion_out(path, target)
     ours = Choice(target_armature, None, load_annotations(target_annotations))
     with closing(Blender()) as blender:
         rig = ours.rig(target, blender)

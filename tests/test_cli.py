@@ -28,6 +28,7 @@ def test_retarget_gives_the_targets_hierarchy_the_sources_frames(files):
         ("none.bvh", "out.bvh", "none.bvh: No such file"),
         ("clips/walk.bvh", "tall.bvh", "tall.bvh is one of the inputs"),
         ("clips/walk.bvh", "nowhere/out.bvh", "cannot be written"),
+        ("clips/walk.bvh", "out.fxb", "end its name in .bvh, .fbx"),
     ],
 )
 def test_bad_input_gets_one_sentence_and_no_output(files, source, out, words):
@@ -38,6 +39,12 @@ def test_bad_input_gets_one_sentence_and_no_output(files, source, out, words):
     assert words in result.stderr
     assert result.stderr.count("\n") == 1
     assert {path: path.read_bytes() for path in files.rglob("*.*")} == before
+
+
+def test_arguments_in_the_wrong_order_are_pointed_out(files):
+    walk, rig, out = files / "clips/walk.bvh", files / "tall.bvh", files / "out.bvh"
+    assert "tall.bvh: it has one frame" in sata("retarget", rig, walk, "-o", out).stdout
+    assert "give the prompt first" in sata("generate", rig, "walk", "-o", out).stderr
 
 
 def test_damaged_weights_are_named(files):

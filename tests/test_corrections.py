@@ -106,6 +106,22 @@ def test_without_a_floor_stairs_go_down_and_a_swimmer_dives(move):
         assert floored[:, 2].min() > 0
 
 
+@pytest.mark.parametrize("target", [human, dog])
+def test_feet_that_dig_through_the_floor_do_not_leave_the_target_hovering(move, target):
+    """It stands, and then sinks into a wide lunge that takes one foot under the floor."""
+    sunk = ramp(np.arange(60), 5, 20)
+    legs = {"thigh.L": turn(X, -60 * sunk), "shin.L": turn(X, 60 * sunk)}
+    source = posed(human(), HANG | legs, 60, np.outer(sunk, -0.2 * Z))
+    assert source.positions[-1, :, 2].min() < -0.15
+    assert np.abs(move(source, target()).positions[..., 2].min(axis=1)).max() < 0.02
+
+
+def test_a_step_down_lands_on_the_targets_floor(move):
+    down = posed(human(), HANG, 60, np.outer(ramp(np.arange(60), 20, 30), -0.3 * (Z + Y)))
+    heights = move(down, human()).positions[..., 2].min(axis=1)
+    assert heights[[0, -1]] == pytest.approx([0.3, 0], abs=0.02)
+
+
 def armed(skeleton, parent, name):
     joints = joints_of(skeleton)
     grip = joints["hand.R"][1] - 0.06 * X * ("weapon" in name.lower())

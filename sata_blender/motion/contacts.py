@@ -54,7 +54,10 @@ def ground(motion: Motion, origin: int = 0, cycle: int = 0, *, has_floor: bool =
         if skates and pushes.any()
         else _floor(motion, heights, still)
     )
-    floor = floor if has_floor or skates else float(heights.min())
+    if not (has_floor or skates):
+        floor = float(heights.min())
+    elif floor < 0 and _only_digs_in(motion, heights, floor):
+        floor = 0.0
     heights = heights - floor
     contacts = still & (heights < _NEAR_FLOOR + _stairs(motion, still, heights)[:, None])
     if not has_floor and not skates:
@@ -114,6 +117,17 @@ def _floor(motion: Motion, heights: Floats, still: Bools) -> float:
     hovers = level > 0.05 and body.has_wings
     is_lying = level > 0 and np.median(motion.hub[:, 2]) - level * body.stride < 0.3 * body.rise
     return 0.0 if hovers or is_lying else level
+
+
+def _only_digs_in(motion: Motion, heights: Floats, level: float) -> bool:
+    """Keyed feet often sink through the rig's own floor as it lunges, falls or lies."""
+    body, hips = motion.body, motion.hub[:, 2] / motion.body.rise
+    stands_on_own = (np.abs(heights) < 0.02).all(axis=1).any()
+    lies_on_own = hips.min() > 0 and np.median(hips) < 0.55
+    depth = level * body.stride / body.rise
+    is_standing_tall = (hips - depth > 0.85) & (hips < 1 + depth / 2)
+    has_stepped_down = (is_standing_tall & (heights < level + 0.06).all(axis=1)).any()
+    return bool((stands_on_own or lies_on_own) and not has_stepped_down)
 
 
 def _flies(motion: Motion, heights: Floats) -> bool:

@@ -8,7 +8,7 @@ from bpy.types import Action, Context, Object
 from ..errors import SataError
 from ..scene.record import Record, playing_record, record_of
 from .running import QuickOperator
-from .settings import find_pair, scene_settings
+from .settings import active_rig, find_pair, scene_settings
 
 
 def source_of(context: Context, record: Record) -> Any:
@@ -18,7 +18,7 @@ def source_of(context: Context, record: Record) -> Any:
 
 def on_show(context: Context) -> tuple[Any, Any]:
     """The pair and the clip of the result that the active armature plays. Either may be None."""
-    target = context.view_layer.objects.active
+    target = active_rig(context)
     record = playing_record(target)
     pair = record and find_pair(scene_settings(context), source_of(context, record), target)
     return pair, pair and record and pair.clips.get(record.clip)
@@ -48,7 +48,7 @@ def refresh_pair(context: Context, target: Object | None, result: Action | None)
 
 
 def _check_correctable(context: Context) -> None:
-    record = playing_record(context.view_layer.objects.active)
+    record = playing_record(active_rig(context))
     if not (record and record.clip and source_of(context, record)):
         raise SataError("Select an armature that plays a result, and choose its source.")
 
@@ -63,7 +63,7 @@ class SATA_OT_correct(QuickOperator):
     check_context = staticmethod(_check_correctable)
 
     def run(self, context: Context) -> None:
-        settings, target = scene_settings(context), context.view_layer.objects.active
+        settings, target = scene_settings(context), active_rig(context)
         if target and (record := playing_record(target)):
             if not on_show(context)[0]:
                 pair = settings.pairs.add()

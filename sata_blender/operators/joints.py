@@ -16,12 +16,11 @@ from ..scene import annotating, compat
 from ..scene.tasks import Handle, Task, staged
 from . import late
 from .running import LongOperator, QuickOperator, redraw
-from .settings import backend, scene_settings, t5_source
+from .settings import active_rig, backend, scene_settings, t5_source
 
 
 def active_armature(context: Context) -> Any:
-    armature = context.view_layer.objects.active
-    if not (armature and armature.type == "ARMATURE"):
+    if not (armature := active_rig(context)):
         raise SataError("Select an armature.")
     return armature
 

@@ -14,7 +14,16 @@ from . import late
 from .corrections import refresh_pair, source_of
 from .previewing import stop_preview
 from .running import LongOperator, QuickOperator, status
-from .settings import backend, batch_actions, frame_span, model, scene_settings, wishes
+from .settings import (
+    active_rig,
+    armature_of,
+    backend,
+    batch_actions,
+    frame_span,
+    model,
+    scene_settings,
+    wishes,
+)
 
 
 def targets(context: Context) -> list[Object]:
@@ -25,8 +34,11 @@ def targets(context: Context) -> list[Object]:
         late.check_readable(source, settings.action, settings.id_data)
     elif not batch_actions(settings):
         raise SataError("Tick some actions under Batch, or turn Batch off.")
-    found = [each for each in selected if each.type == "ARMATURE" and each != source]
-    if not found and source in selected:
+    meant = list(dict.fromkeys(filter(None, map(armature_of, selected))))
+    others = [each for each in meant if each != source]
+    # Meshes count only where no armature is selected, since a box selection takes many along.
+    found = [each for each in others if each in selected] or others
+    if not found and source in meant:
         raise SataError(f"{source.name} is the source: select another armature as the target.")
     if not found:
         raise SataError("Select the armature that is to get the animation.")
@@ -92,7 +104,7 @@ class SATA_OT_retarget(MakesResults):
 
 def result_on_show(context: Context) -> tuple[Object, Record]:
     """The active armature, if it plays a result. Raises with the reason if not."""
-    target = context.view_layer.objects.active
+    target = active_rig(context)
     if not (target and (record := playing_record(target))):
         raise SataError("Select an armature that plays a result.")
     if not record.clip:

@@ -108,6 +108,7 @@ class LongOperator(_Checked):
         state = self._start(context)
         while state == {"RUNNING_MODAL"}:
             state = self._advance(context)
+        redraw(context, "UI", "WINDOW")
         return state
 
     def invoke(self, context: Context, _event: Event) -> set[Any]:

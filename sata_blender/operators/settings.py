@@ -20,6 +20,18 @@ def scene_settings(context: Context) -> Any:
     return scene.sata
 
 
+def armature_of(chosen: Any) -> Any:
+    """A character's mesh stands for its armature. Any other object, or none, gives None."""
+    if not chosen or chosen.type == "ARMATURE":
+        return chosen
+    holder = chosen.find_armature() or chosen.parent
+    return holder if chosen.type == "MESH" and holder and holder.type == "ARMATURE" else None
+
+
+def active_rig(context: Context) -> Any:
+    return armature_of(context.view_layer.objects.active)
+
+
 def model(settings: Any) -> str | None:
     return None if settings.model == "AUTO" else settings.model.lower()
 

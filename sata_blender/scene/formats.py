@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ..errors import SataError
+from .posing import clear_pose
 
 _OPS: Any = bpy.ops
 
@@ -75,9 +76,8 @@ def _keep_only(armature: Any, results: dict[Action, str]) -> None:
 
 def _show_rest_pose(armature: Any) -> None:
     """Where no mesh is bound to a bone, FBX takes the pose on show for its rest."""
+    clear_pose(armature)
     armature.animation_data.action = None
-    for bone in armature.pose.bones:
-        bone.matrix_basis.identity()
     bpy.context.view_layer.update()
 
 

@@ -7,6 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from .influences import built_in_poses
+
+
+def clear_pose(armature: Any) -> None:
+    built_in = built_in_poses(armature)
+    for bone in armature.pose.bones:
+        if bone.name not in built_in:
+            bone.matrix_basis.identity()
+
 
 def values_of(armature: Any, paths: Iterable[str]) -> dict[str, list[float]]:
     values = {path: armature.path_resolve(path) for path in paths}

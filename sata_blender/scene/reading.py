@@ -13,6 +13,7 @@ from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 from ..errors import JobLostError
 from ..motion.arrays import Floats
 from . import compat
+from .posing import clear_pose
 
 _SLICE_SECONDS, _STALL_SECONDS = 0.07, 0.1
 _OVERSAMPLED_FRAMES = 600
@@ -127,8 +128,7 @@ def _stand_in(
 
 def _play_alone(copy: Object, action: Action) -> None:
     animation = copy.animation_data or copy.animation_data_create()
-    for bone in copy.pose.bones:  # what another action left behind is no part of this one
-        bone.matrix_basis.identity()
+    clear_pose(copy)  # what another action left behind is no part of this one
     animation.use_tweak_mode = animation.use_nla = False
     animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
     compat.assign(copy, action)

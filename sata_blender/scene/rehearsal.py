@@ -14,6 +14,7 @@ from bpy.types import Object
 from ..motion import quat
 from ..motion.arrays import Floats, dot, length, unit
 from .armature import orientation
+from .influences import built_in_poses
 from .rigs.layout import AIMS, COPIES, is_local, own_constraints, uses_all_axes
 
 
@@ -34,6 +35,10 @@ class Rest:
         self.turn = dict(zip(bones.keys(), orientation(matrices), strict=True))
         self.head = dict(zip(bones.keys(), matrices[:, :3, 3], strict=True))
         self.tail = {bone.name: np.array(bone.tail_local) for bone in bones}
+        self.built_in = {  # the turns that mechanism bones have at rest, about their own axes
+            name: np.array(armature.pose.bones[name].matrix_basis.to_quaternion())
+            for name in built_in_poses(armature)
+        }
         self.size = float(np.ptp(matrices[:, :3, 3], axis=0).max())
 
     def carried(self, name: str, pose: Pose, point: Floats) -> Floats:
@@ -87,11 +92,12 @@ class Rehearsal:
         """The pose that the bone has without any keys."""
         bone, carrier = self._bones[name], self.carrier(name)
         turn = carrier.turn if bone.bone.use_inherit_rotation else quat.identity(1)
-        for copy in own_constraints(bone, "COPY_ROTATION"):
-            if copy.enabled and is_local(copy):
-                axes = self._rest.turn[name]
-                added = quat.scale(self._local_turn(copy), copy.influence)
-                turn = quat.mul(turn, quat.mul(quat.mul(axes, added), quat.inverse(axes)))
+        copies = [c for c in own_constraints(bone, "COPY_ROTATION") if c.enabled and is_local(c)]
+        added = [self._rest.built_in[name]] if name in self._rest.built_in else []
+        added += [quat.scale(self._local_turn(copy), copy.influence) for copy in copies]
+        for own in added:
+            axes = self._rest.turn[name]
+            turn = quat.mul(turn, quat.mul(quat.mul(axes, own), quat.inverse(axes)))
         return Pose(turn, carrier.head)
 
     def _local_turn(self, copy: Any) -> Floats:

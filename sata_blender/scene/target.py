@@ -98,7 +98,8 @@ class Target:
         aims = yield from aside(lambda: Aims.of(self.bones, rest, clip, driven - layers))
         keys = yield from Solver(lambda: (self.check(), self._scene()), layout, rest, aims).solve()
         keys.channels = [self._for_scaled_root(channel, core) for channel in keys.channels]
-        if loose := sorted(core - {link.leader for link in layout.links.values()}):
+        carriers = core.intersection(layout.body.values())
+        if loose := sorted(carriers - {link.leader for link in layout.links.values()}):
             keys.report.append(f"Check {loose[0]}: no control was found that moves it")
         if left := sorted(driven & layers):
             keys.report.append(f"Left to the NLA: {len(left)} bones, such as {left[0]}")
@@ -110,6 +111,8 @@ class Target:
             ]
         elif travel is not None:
             keys.channels.append(self._object_travel(travel))
+        if self.find().data.pose_position == "REST":
+            keys.report.append(f"Check {self.name}: it is set to Rest Position, which hides this")
         played = self.find().animation_data
         if played and (played.action_blend_type != "REPLACE" or played.action_influence != 1):
             keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")

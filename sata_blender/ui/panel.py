@@ -11,7 +11,7 @@ from ..operators.machine import device
 from ..operators.readiness import panel_is_used
 from ..operators.retarget import targets
 from ..operators.running import status
-from ..operators.settings import batch_actions, scene_settings
+from ..operators.settings import active_rig, batch_actions, scene_settings
 from .layouts import Rows, Sidebar, SubPanel, draw_progress, paragraph
 
 _MOST_RESULTS = 8
@@ -59,7 +59,7 @@ def _draw_outcomes(box: Any, context: Context, outcomes: "list[late.Outcome]") -
     if len(outcomes) > 1:
         order = "results, the worst first" if status.is_ranked else "takes: click one to play it"
         box.label(text=f"{len(outcomes)} {order}")
-    playing = next((each for each in outcomes if _plays(each, context.object)), outcomes[0])
+    playing = next((each for each in outcomes if _plays(each, active_rig(context))), outcomes[0])
     for outcome in outcomes[:_MOST_RESULTS] + [playing] * (playing not in outcomes[:_MOST_RESULTS]):
         if not outcome.action:
             paragraph(box, context, f"{outcome.title}: {outcome.report[0]}", "CANCEL")

@@ -8,13 +8,13 @@ import bpy
 from ..errors import SataError
 from ..operators import late
 from ..operators.running import redraw
-from ..operators.settings import scene_settings
+from ..operators.settings import active_rig, scene_settings
 
 
 def on_show(context: Any) -> list[Any]:
     """The source, and the active and selected armatures."""
     objects = context.view_layer.objects
-    every = dict.fromkeys([objects.active, scene_settings(context).source, *objects.selected])
+    every = dict.fromkeys([active_rig(context), scene_settings(context).source, *objects.selected])
     return [
         each
         for each in every

@@ -10,7 +10,7 @@ from tests.support import LIMBS, at, degrees, direction, limb_error, planted, wa
 
 from . import control_rigs
 from .control_rigs import set_switch
-from .scenes import add_skin, animate, build, edit, keyed_bones, played, report, retarget
+from .scenes import add_skin, animate, build, edit, installed, keyed_bones, played, report, retarget
 
 
 def renamed(form, **names):
@@ -88,6 +88,20 @@ def test_a_rigify_wolf_walks(source):
         swings[paw] = (path - at(result, "DEF-spine.006"))[:, 1]
     assert np.corrcoef(swings["toe.L"], swings["front_toe.R"])[0, 1] > 0.8
     assert np.corrcoef(swings["toe.L"], swings["toe.R"])[0, 1] < -0.5
+    assert not [line for line in report() if line.startswith("Check")]
+
+
+@pytest.mark.parametrize("kind", ["wolf", "cat", "horse"])
+def test_a_rigify_quadrupeds_ik_agrees_with_its_fk(source, kind):
+    rig = control_rigs.rigify(kind)
+    retarget(source, rig)
+    body = installed("scene.rigs").layout_of(rig).body  # down to the paws, without their digits
+    flesh = [rig.pose.bones.find(name) for name in body]
+    with_ik = played(rig).positions[:, flesh]
+    control_rigs.set_switch(rig, "IK_FK", 1.0)
+    gap = length(played(rig).positions[:, flesh] - with_ik).max() / np.ptp(with_ik[..., 2])
+    print(f"IK_FK moves a joint by {gap:.2%} of the height")
+    assert gap < 0.01
     assert not [line for line in report() if line.startswith("Check")]
 
 

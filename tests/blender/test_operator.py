@@ -19,6 +19,7 @@ from .scenes import (
     changes,
     installed,
     played,
+    report,
     retarget,
     snapshot,
     start_retarget,
@@ -47,6 +48,24 @@ def test_one_new_action_plays_after_a_save_and_reload(tmp_path):
     assert limb_error(played(source), played(target)) < 2
     assert bpy.context.scene.sata.source == source
     assert "torch" not in sys.modules
+
+
+def test_a_characters_mesh_stands_for_its_armature_unless_another_is_selected(rigs):
+    skin, other = rigs[1].children[0], build(dog(), "Other")
+    select(skin)
+    other.select_set(True)
+    bpy.ops.sata.retarget()
+    assert sorted(bpy.data.actions.keys()) == ["Walk", "Walk on Other"]
+    other.select_set(False)
+    bpy.ops.sata.retarget()
+    assert rigs[1].animation_data.action.name == "Walk on Target"
+    assert bpy.ops.sata.correct() == {"FINISHED"}
+
+
+def test_a_target_in_rest_position_is_pointed_out(rigs):
+    rigs[1].data.pose_position = "REST"
+    bpy.ops.sata.retarget()
+    assert "Rest Position" in report()[-1]
 
 
 def test_nothing_else_in_the_file_changes(rigs):

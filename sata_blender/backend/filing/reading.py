@@ -40,7 +40,11 @@ class Choice:
                 raise SataError(
                     f"{path.name} has no frames: it is a bare skeleton, or is cut short."
                 )
-            takes = [Take(path.stem, motion.clip(), 1, len(motion.values))]
+            frames = len(motion.values)
+            notes = [f"Check {path.name}: it has one frame, so this is a pose"] * (
+                frames == 1
+            )
+            takes = [Take(path.stem, motion.clip(), 1, frames, notes=notes)]
         else:
             takes = blender.ask(self.request("read", path)).takes()
         return [replace(take, clip=self.annotated(take.clip)) for take in takes]

@@ -14,7 +14,7 @@ from ...motion.rig import Rig
 from ...motion.take import Take
 from ..sizes import ModelName
 from .blender import Blender
-from .reading import Choice, is_bvh
+from .reading import FORMATS, Choice, is_bvh
 
 if TYPE_CHECKING:
     from ..moving import Mover
@@ -35,6 +35,12 @@ def check_out(out: Path, *inputs: Path) -> None:
         raise SataError(f"{out.name} is one of the inputs: choose another file for the result.")
     if out.is_dir() or not out.parent.is_dir():
         raise SataError(f"{out} cannot be written: name a file in a folder that exists.")
+
+
+def check_motion_out(out: Path, *inputs: Path) -> None:
+    check_out(out, *inputs)
+    if out.suffix.lower() not in ("", *FORMATS):
+        raise SataError(f"{out.name} cannot be written: end its name in {', '.join(FORMATS)}.")
 
 
 @dataclass
