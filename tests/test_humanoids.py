@@ -240,6 +240,16 @@ def test_a_pirouette_and_a_backflip_come_through(move):
     assert degrees(unit(direction(result, "hips", "head")), -Z).min() < 15
 
 
+def test_knees_that_are_built_to_point_back_stay_so(move):
+    skeleton = human()
+    rest = skeleton.rest.copy()
+    rest[[skeleton.names.index(f"shin.{side}") for side in "LR"], 1] += 0.14
+    result = move(walk(), replace(skeleton, rest=rest))
+    thigh, shin = direction(result, "thigh.L", "shin.L"), direction(result, "shin.L", "foot.L")
+    assert np.cross(thigh, shin)[:, 0].max() < 0
+    assert np.ptp(thigh[:, 1]) > 0.3
+
+
 def test_a_cartoon_run_that_hangs_in_the_air_keeps_its_floor(move):
     swing = np.tanh(2 * np.sin(np.linspace(0, 2 * np.pi, 21)))
     legs = {"thigh.L": turn(X, 55 * swing), "thigh.R": turn(X, -55 * swing)}

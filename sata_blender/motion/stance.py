@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import quat
-from .arrays import FORWARD, LEVEL, UP, Floats, angle_between, length, ramp, unit
+from .arrays import FORWARD, LEVEL, UP, Floats, angle_between, cross, length, ramp, unit
 from .body import Body, Limb, Motion
 
 _MOST_TILT = np.radians(35)
@@ -51,7 +51,14 @@ def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
 def is_plain_leg(body: Body, limb: Limb) -> bool:
     """A leg like a human's, and not one that is built to stay bent."""
     vectors = body.vectors[limb.segments]
-    return len(vectors) <= 2 and bool(np.degrees(angle_between(vectors, -UP)).max() < 48)
+    is_steep = bool(np.degrees(angle_between(vectors, -UP)).max() < 48)
+    return len(vectors) <= 2 and is_steep and not bends_backward(body, limb)
+
+
+def bends_backward(body: Body, limb: Limb) -> bool:
+    """An upright body's leg with one joint, which points back as a bird's does."""
+    directions = unit(body.vectors[limb.segments])
+    return body.upright and len(directions) == 2 and bool(cross(*directions)[0] < -0.3)
 
 
 def _aim_down(body: Body, bone: int, turn: Floats) -> Floats:

@@ -91,8 +91,8 @@ def test_a_rigify_wolf_walks(source):
     assert not [line for line in report() if line.startswith("Check")]
 
 
-@pytest.mark.parametrize("kind", ["wolf", "cat", "horse"])
-def test_a_rigify_quadrupeds_ik_agrees_with_its_fk(source, kind):
+@pytest.mark.parametrize("kind", ["wolf", "cat", "horse", "bird"])
+def test_a_rigify_animals_ik_agrees_with_its_fk(source, kind):
     rig = control_rigs.rigify(kind)
     retarget(source, rig)
     body = installed("scene.rigs").layout_of(rig).body  # down to the paws, without their digits

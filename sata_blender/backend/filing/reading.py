@@ -41,9 +41,7 @@ class Choice:
                     f"{path.name} has no frames: it is a bare skeleton, or is cut short."
                 )
             frames = len(motion.values)
-            notes = [f"Check {path.name}: it has one frame, so this is a pose"] * (
-                frames == 1
-            )
+            notes = [f"Check {path.name}: it has one frame, so this is a pose"] * (frames == 1)
             takes = [Take(path.stem, motion.clip(), 1, frames, notes=notes)]
         else:
             takes = blender.ask(self.request("read", path)).takes()

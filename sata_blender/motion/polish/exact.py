@@ -6,6 +6,7 @@ from .. import quat
 from ..arrays import Bools, Floats
 from ..body import Body, Motion
 from ..matching import counterpart, match
+from ..stance import bends_backward
 
 _SAME_LIMB = np.radians(30)
 
@@ -21,6 +22,8 @@ def exact_bones(source: Body, target: Body) -> Bools:
         other = counterpart(source, limb)
         if other and other.bears == limb.bears:
             is_alike = len(other.segments) == len(limb.segments) or not limb.bears
+            if limb.bears and bends_backward(source, other) != bends_backward(target, limb):
+                is_alike = False
             exact[limb.girdle + limb.bones + limb.feathers] = is_alike or len(limb.segments) == 1
     return exact
 

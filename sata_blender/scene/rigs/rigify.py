@@ -37,7 +37,17 @@ def layout(armature: Object) -> Layout | None:
     for torso in (bone for bone in bones if bone.name.startswith("torso")):
         below = (c.name for mechanism in torso.children for c in mechanism.children)
         rig.link(torso.name, next((rig.links[c].leader for c in below if c in rig.links), ""))
+    _skip_fixed_hips(rig)
     return rig
+
+
+def _skip_fixed_hips(rig: Layout) -> None:
+    """A cat's or a horse's have no control. If the network turned them, the paws would slide."""
+    led = {link.leader for link in rig.links.values()}
+    for hip in {rig.body[upper] for upper, _ in rig.hinges} - led:
+        if hip:
+            rig.body |= dict.fromkeys(rig.children(hip), rig.body[hip])
+            del rig.body[hip]
 
 
 def _derived(name: str, suffix: str) -> str:
