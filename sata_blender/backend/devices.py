@@ -1,5 +1,6 @@
 """Where the network runs."""
 
+import platform
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,17 +35,19 @@ def fast_precision(device: torch.device) -> torch.autocast:
 
 @cache
 def fastest_precision(device: torch.device) -> torch.dtype:
-    """bfloat16 where it is the faster. Some processors have it in hardware, and others crawl."""
+    """bfloat16 where the hardware has it. Elsewhere torch emulates it, and crawls."""
     if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float32
-    with one_thread():  # on a busy machine, several would wait for each other
-        half, whole = (matrix_throughput(device, t, 256) for t in (torch.bfloat16, torch.float32))
-    return torch.bfloat16 if half > 1.4 * whole else torch.float32
+        has_it = torch.cuda.is_bf16_supported(False)
+    elif platform.machine() == "aarch64":
+        has_it = torch.ops.mkldnn._is_mkldnn_bf16_supported()  # noqa: SLF001
+    else:  # torch's public `get_capabilities` is newer than the zip's torch
+        has_it = torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001
+    return torch.bfloat16 if has_it else torch.float32
 
 
-def matrix_throughput(device: torch.device, dtype: torch.dtype, side: int = 0) -> float:
+def matrix_throughput(device: torch.device, dtype: torch.dtype) -> float:
     """Operations a second, in the best of a few products of two square matrices."""
-    side = side or (8192 if device.type == "cuda" else 1024)
+    side = 8192 if device.type == "cuda" else 1024
     matrix, times = torch.ones(side, side, dtype=dtype, device=device), []
     for _ in range(8):
         start = time.perf_counter()

@@ -66,7 +66,8 @@ def _bake(armature: Any, source: Any) -> float:
     _OPS.object.select_all(action="DESELECT")
     armature.select_set(True)
     bpy.context.view_layer.objects.active = armature
-    began, result = time.perf_counter(), armature.animation_data.action
+    result, bones = armature.animation_data.action, armature.pose.bones
+    poses, began = [bone.matrix_basis.copy() for bone in bones], time.perf_counter()
     _OPS.nla.bake(
         frame_start=start,
         frame_end=end,
@@ -77,4 +78,6 @@ def _bake(armature: Any, source: Any) -> float:
     seconds, baked = time.perf_counter() - began, armature.animation_data.action
     writing.play(armature, result)
     bpy.data.actions.remove(baked)
+    for bone, pose in zip(bones, poses, strict=True):  # the bake leaves the mechanism posed
+        bone.matrix_basis = pose
     return seconds
