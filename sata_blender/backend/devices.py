@@ -39,9 +39,9 @@ def fastest_precision(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         has_it = torch.cuda.is_bf16_supported(False)
     elif platform.machine() == "aarch64":
-        has_it = torch.ops.mkldnn._is_mkldnn_bf16_supported()  # noqa: SLF001
+        has_it = torch.ops.mkldnn._is_mkldnn_bf16_supported()
     else:  # torch's public `get_capabilities` is newer than the zip's torch
-        has_it = torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001
+        has_it = torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if has_it else torch.float32
 
 
