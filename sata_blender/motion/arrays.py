@@ -30,6 +30,7 @@ def dot(a: Floats, b: Floats) -> Floats:
 
 
 def cross(a: Floats, b: Floats) -> Floats:
+    """`np.cross`, without the overhead that dominates on small arrays."""
     ax, ay, az = a[..., 0], a[..., 1], a[..., 2]
     bx, by, bz = b[..., 0], b[..., 1], b[..., 2]
     return joined(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)

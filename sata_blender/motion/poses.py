@@ -35,6 +35,10 @@ class Poses:
         """`which` indexes the leading axes."""
         return Poses(self.body, self.turns[which], self.root[which], self.contacts[which])
 
+    def without_lead_in(self) -> "Poses":
+        """Of windows [W, T + 1], whose first frame is only there to give the second a velocity."""
+        return self.frames(np.s_[:, 1:])
+
     def at(self, times: Floats) -> "Poses":
         """The poses at fractional frames."""
         curves = arrays.sample(self.root, times), arrays.sample(self.contacts, times)

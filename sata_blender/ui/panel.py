@@ -59,7 +59,8 @@ def _draw_outcomes(box: Any, context: Context, outcomes: "list[late.Outcome]") -
     if len(outcomes) > 1:
         order = "results, the worst first" if status.is_ranked else "takes: click one to play it"
         box.label(text=f"{len(outcomes)} {order}")
-    playing = next((each for each in outcomes if _plays(each, active_rig(context))), outcomes[0])
+    active = active_rig(context)
+    playing = next((each for each in outcomes if _plays(each, active)), outcomes[0])
     for outcome in outcomes[:_MOST_RESULTS] + [playing] * (playing not in outcomes[:_MOST_RESULTS]):
         if not outcome.action:
             paragraph(box, context, f"{outcome.title}: {outcome.report[0]}", "CANCEL")

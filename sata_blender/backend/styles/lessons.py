@@ -77,7 +77,7 @@ class Lessons:
         root[..., 3] += rng.normal(-0.1, 0.35, tumbles.shape) * tumbles
         turns = quat.mul(quat.from_vector(tilts)[:, None, None], turns)
         poses = Poses(self.body, turns, root, contacts * ~tumbles[..., None])
-        return Lesson(poses, Goal.exactly(poses.frames(np.s_[:, 1:])))
+        return Lesson(poses, Goal.exactly(poses.without_lead_in()))
 
     def human(self, windows: int, frames: int) -> Lesson:
         rng, walker = self.rng, self.humans[self.rng.integers(len(self.humans))]
@@ -85,8 +85,8 @@ class Lessons:
         source = walker.frames(times)
         if self.walk is None or rng.random() < 0.25:
             source = augment.perturb(source, rng, 0.4)
-            return Lesson(source, guide(source.frames(np.s_[:, 1:]), self.body, self.own.carriage))
-        goal = guide(source.frames(np.s_[:, 1:]), self.body, self.own.carriage).poses
+            return Lesson(source, guide(source.without_lead_in(), self.body, self.own.carriage))
+        goal = guide(source.without_lead_in(), self.body, self.own.carriage).poses
         turns, height = self._own_walk(self.walk, walker, times[:, 1:])
         goal = replace(
             goal, turns=turns, root=np.concatenate([goal.root[..., :3], height], axis=-1)

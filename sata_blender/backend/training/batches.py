@@ -57,9 +57,9 @@ class Sampler:
             source, target = _two_views(poses, rng)
             here = len(sources)
             sources.append(source)
-            goals.append((here, Goal.exactly(_without_lead_in(target))))
+            goals.append((here, Goal.exactly(target.without_lead_in())))
             if rng.random() < (0.65 if poses is plain else 0.15):
-                goals.append((here, self._other_species(_without_lead_in(poses), rng)))
+                goals.append((here, self._other_species(poses.without_lead_in(), rng)))
             if rng.random() < 0.12 and _same_limbs(source.body, target.body):
                 twins.append((here, len(sources)))
                 sources.append(target)
@@ -119,10 +119,6 @@ def collate(
 def _same_limbs(one: Body, other: Body) -> bool:
     limbs = [[(limb.label, limb.bears) for limb in body.limbs] for body in (one, other)]
     return limbs[0] == limbs[1]
-
-
-def _without_lead_in(poses: Poses) -> Poses:
-    return poses.frames(np.s_[:, 1:])
 
 
 def _vary(body: Body, rng: Generator, spread: float) -> Body:
