@@ -1,7 +1,6 @@
 """The `sata` command. Each subcommand imports torch only once its input has been read."""
 
 import csv
-import math
 import signal
 import sys
 import threading
@@ -17,12 +16,13 @@ from tqdm import tqdm
 from tyro.conf import arg
 
 from .backend.filing.blender import Blender
-from .backend.filing.folders import retarget_folder
+from .backend.filing.folders import retarget_into_folder
+from .backend.filing.outputs import names_folder, output_file, style_file
 from .backend.filing.reading import FORMATS, Choice, is_bvh, load_annotations
-from .backend.filing.writing import Done, Writer, check_motion_out, check_out
+from .backend.filing.writing import Done, Writer
 from .backend.research import bench, evaluate, train
 from .backend.sizes import ModelName
-from .errors import SataError
+from .errors import SataError, sentence
 from .motion.description import describe as describe_joints
 from .motion.options import Options, RootMotion
 from .motion.prompts import Prompt
@@ -30,13 +30,17 @@ from .paths import WEIGHTS
 
 _DESCRIPTION = "Move an animation from any skeleton to any other."
 _WORST = 5
+_MOST_MINUTES = 10_080
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+Output = Annotated[str, arg(aliases=["-o"], metavar="PATH")]  # a Path forgets a closing slash
 
 
 def retarget(
     source: Path,
     target: Path,
     /,
-    out: Annotated[Path, arg(aliases=["-o"])],
+    out: Output,
     raw: bool = False,
     style: Path | None = None,
     mirror: bool = False,
@@ -55,7 +59,7 @@ def retarget(
     Args:
         source: A BVH, FBX, glTF or .blend file with the motion, or a folder of them.
         target: The file with the skeleton.
-        out: The file to write or, for a folder of sources, the folder.
+        out: The file to write, or a folder for results under their sources' names.
         raw: Keep the network's own result, without polish.
         style: A style, as `sata finetune` writes it.
         mirror: Exchange left and right.
@@ -69,22 +73,25 @@ def retarget(
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
-    theirs = Choice(source_armature, action, load_annotations(source_annotations))
-    ours = Choice(target_armature, None, load_annotations(target_annotations))
+    theirs = Choice(
+        "--source-armature", source_armature, action, load_annotations(source_annotations)
+    )
+    ours = Choice("--target-armature", target_armature, None, load_annotations(target_annotations))
     with closing(Blender()) as blender:
         options = Options(raw, mirror, root_motion)
         writer = Writer(target, ours, options, model, weights, style, blender)
-        if source.is_dir():
-            _tell(retarget_folder(source, theirs, writer, out, overwrite=overwrite))
+        if source.is_dir() or names_folder(out):
+            _tell(retarget_into_folder(source, theirs, writer, Path(out), overwrite=overwrite))
             return
-        check_motion_out(out, source, target)
-        is_one = is_bvh(out)
+        path = output_file(
+            out, FORMATS, [source, target, style, source_annotations, target_annotations]
+        )
         takes = (
             [theirs.one_take(source, blender, "--action")]
-            if is_one
+            if is_bvh(path)
             else theirs.takes(source, blender)
         )
-        _tell(("", done) for done in writer.write(takes, out))
+        _tell(("", done) for done in writer.write(takes, path))
 
 
 def _tell(counted: Iterable[tuple[str, Done]]) -> None:
@@ -106,12 +113,15 @@ def blend(
     b: Path,
     target: Path,
     /,
-    out: Annotated[Path, arg(aliases=["-o"])],
+    out: Output,
     mix: float = 0.5,
     raw: bool = False,
     style: Path | None = None,
     action_a: str | None = None,
     action_b: str | None = None,
+    armature_a: str | None = None,
+    armature_b: str | None = None,
+    target_armature: str | None = None,
     target_annotations: Path | None = None,
     model: ModelName | None = None,
     weights: Path = WEIGHTS,
@@ -128,29 +138,38 @@ def blend(
         style: A style, as `sata finetune` writes it.
         action_a: One of A's actions, if it has several.
         action_b: One of B's actions, if it has several.
+        armature_a: Its name, if A has several.
+        armature_b: Its name, if B has several.
+        target_armature: Its name, if the target has several.
         target_annotations: A preset from the Joints panel, for the target.
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
     if not 0 <= mix <= 1:
         raise SataError(f"The mix is {mix}, and must be from 0 to 1.")
-    check_motion_out(out, a, b, target)
+    path = output_file(out, FORMATS, [a, b, target, style, target_annotations])
     with closing(Blender()) as blender:
-        first = Choice(action=action_a).one_take(a, blender, "--action-a")
-        second = Choice(action=action_b).one_take(b, blender, "--action-b")
+        first = Choice("--armature-a", armature_a, action_a).one_take(a, blender, "--action-a")
+        second = Choice("--armature-b", armature_b, action_b).one_take(b, blender, "--action-b")
         title = f"{first.title} + {second.title}"
-        take = replace(first, title=title, markers=[], blend=(second.clip, np.array([mix])))
-        ours = Choice(annotations=load_annotations(target_annotations))
+        notes = list(dict.fromkeys(first.notes + second.notes))
+        take = replace(
+            first, title=title, markers=[], notes=notes, blend=(second.clip, np.array([mix]))
+        )
+        ours = Choice(
+            "--target-armature", target_armature, None, load_annotations(target_annotations)
+        )
         writer = Writer(target, ours, Options(raw), model, weights, style, blender)
-        _tell(("", done) for done in writer.write([take], out))
+        _tell(("", done) for done in writer.write([take], path))
 
 
 def finetune(
     clips: list[Path],
     /,
-    out: Annotated[Path, arg(aliases=["-o"])],
+    out: Output,
     minutes: float = 2.0,
     action: str | None = None,
+    armature: str | None = None,
     annotations: Path | None = None,
     model: ModelName | None = None,
     weights: Path = WEIGHTS,
@@ -162,16 +181,22 @@ def finetune(
         out: The style to write, for `--style`.
         minutes: How long to train.
         action: One of the files' actions. The default is all of them.
+        armature: Its name, if the files have several.
         annotations: A preset from the Joints panel, for the rig.
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
-    if not clips or not 0 < minutes < math.inf:
-        raise SataError("Name at least one clip, and more than 0 minutes.")
-    check_out(out, *clips)
-    choice = Choice(None, action, load_annotations(annotations))
+    if not 0 < minutes <= _MOST_MINUTES:
+        raise SataError(
+            f"--minutes is {minutes:g}, and must be above 0 and at most {_MOST_MINUTES}, a week."
+        )
+    path = style_file(out, [*clips, annotations])
+    if not clips:
+        raise SataError("Name at least one clip.")
+    choice = Choice("--armature", armature, action, load_annotations(annotations))
     with closing(Blender()) as blender:
-        motions = [take.clip for path in clips for take in choice.takes(path, blender)]
+        takes = [take for clip in clips for take in choice.takes(clip, blender)]
+    _warn(note for take in takes for note in take.notes)
     from .backend.network import Network
     from .backend.styles import learn
 
@@ -183,7 +208,7 @@ def finetune(
             bar.update(round(state.done * bar.total) - bar.n)
             return stop.is_set()
 
-        found = learn(motions, network, 60 * minutes, out, watch)
+        found = learn([take.clip for take in takes], network, 60 * minutes, path, watch)
     print(f"Wrote {out}\n  {found.verdict}")
 
 
@@ -191,7 +216,7 @@ def generate(
     prompt: str,
     target: Path,
     /,
-    out: Annotated[Path, arg(aliases=["-o"])],
+    out: Output,
     seconds: float = 0.0,
     seed: int = 0,
     takes: int = 1,
@@ -223,20 +248,22 @@ def generate(
     if prompt.lower().endswith(FORMATS):
         raise SataError(f"{prompt} is a file: give the prompt first, and then the target.")
     prompts = Prompt(prompt, seconds, seed).takes(takes)
-    outs = [out.with_stem(f"{out.stem}-{each.seed}") for each in prompts]
-    outs = outs if is_bvh(out) and takes > 1 else [out]
-    for path in outs:
-        check_motion_out(path, target)
-    ours = Choice(target_armature, None, load_annotations(target_annotations))
+    inputs = [target, style, target_annotations]
+    outs = [path := output_file(out, FORMATS, inputs)]
+    if is_bvh(path) and takes > 1:
+        outs = [
+            output_file(path.with_stem(f"{path.stem}-{p.seed}"), FORMATS, inputs) for p in prompts
+        ]
+    ours = Choice("--target-armature", target_armature, None, load_annotations(target_annotations))
     with closing(Blender()) as blender:
-        rig = ours.rig(target, blender)
+        options = Options(raw, root_motion=root_motion)
+        writer = Writer(target, ours, options, model, weights, style, blender)
+        rig = writer.character.rig
         from .backend.generation.author import Author
         from .backend.text.embeddings import console_embedder
 
         author, embed = Author(weights), console_embedder()
         made = [author.take(each, rig, embed, raw=raw) for each in prompts]
-        options = Options(raw, root_motion=root_motion)
-        writer = Writer(target, ours, options, model, weights, style, blender)
         groups = [made] if len(outs) == 1 else [[take] for take in made]
         _tell(("", done) for dones in map(writer.write, groups, outs) for done in dones)
 
@@ -250,7 +277,10 @@ def describe(rig: Path, /, annotations: Path | None = None, armature: str | None
         armature: Its name, if the file has several.
     """
     with closing(Blender()) as blender:
-        found = Choice(armature, None, load_annotations(annotations)).rig(rig, blender)
+        choice = Choice("--armature", armature, None, load_annotations(annotations))
+        character = choice.character(rig, blender)
+    found = character.rig
+    _warn(character.notes)
     columns = ["bone", "side", "chain", "description", "part", "number", "bears_weight", "origin"]
     table, skeleton = csv.writer(sys.stdout, lineterminator="\n"), found.skeleton
     table.writerow(columns)
@@ -258,12 +288,34 @@ def describe(rig: Path, /, annotations: Path | None = None, armature: str | None
         if below:
             role, bears = row.role, "yes" if row.bears else "no"
             place = [role.part, role.number or "", bears]
-            table.writerow([row.bone, role.side, role.chain, row.sentence, *place, row.origin])
+            table.writerow(
+                [
+                    _as_text(row.bone),
+                    role.side,
+                    role.chain,
+                    _as_text(row.sentence),
+                    *place,
+                    row.origin,
+                ]
+            )
         if row.doubt:
             print(f"Check {row.bone}: {row.doubt}", file=sys.stderr)
 
 
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return "'" * cell.startswith(_FORMULA_STARTS) + cell
+
+
+def _warn(lines: Iterable[str]) -> None:
+    for line in dict.fromkeys(lines):
+        print(line, file=sys.stderr)
+
+
 def main() -> None:
+    for name in ("SIGTERM", "SIGHUP"):  # leave as after Ctrl+C, ending Blender on the way
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):  # bone names are in any language, on any console
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     commands: dict[str, Callable[..., None]] = {
@@ -285,7 +337,7 @@ def main() -> None:
     except BrokenPipeError:
         sys.stdout = None  # the reader, such as `head`, has had enough
     except OSError as error:
-        sys.exit(f"sata: {error.filename or 'A file'}: {error.strerror}.")
+        sys.exit(f"sata: {sentence(error)}")
     except KeyboardInterrupt:
         sys.exit(130)
 

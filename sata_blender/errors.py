@@ -7,3 +7,10 @@ class SataError(Exception):
 
 class JobLostError(SataError):
     """The worker, or something that a job needs, has gone. A batch does not carry on after it."""
+
+
+def sentence(error: Exception) -> str:
+    """What to tell the user about an error, of ours or of the file system."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'A file'}: {error.strerror}."
+    return str(error)

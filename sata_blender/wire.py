@@ -4,7 +4,7 @@ import io
 import json
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import IO, Any
 
 import numpy as np
@@ -14,7 +14,10 @@ from .motion.annotations import Annotation
 from .motion.blending.alignment import Alignment
 from .motion.blending.ends import End
 from .motion.blending.mixing import Blend
+from .motion.claims import Chains, Feet
 from .motion.clip import Clip, Skeleton
+from .motion.report import Draft
+from .motion.retarget import Correctable, Result
 from .motion.rig import Rig
 from .motion.take import Take
 
@@ -34,6 +37,7 @@ class Message:
         skeleton = clip.skeleton
         notes = {name: note.to_json() for name, note in skeleton.annotations.items()}
         self.fields[key] = [skeleton.name, skeleton.names, skeleton.floor, notes, clip.fps]
+        self.fields[key] += ["bare"] * skeleton.is_bare
         arrays = {name: getattr(skeleton, name) for name in ("parents", "rest", *_OPTIONAL)}
         arrays |= {"rotations": clip.rotations, "positions": clip.positions}
         self.arrays |= {
@@ -41,13 +45,15 @@ class Message:
         }
 
     def clip(self, key: str) -> Clip:
-        name, names, floor, notes, fps = self.fields[key]
+        name, names, floor, notes, fps, *marks = self.fields[key]
         notes = {bone: Annotation.from_json(note) for bone, note in notes.items()}
         parents, rest, rotations, positions = (
             self.arrays[f"{key}.{part}"] for part in ("parents", "rest", "rotations", "positions")
         )
         movable, skinned = (self.arrays.get(f"{key}.{part}") for part in _OPTIONAL)
-        skeleton = Skeleton(name, tuple(names), parents, rest, movable, skinned, floor, notes)
+        skeleton = Skeleton(
+            name, tuple(names), parents, rest, movable, skinned, floor, notes, "bare" in marks
+        )
         return Clip(skeleton, rotations, positions, fps)
 
     def put_takes(self, takes: Sequence[Take]) -> None:
@@ -67,20 +73,58 @@ class Message:
             takes.append(Take(title, clip, start, end, markers, blend=blend, notes=notes))
         return takes
 
+    def put_result(self, key: str, result: Result) -> None:
+        draft = result.draft
+        self.put_clip(f"{key} clip", result.clip)
+        self._put(f"{key} chains", vars(draft.chains))
+        self._put(f"{key} feet", vars(draft.feet))
+        self._put(f"{key} draft", vars(replace(draft, chains=None, feet=None)))  # type: ignore[arg-type]
+        self._put(key, {"travel": result.travel, "driven": result.driven, "core": result.core})
+        self.fields[f"{key} correctable"] = asdict(result.correctable)
+
+    def result(self, key: str) -> Result:
+        claims: dict[str, Any] = {
+            "chains": Chains(**self._part(f"{key} chains")),
+            "feet": Feet(**self._part(f"{key} feet")),
+        }
+        return Result(
+            self.clip(f"{key} clip"),
+            **self._part(key),
+            draft=Draft(**self._part(f"{key} draft") | claims),
+            correctable=Correctable(**self.fields[f"{key} correctable"]),
+        )
+
+    def put_results(self, made: Sequence[tuple[Take, Result]]) -> None:
+        """Each with the name and the place on the timeline that its take gives it."""
+        placed = [take.with_result(result.clip) for take, result in made]
+        self.fields["results"] = [(t.title, t.start, t.end, t.markers) for t in placed]
+        for index, (_, result) in enumerate(made):
+            self.put_result(f"result {index}", result)
+
+    def results(self) -> list[tuple[Take, Result]]:
+        made = []
+        for index, (title, *place) in enumerate(self.fields["results"]):
+            result = self.result(f"result {index}")
+            made.append((Take(title, result.clip, *place), result))
+        return made
+
     def put_blend(self, blend: Blend) -> None:
         for key in _BLEND_PARTS:
-            values = vars(getattr(blend, key))
-            arrays = {name: value for name, value in values.items() if np.ndim(value)}
-            self.fields[key] = {name: value for name, value in values.items() if name not in arrays}
-            self.arrays |= {f"{key}.{name}": value for name, value in arrays.items()}
+            self._put(key, vars(getattr(blend, key)))
 
     def blend(self, target: Rig) -> Blend:
-        def part(key: str) -> Any:
-            names = (name.partition(".") for name in self.arrays)
-            arrays = {n: self.arrays[f"{key}.{n}"] for owner, _, n in names if owner == key}
-            return _BLEND_PARTS[key](**self.fields[key], **arrays)
+        return Blend(target.body, *(kind(**self._part(key)) for key, kind in _BLEND_PARTS.items()))
 
-        return Blend(target.body, *map(part, _BLEND_PARTS))
+    def _put(self, key: str, values: dict[str, Any]) -> None:
+        arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        self.fields[key] = {name: value for name, value in values.items() if name not in arrays}
+        self.arrays |= {f"{key}.{name}": value for name, value in arrays.items()}
+
+    def _part(self, key: str) -> dict[str, Any]:
+        names = (name.partition(".") for name in self.arrays)
+        return self.fields[key] | {
+            n: self.arrays[f"{key}.{n}"] for owner, _, n in names if owner == key
+        }
 
 
 def send(pipe: IO[bytes], message: Message) -> None:

@@ -101,6 +101,13 @@ def rooted(skeleton):
     return from_joints("Rooted", joints | {"hips": ("root", joints["hips"][1])})
 
 
+def armed(skeleton, parent, name):
+    joints = joints_of(skeleton)
+    grip = joints["hand.R"][1] - 0.06 * X * ("weapon" in name.lower())
+    rig = from_joints("Armed", joints | {name: (parent, grip), "tip": (name, grip - 0.3 * Y)})
+    return replace(rig, movable=np.ones(len(rig), dtype=bool))
+
+
 def six_limbed():
     """Upright and nameless. Its upper arms rise like wings, and its lower ones touch the floor."""
     rig = Builder("hips", (0, 0, 0.8))

@@ -1,5 +1,7 @@
 """Blends in the latent space."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -16,12 +18,14 @@ from .support import (
     RUN,
     X,
     Y,
+    armed,
     at,
     both_sides,
     direction,
     in_place,
     planted,
     posed,
+    rotation,
     sata,
     turn,
     walk,
@@ -157,6 +161,24 @@ def test_gestures_are_warped_until_their_peaks_meet(network):
 def test_a_pose_or_an_idle_blends_with_anything(network, other):
     for first in (walk(cycles=2).frames(slice(50)), walk(cycles=1), other):
         assert np.isfinite(bake(blend(network, first, other, dog()), 0.5).positions).all()
+
+
+@pytest.mark.parametrize("mix", [0, 0.5])
+def test_a_prop_turns_in_the_hand_as_it_does_in_either_end(network, move, mix):
+    source = armed(human(), "hand.R", "weapon_r")
+    time = np.linspace(0, 1, 40)
+    arm = {"upperarm.L": turn(Y, 60 * time)}
+    a, b = (posed(source, arm | {"weapon_r": turn(X, most * time)}, 40) for most in (120, 0))
+    result = bake(blend(network, a, b, source), mix)
+    turned = quat.angle(quat.relative(rotation(result, "hand.R"), rotation(result, "weapon_r")))
+    assert np.degrees(turned[-1]) == pytest.approx(120 * (1 - mix), abs=1)
+    assert mix or np.allclose(result.positions, move(a, source).positions, atol=1e-4)
+
+
+def test_a_blend_on_a_platform_stays_there(network):
+    high = [replace(c, positions=c.positions + (0, 0, 1)) for c in (walk(cycles=1), running())]
+    result = bake(blend(network, *high, human(spine=2)), 0.5)
+    assert result.positions[..., 2].min() == pytest.approx(1, abs=0.02)
 
 
 def test_the_command_line(files):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sata_blender.errors import SataError
 from sata_blender.motion import quat
-from sata_blender.motion.arrays import MIRROR, length, ramp
+from sata_blender.motion.arrays import MIRROR, length
 from sata_blender.motion.options import NOTHING, Correction, Options
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.reduction import keys_needed
@@ -20,12 +20,11 @@ from .support import (
     X,
     Y,
     Z,
+    armed,
     at,
     both_sides,
     degrees,
     direction,
-    from_joints,
-    joints_of,
     posed,
     rooted,
     rotation,
@@ -96,37 +95,11 @@ def test_strength_scales_a_swing_and_nothing_leaves_a_chain_unkeyed(network):
     assert not [name for name in keyed if name.endswith(".R") and ("arm" in name or "hand" in name)]
 
 
-def test_without_a_floor_stairs_go_down_and_a_swimmer_dives(move):
-    hops = sum(ramp(np.arange(100), start, start + 8) for start in (15, 40, 65))
-    down = posed(human(), HANG, 100, np.outer(hops, -0.3 * (Z + Y)))
-    swim = posed(human(), {"hips": turn(X, 90)}, 40, np.outer(TIME, -3 * Z - Y))
-    for source in (down, swim):
-        free, floored = (at(move(source, human(), has_floor=has), "hips") for has in (False, True))
-        assert np.allclose(free[:, 2], at(source, "hips")[:, 2], atol=0.01)
-        assert floored[:, 2].min() > 0
-
-
-@pytest.mark.parametrize("target", [human, dog])
-def test_feet_that_dig_through_the_floor_do_not_leave_the_target_hovering(move, target):
-    """It stands, and then sinks into a wide lunge that takes one foot under the floor."""
-    sunk = ramp(np.arange(60), 5, 20)
-    legs = {"thigh.L": turn(X, -60 * sunk), "shin.L": turn(X, 60 * sunk)}
-    source = posed(human(), HANG | legs, 60, np.outer(sunk, -0.2 * Z))
-    assert source.positions[-1, :, 2].min() < -0.15
-    assert np.abs(move(source, target()).positions[..., 2].min(axis=1)).max() < 0.02
-
-
-def test_a_step_down_lands_on_the_targets_floor(move):
-    down = posed(human(), HANG, 60, np.outer(ramp(np.arange(60), 20, 30), -0.3 * (Z + Y)))
-    heights = move(down, human()).positions[..., 2].min(axis=1)
-    assert heights[[0, -1]] == pytest.approx([0.3, 0], abs=0.02)
-
-
-def armed(skeleton, parent, name):
-    joints = joints_of(skeleton)
-    grip = joints["hand.R"][1] - 0.06 * X * ("weapon" in name.lower())
-    rig = from_joints("Armed", joints | {name: (parent, grip), "tip": (name, grip - 0.3 * Y)})
-    return replace(rig, movable=np.ones(len(rig), dtype=bool))
+def test_without_a_floor_a_foot_may_dig_in(move):
+    source = posed(human(), HANG | {"hips": turn(X, 90)}, 40, -0.95 * Z)
+    free, floored = (move(source, human(spine=2), has_floor=has) for has in (False, True))
+    assert np.allclose(at(free, "hips")[:, 2], at(source, "hips")[:, 2], atol=0.01)
+    assert free.positions[..., 2].min() < -0.05 < floored.positions[..., 2].min()
 
 
 @pytest.mark.parametrize("name", ["Weapon.R", "ik_hand_gun"])

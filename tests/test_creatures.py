@@ -42,11 +42,8 @@ def test_every_weight_bearing_limb_steps(move, source, target):
     result = move(walk(BODIES[source], cycles=3), BODIES[target])
     rig = Rig.of(BODIES[target])
     assert all(0.25 < share < 0.8 for share in planted_shares(result))
-    assert (
-        direction(result, "hips", "head")[:, 1 if target != "human" else 2].max()
-        * (1 if target != "human" else -1)
-        < 0
-    )
+    to_head = direction(result, "hips", "head")
+    assert degrees(to_head, Z).max() < 20 if target == "human" else to_head[:, 1].max() < 0
     assert at(result, "hips")[-1, 1] < at(result, "hips")[0, 1] - rig.body.stride * rig.scale
     assert result.positions[..., 2].min() > min(rig.skeleton.rest[:, 2].min(), 0) - 0.01 * rig.scale
     assert quat.speed(result.rotations).max() < np.radians(35)
@@ -123,7 +120,7 @@ def test_a_snake_follows_its_path_round_a_corner(move):
 
 
 def test_the_report_says_what_was_done(network):
-    report = retarget(in_place(walk()), Rig.of(dog()), network).findings.report
+    report = retarget(in_place(walk()), Rig.of(dog()), network).report.lines
     assert report[0] == "Biped to quadruped, in place"
     assert "Made up by the network: tail" in report
     assert report[-1].startswith("Foot slide: 0.")

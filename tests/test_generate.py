@@ -29,9 +29,13 @@ def author():
 
 
 @pytest.fixture(scope="module")
-def make(author, network, tmp_path_factory):
+def maker(author, network, tmp_path_factory):
     """With a T5 folder that is empty, since the examples must need none."""
-    maker = Maker(author, network, Embedder(tmp_path_factory.mktemp("no-t5")))
+    return Maker(author, network, Embedder(tmp_path_factory.mktemp("no-t5")))
+
+
+@pytest.fixture(scope="module")
+def make(maker):
     return lambda text, skeleton=None, seconds=0, seed=0: maker(
         Prompt(text, seconds, seed), Rig.of(skeleton or human())
     )
@@ -55,15 +59,23 @@ def test_the_search_finds_the_librarys_tokens(author):
 
 
 @pytest.mark.parametrize("skeleton", [human(thigh=0.38), dog()], ids=["human", "dog"])
-def test_plain_physical_checks(make, skeleton):
-    still, walking, running = (
-        travel(make(text, skeleton, 3)) for text in ("stand still", "walk", "run")
-    )
-    assert still < 0.15
+def test_first_draws_pass_plain_physical_checks(maker, skeleton):
+    """The product draws again until these hold, so only raw takes can fail them."""
+
+    def usual(measure, text, seconds=0):
+        prompts = Prompt(text, seconds).takes(5)
+        return np.median([measure(maker(each, Rig.of(skeleton), raw=True)) for each in prompts])
+
+    still, walking, running = (usual(travel, text, 3) for text in ("stand still", "walk", "run"))
+    assert still < 0.3
     assert 1 < walking < running / 1.3
-    assert clearance(make("jump", skeleton)) > 0.08
-    assert turned(make("turn left", skeleton)) > 40
-    assert turned(make("turn right", skeleton)) < -40
+    assert usual(clearance, "jump") > 0.08
+    assert usual(turned, "turn left") > 40
+    assert usual(turned, "turn right") < -40
+
+
+def test_a_quadruped_jumps_no_higher_than_it_could(make):
+    assert max(clearance(make("jump", dog(), seed=seed)) for seed in range(4)) < 1.6
 
 
 def test_steps_follow_one_another_without_a_jump(make):

@@ -172,7 +172,7 @@ def test_fingers_are_left_alone_when_the_source_has_none(network):
     driven = np.array(human().names)[result.driven]
     assert "hand.L" in driven
     assert not [name for name in driven if name.startswith(FINGERS)]
-    assert "Left alone: 30 finger bones" in result.findings.report
+    assert "Left alone: 30 finger bones" in result.report.lines
 
 
 def walk_stop_crouch_clap():

@@ -1,6 +1,5 @@
 """A rig's unit, facing, bone order and names, and a clip's rate, do not change the result."""
 
-import contextlib
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 from sata_blender.errors import SataError
 from sata_blender.motion import quat
 from sata_blender.motion.procedural.skeletons import dog, human
+from sata_blender.motion.rig import Rig
 
 from .support import Z, at, from_joints, in_place, joints_of, nameless, posed, turn, walk
 
@@ -100,13 +100,22 @@ def random_tree(rng):
     return from_joints("Tangle", joints)
 
 
-@settings(seeded, max_examples=60)
-@given(st.integers(0, 2**32))
-def test_any_tangle_gives_a_finite_result_or_a_plain_refusal(move, seed):
-    rng = np.random.default_rng(seed)
-    tangle = random_tree(rng)
-    wobble = {name: quat.from_vector(rng.normal(0, 0.1, (6, 3))) for name in tangle.names}
-    with contextlib.suppress(SataError):
-        assert np.isfinite(move(SOURCE.frames(slice(6)), tangle).positions).all()
-        for target in (tangle, human()):
-            assert np.isfinite(move(posed(tangle, wobble, 6), target).positions).all()
+def test_any_tangle_gives_a_finite_result_or_a_plain_refusal(move):
+    made = 0
+    for rng in map(np.random.default_rng, range(60)):
+        tangle = random_tree(rng)
+        wobble = {name: quat.from_vector(rng.normal(0, 0.1, (6, 3))) for name in tangle.names}
+        moving = posed(tangle, wobble, 6)
+        try:
+            Rig.of(tangle), Rig.of(moving)
+        except SataError as error:
+            assert "is no body" in str(error)  # noqa: PT017
+            continue
+        for source, target in (
+            (SOURCE.frames(slice(6)), tangle),
+            (moving, tangle),
+            (moving, human()),
+        ):
+            assert np.isfinite(move(source, target).positions).all()
+        made += 1
+    assert made >= 45

@@ -107,6 +107,31 @@ def test_a_style_refits_itself_once_for_other_weights(network, learned, tmp_path
     assert length(first.positions - moved(later, None, walk(cycles=1)).positions).max() > 0.03
 
 
+def test_a_read_only_style_is_fitted_once_and_left_as_it_is(
+    network, learned, tmp_path, monkeypatch
+):
+    path, runs = shutil.copy(learned[0], tmp_path / "style.safetensors"), []
+    path.chmod(0o444)
+    later = network.changed_by({"decoder.head.bias": torch.full((11,), 0.03)})
+    changes = Style.load(path).fits[fingerprint(network.model)]
+    monkeypatch.setattr(
+        styles, "fit", lambda *_: runs.append(1) or fitting.Fit(2, 1, changes=changes)
+    )
+    for _ in range(2):
+        moved(later, path, walk(cycles=1))
+    assert len(runs) == 1
+    assert path.read_bytes() == learned[0].read_bytes()
+
+
+def test_a_refit_that_fails_is_not_saved(network, learned, tmp_path, monkeypatch):
+    path = shutil.copy(learned[0], tmp_path / "style.safetensors")
+    later = network.changed_by({"decoder.head.bias": torch.full((11,), 0.04)})
+    monkeypatch.setattr(styles, "fit", lambda *_: fitting.Fit(1, 2))
+    with pytest.raises(SataError, match="does not improve on these weights"):
+        moved(later, path, walk(cycles=1))
+    assert path.read_bytes() == learned[0].read_bytes()
+
+
 @pytest.mark.parametrize(
     "damage", [lambda b: b[: len(b) // 2], lambda b: b[:-9] + b"x" * 9, lambda _: b""]
 )

@@ -18,6 +18,7 @@ from sata_blender.backend.text.embeddings import Embedder
 from sata_blender.backend.tokens import Tokenizer, tokens_file
 from sata_blender.backend.training import captions, codebooks
 from sata_blender.backend.training.dataset import load_performers, prepare, read_clips
+from sata_blender.backend.training.latents import encoded_clips
 from sata_blender.backend.training.loop import train
 from sata_blender.backend.training.schedule import Settings
 from sata_blender.backend.training.widening import widen
@@ -51,6 +52,23 @@ def corpus(tmp_path):
         rows += [f"{name}.npz,a,walk,train,walk", f"{name}.npz,b,walk,valid,walk"]
     (tmp_path / "index.csv").write_text("\n".join(rows))
     return tmp_path
+
+
+def test_the_cache_of_latents_follows_the_clips_and_not_their_folder(
+    corpus, network, tmp_path_factory
+):
+    cache = tmp_path_factory.mktemp("run") / "latents.safetensors"
+    count, stamp = len(encoded_clips(corpus, network, cache)), cache.stat().st_mtime_ns
+    moved = shutil.copytree(corpus, cache.parent / "moved")
+    assert len(encoded_clips(moved, network, cache)) == count
+    assert cache.stat().st_mtime_ns == stamp
+    (moved / "index.csv").write_text((moved / "index.csv").read_text().replace("valid", "train"))
+    assert len(encoded_clips(moved, network, cache)) == 2 * count
+
+
+def test_trained_weights_are_trained_further_at_a_lower_rate(corpus):
+    fresh, further = (Settings(corpus, start_from=start) for start in (None, WEIGHTS))
+    assert further.learning_rate(500) <= 1e-3 < fresh.learning_rate(500)
 
 
 def log_of(run, stage=""):

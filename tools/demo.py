@@ -22,7 +22,7 @@ def main() -> None:
     walker = Rig.of(human())
     bvh.write(walk, bvh.from_clip(walker.write(perform(walker.body, Gait(), cycles=3))))
     bvh.write(rig, bvh.from_clip(Clip.at_rest(dog())))
-    cli.retarget(walk, rig, out=result)
+    cli.retarget(walk, rig, out=str(result))
 
     clips = {"Source": bvh.read(walk).clip(), "Retargeted": bvh.read(result).clip()}
     motions = {title: Rig.of(clip).read(clip) for title, clip in clips.items()}

@@ -43,7 +43,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         slim = build_slim(Path(folder))
         archive = build_full(build_for(blender), Path(folder)) if is_full else slim
-        # In one process for all files, Blender 4.3 has crashed in its glTF importer and exporter.
+        # Debian's 4.3 crashes in its glTF importer after it has generated a Rigify rig.
         run_tests(
             blender,
             archive,

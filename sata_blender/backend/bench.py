@@ -1,6 +1,6 @@
 """`sata bench`: where a click's time goes, and how close the network comes to the device."""
 
-import tempfile
+import sys
 import timeit
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -31,13 +31,14 @@ _STEPS = ("read", "transfer", "network", "polish", "write", "click", "bake", "lo
 def bench(targets: Sequence[str], source: Path | None, frames: int, network: Network) -> str:
     """The tables as Markdown. Without targets, only the network is timed, and needs no Blender."""
     clip, rows = _source(source, frames), []
-    with tempfile.TemporaryDirectory() as folder, closing(Blender()) as blender:
-        bvh.write(written := Path(folder, "source.bvh"), bvh.from_clip(clip))
+    with closing(Blender()) as blender:
         for target in targets:
             path = target if target == RIGIFY else str(Path(target).resolve(strict=True))
-            fields = {"path": path, "is_rigify": target == RIGIFY, "source": str(written)}
+            fields = {"path": path, "is_rigify": target == RIGIFY, "python": sys.executable}
             fields |= {"model": network.name, "weights": str(network.folder.resolve())}
-            told = blender.ask(Message("bench", fields=fields)).fields
+            request = Message("bench", fields=fields)
+            request.put_clip("source", clip)
+            told = blender.ask(request).fields
             seconds = told["seconds"]
             cells = [f"{seconds[step]:.2f}" for step in _STEPS]
             ratio = f"{seconds['click'] / seconds['bake']:.2f}"

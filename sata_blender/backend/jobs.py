@@ -6,7 +6,6 @@ import platform
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -62,10 +61,8 @@ def _retarget(request: Message, progress: Reporter) -> Message:
     result = mover.move(request.takes()[0], Rig.of(request.clip("target")))
     seconds = {"network": sum(mover.network_seconds)}
     seconds["polish"] = time.perf_counter() - began - seconds["network"]
-    reply = Message("result", fields={"findings": asdict(result.findings), "seconds": seconds})
-    reply.arrays = {"driven": result.driven, "core": result.core}
-    reply.arrays |= {} if result.travel is None else {"travel": result.travel}
-    reply.put_clip("result", result.clip)
+    reply = Message("result", fields={"seconds": seconds})
+    reply.put_result("result", result)
     return reply
 
 

@@ -28,7 +28,11 @@ class Mover:
 
     def move(self, take: Take, target: Rig) -> Result:
         if take.blend:
-            return self.blend(take, target, passes=5).bake(take.blend[1], take.timeline_fps)
+            return (
+                self.blend(take, target, passes=5)
+                .bake(take.blend[1], take.timeline_fps)
+                .noting(take.notes)
+            )
         network, options = self._styled(take)
 
         def timed(poses: Poses, body: Body) -> Poses:
@@ -36,9 +40,7 @@ class Mover:
             self.network_seconds.append(time.perf_counter() - began)
             return moved
 
-        result = retarget(take.clip, target, timed, options)
-        result.findings.report[:0] = take.notes
-        return result
+        return retarget(take.clip, target, timed, options).noting(take.notes)
 
     def blend(self, take: Take, target: Rig, passes: int) -> LatentBlend:
         """`passes` is how often half of the network will run, for the progress."""

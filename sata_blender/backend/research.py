@@ -6,6 +6,7 @@ from tyro.conf import OmitArgPrefixes
 
 from ..errors import SataError
 from ..paths import WEIGHTS
+from .filing.outputs import output_file
 from .sizes import ModelName
 from .training.schedule import Settings
 
@@ -39,6 +40,7 @@ def evaluate(
         sheet: Where to draw a contact sheet of the reconstructions.
         generator: Score text to motion instead.
     """
+    output_file(sheet, (".png", ".jpg", ".jpeg", ".pdf", ".svg"), [])
     from .evaluation import evaluate as run
     from .network import Network
 

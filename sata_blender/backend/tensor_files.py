@@ -26,6 +26,14 @@ def save(path: Path, kind: str, tensors: dict[str, Tensor], settings: dict[str, 
     write_whole(path, serialise(plain, {**settings, "kind": kind, "version": FORMAT_VERSION}))
 
 
+def kind_of(path: Path) -> str | None:
+    try:
+        with safe_open(path, "pt") as file:
+            return (file.metadata() or {}).get("kind")
+    except SafetensorError:
+        return None
+
+
 def load(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, str]]:
     """The tensors and the settings of a file that `save` wrote."""
     what = "style" if kind == "style" else "weights file"

@@ -8,7 +8,7 @@ from functools import partial
 from typing import IO, Any
 
 from .. import wire
-from ..errors import SataError
+from ..errors import SataError, sentence
 from ..wire import Message
 from .devices import best_device, device_name
 from .jobs import JOBS, let_go
@@ -51,12 +51,8 @@ class _Worker:
             reply.job = request.job
         except _Cancelled:
             return
-        except SataError as error:
-            reply = Message("error", request.job, {"text": str(error)})
-        except OSError as error:
-            reply = Message(
-                "error", request.job, {"text": f"{error.filename or 'A file'}: {error.strerror}."}
-            )
+        except (SataError, OSError) as error:
+            reply = Message("error", request.job, {"text": sentence(error)})
         except ModuleNotFoundError as error:
             text = (
                 f"The Backend Python lacks the package {error.name}: install SATA's [text] extra."

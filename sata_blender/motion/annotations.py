@@ -1,5 +1,6 @@
 """What an animator, or Gemini, has said about single joints, and the JSON that holds it."""
 
+import difflib
 import json
 import math
 from collections.abc import Mapping
@@ -103,6 +104,8 @@ def with_meanings(annotations: Annotations, meanings: Mapping[str, Role]) -> Ann
 
 
 def write_preset(path: Path, annotations: Annotations) -> None:
+    if path.suffix.lower() not in ("", ".json"):
+        raise SataError(f"{path.name} cannot be written: end its name in .json.")
     bones = {name: note.to_json() for name, note in annotations.items()}
     preset = {"format": _PRESET, "version": VERSION, "bones": bones}
     write_whole(path, json.dumps(preset, ensure_ascii=False, indent=2).encode() + b"\n")
@@ -127,9 +130,16 @@ def read_preset(path: Path) -> Annotations:
     return found
 
 
-def check_fits(annotations: Annotations, names: tuple[str, ...], rig: str) -> list[str]:
-    """The annotated bones that the rig lacks. Raises if that is all of them."""
-    missing = [name for name in annotations if name not in names]
+def misfits(annotations: Annotations, names: tuple[str, ...], rig: str) -> list[str]:
+    """A line for the report on each annotated bone that the rig lacks. Raises if it lacks all."""
+    missing = {
+        name: "".join(f" (is it {like}?)" for like in difflib.get_close_matches(name, names, 1))
+        for name in annotations
+        if name not in names
+    }
     if missing and len(missing) == len(annotations):
-        raise SataError(f"The preset is for another rig: {rig} has none of its bones.")
-    return missing
+        example = "".join(next(iter(missing.items())))
+        raise SataError(
+            f"The preset is for another rig: {rig} has none of its bones, such as {example}."
+        )
+    return [f"Check the preset: {rig} has no bone {name}{hint}" for name, hint in missing.items()]

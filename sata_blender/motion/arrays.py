@@ -84,6 +84,13 @@ def envelope(curve: Floats, sigma: float) -> Floats:
     return _windows(np.pad(peaks, padding, mode="edge"), radius) @ (kernel / kernel.sum())
 
 
+def opening(curve: Floats, frames: float) -> Floats:
+    """[F] without the peaks that are narrower than `frames`. Steps and slopes stay as they are."""
+    radius = round(frames / 2)
+    lows = _windows(np.pad(curve, 2 * radius, mode="edge"), radius).min(axis=-1)
+    return _windows(lows, radius).max(axis=-1)
+
+
 def velocity(curve: Floats) -> Floats:
     """Change per frame, by central differences."""
     return np.gradient(curve, axis=0) if len(curve) > 1 else np.zeros_like(curve)

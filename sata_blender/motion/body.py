@@ -13,6 +13,8 @@ from . import quat
 from .arrays import FORWARD, LEFT, LEVEL, MIRROR, Bools, Floats, Ints, cross, length, unit
 from .roles import SEGMENTS, TRUNK, Role
 
+_SAME_PLACE = 2e-3  # in body sizes
+
 
 @dataclass(eq=False)
 class Limb:
@@ -240,6 +242,10 @@ class Body:
         offsets = quat.rotate(turns[..., np.maximum(self.parents, 0), :], self.offsets)
         starts = self.placement @ offsets + hub[..., None, :]
         return starts, starts + quat.rotate(turns, self.vectors)
+
+    def is_like(self, other: "Body") -> bool:
+        """Whether both come from one rig, or from copies of it at any size."""
+        return self.roles == other.roles and np.allclose(self.ends, other.ends, atol=_SAME_PLACE)
 
     def mirrored(self) -> "Body":
         roles = tuple(role.mirrored() for role in self.roles)

@@ -38,6 +38,7 @@ class Skeleton:
     skinned: Bools | None = None  # [J] moves a mesh; None: there is no mesh to tell
     floor: float | None = None  # the height that results stand on; None: the rest pose's
     annotations: Annotations = field(default_factory=dict)
+    is_bare: bool = False  # nothing shows where its floor is, so its clips must
 
     def __len__(self) -> int:
         return len(self.names)

@@ -7,9 +7,11 @@ import numpy as np
 from . import quat
 from .arrays import LEVEL, UP, Bools, Floats, dot, envelope, length, runs, smooth, unit, velocity
 from .body import Limb, Motion
+from .elevation import FLAT_SOLE, SOLE_OFFSET, elevation, foot_heights, sole_tilts
 from .treadmill import foot_lifts, foot_places, recover_travel
 
 _NEAR_FLOOR = 0.1
+_SKATING_HEIGHT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,8 @@ class Grounded:
     treadmill: Floats  # [3] the travel per frame that was added to an in-place clip
     skates: bool  # its feet push back without keeping pace, as keyed feet often do
     cycle: int  # the frames after which a loop repeats, or 0
-    floor: float  # the height that the floor had, in the body's units
+    elevation: Floats  # [F] in the body's units: the height of that plane over the rig's floor
+    sole_offset: float  # how far over that plane this rig's soles stood, in the body's units
     pinned: Bools  # [F, legs] stretches that an animator has set, which hold without any slip
 
     def with_contacts(self, contacts: Bools) -> "Grounded":
@@ -35,55 +38,55 @@ class Grounded:
 def ground(motion: Motion, origin: int = 0, cycle: int = 0, *, has_floor: bool = True) -> Grounded:
     """For a repeated loop, `origin` is the frame where the clip itself starts.
 
-    Without a floor, z = 0 is the lowest that a foot gets, and one may be planted at any height.
+    Without a floor, z = 0 is the lowest that the body gets, and a foot may stand at any height.
     """
-    none = np.zeros((len(motion), len(motion.body.legs)), bool)
-    if not motion.body.legs:
-        floor = 0.0 if motion.body.has_wings else np.percentile(motion.ends[..., 2].min(axis=1), 10)
-        return Grounded(motion.shifted(-UP * floor), none, np.zeros(3), False, cycle, floor, none)
+    body, none = motion.body, np.zeros((len(motion), len(motion.body.legs)), bool)
+    deepest = foot_heights(motion).min() * body.stride if body.legs else motion.ends[..., 2].min()
+    raised = elevation(motion) if has_floor else np.full(len(motion), deepest)
+    motion = motion.shifted(-np.outer(raised, UP))
+    if not body.legs:
+        lowest = 0.0 if body.has_wings else np.percentile(motion.ends[..., 2].min(axis=1), 10)
+        offset = float(lowest * (abs(lowest) < SOLE_OFFSET * body.stride))
+        motion = motion.shifted(-UP * offset)
+        return Grounded(motion, none, np.zeros(3), False, cycle, raised, offset, none)
     treadmill = recover_travel(
         motion.frames(slice(origin, origin + cycle + 1)) if cycle else motion
     )
     motion = motion.shifted((np.arange(len(motion))[:, None] - origin) * treadmill)
     heights, still, pushes = foot_heights(motion), _is_still(motion), _pushes_back(motion)
     covered = length(np.diff(motion.hub * LEVEL, axis=0))[pushes[1:].any(axis=1)].sum()
-    slides = (still & pushes).sum() < 0.5 * pushes.sum() and covered > 1.5 * motion.body.stride
-    skates = bool(treadmill.any() or (slides and np.median(heights[pushes]) < 0.25))
-    floor = (
-        float(np.median(heights[pushes]))
-        if skates and pushes.any()
-        else _floor(motion, heights, still)
-    )
-    if not (has_floor or skates):
-        floor = float(heights.min())
-    elif floor < 0 and _only_digs_in(motion, heights, floor):
-        floor = 0.0
-    heights = heights - floor
+    slides = (still & pushes).sum() < 0.5 * pushes.sum() and covered > 1.5 * body.stride
+    skates = bool(treadmill.any() or (slides and np.median(heights[pushes]) < _SKATING_HEIGHT))
+    offset = _sole_offset(motion, heights, pushes if skates else None, still)
+    offset *= has_floor or skates
+    heights = heights - offset
     contacts = still & (heights < _NEAR_FLOOR + _stairs(motion, still, heights)[:, None])
     if not has_floor and not skates:
         contacts = _stands_anywhere(motion, still)
+    elif np.ptp(raised):  # a foot stays on the upper stair while the elevation follows the other
+        in_world = motion.shifted(np.outer(raised, UP))
+        contacts |= _stands_anywhere(in_world, _is_still(in_world)) & (raised < 0)[:, None]
     if skates:
         contacts |= pushes & (heights < 2 * _NEAR_FLOOR)
     elif _flies(motion, heights):
         contacts[:] = False
     _tidy(contacts, motion.fps, skates=skates)
-    floor *= motion.body.stride
-    return Grounded(motion.shifted(-UP * floor), contacts, treadmill, skates, cycle, floor, none)
-
-
-def foot_heights(motion: Motion) -> Floats:
-    """[F, legs] of the lowest point of each sole."""
-    heights = [motion.sole_clearance(limb).min(axis=1) for limb in motion.body.legs]
-    return np.stack(heights, axis=1) / motion.body.stride
+    offset *= body.stride
+    motion = motion.shifted(-UP * offset)
+    return Grounded(motion, contacts, treadmill, skates, cycle, raised, offset, none)
 
 
 def pivot_steps(motion: Motion, limb: Limb) -> Floats:
     """[F, 3] in the body's units: how far the sole's lowest point has slid since the last frame."""
-    clearance = motion.sole_clearance(limb) / motion.body.stride
+    return sole_steps(motion.ends[:, limb.sole], motion.sole_clearance(limb) / motion.body.stride)
+
+
+def sole_steps(points: Floats, clearance: Floats) -> Floats:
+    """The same from a sole's points [F, P, 3], and their clearance [F, P] in leg lengths."""
     clearance = np.maximum(clearance[1:], clearance[:-1])
     weights = np.exp((clearance.min(axis=1, keepdims=True) - clearance) / 0.01)
     weights /= weights.sum(axis=1, keepdims=True)
-    steps = np.diff(motion.ends[:, limb.sole], axis=0) * weights[..., None]
+    steps = np.diff(points, axis=0) * weights[..., None]
     return np.vstack([np.zeros(3), steps.sum(axis=1) * LEVEL])
 
 
@@ -105,29 +108,27 @@ def _pushes_back(motion: Motion) -> Bools:
     return lags & (lifts < np.percentile(lifts, 10, axis=0) + room) & (pace * motion.fps > 0.15)
 
 
-def _floor(motion: Motion, heights: Floats, still: Bools) -> float:
-    body, lowest = motion.body, heights.min(axis=1)
+def _sole_offset(motion: Motion, heights: Floats, pushes: Bools | None, still: Bools) -> float:
+    """The height at which the soles stand, where that misses the floor a little all the time.
+
+    `pushes` takes the place of `still` for feet that skate.
+    """
+    lowest = heights.min(axis=1)
+    if pushes is not None and pushes.any():
+        level = float(np.median(heights[pushes]))
+        return level if abs(level) < _SKATING_HEIGHT else 0.0
     levels = np.where(still, heights, np.inf).min(axis=1)
-    levels = levels[levels < lowest + 0.02]
-    if len(levels) < 0.1 * len(motion):  # swimming or falling: only a floor too high is wrong
-        return min(float(np.percentile(lowest, 5)), 0.0)
+    dangles = (lowest > _NEAR_FLOOR / 2) & (sole_tilts(motion).min(axis=1) > FLAT_SOLE)
+    levels = levels[(levels < lowest + 0.02) & ~dangles]
+    if len(levels) < 0.1 * len(motion):  # it swims or falls
+        return 0.0
     level = float(np.median(levels[levels < np.percentile(levels, 15) + _NEAR_FLOOR]))
-    if level > (reached := float(np.percentile(lowest, 10))) + _NEAR_FLOOR:
-        level = reached  # what stood still was a pose held in the air
-    hovers = level > 0.05 and body.has_wings
-    is_lying = level > 0 and np.median(motion.hub[:, 2]) - level * body.stride < 0.3 * body.rise
-    return 0.0 if hovers or is_lying else level
-
-
-def _only_digs_in(motion: Motion, heights: Floats, level: float) -> bool:
-    """Keyed feet often sink through the rig's own floor as it lunges, falls or lies."""
-    body, hips = motion.body, motion.hub[:, 2] / motion.body.rise
-    stands_on_own = (np.abs(heights) < 0.02).all(axis=1).any()
-    lies_on_own = hips.min() > 0 and np.median(hips) < 0.55
-    depth = level * body.stride / body.rise
-    is_standing_tall = (hips - depth > 0.85) & (hips < 1 + depth / 2)
-    has_stepped_down = (is_standing_tall & (heights < level + 0.06).all(axis=1)).any()
-    return bool((stands_on_own or lies_on_own) and not has_stepped_down)
+    only_digs_in = level < 0 and (np.abs(heights) < 0.02).all(axis=1).any()
+    is_lying = np.median(motion.hub[:, 2]) - level * motion.body.stride < 0.3 * motion.body.rise
+    hovers = level > _NEAR_FLOOR / 2 and motion.body.has_wings
+    has_left = level > np.percentile(lowest, 10) + _NEAR_FLOOR  # and holds a pose in the air
+    is_meant = abs(level) > SOLE_OFFSET or only_digs_in or is_lying or hovers or has_left
+    return 0.0 if is_meant else level
 
 
 def _flies(motion: Motion, heights: Floats) -> bool:
@@ -140,9 +141,11 @@ def _flies(motion: Motion, heights: Floats) -> bool:
 def _stairs(motion: Motion, still: Bools, heights: Floats) -> Floats:
     """[F] the height of the stair or the box that the lowest foot rests on."""
     level = np.zeros(len(motion))
-    resting = np.take_along_axis(still, heights.argmin(axis=1)[:, None], axis=1)[:, 0]
+    lowest = np.arange(len(motion)), heights.argmin(axis=1)
+    resting, is_flat = still[lowest], sole_tilts(motion)[lowest] < FLAT_SOLE
     for start, stop in [] if motion.body.has_wings else runs(resting):
-        if stop - start > 0.25 * motion.fps:  # longer than the top of a jump
+        # Longer than the top of a jump, and not a foot that dangles.
+        if stop - start > 0.25 * motion.fps and is_flat[start:stop].any():
             level[start:stop] = heights[start:stop].min(axis=1).clip(min=0)
     return level
 

@@ -1,21 +1,12 @@
 """A rig and its motion as a mirror would show them."""
 
-import re
 from dataclasses import replace
 
 from . import quat
 from .arrays import LEFT, MIRROR, Floats, dot
 from .clip import Clip, Skeleton
 from .rig import Rig
-
-_SIDE = re.compile(r"Left|Right|left|right|(?<![A-Za-z])[LRlr](?![A-Za-z])")
-_OTHER = {"Left": "Right", "left": "right", "L": "R", "l": "r"}
-_OTHER |= {right: left for left, right in _OTHER.items()}
-
-
-def other_side(name: str) -> str:
-    """The name that a bone's partner would have."""
-    return _SIDE.sub(lambda side: _OTHER[side[0]], name)
+from .words import other_side
 
 
 def mirrored(rig: Rig, clip: Clip) -> tuple[Rig, Clip]:

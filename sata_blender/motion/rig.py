@@ -74,6 +74,12 @@ class Rig:
         given = self.skeleton.floor
         return np.asarray(hub * LEVEL + UP * (floor if given is None else given))
 
+    @cached_property
+    def rest_vectors(self) -> Floats:
+        """[B, 3] along each bone in the original's rest pose, in the world."""
+        to_stance = quat.mul(self.stance, self.settling[self.joints])
+        return quat.rotate(quat.inverse(to_stance), self.body.vectors) * self.scale
+
     def settled(self, clip: Clip) -> Floats:
         """The clip's rotations [F, J, 4], away from the pose that `skeleton` stands in."""
         return quat.mul(clip.rotations, quat.inverse(self.settling))

@@ -16,9 +16,13 @@ def write_with_travel(
     travel = motion.hub * LEVEL
     if carrier == "object":
         return rig.write(motion.shifted(-travel), rotations), travel * rig.scale
-    if carrier == "in-place":  # the hips keep their sway, or standing feet would take it up
-        motion = motion.shifted(-smooth(travel, _SWAY_SECONDS * motion.fps))
+    motion = motion.shifted(-dropped_travel(motion, carrier))
     return rig.write(motion, rotations, roots_travel=carrier in ("auto", "root")), None
+
+
+def dropped_travel(motion: Motion, carrier: RootMotion) -> Floats:
+    """[F, 3]. In place the hips keep their sway, or standing feet would take it up."""
+    return smooth(motion.hub * LEVEL * (carrier == "in-place"), _SWAY_SECONDS * motion.fps)
 
 
 def travel_note(rig: Rig, carrier: RootMotion) -> list[str]:

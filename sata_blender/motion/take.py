@@ -19,6 +19,8 @@ class Take:
     action: str = ""
     blend: tuple[Clip, Floats] | None = None  # a second clip, and one mix or one for each frame
     notes: list[str] = field(default_factory=list)  # on how it was made, for the report
+    played: str = ""  # the action that the source played, whether or not it was chosen
+    source_digest: str = ""  # of the source's bones
 
     @property
     def _step(self) -> float:

@@ -1,16 +1,17 @@
 """Moves one stretch of motion from body to body: through the network, and then polish."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from . import loops
-from .arrays import LEVEL, Bools, Floats, Ints, runs
+from .arrays import LEVEL, UP, Bools, Floats, Ints, runs
 from .body import Body, Motion
 from .contacts import Grounded, ground
 from .options import USUAL, Contacts, Options
 from .polish import Polished, polish
+from .polish.exact import exact_bones
 from .polish.steps import Steps
 from .poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
 
@@ -25,6 +26,7 @@ class Transfer:
     source: Grounded
     motion: Motion  # still with the travel that an in-place clip was given
     treadmill: Floats  # [3] that travel, in each frame
+    elevation: Floats  # [F] the height over the target's floor that is still to be added
     yaw: Floats  # [F] the heading of both
     polished: Polished | None
     kept: slice  # the frames that were asked for; a loop has more on either side
@@ -33,13 +35,19 @@ class Transfer:
     def steps(self) -> list[Steps]:
         return self.polished.steps if self.polished else []
 
+    @property
+    def matched(self) -> Floats:
+        """[F, B, 4] for the kept frames: see `Polished.matched`."""
+        return (self.polished.matched if self.polished else self.motion.turns)[self.kept]
+
     def contacts(self) -> Contacts:
         legs, flags = self.source.motion.body.legs, self.source.contacts[self.kept].T
         return {leg.label: runs(down) for leg, down in zip(legs, flags, strict=True)}
 
     def result(self) -> Motion:
         frames = np.arange(len(self.motion))[:, None] - self.kept.start
-        return self.motion.shifted(-frames * self.treadmill).frames(self.kept)
+        shift = np.outer(self.elevation, UP) - frames * self.treadmill
+        return self.motion.shifted(shift).frames(self.kept)
 
 
 def transfer(
@@ -48,8 +56,13 @@ def transfer(
     network: Network,
     riders: list[Floats] | None = None,
     options: Options = USUAL,
+    *,
+    is_own_rig: bool = False,
 ) -> Transfer:
-    """`riders` are as `Rig.riders`; without them, only the bones themselves keep off the floor."""
+    """`riders` are as `Rig.riders`; without them, only the bones themselves keep off the floor.
+
+    On its own rig a clip keeps its height, since its animator set that with the mesh in view.
+    """
     riders = riders or list(body.vectors[:, None])
     frames, fps, cycle = len(motion), motion.fps, loops.cycle_length(motion)
     margin = round(LOOP_MARGIN_SECONDS * fps) if cycle else 0
@@ -59,10 +72,16 @@ def transfer(
     if options.contacts:
         own_frames = (np.arange(len(motion)) - margin) % (cycle or frames)
         source = source.with_contacts(_flags(source, options.contacts, own_frames))
+    if exact_bones(motion.body, body).any():
+        source = _clear_of_floor(source)
     yaw = heading(source.motion)
     poses = to_poses(source.motion, source.contacts, yaw)
     decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
-    polished = None if options.raw else polish(source, poses, yaw, decoded, riders, options)
+    polished = (
+        None
+        if options.raw
+        else polish(source, poses, yaw, decoded, riders, options, lifts_trunk=not is_own_rig)
+    )
     scale = polished.travel_scale if polished else body.stride / motion.body.stride
     path = source.motion.hub * LEVEL * scale
     result = polished.motion if polished else to_motion(decoded, yaw, fps)
@@ -70,8 +89,20 @@ def transfer(
         result = result.shifted(path[margin] - result.hub[margin] * LEVEL)
     if cycle:
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
-    return Transfer(
-        source, result, source.treadmill * scale, yaw, polished, slice(margin, margin + frames)
+    elevation = source.elevation + max(source.sole_offset, 0) * is_own_rig
+    elevation = elevation * body.stride / motion.body.stride
+    kept = slice(margin, margin + frames)
+    return Transfer(source, result, source.treadmill * scale, elevation, yaw, polished, kept)
+
+
+def _clear_of_floor(source: Grounded) -> Grounded:
+    """Flight and swimming are keyed with no thought of a floor. Its own kind may dip as deep."""
+    body = source.motion.body
+    if source.contacts.any() or not (body.has_wings or body.plan == "fish"):
+        return source
+    depth = min(source.motion.ends[..., 2].min(), 0)
+    return replace(
+        source, motion=source.motion.shifted(-UP * depth), elevation=source.elevation + depth
     )
 
 

@@ -3,11 +3,25 @@
 import numpy as np
 
 from . import quat
-from .arrays import FORWARD, LEVEL, Floats, length, unit, velocity
+from .arrays import FORWARD, LEVEL, Floats, length, sample, unit, velocity
 from .body import Motion
 
+_FAR_END, _FAR_REACH = 0.5, 1.0  # in body sizes
+_ONE_STEP = 0.5  # in leg lengths
 
-def stays_in_place(motion: Motion) -> bool:
+
+def travels(motion: Motion) -> bool:
+    """Whether it goes somewhere. A lunge, a dodge or a fall stays where the character stands."""
+    path = motion.hub * LEVEL
+    way = path[-1] - path[0]
+    if length(way) > _FAR_END or np.ptp(path, axis=0).max() > _FAR_REACH:
+        return True
+    quarters = np.diff(sample(path, np.linspace(0, len(path) - 1, 5)), axis=0) @ unit(way)
+    is_steady = quarters.min() > 0.5 * quarters.mean()
+    return bool(is_steady and length(way) > _ONE_STEP * motion.body.stride)
+
+
+def _stays_in_place(motion: Motion) -> bool:
     path = motion.hub * LEVEL / motion.body.stride
     return bool(length(path[-1] - path[0]) < 0.2 and np.ptp(path, axis=0).max() < 0.7)
 
@@ -31,7 +45,7 @@ def foot_places(motion: Motion) -> Floats:
 def recover_travel(motion: Motion) -> Floats:
     """The travel per frame [3] that would keep the planted feet still; zero if it does not step."""
     body = motion.body
-    if not body.legs or len(motion) < 5 or not stays_in_place(motion):
+    if not body.legs or len(motion) < 5 or not _stays_in_place(motion):
         return np.zeros(3)
     lifts, places = foot_lifts(motion), foot_places(motion)
     steps = velocity(places)

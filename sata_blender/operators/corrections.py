@@ -2,32 +2,33 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
-from ..scene.record import Record, playing_record, record_of
+from ..scene import origins
+from ..scene.record import playing_record, record_of
 from .running import QuickOperator
 from .settings import active_rig, find_pair, scene_settings
 
 
-def source_of(context: Context, record: Record) -> Any:
-    """A source that has been renamed is the panel's."""
-    return bpy.data.objects.get(record.source) or scene_settings(context).source
+def source_of(context: Context, target: Any, result: Action | None = None) -> Any:
+    """Of a result on the target; by default, of the one that it plays."""
+    result = result or target.animation_data.action
+    return origins.source_of(result, target, scene_settings(context).source)
 
 
 def on_show(context: Context) -> tuple[Any, Any]:
     """The pair and the clip of the result that the active armature plays. Either may be None."""
     target = active_rig(context)
     record = playing_record(target)
-    pair = record and find_pair(scene_settings(context), source_of(context, record), target)
+    pair = record and find_pair(scene_settings(context), source_of(context, target), target)
     return pair, pair and record and pair.clips.get(record.clip)
 
 
 def refresh_pair(context: Context, target: Object | None, result: Action | None) -> None:
     """List a new result's chains and contacts, where its pair has corrections."""
     record = record_of(result)
-    pair = record and find_pair(scene_settings(context), source_of(context, record), target)
+    pair = record and find_pair(scene_settings(context), source_of(context, target, result), target)
     if not (record and record.clip and pair):
         return
     pair.source_chains = "\n".join(record.source_chains)
@@ -48,8 +49,8 @@ def refresh_pair(context: Context, target: Object | None, result: Action | None)
 
 
 def _check_correctable(context: Context) -> None:
-    record = playing_record(active_rig(context))
-    if not (record and record.clip and source_of(context, record)):
+    record = playing_record(target := active_rig(context))
+    if not (record and record.clip and source_of(context, target)):
         raise SataError("Select an armature that plays a result, and choose its source.")
 
 
@@ -64,10 +65,10 @@ class SATA_OT_correct(QuickOperator):
 
     def run(self, context: Context) -> None:
         settings, target = scene_settings(context), active_rig(context)
-        if target and (record := playing_record(target)):
+        if target and playing_record(target):
             if not on_show(context)[0]:
                 pair = settings.pairs.add()
-                pair.source, pair.target = source_of(context, record), target
+                pair.source, pair.target = source_of(context, target), target
             refresh_pair(context, target, target.animation_data.action)
 
 

@@ -156,10 +156,8 @@ class SATA_OT_annotations_import(_ChoosesPreset, ImportHelper, _StoresWords):  #
     def begin(self, context: Context) -> Task[Annotations]:
         armature: Object = active_armature(context)
         notes = annotations.read_preset(Path(self.filepath))  # type: ignore[attr-defined]
-        if missing := annotations.check_fits(
-            notes, tuple(armature.pose.bones.keys()), armature.name
-        ):
-            self.report({"WARNING"}, f"{armature.name} has no bone {', '.join(missing)}")
+        for line in annotations.misfits(notes, tuple(armature.pose.bones.keys()), armature.name):
+            self.report({"WARNING"}, line)
         return self.understand(context, notes)
 
     def execute(self, context: Context) -> set[Any]:

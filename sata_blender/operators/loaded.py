@@ -1,8 +1,8 @@
 """All that `late` offers."""
 
 from ..motion.description import Description, describe
-from ..motion.mirroring import other_side
 from ..motion.rig import Rig
+from ..motion.words import other_side
 from ..scene.blending import BlendReading, mix_curve
 from ..scene.client import (
     Backend,

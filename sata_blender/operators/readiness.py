@@ -7,6 +7,7 @@ import bpy
 
 from ..errors import SataError
 from . import late
+from .results import after_loading
 from .running import status
 from .settings import backend, model, scene_settings
 
@@ -15,12 +16,13 @@ _asked: list[bool] = []
 
 
 def start() -> None:
+    bpy.app.timers.register(after_loading)  # the open file cannot be read while enabling
     bpy.app.timers.register(_import_numpy, first_interval=1.0)
     bpy.app.timers.register(_end_idle_worker, first_interval=_CHECK_SECONDS, persistent=True)
 
 
 def stop() -> None:
-    for timer in (_import_numpy, _end_idle_worker, _warm_up):
+    for timer in (after_loading, _import_numpy, _end_idle_worker, _warm_up):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     if late.is_loaded():

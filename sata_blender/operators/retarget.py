@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object
 
 from ..errors import SataError
-from ..scene import compat
+from ..scene import compat, origins
 from ..scene.record import Record, playing_record
 from ..scene.tasks import Handle, Task
 from . import late
@@ -112,15 +112,20 @@ def result_on_show(context: Context) -> tuple[Object, Record]:
     return target, record
 
 
-def _made_from(context: Context, record: Record) -> tuple[Any, Any]:
+def _made_from(context: Context, target: Any, record: Record) -> tuple[Any, Any]:
     """The source and its action."""
-    source = source_of(context, record)
-    animation = source and source.animation_data
-    playing = animation.action.name if animation and animation.action else record.source
-    if not record.action and playing == record.title:
+    if not (source := source_of(context, target)):
+        raise SataError(
+            f"This result's source, {record.source}, is gone: import it, and choose it as Source."
+        )
+    action = origins.origin(target.animation_data.action, "played")
+    playing = source.animation_data and source.animation_data.action
+    if not record.action and (
+        playing == action if action else record.played in ("", record.source)
+    ):
         return source, None
-    if not (action := bpy.data.actions.get(record.title)):
-        raise SataError(f"This result is of {record.title}, which has been renamed or removed.")
+    if not action:
+        raise SataError(f"This result is of {record.played}, which has been renamed or removed.")
     return source, action
 
 
@@ -136,14 +141,14 @@ class SATA_OT_update_result(MakesResults):
     def begin(self, context: Context) -> "Task[list[late.Outcome]]":
         settings, (target, record) = scene_settings(context), result_on_show(context)
         scene, result = settings.id_data, target.animation_data.action
-        source, action = _made_from(context, record)
+        source, action = _made_from(context, target, record)
         if result.library:
             raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
         late.check_readable(source, action, scene)
         _check_target(settings, target)
         stop_preview()
         return late.Job(
-            [late.Reading(scene, source, action, frame_span(settings))],
+            [late.Reading(scene, source, action, frame_span(settings), record.title)],
             [late.Target(scene, target, wishes(settings, source, target))],
             model(settings),
             redo=Handle(result, "actions"),

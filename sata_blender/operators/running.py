@@ -9,9 +9,10 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Event, Operator
 
-from ..errors import SataError
+from ..errors import SataError, sentence
 from ..scene.tasks import Progress, Task
 from . import late
+from .settings import situation
 
 _REDRAW_SECONDS = 0.2
 
@@ -26,6 +27,13 @@ class Status:
     is_ranked: bool = True  # of the outcomes
     is_sturdy: bool = False  # of the task: see `LongOperator`
     refusal: str = ""  # of the last long operator
+    refused_in: object = None  # the `situation` of that
+
+    def standing_refusal(self, context: Context) -> str:
+        """Nothing once the user has changed what may have caused it."""
+        if self.refusal and self.refused_in != situation(context):
+            self.refused_in = None
+        return self.refusal if self.refused_in else ""
 
     def stop(self) -> None:
         task, self.task, self.progress = self.task, None, None
@@ -71,8 +79,7 @@ class _Checked(Operator):
         return can_run(cls, context, cls.check_context)
 
     def _refuse(self, error: SataError | OSError) -> set[str]:
-        is_own = isinstance(error, SataError)
-        status.refusal = str(error) if is_own else f"{error.filename}: {error.strerror}."
+        status.refusal, status.refused_in = sentence(error), situation(bpy.context)
         self.report({"ERROR"}, status.refusal)
         return {"CANCELLED"}
 

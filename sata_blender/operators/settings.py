@@ -10,6 +10,7 @@ from bpy.types import Action, Context, Object
 
 from ..errors import SataError
 from ..motion.options import Correction, Options
+from ..scene import compat
 from . import late
 
 ADDON = str(__package__).rpartition(".")[0]
@@ -81,6 +82,16 @@ def _contacts(clip: Any) -> "late.TimelineContacts":
 
 def preferences(context: Context) -> Any:
     return context.preferences.addons[ADDON].preferences
+
+
+def situation(context: Context) -> object:
+    """All that a refusal in the Joints panel can depend on."""
+    armature, own = active_rig(context), preferences(context)
+    active = armature and armature.data.bones.active
+    bones = [(bone.name, bone.sata_annotation) for bone in armature.pose.bones] if armature else []
+    chosen = armature and (armature.session_uid, armature.mode, compat.selected_bones(armature))
+    settings = [getattr(own, name) for name in type(own).__annotations__]
+    return chosen, active and active.name, bones, bpy.app.online_access, settings
 
 
 def check_online() -> None:

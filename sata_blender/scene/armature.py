@@ -1,6 +1,6 @@
 """An armature as a Skeleton, and its pose matrices as a Clip."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -10,11 +10,14 @@ from ..errors import SataError
 from ..motion import quat
 from ..motion.anatomy.names import read_names
 from ..motion.annotations import Annotations
-from ..motion.arrays import Floats, angle_between, cross, length, reject, unit
+from ..motion.arrays import Bools, Floats, angle_between, cross, length, reject, unit
 from ..motion.clip import Clip, Skeleton, check_limits
 from .annotating import annotations_of
 from .rigs.layout import Layout
+from .scaling import PoseScale
 from .skin import skin_points, skin_tip
+
+_OFF_ORIGIN, _SOLES_MOVED = 0.1, 0.01  # of the height
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +28,15 @@ class Bones:
     layout: Layout
     to_world: Floats  # [4, 4]
     rest: Floats  # [B, 4, 4] in the armature's space
+    scale: PoseScale  # which the skeleton includes, and `rest` does not
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.skeleton.names[: len(self.rest)]
+
+    def lowest(self, positions: Floats) -> Floats:
+        """The height of the lowest flesh, for joints [..., J, 3]."""
+        return positions[..., _flesh(self.skeleton), 2].min(axis=-1)
 
     def clip(self, matrices: Floats, fps: float) -> Clip:
         """From world matrices [F, B, 4, 4]."""
@@ -44,6 +52,16 @@ class Bones:
         return Clip(self.skeleton, rotations, np.concatenate([positions, ends], axis=1), fps)
 
 
+def _flesh(skeleton: Skeleton) -> Bools:
+    """[J] the joints at either end of a bone that moves a mesh, or all of them."""
+    skinned = skeleton.skinned
+    return (
+        np.ones(len(skeleton), bool)
+        if skinned is None
+        else skinned | (skinned[skeleton.parents] & (skeleton.parents >= 0))
+    )
+
+
 def orientation(matrices: Floats) -> Floats:
     """The turn of bone matrices [..., 4, 4], without their scale, shear or mirroring."""
     along = unit(matrices[..., :3, 1])
@@ -51,7 +69,10 @@ def orientation(matrices: Floats) -> Floats:
     return quat.from_matrix(np.stack([across, along, cross(across, along)], axis=-1))
 
 
-def read_bones(armature: Object, layout: Layout, to_world: Floats) -> Bones:
+def read_bones(
+    armature: Object, layout: Layout, to_world: Floats, scale: PoseScale | None = None
+) -> Bones:
+    scale = scale or PoseScale()
     by_name = dict(cast("Armature", armature.data).bones.items())
     names = layout.parents_first()
     check_limits(armature.name, len(names), 1)
@@ -63,12 +84,15 @@ def read_bones(armature: Object, layout: Layout, to_world: Floats) -> Bones:
     rest = np.array([bone.matrix_local for bone in bones])
     skin = {} if layout.is_whole_body else skin_points(armature)
     tips = _tips(bones, leaves, skin, trust_tails=layout.is_whole_body)
-    points = np.concatenate([rest[:, :3, 3], tips]) @ to_world[:3, :3].T + to_world[:3, 3]
+    plain, owners = np.concatenate([rest[:, :3, 3], tips]), names + [names[leaf] for leaf in leaves]
+    scaled = np.array(list(map(scale.moved, owners, plain)))
+    plain, points = (each @ to_world[:3, :3].T + to_world[:3, 3] for each in (plain, scaled))
     no_tips = [False] * len(leaves)
     skinned = None if layout.is_whole_body else _skinned(armature, bones, skin)
     # A rest pose that hangs from an origin on the floor, as a BVH file's does, stands up on it.
-    origin, lowest = to_world[2, 3], points[: len(bones), 2].min()
-    is_sunk = abs(origin) < 1e-4 and lowest < -0.1 * np.ptp(points[:, 2])
+    origin, lowest = to_world[2, 3], plain[: len(bones), 2].min()
+    is_off_origin = abs(lowest - origin) > _OFF_ORIGIN * np.ptp(plain[:, 2])
+    is_sunk = is_off_origin and abs(origin) < 1e-4 and lowest < 0
     movable = {link.leader for name, link in layout.links.items() if not by_name[name].use_connect}
     skeleton = Skeleton(
         armature.name,
@@ -79,8 +103,13 @@ def read_bones(armature: Object, layout: Layout, to_world: Floats) -> Bones:
         skinned=None if skinned is None else np.array(skinned + no_tips),
         floor=0.0 if is_sunk and skinned is None else None,
         annotations=_annotations(armature, layout),
+        is_bare=bool(is_off_origin and not (skin or layout.is_whole_body)),
     )
-    return Bones(skeleton, layout, to_world, rest)
+    # Scaled hips would take the feet through the floor, which stays where it was.
+    before, after = (each[_flesh(skeleton), 2].min() for each in (plain, points))
+    if skeleton.floor is None and abs(before - after) > _SOLES_MOVED * np.ptp(plain[:, 2]):
+        skeleton = replace(skeleton, floor=float(before))
+    return Bones(skeleton, layout, to_world, rest, scale)
 
 
 def _annotations(armature: Object, layout: Layout) -> Annotations:

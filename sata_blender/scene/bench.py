@@ -1,17 +1,18 @@
 """For `sata bench`: times a warm click, beside Blender's own bake of the same rig and frames."""
 
 import time
-from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..wire import Message
 from . import formats, writing
 from .client import Backend
+from .importing import ImportedRig
 from .job import Job
 from .takes import Reading
 from .target import Target, Wishes
@@ -20,18 +21,18 @@ _OPS: Any = bpy.ops
 _ROUNDS = 3
 
 
-def bench(python: str, choose: Callable[[Path], Any], request: Message) -> Message:
+def bench(request: Message) -> Message:
     fields, path = request.fields, Path(request.fields["path"])
     if fields["is_rigify"]:
         armature = _rigify_human()
     else:
         formats.open_file(path)
-        armature = choose(path)
-    scene: Any = bpy.context.scene
-    scene.render.fps, scene.render.fps_base = 30, 1
-    _OPS.import_anim.bvh(filepath=fields["source"])
-    source: Any = bpy.context.object
-    backend, rounds = Backend(python, weights=fields["weights"]), []
+        armature = formats.choose_armature(path, None, "a file of its own")
+    formats.set_rate(30)
+    clip = request.clip("source")
+    source = (imported := ImportedRig(clip.skeleton, "Source")).armature
+    writing.play(source, imported.action("Source", clip, 1.0 + np.arange(len(clip))))
+    backend, rounds = Backend(fields["python"], weights=fields["weights"]), []
     _click(armature, source, fields["model"], backend)  # it warms the worker
     for _ in range(_ROUNDS):  # in turns, so that both meet the same load on the machine
         rounds.append(_click(armature, source, fields["model"], backend))

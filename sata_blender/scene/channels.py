@@ -42,9 +42,9 @@ def rotation(bone: PoseBone, turns: Floats) -> Channel:
     return Channel(bone.name, bone.path_from_id("rotation_euler"), angles, lever=0.7)
 
 
-def at_rest(bone: PoseBone) -> list[Channel]:
-    """One key on each property that is not locked."""
-    scale = Channel(bone.name, bone.path_from_id("scale"), np.ones((1, 3)))
+def at_rest(bone: PoseBone, size: Floats) -> list[Channel]:
+    """One key on each property that is not locked. `size` [3] is its scale."""
+    scale = Channel(bone.name, bone.path_from_id("scale"), size[None])
     channels = location(bone, np.zeros((1, 3)), 1.0), rotation(bone, quat.identity(1)), scale
     locks = bone.lock_location, bone.lock_rotation, bone.lock_scale
     return [channel for channel, lock in zip(channels, locks, strict=True) if not all(lock)]

@@ -58,11 +58,15 @@ def moves_bones_of(action: Any, armature: Object) -> bool:
     return bool(_bones_moved(all_curves(action), armature))
 
 
-def was_made_for(action: Any, armature: Object) -> bool:
-    """Rigs share a few bone names by chance, so most of the action's must be the armature's."""
-    curves = [curve for curve in all_curves(action) if curve.data_path.startswith("pose.bones")]
-    named = {curve.data_path.partition('"]')[0] for curve in curves}
-    return len(_bones_moved(curves, armature)) > 0.75 * len(named)
+def has_slot_for(action: Any, owner: Object) -> bool:
+    return HAS_SLOTS and any(slot.name_display == owner.name for slot in action.slots)
+
+
+def live_strips(owner: Object) -> list[Any]:
+    animation = owner.animation_data
+    tracks = list(animation.nla_tracks) if animation and animation.use_nla else []
+    tracks = [t for t in tracks if t.is_solo] or [t for t in tracks if not t.mute]
+    return [strip for track in tracks for strip in track.strips if not strip.mute]
 
 
 def bones_in_strip(strip: Any, armature: Object) -> set[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import SataError
 from ..motion import quat
-from ..motion.arrays import Floats, Ints, angle_between, length
+from ..motion.arrays import Floats, Ints, length
 from . import compat, reading, writing
 from .aims import Aims
 from .armature import orientation
@@ -23,7 +23,6 @@ from .tasks import Handle, aside, in_turns
 _PROBES, _MOST_PASSES, _STRETCH_PASSES = 6, 4, 3
 _LENGTH_KEPT = 3e-4
 _CLOSE_ENOUGH = np.radians(0.25)
-_WORTH_SAYING = np.radians(5)
 
 
 @dataclass
@@ -80,7 +79,7 @@ class Solver:
         report = [
             f"Keyed off, since it follows another object: {x}" for x in self._outside.values()
         ]
-        return Keys((yield from self.channels()), report + self._doubts(seen, probes))
+        return Keys((yield from self.channels()), report)
 
     def _rehearsed(
         self, known: dict[str, Pose], work: Callable[[Rehearsal, str], Pose]
@@ -113,7 +112,7 @@ class Solver:
             yield 0.0
         armature = self._find()[0]
         for name in self._resting:  # a pose that is left on one of these would spoil the result
-            found += at_rest(armature.pose.bones[name])
+            found += at_rest(armature.pose.bones[name], self._rest.scale.held.get(name, np.ones(3)))
         return found + [Channel(name, path, np.zeros((1, 1))) for name, path in self._outside]
 
     def _keys_of(self, bone: Any, stale: set[str]) -> Iterator[Channel]:
@@ -125,16 +124,22 @@ class Solver:
         if is_movable(bone) or not (bone.bone.use_connect or bone.parent):
             if not bone.bone.use_local_location:
                 axes = self._rest.turn[bone.parent.name] if bone.parent else quat.IDENTITY
-            yield location(bone, quat.rotate(quat.inverse(axes), own.head), self._rest.size)
+            shift = own.head / self._rest.scale.inherited(name)
+            yield location(bone, quat.rotate(quat.inverse(axes), shift), self._rest.size)
         if name in self._stretches:
             yield Channel(name, scale, self._stretches[name].scales)
-        elif scale in stale:  # or that action's squash would stay on
-            yield Channel(name, scale, np.ones((1, 3)))
+        elif scale in stale or name in self._rest.scale.held:  # or a squash would stay on
+            yield Channel(name, scale, self._rest.scale.held.get(name, np.ones(3))[None])
 
     def _observe(self, frames: Ints) -> Generator[float, None, dict[str, Pose]]:
         """The poses that Blender makes of the keys as they stand."""
         names, rest = list(self._body | self._goals), self._rest
         keys = [channel.at(frames) for channel in (yield from self.channels())]
+        bones, keyed = self._find()[0].pose.bones, {channel.data_path for channel in keys}
+        sizes = [
+            Channel(n, bones[n].path_from_id("scale"), s[None]) for n, s in rest.scale.held.items()
+        ]
+        keys += [channel for channel in sizes if channel.data_path not in keyed]
         action = Handle(bpy.data.actions.new("SATA"), "actions")
         try:
             times = np.arange(len(frames), dtype=float)
@@ -180,16 +185,3 @@ class Solver:
                 quat.mul(swing, goal.turn), top + quat.rotate(swing, goal.head - top)
             )
         self._locals = {}
-
-    def _doubts(self, seen: dict[str, Pose], frames: Ints) -> list[str]:
-        misses = {}
-        for name in {link.leader for link in self._links.values()}:
-            bone = self._rest.tail[name] - self._rest.head[name]
-            turns = self._body[name].turn[frames], seen[name].turn
-            misses[name] = float(angle_between(*(quat.rotate(t, bone) for t in turns)).max())
-        worst = max(misses, key=misses.__getitem__, default="")
-        if misses.get(worst, 0) < _WORTH_SAYING:
-            return []
-        return [
-            f"Check {worst}: the rig's constraints hold it {np.degrees(misses[worst]):.0f}° off"
-        ]

@@ -2,139 +2,144 @@
 
 import os
 import sys
-from collections.abc import Generator
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Action, Object
+import numpy as np
+from bpy.types import Action
 
 from .. import wire
-from ..errors import SataError
-from ..motion.annotations import Annotation, check_fits
-from ..motion.options import Options
-from ..motion.take import Take
+from ..errors import SataError, sentence
+from ..motion import arrays
+from ..motion.annotations import Annotation, misfits
 from ..wire import Message
-from . import annotating, compat, formats, reading, styling
+from . import annotating, compat, formats, reading, styling, writing
+from .actions import actions_for
 from .bench import bench
-from .client import Backend
-from .job import Job
+from .character import isolate
+from .importing import ImportedRig
+from .job import Job, Outcome
 from .takes import Reading
 from .target import Target, Wishes
 from .tasks import finish
 
 
-def serve(python: str) -> None:
+def serve() -> None:
     """Answer the message in each file that is named on standard input."""
     annotating.register()
     styling.register()
-    jobs: dict[str, Any] = {"read": _read, "rig": _rig, "write": partial(_write, python)}
-    jobs["bench"] = partial(bench, python, partial(_choose, name=None, option="a file of its own"))
+    jobs = {"read": _read, "rig": _rig, "write": _write, "bench": bench}
     for line in sys.stdin.buffer:
         letter = Path(os.fsdecode(line.rstrip()))
         with letter.open("rb") as file:
             request = wire.receive(file)
         try:
             reply = jobs[request.kind](request)
-        except SataError as error:
-            reply = Message("error", fields={"text": str(error)})
+            libraries = (bpy.path.abspath(each.filepath) for each in bpy.data.libraries)
+            reply.fields["libraries"] = list(libraries)
+        except (SataError, OSError) as error:
+            reply = Message("error", fields={"text": sentence(error)})
         with letter.open("wb") as file:
             wire.send(file, reply)
         os.write(1, line)
 
 
+def _open(request: Message) -> tuple[Any, list[str]]:
+    """The armature that is meant, with the preset on it, and what is to be said about that."""
+    fields, path = request.fields, Path(request.fields["path"])
+    formats.open_file(path)
+    armature = formats.choose_armature(path, fields["armature"], fields["armature_flag"])
+    notes = {name: Annotation.from_json(note) for name, note in fields["annotations"].items()}
+    lines = misfits(notes, tuple(armature.pose.bones.keys()), path.name)
+    if notes:
+        annotating.store(armature, notes)
+    return armature, lines
+
+
 def _read(request: Message) -> Message:
     path, wanted = Path(request.fields["path"]), request.fields["action"]
-    formats.open_file(path)
-    scene: Any = bpy.context.scene
-    source = _choose(path, request.fields["armature"], "--source-armature")
-    actions: dict[str, Action | None] = {}
-    for action in (a for a in bpy.data.actions if compat.was_made_for(a, source)):
+    source, notes = _open(request)
+    source.data.pose_position = "POSE"
+    doubts, titled = actions_for(source), dict[str, Action]()
+    for action in sorted(doubts, key=lambda each: bool(doubts[each])):
         title = formats.title(path, action, source)
-        actions[action.name if title in actions else title] = action
-    if wanted and wanted not in actions:
-        raise SataError(f"{path.name} has no action {wanted}, but {', '.join(actions) or 'none'}.")
-    if wanted:
-        actions = {wanted: actions[wanted]}
-    elif not actions or (path.suffix.lower() == ".blend" and reading.live_strips(source)):
-        actions = {path.stem: None}  # whatever it plays
+        titled[action.name if title in titled else title] = action
+    if wanted and wanted not in titled:
+        raise SataError(f"{path.name} has no action {wanted}, but {', '.join(titled) or 'none'}.")
+    actions: dict[str, Action | None] = {
+        t: a for t, a in titled.items() if t == wanted or not (wanted or doubts[a])
+    }
+    if not wanted:
+        notes += [f"Left out {title}: {doubts[a]}" for title, a in titled.items() if doubts[a]]
+        if not actions or (path.suffix.lower() == ".blend" and compat.live_strips(source)):
+            notes += [
+                f"Took what the NLA plays, and not the single actions: {', '.join(actions)}"
+            ] * bool(actions)
+            actions = {path.stem: None}
+    scene: Any = bpy.context.scene
+    takes = [
+        finish(Reading(scene, source, action).read()).named(t) for t, action in actions.items()
+    ]
+    takes[0].notes.extend(notes)
     reply = Message("result")
-    reply.put_takes(
-        [finish(Reading(scene, source, action).read()).named(t) for t, action in actions.items()]
-    )
+    reply.put_takes(takes)
     return reply
 
 
 def _rig(request: Message) -> Message:
-    formats.open_file(path := Path(request.fields["path"]))
+    armature, notes = _open(request)
+    armature.data.pose_position = "POSE"
     scene: Any = bpy.context.scene
-    target = Target(scene, _choose(path, request.fields["armature"], "--armature"), Wishes())
-    finish(target.read())
-    reply = Message("result")
+    finish((target := Target(scene, armature, Wishes())).read())
+    is_blend = Path(request.fields["path"]).suffix.lower() == ".blend"
+    fps = scene.render.fps / scene.render.fps_base if is_blend else None
+    reply = Message("result", fields={"notes": notes, "fps": fps, "style": target.style})
     reply.put_clip("rig", target.sample)
     return reply
 
 
-@dataclass
-class _Given:
-    title: str
-    take: Take
-
-    def read(self) -> Generator[float, None, Take]:
-        yield 1.0
-        return self.take
-
-
-def _write(python: str, request: Message) -> Message:
-    fields, takes = request.fields, request.takes()
-    path, out = Path(fields["path"]), Path(fields["out"])
-    formats.open_file(path)
-    scene: Any = bpy.context.scene
-    target = _choose(path, fields["armature"], "--target-armature")
-    notes = {name: Annotation.from_json(note) for name, note in fields["annotations"].items()}
-    if notes:
-        check_fits(notes, tuple(target.pose.bones.keys()), path.name)
-        annotating.store(target, notes)
-    if path.suffix.lower() != ".blend":
-        fps = takes[0].timeline_fps
-        scene.render.fps = max(round(fps), 1)
-        scene.render.fps_base = scene.render.fps / fps
-    fps = scene.render.fps / scene.render.fps_base
-    job = Job(
-        [_Given(take.title, take.at_rate(fps)) for take in takes],
-        [
-            Target(
-                scene, target, Wishes(Options.from_json(fields["options"]), style=fields["style"])
-            )
-        ],
-        fields["model"],
-        is_batch=True,
-        stack=out.suffix.lower() in (".glb", ".gltf"),
-    )
-    outcomes = finish(job.run(Backend(python, weights=fields["weights"])))
+def _write(request: Message) -> Message:
+    out = Path(request.fields["out"])
+    armature, outcomes = (_key_bvh if "bvh" in request.fields else _key_file)(request)
     results = {bpy.data.actions[o.action]: o.title for o in outcomes if o.action}
-    formats.save_file(out, target, results)
+    formats.save_file(out, request.fields["name"], armature, results)
     told = [(o.title, bool(o.action), o.report, o.trouble) for o in outcomes]
     return Message("result", fields={"outcomes": told})
 
 
-def _is_metarig(armature: Any, armatures: list[Any]) -> bool:
-    """A generated rig has an ORG bone for each of its metarig's."""
-    wanted = {f"ORG-{bone.name}" for bone in armature.data.bones}
-    return any(len(wanted & set(o.data.bones.keys())) > 0.8 * len(wanted) for o in armatures)
+def _key_file(request: Message) -> tuple[Any, list[Outcome]]:
+    armature, scene = _open(request)[0], bpy.context.scene
+    position, armature.data.pose_position = armature.data.pose_position, "POSE"
+    if Path(request.fields["path"]).suffix.lower() != ".blend":
+        formats.set_rate(request.fields["fps"])
+    finish((target := Target(scene, armature, Wishes())).read())  # type: ignore[arg-type]
+    if not (is_blend := Path(request.fields["out"]).suffix.lower() == ".blend"):
+        isolate(armature)
+    outcomes = finish(Job([], [target]).key(request.results()))
+    if is_blend and position == "REST":
+        armature.data.pose_position = position
+        outcomes[0].report.append(
+            f"Check {armature.name}: it is set to Rest Position, which hides this"
+        )
+    return armature, outcomes
 
 
-def _choose(path: Path, name: str | None, option: str) -> Object:
-    """The file's one armature. Rigify's metarigs do not count beside their rigs."""
-    armatures: list[Any] = [o for o in bpy.context.scene.objects if o.type == "ARMATURE"]
-    chosen = [o for o in armatures if o.name == name]
-    if not name:
-        chosen = [o for o in armatures if not _is_metarig(o, armatures)] or armatures
-    if len(chosen) == 1:
-        return chosen[0]
-    if not armatures:
-        raise SataError(f"{path.name} holds no armature.")
-    names = ", ".join(armature.name for armature in armatures)
-    raise SataError(f"{path.name} holds the armatures {names}: choose one with {option}.")
+def _key_bvh(request: Message) -> tuple[Any, list[Outcome]]:
+    """Its bones have no constraints or drivers, so the keys play as the result has them."""
+    own, name, outcomes = request.clip("bvh"), Path(request.fields["path"]).stem, []
+    formats.open_empty()
+    formats.set_rate(fps := request.fields["fps"])
+    rig = ImportedRig(own.skeleton, name)
+    rig.action(name, own, 1 + np.arange(len(own)) * fps / own.fps)
+    for take, result in request.results():
+        frames = reading.key_frames(take.start, take.end)
+        times = take.to_clip_frames(frames)
+        travel = None if result.travel is None else arrays.sample(result.travel, times)
+        action = rig.action(f"{take.title} on {name}", result.clip.at(times), frames, travel)
+        writing.write_markers(action, take.markers)
+        outcomes.append(
+            Outcome(take.title, name, action.name, result.report.lines, result.report.trouble)
+        )
+    compat.assign(rig.armature, bpy.data.actions[outcomes[0].action])
+    return rig.armature, outcomes

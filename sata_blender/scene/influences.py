@@ -54,6 +54,18 @@ def _is_keyed(armature: Any, path: str) -> bool:
     return any(curve.data_path == path for curve in compat.playing_curves(armature))
 
 
+def what_holds(armature: Any, names: set[str]) -> str:
+    """The start of a sentence on what overrules the keys of these bones, or ""."""
+    bones, animation = [armature.pose.bones[name] for name in names], armature.animation_data
+    driven = {
+        curve.data_path.rpartition(".")[0] for curve in (animation.drivers if animation else ())
+    }
+    if any(bone.path_from_id() in driven for bone in bones):
+        return "a driver holds it"
+    is_constrained = any(constraint.enabled for bone in bones for constraint in bone.constraints)
+    return "the rig's constraints hold it" * is_constrained
+
+
 def correctable(armature: Any, names: set[str]) -> dict[str, bool]:
     """Controls whose pose is a frame times their keys, and whether each can move. IK's are not."""
     bones = armature.pose.bones

@@ -11,13 +11,14 @@ import numpy as np
 from ..errors import JobLostError, SataError
 from ..motion import arrays
 from ..motion.options import Options
-from ..motion.report import Findings
+from ..motion.retarget import Result
 from ..motion.take import Take
 from ..wire import Message
-from . import compat, reading, writing
+from . import compat, origins, playback, reading, restoring, writing
 from .client import Backend, worker_for
 from .record import Record
-from .target import Target
+from .styling import check_style
+from .target import Keyed, Target
 from .tasks import Handle, Task, aside, finish, scaled, staged
 
 _READING, _WORKING = 0.2, 0.7  # shares of the time
@@ -57,26 +58,50 @@ class Job:
     def run(self, backend: Backend) -> Task[list[Outcome]]:
         """Until the end, the file only gains actions with no user."""
         worker_for(backend)  # it starts while the rigs are read
-        try:
-            for target in self.targets:
-                yield from staged(
-                    self._timed("read", target.read()), 0, 0, f"Reading {target.name}"
-                )
+        return (yield from self._all_or_nothing(self._retarget_all(backend)))
+
+    def key(self, results: Sequence[tuple[Take, Result]]) -> Task[list[Outcome]]:
+        """Puts results that were made elsewhere on the one target, which has been read."""
+
+        def write_all() -> Task[list[Outcome]]:
             outcomes = []
-            for index, source in enumerate(self.sources):
-                outcomes += yield from self._one_source(backend, source, index)
+            for take, result in results:
+                outcomes.append(
+                    (
+                        yield from staged(
+                            self._write(take, self.targets[0], result), 0, 1, take.title
+                        )
+                    )
+                )
+            return outcomes
+
+        return self._all_or_nothing(write_all())
+
+    def _all_or_nothing(self, work: Task[list[Outcome]]) -> Task[list[Outcome]]:
+        try:
+            outcomes = yield from work
             if not any(outcome.action for outcome in outcomes):
                 raise SataError(outcomes[0].report[0])
             for target in self.targets:
                 target.check()
-            for action in self._made:
+            kept = [action for action in self._made if action.name in {o.action for o in outcomes}]
+            for action in [*kept, *filter(None, [self.redo])]:
                 action()
-            self._made.clear()
+            for action in kept:
+                self._made.remove(action)
             for ending in self._endings:
                 ending()
         finally:
             for action in self._made:
                 action.remove()
+        return outcomes
+
+    def _retarget_all(self, backend: Backend) -> Task[list[Outcome]]:
+        for target in self.targets:
+            yield from staged(self._timed("read", target.read()), 0, 0, f"Reading {target.name}")
+        outcomes = []
+        for index, source in enumerate(self.sources):
+            outcomes += yield from self._one_source(backend, source, index)
         return outcomes
 
     def _one_source(self, backend: Backend, source: Source, index: int) -> Task[list[Outcome]]:
@@ -108,9 +133,8 @@ class Job:
         for step, seconds in reply.fields["seconds"].items():
             self.seconds[step] += seconds
             self.seconds["transfer"] -= seconds
-        keying = self._timed(
-            "write", self._write(take.with_result(reply.clip("result")), target, reply)
-        )
+        result = reply.result("result")
+        keying = self._timed("write", self._write(take.with_result(result.clip), target, result))
         return (yield from scaled(keying, _WORKING, 1 - _WORKING))
 
     def _timed(self, step: str, work: Generator[Any, None, _Done]) -> Generator[Any, None, _Done]:
@@ -119,74 +143,75 @@ class Job:
         self.seconds[step] += time.perf_counter() - began
         return done
 
-    def _write(self, take: Take, target: Target, reply: Message) -> Generator[Any, None, Outcome]:
-        findings = Findings(**reply.fields["findings"])
+    def _write(self, take: Take, target: Target, result: Result) -> Generator[Any, None, Outcome]:
+        """Make the action now, and leave all that changes the user's own data for the end."""
         frames = reading.key_frames(take.start, take.end)
         times, names = take.to_clip_frames(frames), np.array(target.bones.skeleton.names)
-        travel = arrays.sample(reply.arrays["travel"], times) if "travel" in reply.arrays else None
-        driven, core = (set(names[reply.arrays[part]].tolist()) for part in ("driven", "core"))
+        travel = None if result.travel is None else arrays.sample(result.travel, times)
+        driven, core = (set(names[part].tolist()) for part in (result.driven, result.core))
         clip = yield from aside(lambda: take.clip.at(times))
-        keys = yield from target.keys(clip, frames, driven, core, travel)
+        keyed = yield from target.keys(clip, frames, driven, core, travel)
         yield 1.0
-        if not keys.channels:
+        if not keyed.channels:
             raise SataError(
                 f"None of the bones that are selected on {target.name} gets any motion."
             )
-        contacts = {
-            leg: [
-                take.to_timeline(np.array([a, b - 1])).round().astype(int).tolist()
-                for a, b in spans
-            ]
-            for leg, spans in findings.contacts.items()
-        }
-        record = Record(
-            take.source,
-            take.action,
-            take.title,
-            _clip_name(take, target.wishes.options) if take.source else "",
-            target.earlier,
-            target.origin if target.moves_object(keys) else None,
-            sorted({channel.data_path for channel in keys.channels} | target.kept_paths),
-            findings.source_chains,
-            findings.target_chains,
-            contacts,
-        )
+        record = _record(take, target, result, keyed)
 
         def fill(action: Handle) -> Generator[float, None, None]:
             if self.redo:  # curves that the animator has added stay
                 compat.Curves(action(), target.find()).remove(target.old_paths - target.kept_paths)
             yield from writing.write_curves(
-                lambda: (action(), target.find()), keys.channels, frames, target.wishes.tolerance
+                lambda: (action(), target.find()), keyed.channels, frames, target.wishes.tolerance
             )
             writing.write_markers(action(), take.markers)
             record.store(action())
+            origins.tie(action())
 
-        name = yield from scaled(self._deliver(take, target, fill), 1, 0)
-        return Outcome(
-            take.title, target.name, name, findings.report + keys.report, findings.trouble
+        # An update is tried on a copy first.
+        new = (
+            self.redo().copy() if self.redo else target.new_action(f"{take.title} on {target.name}")
         )
-
-    def _deliver(
-        self, take: Take, target: Target, fill: Callable[[Handle], Generator[float, None, None]]
-    ) -> Generator[float, None, str]:
-        """Make the action now, and leave all that changes the user's own data for the end."""
-        if redo := self.redo:
-            self._endings.extend([lambda: finish(fill(redo)), lambda: target.play(redo())])
-            return redo().name
-        name = f"{take.title} on {target.name}"
-        self._made.append(action := Handle(target.new_action(name), "actions"))
-        yield from fill(action)
+        self._made.append(action := Handle(new, "actions"))
+        yield from scaled(fill(action), 1, 0)
+        report = yield from scaled(playback.measure(target, action, result, keyed, times), 1, 0)
+        final = self.redo or action
+        self._endings.append(lambda: setattr(final(), "use_fake_user", True))
+        if self.redo:
+            self._endings.append(lambda: finish(fill(final)))
         if self.stack:
-            self._endings.append(lambda: writing.stack(target.find(), action(), take.title))
-        elif self.is_batch:
-            self._endings.append(lambda: setattr(action(), "use_fake_user", True))
+            self._endings.append(lambda: writing.stack(target.find(), final(), take.title))
         if not target.has_result:
             target.has_result = True
-            self._endings.append(lambda: target.play(action()))
-        return action.name
+            self._endings.append(lambda: target.play(final()))
+        return Outcome(take.title, target.name, final.name, report.lines, report.trouble)
+
+
+def _record(take: Take, target: Target, result: Result, keyed: Keyed) -> Record:
+    correctable, paths = result.correctable, {channel.data_path for channel in keyed.channels}
+    contacts = {
+        leg: [take.to_timeline(np.array([a, b - 1])).round().astype(int).tolist() for a, b in spans]
+        for leg, spans in correctable.contacts.items()
+    }
+    return Record(
+        take.source,
+        take.action,
+        take.title,
+        _clip_name(take, target.wishes.options) if take.source else "",
+        target.earlier,
+        target.origin if target.moves_object(keyed) else None,
+        sorted(paths | target.kept_paths),
+        correctable.source_chains,
+        correctable.target_chains,
+        contacts,
+        take.played,
+        take.source_digest,
+        restoring.own_values(target.find(), paths - {"location"}),
+    )
 
 
 def request_for(take: Take, target: Target, model: str | None) -> Message:
+    check_style(target.find())
     fields = {"options": asdict(_options(take, target)), "style": target.style, "model": model}
     request = Message("retarget", fields=fields)
     request.put_takes([take])

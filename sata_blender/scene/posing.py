@@ -8,6 +8,14 @@ from typing import Any
 import numpy as np
 
 from .influences import built_in_poses
+from .restoring import values_of
+
+_AT_REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+}
 
 
 def clear_pose(armature: Any) -> None:
@@ -17,9 +25,12 @@ def clear_pose(armature: Any) -> None:
             bone.matrix_basis.identity()
 
 
-def values_of(armature: Any, paths: Iterable[str]) -> dict[str, list[float]]:
-    values = {path: armature.path_resolve(path) for path in paths}
-    return {path: [v] if isinstance(v, float) else list(v[:]) for path, v in values.items()}
+def put_at_rest(armature: Any, data_paths: Iterable[str]) -> None:
+    """A bone that is no longer keyed would stay as the last result happened to leave it."""
+    for owner, _, name in (path.rpartition(".") for path in data_paths):
+        if owner and name in _AT_REST:
+            with suppress(ValueError):  # the bone has been renamed
+                setattr(armature.path_resolve(owner), name, _AT_REST[name])
 
 
 def set_values(armature: Any, values: dict[str, Any]) -> None:

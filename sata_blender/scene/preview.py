@@ -14,6 +14,7 @@ from ..motion import quat
 from ..motion.arrays import LEVEL, Floats
 from ..motion.blending.alignment import Timing
 from ..motion.blending.mixing import looked_up
+from ..motion.polish.props import carry_props
 from ..motion.rig import Rig
 from ..wire import Message
 from .aims import Aims
@@ -22,8 +23,9 @@ from .channels import Channel
 from .client import Backend, worker_for
 from .controls import Solver
 from .job import request_for
-from .posing import set_values, values_of
+from .posing import set_values
 from .rehearsal import Rest
+from .restoring import values_of
 from .target import Target
 from .tasks import Handle, finish, scaled
 
@@ -96,7 +98,8 @@ class Preview:
         away = mixed.motion.hub * LEVEL if stays else mixed.treadmill
         motion = mixed.motion.shifted(-away)
         clip = rig.write(motion, quat.mul(rig.rotations(motion), mixed.details))
-        bones, rest = self.target.bones, Rest(self.target.find())
+        clip = carry_props(rig, clip, *mixed.props, blend.driven)
+        bones, rest = self.target.bones, Rest(self.target.find(), self.target.bones.scale)
         aims = Aims.of(bones, rest, clip, self._driven)
         solver = Solver(lambda: (self.target.find(), None), bones.layout, rest, aims)
         held = [Channel("", "location", np.array([self.target.origin]))] * self.target.is_moved

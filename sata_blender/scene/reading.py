@@ -12,8 +12,9 @@ from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 
 from ..errors import JobLostError
 from ..motion.arrays import Floats
-from . import compat
-from .posing import clear_pose
+from . import compat, restoring
+from .posing import clear_pose, put_at_rest
+from .record import playing_record
 
 _SLICE_SECONDS, _STALL_SECONDS = 0.07, 0.1
 _OVERSAMPLED_FRAMES = 600
@@ -46,20 +47,13 @@ def _reads_beyond(driver: Any, armature: Object) -> bool:
 def _keyed_spans(owner: Object) -> list[tuple[float, float]]:
     curves = compat.playing_curves(owner)
     spans = _action_spans(owner.animation_data.action, curves) if curves else []
-    return spans + [(strip.frame_start, strip.frame_end) for strip in live_strips(owner)]
+    return spans + [(strip.frame_start, strip.frame_end) for strip in compat.live_strips(owner)]
 
 
 def _action_spans(action: Any, curves: list[FCurve]) -> list[tuple[float, float]]:
     """Its own `frame_range` would count the curves of other slots, such as a camera's."""
     spans = [(curve.range()[0], curve.range()[1]) for curve in curves if not curve.is_empty]
     return [(action.frame_start, action.frame_end)] if spans and action.use_frame_range else spans
-
-
-def live_strips(owner: Object) -> list[Any]:
-    animation = owner.animation_data
-    tracks = list(animation.nla_tracks) if animation and animation.use_nla else []
-    tracks = [t for t in tracks if t.is_solo] or [t for t in tracks if not t.mute]
-    return [strip for track in tracks for strip in track.strips if not strip.mute]
 
 
 def sample_frames(start: float, end: float) -> Floats:
@@ -76,18 +70,23 @@ def key_frames(start: float, end: float) -> Floats:
 
 
 def read_poses(
-    find: Callable[[], tuple[Object, Action | None, Scene]], frames: Floats, names: Sequence[str]
+    find: Callable[[], tuple[Object, Action | None, Scene]],
+    frames: Floats,
+    names: Sequence[str],
+    *,
+    as_assigned: bool = False,
 ) -> Generator[float, None, tuple[Floats, Floats]]:
     """Yields the share done. Returns the object's matrices [F, 4, 4], and in its space the named
     bones' [F, B, 4, 4].
 
+    An action is played alone or, `as_assigned`, with the pose and the NLA that the armature has.
     Between yields the file is as the user left it, and may change, so `find` is asked anew.
     """
     places, poses = np.empty((len(frames), 4, 4)), np.empty((len(frames), len(names), 4, 4), "f4")
     done = 0
     while done < len(frames):
         began, deadline = time.perf_counter(), math.inf
-        with _stand_in(*find()) as (scene, copy):
+        with stand_in(*find(), as_assigned=as_assigned) as (scene, copy):
             index = {name: place for place, name in enumerate(copy.pose.bones.keys())}
             if not index.keys() >= set(names):
                 raise JobLostError("The bones changed while they were read, so nothing was done.")
@@ -110,20 +109,36 @@ def _turn_seconds(setting_up: float) -> float:
 
 
 @contextmanager
-def _stand_in(
-    armature: Object, action: Action | None, like: Scene
-) -> Iterator[tuple[Scene, Object]]:
+def stand_in(
+    armature: Object, action: Action | None, like: Scene, *, as_assigned: bool = False
+) -> Iterator[tuple[Any, Any]]:
     """A copy of the armature in a scene of its own, where no mesh or other rig is evaluated."""
-    scene, copy = bpy.data.scenes.new("SATA"), armature.copy()
+    scene: Any = bpy.data.scenes.new("SATA")
+    copy: Any = armature.copy()
+    made = [copy, scene]
     try:
+        scene[restoring.TEMPORARY] = True
         scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
         scene.collection.objects.link(copy)
         copy.hide_viewport = False
+        if copy.data.pose_position == "REST":
+            made.append(data := copy.data.copy())
+            copy.data, data.pose_position = data, "POSE"
         if action:
-            _play_alone(copy, action)
+            restoring.restore_on(copy, armature)
+            (_assign if as_assigned else _play_alone)(copy, action)
         yield scene, copy
     finally:
-        bpy.data.batch_remove([copy, scene])
+        bpy.data.batch_remove(made)
+
+
+def _assign(copy: Object, action: Action) -> None:
+    record = playing_record(copy)
+    compat.assign(copy, action)
+    put_at_rest(
+        copy,
+        set(record.paths if record else []) - {c.data_path for c in compat.playing_curves(copy)},
+    )
 
 
 def _play_alone(copy: Object, action: Action) -> None:

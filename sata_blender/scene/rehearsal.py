@@ -16,6 +16,7 @@ from ..motion.arrays import Floats, dot, length, unit
 from .armature import orientation
 from .influences import built_in_poses
 from .rigs.layout import AIMS, COPIES, is_local, own_constraints, uses_all_axes
+from .scaling import PoseScale
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +28,20 @@ class Pose:
 
 
 class Rest:
-    """Every bone at rest. It holds nothing of Blender's, so it outlives an undo."""
+    """Every bone at rest, at the size that its pose gives it.
 
-    def __init__(self, armature: Any) -> None:
+    It holds nothing of Blender's, so it outlives an undo."""
+
+    def __init__(self, armature: Any, scale: PoseScale) -> None:
         bones = armature.data.bones
         matrices = np.array([bone.matrix_local for bone in bones])
         self.turn = dict(zip(bones.keys(), orientation(matrices), strict=True))
-        self.head = dict(zip(bones.keys(), matrices[:, :3, 3], strict=True))
-        self.tail = {bone.name: np.array(bone.tail_local) for bone in bones}
+        self.head = {
+            n: scale.moved(n, head)
+            for n, head in zip(bones.keys(), matrices[:, :3, 3], strict=True)
+        }
+        self.tail = {bone.name: scale.moved(bone.name, np.array(bone.tail_local)) for bone in bones}
+        self.scale = scale
         self.built_in = {  # the turns that mechanism bones have at rest, about their own axes
             name: np.array(armature.pose.bones[name].matrix_basis.to_quaternion())
             for name in built_in_poses(armature)

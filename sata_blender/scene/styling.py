@@ -34,6 +34,14 @@ def style_of(armature: Any) -> str:
     return bpy.path.abspath(own, library=library) if own else ""
 
 
+def check_style(armature: Any) -> None:
+    if (path := style_of(armature)) and not Path(path).is_file():
+        raise SataError(
+            f"The style {Path(path).name} is missing from {Path(path).parent}: "
+            f"under Style, choose it again for {armature.name}, or clear it."
+        )
+
+
 def free_path(armature: Any) -> Path:
     """Beside the .blend, and never over an earlier style."""
     if not bpy.data.filepath:

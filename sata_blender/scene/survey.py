@@ -13,8 +13,9 @@ from ..motion.annotations import Annotation
 from ..motion.arrays import MIRROR, length
 from ..motion.clip import Clip
 from ..motion.description import Description, describe
-from ..motion.mirroring import other_side
 from ..motion.rig import Rig
+from ..motion.words import other_side
+from . import compat
 from .rigs.layout import Layout
 from .target import Target, Wishes
 from .tasks import finish
@@ -65,7 +66,8 @@ class Survey:
         return skeleton.names[gaps.argmin()] if gaps.min() < min(0.1, gaps[own]) else None
 
 
-_surveys: dict[int, Survey | SataError] = {}
+_surveys: dict[int, Survey] = {}
+_refusals: dict[int, tuple[int, SataError]] = {}  # by `session_uid`, with the `_state` that had it
 
 
 def _signature(armature: Any) -> int:
@@ -86,29 +88,48 @@ def _signature(armature: Any) -> int:
     )
 
 
+def _state(armature: Any) -> int:
+    """All that can make a rig unreadable. It costs more than `_signature`."""
+    curves = compat.playing_curves(armature)
+    curves += [
+        c for s in compat.live_strips(armature) if s.action for c in compat.all_curves(s.action)
+    ]
+    keys = [np.empty(2 * len(curve.keyframe_points), "f4") for curve in curves]
+    for curve, points in zip(curves, keys, strict=True):
+        curve.keyframe_points.foreach_get("co", points)
+    sizes = np.array([armature.matrix_world.to_scale(), *(b.scale for b in armature.pose.bones)])
+    groups = [group.name for child in armature.children for group in child.vertex_groups]
+    return hash(
+        (_signature(armature), sizes.tobytes(), *groups, *(each.tobytes() for each in keys))
+    )
+
+
 def known_survey(armature: Object) -> Survey | SataError | None:
     """Without any work, as drawing needs it."""
+    if (refusal := _refusals.get(armature.session_uid)) and refusal[0] == _state(armature):
+        return refusal[1]
     return _surveys.get(_signature(armature))
 
 
 def survey(scene: Scene, armature: Object) -> Survey:
     if armature.mode == "EDIT":
         raise SataError(f"{armature.name} is in Edit Mode: leave that first.")
-    if (key := _signature(armature)) not in _surveys:
-        while len(_surveys) >= _KEPT:
-            del _surveys[next(iter(_surveys))]
-        # This stands if the work fails in any other way, or each redraw would try again.
-        _surveys[key] = SataError(f"{armature.name} cannot be read: the system console shows why.")
-        try:
-            finish((target := Target(scene, armature, Wishes())).read())
-            _surveys[key] = Survey(
-                target.sample,
-                Rig.of(target.sample),
-                target.bones.layout,
-                Matrix(target.bones.to_world.tolist()).inverted(),
-            )
-        except SataError as error:
-            _surveys[key] = error
-    if isinstance(found := _surveys[key], SataError):
-        raise found
+    if isinstance(known := known_survey(armature), SataError):
+        raise known
+    if known:
+        return known
+    # This stands if the work fails in any other way, or each redraw would try again.
+    unknown = SataError(f"{armature.name} cannot be read: the system console shows why.")
+    _refusals[uid := armature.session_uid] = (state := _state(armature)), unknown
+    try:
+        finish((target := Target(scene, armature, Wishes())).read())
+        from_world = Matrix(target.bones.to_world.tolist()).inverted()
+        found = Survey(target.sample, Rig.of(target.sample), target.bones.layout, from_world)
+    except SataError as error:
+        _refusals[uid] = state, error
+        raise
+    del _refusals[uid]
+    while len(_surveys) >= _KEPT:
+        del _surveys[next(iter(_surveys))]
+    _surveys[_signature(armature)] = found
     return found

@@ -1,18 +1,22 @@
 """Reads one clip of a source, with all that travels with it to the result."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from bpy.types import Action, Armature, Object, Scene
 
 from ..errors import SataError
 from ..motion.clip import check_limits
 from ..motion.take import Take
 from . import compat, reading
+from .actions import missing_bones
 from .armature import read_bones
+from .floor import with_own_floor
+from .origins import bones_digest
 from .rigs import layout_of
-from .tasks import Handle, aside
+from .scaling import at_one_size
+from .tasks import Handle, aside, scaled
 
 
 def check_readable(source: Object | None, action: Action | None, scene: Scene) -> Object:
@@ -41,17 +45,18 @@ class Reading:
         source: Object,
         action: Action | None = None,
         span: tuple[float, float] | None = None,
+        title: str = "",
     ) -> None:
         self._scene, self._source = Handle(scene, "scenes"), Handle(source, "objects")
         self._action = Handle(action, "actions") if action else lambda: None
         self._span = span
-        self.title = playing.name if (playing := self._playing()) else source.name
+        self.title = title or (self._playing() or source).name
 
     def _playing(self) -> Any:
         animation = self._source().animation_data
         return self._action() or (animation and animation.action)
 
-    def read(self) -> Generator[float, None, Take]:
+    def read(self) -> Generator[Any, None, Take]:
         scene, action = self._scene(), self._action()
         source = check_readable(self._source(), action, scene)
         start, end = self._frames(reading.frame_range(source, action, scene) or (0, 0))
@@ -60,14 +65,40 @@ class Reading:
         frames = reading.sample_frames(start, end)
         markers = self._playing().pose_markers if self._playing() else []
         kept = [(m.name, m.frame) for m in markers if not self._span or start <= m.frame <= end]
-        name, chosen = source.name, action.name if action else ""
         places, poses = yield from reading.read_poses(
             lambda: (self._source(), self._action(), self._scene()), frames, layout.parents_first()
         )
-        bones = read_bones(self._source(), layout, places[0])
+        to_world, matrices, is_resized = yield from aside(lambda: at_one_size(places, poses), 1.0)
+        bones = read_bones(self._source(), layout, to_world)
         rate = fps / (frames[1] - frames[0]) if len(frames) > 1 else fps
-        clip = yield from aside(lambda: bones.clip(np.matmul(places[:, None], poses), rate), 1.0)
-        return Take(self.title, clip, start, end, kept, name, chosen)
+        clip = yield from aside(lambda: bones.clip(matrices, rate), 1.0)
+        finding = with_own_floor(bones, clip, lambda: (self._source(), self._scene()))
+        skeleton = (yield from scaled(finding, 1, 0)).skeleton
+        clip = replace(clip, skeleton=replace(skeleton, is_bare=skeleton.is_bare or is_resized))
+        source, played = self._source(), self._playing()
+        name, notes = played.name if played else "", self._notes()
+        origin = {"played": name, "source_digest": bones_digest(source)}
+        return Take(
+            self.title,
+            clip,
+            start,
+            end,
+            kept,
+            source.name,
+            name if action else "",
+            None,
+            notes,
+            **origin,
+        )
+
+    def _notes(self) -> list[str]:
+        source, played = self._source(), self._playing()
+        if not (missing := missing_bones(played, source) if played else []):
+            return []
+        return [
+            f"{played.name} also animates {len(missing)} bones that {source.name} lacks, "
+            f"such as {missing[0]}"
+        ]
 
     def _frames(self, own: tuple[float, float]) -> tuple[float, float]:
         """A range that was asked for is cut to an action, and holds as it is for the viewport."""

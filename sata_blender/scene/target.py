@@ -9,17 +9,21 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ..errors import JobLostError
-from ..motion.arrays import Floats
+from ..motion.arrays import Bools, Floats
 from ..motion.clip import Clip
 from ..motion.options import USUAL, Options
 from . import compat, reading, writing
 from .aims import Aims
 from .armature import Bones, read_bones
 from .channels import Channel
-from .controls import Keys, Solver
+from .controls import Solver
+from .floor import with_own_floor
+from .origins import origin
+from .posing import put_at_rest
 from .record import playing_record, record_of
 from .rehearsal import Rest
 from .rigs import layout_of
+from .scaling import PoseScale
 from .styling import style_of
 from .tasks import Handle, aside
 
@@ -35,7 +39,17 @@ class Wishes:
     contacts: dict[str, TimelineContacts] = field(default_factory=dict)  # by `Record.clip`
     selected_only: bool = False
     tolerance: float = 0.0  # for key reduction, in radians
-    style: str = ""  # in place of the armature's own
+
+
+@dataclass(frozen=True, eq=False)
+class Keyed:
+    """The keys for one result, and what they are meant to play as."""
+
+    channels: list[Channel]
+    report: list[str]
+    frames: Floats
+    clip: Clip  # at those frames, in the world
+    joints: Bools  # [J] those that the keys move
 
 
 class Target:
@@ -43,9 +57,9 @@ class Target:
     sample: Clip  # a few of its own frames, in case its rest pose is no body
 
     def __init__(self, scene: Scene, armature: Any, wishes: Wishes) -> None:
-        self.find, self._scene = Handle(armature, "objects"), Handle(scene, "scenes")
+        self.find, self.scene = Handle(armature, "objects"), Handle(scene, "scenes")
         self.name, self.wishes, self.has_result = armature.name, wishes, False
-        self.style = wishes.style or style_of(armature)
+        self.style = style_of(armature)
         self._names = set(armature.pose.bones.keys())
         self._selected = compat.selected_bones(armature) if wishes.selected_only else None
         record = playing_record(armature)
@@ -66,16 +80,19 @@ class Target:
     def read(self) -> Generator[float, None, None]:
         yield 0.0
         layout = layout_of(self.find())
-        self.bones = read_bones(self.find(), layout, self._to_world)
-        self.sample = Clip.at_rest(self.bones.skeleton)
+        scale = PoseScale.of(self.find(), layout, self.scene())
+        bones, sample = read_bones(self.find(), layout, self._to_world, scale), None
         yield 0.0
         if (action := self._own) and not layout.is_whole_body:
             span = action().frame_range
             frames = np.unique(np.linspace(span[0], span[1], _OWN_SAMPLES).round())
             places, poses = yield from reading.read_poses(
-                lambda: (self.find(), action(), self._scene()), frames, self.bones.names
+                lambda: (self.find(), action(), self.scene()), frames, bones.names
             )
-            self.sample = self.bones.clip(np.matmul(places[:, None], poses), 30.0)
+            sample = bones.clip(np.matmul(places[:, None], poses), 30.0)
+        self.bones = yield from with_own_floor(bones, sample, lambda: (self.find(), self.scene()))
+        skeleton = self.bones.skeleton
+        self.sample = replace(sample, skeleton=skeleton) if sample else Clip.at_rest(skeleton)
 
     def check(self) -> Any:
         """The armature, if it is still as it was read."""
@@ -87,17 +104,16 @@ class Target:
 
     def keys(
         self, clip: Clip, frames: Floats, driven: set[str], core: set[str], travel: Floats | None
-    ) -> Generator[float, None, Keys]:
+    ) -> Generator[float, None, Keyed]:
         """`core` is the spine and the legs. `travel` [F, 3] is for the object to make."""
         layout = self.bones.layout
         layers = self._layered(core)
         meant = {layout.body_bone(name) for name in self._selected or ()} - {None}
-        if meant and any(name != link.leader for name, link in layout.links.items()):
+        if meant:
             clip = yield from self._on_kept_body(clip, frames, meant)
-        rest = Rest(self.check())
+        rest = Rest(self.check(), self.bones.scale)
         aims = yield from aside(lambda: Aims.of(self.bones, rest, clip, driven - layers))
-        keys = yield from Solver(lambda: (self.check(), self._scene()), layout, rest, aims).solve()
-        keys.channels = [self._for_scaled_root(channel, core) for channel in keys.channels]
+        keys = yield from Solver(lambda: (self.check(), self.scene()), layout, rest, aims).solve()
         carriers = core.intersection(layout.body.values())
         if loose := sorted(carriers - {link.leader for link in layout.links.values()}):
             keys.report.append(f"Check {loose[0]}: no control was found that moves it")
@@ -111,12 +127,15 @@ class Target:
             ]
         elif travel is not None:
             keys.channels.append(self._object_travel(travel))
+            clip = replace(clip, positions=clip.positions + travel[:, None])
         if self.find().data.pose_position == "REST":
             keys.report.append(f"Check {self.name}: it is set to Rest Position, which hides this")
         played = self.find().animation_data
         if played and (played.action_blend_type != "REPLACE" or played.action_influence != 1):
             keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")
-        return keys
+        moved = {layout.links[c.group].leader for c in keys.channels if c.group in aims.links}
+        joints = np.isin(self.bones.skeleton.names, list(moved))
+        return Keyed(keys.channels, keys.report, frames, clip, joints)
 
     def _object_travel(self, travel: Floats) -> Channel:
         places = self.origin + travel @ np.linalg.pinv(self._to_parent[:3, :3]).T
@@ -129,28 +148,17 @@ class Target:
     ) -> Generator[float, None, Clip]:
         """The named bones' motion on the rest as it plays now, since IK controls are not local."""
         _, poses = yield from reading.read_poses(
-            lambda: (self.find(), None, self._scene()), frames, self.bones.names
+            lambda: (self.find(), None, self.scene()), frames, self.bones.names
         )
         turns, offsets = self.bones.clip(self._to_world @ poses, clip.fps).to_local()
         chosen = [joint for joint, name in enumerate(self.bones.names) if name in names]
         turns[:, chosen], offsets[:, chosen] = (own[:, chosen] for own in clip.to_local())
         return Clip.from_local(clip.skeleton, turns, offsets, clip.fps)
 
-    def _for_scaled_root(self, channel: Channel, core: set[str]) -> Channel:
-        """A root's scale sizes the whole character, but not the root's own travel."""
-        armature, name = self.find(), channel.group
-        is_root = name in self.bones.names and not self.bones.layout.body[name] and name not in core
-        if not (is_root and channel.data_path.endswith("location")):
-            return channel
-        bone = armature.pose.bones[name]
-        if any(c.data_path == bone.path_from_id("scale") for c in compat.playing_curves(armature)):
-            return channel
-        return replace(channel, values=channel.values * np.array(bone.scale))
-
     def _layered(self, core: set[str]) -> set[str]:
         """Bones that the NLA animates on top of a body, such as a tail. Keys would hide that."""
         armature, found = self.find(), set[str]()
-        for strip in reading.live_strips(armature):
+        for strip in compat.live_strips(armature):
             if strip.action and not record_of(strip.action):
                 moved = compat.bones_in_strip(strip, armature)
                 bones = {self.bones.layout.body_bone(name) or name for name in moved}
@@ -167,7 +175,7 @@ class Target:
         action.name = name
         return action
 
-    def moves_object(self, keys: Keys) -> bool:
+    def moves_object(self, keys: Keyed) -> bool:
         is_kept = self.is_moved and self._selected is not None
         return is_kept or any(channel.data_path == "location" for channel in keys.channels)
 
@@ -175,7 +183,7 @@ class Target:
         armature = self.find()
         writing.play(armature, action)
         keyed = {curve.data_path for curve in compat.playing_curves(armature)}
-        writing.put_at_rest(armature, self.old_paths - keyed)
+        put_at_rest(armature, self.old_paths - keyed)
         if self.is_moved:
             armature.location = self.origin
 
@@ -183,6 +191,6 @@ class Target:
 def _own_action(armature: Object) -> Action | None:
     """Results are passed over, so that one never depends on the one before it."""
     animation, record = armature.animation_data, playing_record(armature)
-    playing = [bpy.data.actions.get(record.earlier) if record else animation and animation.action]
-    actions = playing + [strip.action for strip in reading.live_strips(armature)]
+    playing = [origin(animation.action, "earlier") if record else animation and animation.action]
+    actions = playing + [strip.action for strip in compat.live_strips(armature)]
     return next((a for a in actions if a and not record_of(a)), None)

@@ -26,11 +26,18 @@ class Handle:
         self.name, self._uid, self._collection = block.name, block.session_uid, collection
 
     def __call__(self) -> Any:
-        block = self._find()
-        # A deleted object lingers in the file while a setting still points at it.
-        if block is None or (self._collection == "objects" and not block.users_collection):
+        if (block := self.get()) is None:
             raise JobLostError(f"{self.name} was removed meanwhile, so nothing was changed.")
         return block
+
+    def get(self) -> Any:
+        block = self._find()
+        # A deleted object lingers in the file while a setting still points at it.
+        return (
+            None
+            if block and self._collection == "objects" and not block.users_collection
+            else block
+        )
 
     def remove(self) -> None:
         if block := self._find():

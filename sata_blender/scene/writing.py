@@ -1,7 +1,6 @@
 """Puts keys into actions, in bulk, and actions onto armatures."""
 
 from collections.abc import Callable, Generator, Iterable
-from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -11,18 +10,11 @@ from bpy.types import Action, Object
 from ..errors import SataError
 from ..motion.arrays import Floats
 from ..motion.reduction import keys_needed
-from . import compat
+from . import compat, restoring
 from .channels import Channel
 from .tasks import in_turns
 
 _LINEAR = 1
-_AT_REST = {
-    "location": (0, 0, 0),
-    "rotation_quaternion": (1, 0, 0, 0),
-    "rotation_euler": (0, 0, 0),
-    "rotation_axis_angle": (0, 0, 1, 0),
-    "scale": (1, 1, 1),
-}
 
 
 def check_writable(target: Object) -> None:
@@ -81,7 +73,9 @@ def write_markers(action: Action, markers: Iterable[tuple[str, int]]) -> None:
 def play(target: Object, action: Action) -> None:
     """Assign the action. Blender would drop an earlier one with no other user on saving."""
     earlier = target.animation_data.action if target.animation_data else None
+    restoring.follow(target)
     compat.assign(target, action)
+    restoring.follow(target, force=True)
     if earlier and not earlier.library and earlier.users <= _times_in_the_panel(earlier):
         earlier.use_fake_user = True
 
@@ -93,14 +87,6 @@ def _times_in_the_panel(action: Action) -> int:
         chosen += [settings.action, settings.blend.action_a, settings.blend.action_b]
         chosen += [item.action for item in (*settings.batch, *settings.learn.clips)]
     return chosen.count(action)
-
-
-def put_at_rest(target: Any, data_paths: Iterable[str]) -> None:
-    """A bone that is no longer keyed would stay as the last result happened to leave it."""
-    for owner, _, name in (path.rpartition(".") for path in data_paths):
-        if owner and name in _AT_REST:
-            with suppress(ValueError):  # the bone has been renamed
-                setattr(target.path_resolve(owner), name, _AT_REST[name])
 
 
 def stack(target: Object, action: Action, name: str) -> None:

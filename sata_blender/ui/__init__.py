@@ -14,6 +14,7 @@ from ..operators import (
     machine,
     previewing,
     readiness,
+    results,
     retarget,
     running,
 )
@@ -46,6 +47,10 @@ _MODULES = (
     *(panel, corrections, joints, blend, style, generate),
 )
 _HANDLERS = (
+    *((event, results.before_evaluation) for event in ("depsgraph_update_pre", "frame_change_pre")),
+    *((event, results.after_undo) for event in ("undo_post", "redo_post")),
+    ("load_post", results.after_loading),
+    ("save_pre", results.before_saving),
     ("undo_post", stop_for_undo),
     ("redo_post", stop_for_undo),
     ("load_pre", stop_for_another_state),

@@ -105,8 +105,8 @@ def _draw_joint(box: Any, context: Context, row: "late.Description") -> None:
         return
     box.row().prop(fields, "scope", expand=True)
     box.prop(fields, "sentence", text="", icon="GREASEPENCIL")
-    if status.refusal:
-        paragraph(box, context, status.refusal, "CANCEL")
+    if refusal := status.standing_refusal(context):
+        paragraph(box, context, refusal, "CANCEL")
     marks = box.column()
     marks.use_property_split = True
     marks.prop(fields, "foot")

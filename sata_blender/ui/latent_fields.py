@@ -22,6 +22,7 @@ from ..scene.compat import moves_bones_of
 class SataTicked(PropertyGroup):
     action: PointerProperty(type=Action, description="One of the rig's actions")
     rig: StringProperty(description="The name of the armature that it was listed for")
+    doubt: StringProperty(description="Why it may not be that armature's own")
     use: BoolProperty(name="Use", description="Use this action", default=True, options=set())
 
 

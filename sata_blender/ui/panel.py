@@ -105,7 +105,8 @@ class SATA_PT_options(SubPanel):
 
 class SATA_UL_ticked(Rows):
     def draw_row(self, layout: Any, item: Any) -> None:
-        layout.prop(item, "use", text=item.action.name if item.action else "", translate=False)
+        name = item.action.name if item.action else ""
+        layout.prop(item, "use", text=name + f" ({item.doubt})" * bool(item.doubt), translate=False)
 
 
 class SATA_PT_batch(SubPanel):

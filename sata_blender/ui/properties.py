@@ -13,6 +13,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Context, Object, PropertyGroup
 
+from ..operators.batch import list_actions
 from ..scene.compat import moves_bones_of
 from .joint_fields import SataJoints
 from .latent_fields import SataBlend, SataGenerate, SataLearn, SataTicked
@@ -35,6 +36,9 @@ def _source_changed(settings: "SataSettings", _context: Context) -> None:
     settings.version = SETTINGS_VERSION
     if settings.action and not _suits_source(settings, settings.action):
         settings.action = None
+    source = settings.source
+    if source and source.pose and any(item.rig not in ("", source.name) for item in settings.batch):
+        list_actions(settings.batch, source, ticked=True)
 
 
 class SataSettings(PropertyGroup):

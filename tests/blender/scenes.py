@@ -1,13 +1,16 @@
 """Builds scenes, and reads them back through Blender's own evaluation."""
 
 import importlib
+from dataclasses import replace
 
 import bpy
 import numpy as np
-from mathutils import Quaternion, Vector
+from mathutils import Matrix, Quaternion, Vector
 
 from sata_blender.motion import quat
 from sata_blender.motion.clip import Clip, Skeleton
+from sata_blender.motion.procedural.skeletons import human
+from tests.support import X, turn, walk
 from tools.stage import select
 
 ADDON = "bl_ext.user_default.sata_blender"
@@ -150,6 +153,46 @@ def skin_at(skin, frame):
     bpy.context.scene.frame_set(frame)
     posed = skin.evaluated_get(bpy.context.evaluated_depsgraph_get())
     return np.array([posed.matrix_world @ vertex.co for vertex in posed.data.vertices])
+
+
+def link(name, data=None):
+    bpy.context.scene.collection.objects.link(made := bpy.data.objects.new(name, data))
+    return made
+
+
+def reopen(path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    return bpy.data.objects
+
+
+def production_scene():
+    """An imported character under an empty, with a prop, an older action and mixed modes."""
+    source = animate(walk(cycles=1))
+    target = build(replace(human(), rest=100 * quat.rotate(turn(X, -90), human().rest)), "Target")
+    add_skin(target)
+    target.parent, target.matrix_basis = link("Empty"), Matrix.Rotation(np.pi / 2, 4, "X")
+    target.parent.location, target.scale = (3, 2, 0), (0.01,) * 3
+    prop = link("Prop", bpy.data.meshes.new("Prop"))
+    prop.parent, prop.parent_type, prop.parent_bone = target, "BONE", "hand.R"
+    for bone, mode in zip(target.pose.bones, ["XYZ", "ZXY", "AXIS_ANGLE"], strict=False):
+        bone.rotation_mode = mode
+    target.pose.bones["hips"].keyframe_insert("location", frame=1)
+    target.animation_data.action.name = "Older"
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.context.scene.sata.source = source
+    select(target)
+    bpy.context.scene.frame_set(9)
+    return source, target
+
+
+# What playing another action entails: new poses, and new bounds for all that they move.
+POSED = (
+    r"objects/\w+\.(bound_box|dimensions)$|objects/Prop\.matrix_(world|local)$"
+    r"|objects/\w+\.pose\.bones\[\d+\]\.(location|rotation_(quaternion|euler|axis_angle)|matrix\w*"
+    r"|head|tail|center|vector|length|[xyz]_axis)$"
+    r"|objects/\w+\.pose\.bones\[\d+\]\.constraints\[\d+\]\.error_\w+$"
+)
 
 
 _VOLATILE = {

@@ -154,8 +154,8 @@ def test_an_update_keeps_to_its_clip_keeps_added_curves_and_rests_what_it_drops(
     assert np.allclose(at(played(target), "hand.L"), at(before, "hand.L"), atol=1e-4)
     assert tuple(target.pose.bones["upperarm.R"].rotation_quaternion) == (1, 0, 0, 0)
     assert 'pose.bones["head"].scale' in {curve.data_path for curve in curves_of(target)}
-    bpy.data.actions["Walk"].name = "Stroll"
-    with pytest.raises(RuntimeError, match="result is of Walk, which has been renamed"):
+    bpy.data.actions.remove(bpy.data.actions["Walk"])
+    with pytest.raises(RuntimeError, match="result is of Walk, which has been renamed or removed"):
         bpy.ops.sata.update_result()
 
 

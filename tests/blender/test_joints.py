@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from sata_blender.motion.procedural.skeletons import dog
-from tests.support import LIMBS, limb_error, six_limbed, walk
+from tests.support import LIMBS, along_one_axis, limb_error, six_limbed, walk
 from tools.stage import select
 
 from . import control_rigs
@@ -175,3 +175,41 @@ def test_own_words_need_t5_once_and_then_work_offline(rig, tmp_path, monkeypatch
     finally:
         own.t5_folder = ""
     assert survey(rig).joints[NAME["hand.L"]] == row
+
+
+def test_the_panel_drops_an_error_once_its_cause_is_mended():
+    clip, surveys = along_one_axis(walk()), installed("scene.survey")
+    rig = animate(clip)
+    action, rig.animation_data.action = rig.animation_data.action, None
+    for words, mend in (
+        ("no frame shows how it stands", lambda: installed("scene.compat").assign(rig, action)),
+        ("is no body: it needs", lambda: setattr(rig, "scale", (1, 1, 1))),
+    ):
+        bpy.context.view_layer.update()
+        with pytest.raises(installed("errors").SataError, match=words):
+            survey(rig)
+        assert words in str(surveys.known_survey(rig))
+        mend()
+        bpy.context.view_layer.update()
+        assert surveys.known_survey(rig) is None
+        assert survey(rig).rig.body.plan == "biped"
+        rig.scale.x = 0
+        rig.data.bones["neck"].use_deform = False  # or the survey that has just been made stands
+
+
+def test_a_refusal_leaves_the_panel_when_the_user_moves_on(rig):
+    status = installed("operators.running").status
+    fields = pick(rig, NAME["hand.L"])
+    with pytest.raises(RuntimeError, match="that you have annotated"):
+        bpy.ops.sata.joints_mirror()
+    assert "that you have annotated" in status.standing_refusal(bpy.context)
+    fields.use_limit = True
+    assert status.standing_refusal(bpy.context) == ""
+
+
+def test_a_preset_is_not_exported_over_another_kind_of_file(rig, tmp_path):
+    pick(rig, NAME["hand.L"]).use_limit = True
+    (path := tmp_path / "shot.blend").write_text("Mine")
+    with pytest.raises(RuntimeError, match=r"end its name in \.json"):
+        bpy.ops.sata.annotations_export(filepath=str(path))
+    assert path.read_text() == "Mine"

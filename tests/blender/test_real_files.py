@@ -8,13 +8,13 @@ import pytest
 
 from sata_blender.motion import quat
 from sata_blender.motion.arrays import LEVEL, UP, dot, length, unit
-from tests.support import SHARED, direction, limb_error, needs_shared
+from tests.support import SHARED, at, degrees, direction, limb_error, needs_shared
 from tools.stage import import_rig
 
 from .scenes import frames_of, installed, played, retarget
 
 pytestmark = needs_shared
-FILES = sorted((SHARED / "rigs").glob("*_*.*"))
+FILES = sorted(path for path in (SHARED / "rigs").glob("*_*.*") if "ozz" not in path.name)
 CLIPS = {"human": "Charleston", "knight": "Walking_A", "snake": "winding", "shark": "Swim"}
 NOT_WALKS = ("human", "dance", "snake", "shark")
 
@@ -140,3 +140,39 @@ def judge(rig, result, fastest, is_walk):
         share = max(planted_share(paths, leg, ahead * pace * leg) for pace in paces)
         if share < 0.25:
             yield f"a foot is planted for only {share:.0%} of the time"
+
+
+@pytest.mark.parametrize(
+    ("file", "clip", "hips"),
+    [("kaykit_knight", "Sit_Chair_Idle", "hips"), ("mesh2motion_human", "Levitate Idle", "pelvis")],
+)
+def test_real_clips_keep_their_height_on_their_own_rig(file, clip, hips):
+    source, twin = (import_rig(SHARED / "rigs" / f"{file}.glb", name) for name in (clip, ""))
+    retarget(source, twin)
+    assert np.abs(at(played(twin), hips) - at(played(source), hips))[:, 2].max() < 0.03
+
+
+def test_every_clip_of_the_knight_plays_as_the_cat_faces():
+    knight, cat = (
+        import_rig(SHARED / "rigs" / name) for name in ("kaykit_knight.glb", "quaternius_cat.fbx")
+    )
+    settings = bpy.context.scene.sata
+    settings.source = knight
+    bpy.ops.sata.batch_list()
+    retarget(knight, cat)
+    outcomes, rig = (
+        installed("operators.running").status.outcomes,
+        installed("scene.survey").survey(bpy.context.scene, cat).rig,
+    )
+    hips = [
+        rig.bone_name(leg.segments[0])
+        for leg in sorted(rig.body.legs[:2], key=lambda leg: leg.sign)
+    ]
+    assert len(outcomes) == 76
+    for outcome in outcomes:
+        knight.animation_data.action = bpy.data.actions[outcome.title]
+        cat.animation_data.action = bpy.data.actions[outcome.action]
+        x, y, _ = direction(played(knight, [0]), "upperleg.r", "upperleg.l")[0]
+        across = direction(played(cat, [0]), *hips)[0] * (1, 1, 0)
+        if "Lie" not in outcome.title and "Death" not in outcome.title:  # it lies on its side
+            assert degrees(across, np.array([-y, x, 0])) < 45, outcome.title

@@ -7,16 +7,16 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
-from mathutils import Matrix
 
 from sata_blender.motion import quat
 from sata_blender.motion.arrays import LEVEL, length
 from sata_blender.motion.procedural.skeletons import dog, human
-from tests.support import X, Y, at, limb_error, posed, rooted, rotation, turn, walk
+from tests.support import Y, at, limb_error, posed, rooted, rotation, turn, walk
 from tools.stage import import_rig, select
 
 from . import control_rigs
 from .scenes import (
+    POSED,
     add_skin,
     animate,
     build,
@@ -24,7 +24,10 @@ from .scenes import (
     curves_of,
     installed,
     keyed_bones,
+    link,
     played,
+    production_scene,
+    reopen,
     report,
     retarget,
     snapshot,
@@ -32,50 +35,10 @@ from .scenes import (
 )
 
 
-def link(name, data=None):
-    bpy.context.scene.collection.objects.link(made := bpy.data.objects.new(name, data))
-    return made
-
-
-def reopen(path):
-    bpy.ops.wm.save_as_mainfile(filepath=str(path))
-    bpy.ops.wm.open_mainfile(filepath=str(path))
-    return bpy.data.objects
-
-
 def to_nla(armature, start):
     animation = armature.animation_data
     animation.nla_tracks.new().strips.new("Strip", start, animation.action)
     animation.action = None
-
-
-def production_scene():
-    """An imported character under an empty, with a prop, an older action and mixed modes."""
-    source = animate(walk(cycles=1))
-    target = build(replace(human(), rest=100 * quat.rotate(turn(X, -90), human().rest)), "Target")
-    add_skin(target)
-    target.parent, target.matrix_basis = link("Empty"), Matrix.Rotation(np.pi / 2, 4, "X")
-    target.parent.location, target.scale = (3, 2, 0), (0.01,) * 3
-    prop = link("Prop", bpy.data.meshes.new("Prop"))
-    prop.parent, prop.parent_type, prop.parent_bone = target, "BONE", "hand.R"
-    for bone, mode in zip(target.pose.bones, ["XYZ", "ZXY", "AXIS_ANGLE"], strict=False):
-        bone.rotation_mode = mode
-    target.pose.bones["hips"].keyframe_insert("location", frame=1)
-    target.animation_data.action.name = "Older"
-    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
-    bpy.context.scene.sata.source = source
-    select(target)
-    bpy.context.scene.frame_set(9)
-    return source, target
-
-
-# What playing another action entails: new poses, and new bounds for all that they move.
-POSED = (
-    r"objects/\w+\.(bound_box|dimensions)$|objects/Prop\.matrix_(world|local)$"
-    r"|objects/\w+\.pose\.bones\[\d+\]\.(location|rotation_(quaternion|euler|axis_angle)|matrix\w*"
-    r"|head|tail|center|vector|length|[xyz]_axis)$"
-    r"|objects/\w+\.pose\.bones\[\d+\]\.constraints\[\d+\]\.error_\w+$"
-)
 
 
 def unexpected(before, *allowed):

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -21,7 +20,7 @@ _START = """
 import importlib, importlib.util, sys
 spec = importlib.util.spec_from_file_location("sata_blender", {init!r})
 sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-importlib.import_module("sata_blender.scene.file_server").serve({python!r})
+importlib.import_module("sata_blender.scene.file_server").serve()
 """
 
 
@@ -41,6 +40,7 @@ class Blender:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self.libraries: set[Path] = set()  # the other .blend files that it has read
 
     def ask(self, request: Message) -> Message:
         """Messages go through a file, since Blender prints to its standard output as it likes."""
@@ -56,6 +56,7 @@ class Blender:
                 reply = wire.receive(file)
         if reply.kind == "error":
             raise SataError(reply.fields["text"])
+        self.libraries.update(map(Path, reply.fields["libraries"]))
         return reply
 
     def close(self) -> None:
@@ -66,7 +67,7 @@ class Blender:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    code = _START.format(init=str(PACKAGE / "__init__.py"), python=sys.executable)
+    code = _START.format(init=str(PACKAGE / "__init__.py"))
     command = [find_blender(), "-b", "--factory-startup", "--python-expr", code]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...errors import SataError
 from ...motion import bvh
-from ...motion.annotations import Annotations, check_fits, read_preset, unread, with_meanings
+from ...motion.annotations import Annotations, misfits, read_preset, unread, with_meanings
 from ...motion.clip import Clip
 from ...motion.rig import Rig
 from ...motion.take import Take
@@ -20,50 +20,64 @@ def is_bvh(path: Path) -> bool:
     return path.suffix.lower() not in FORMATS[1:]
 
 
+@dataclass(frozen=True, eq=False)
+class Character:
+    """A file's rig, with what that file says about results on it."""
+
+    rig: Rig
+    notes: list[str]
+    bvh: "bvh.Bvh | None" = None
+    fps: float | None = None  # a .blend's own rate
+    style: Path | None = None
+
+
 @dataclass(frozen=True)
 class Choice:
     """What is meant in a file, and what is said of its joints."""
 
+    armature_flag: str  # the command's own, for its messages
     armature: str | None = None
     action: str | None = None  # if not all
     annotations: Annotations = field(default_factory=dict)
 
     def request(self, kind: str, path: Path) -> Message:
-        fields = {"path": str(path.resolve(strict=True)), "armature": self.armature}
+        fields = {"path": str(path.resolve(strict=True)), "action": self.action}
+        fields |= {"armature": self.armature, "armature_flag": self.armature_flag}
         notes = {name: note.to_json() for name, note in self.annotations.items()}
-        return Message(kind, fields={**fields, "action": self.action, "annotations": notes})
+        return Message(kind, fields={**fields, "annotations": notes})
 
     def takes(self, path: Path, blender: Blender) -> list[Take]:
-        if is_bvh(path):
-            motion = bvh.read(path)
-            if not len(motion.values):
-                raise SataError(
-                    f"{path.name} has no frames: it is a bare skeleton, or is cut short."
-                )
-            frames = len(motion.values)
-            notes = [f"Check {path.name}: it has one frame, so this is a pose"] * (frames == 1)
-            takes = [Take(path.stem, motion.clip(), 1, frames, notes=notes)]
-        else:
-            takes = blender.ask(self.request("read", path)).takes()
-        return [replace(take, clip=self.annotated(take.clip)) for take in takes]
+        if not is_bvh(path):
+            return blender.ask(self.request("read", path)).takes()
+        motion = bvh.read(path)
+        if not (frames := len(motion.values)):
+            raise SataError(f"{path.name} has no frames: it is a bare skeleton, or is cut short.")
+        clip, notes = self._annotated(motion.clip())
+        notes += [f"Check {path.name}: it has one frame, so this is a pose"] * (frames == 1)
+        return [Take(path.stem, clip, 1, frames, notes=notes)]
 
-    def one_take(self, path: Path, blender: Blender, option: str) -> Take:
+    def one_take(self, path: Path, blender: Blender, action_flag: str) -> Take:
         takes = self.takes(path, blender)
         if len(takes) > 1:
             titles = ", ".join(take.title for take in takes)
-            raise SataError(f"{path.name} holds the clips {titles}: choose one with {option}.")
+            raise SataError(f"{path.name} holds the clips {titles}: choose one with {action_flag}.")
         return takes[0]
 
-    def rig(self, path: Path, blender: Blender) -> Rig:
+    def character(self, path: Path, blender: Blender) -> Character:
         if is_bvh(path):
-            return Rig.of(self.annotated(bvh.read(path).clip()))
-        return Rig.of(self.annotated(blender.ask(self.request("rig", path)).clip("rig")))
+            clip, notes = self._annotated((file := bvh.read(path)).clip())
+            return Character(Rig.of(clip), notes, file)
+        reply = blender.ask(self.request("rig", path))
+        notes, fps, style = (reply.fields[name] for name in ("notes", "fps", "style"))
+        return Character(
+            Rig.of(reply.clip("rig")), notes, None, fps, Path(style) if style else None
+        )
 
-    def annotated(self, clip: Clip) -> Clip:
-        skeleton = clip.skeleton
-        check_fits(self.annotations, skeleton.names, skeleton.name)
-        notes = {**skeleton.annotations, **self.annotations}
-        return replace(clip, skeleton=replace(skeleton, annotations=notes))
+    def _annotated(self, clip: Clip) -> tuple[Clip, list[str]]:
+        skeleton = replace(clip.skeleton, annotations=self.annotations)
+        return replace(clip, skeleton=skeleton), misfits(
+            self.annotations, skeleton.names, skeleton.name
+        )
 
 
 def load_annotations(preset: Path | None) -> Annotations:

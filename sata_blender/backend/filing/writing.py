@@ -1,20 +1,22 @@
 """Puts takes on the skeleton of one file, and writes the results to another."""
 
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...errors import JobLostError, SataError
+from ...files import replacing
 from ...motion import bvh
 from ...motion.clip import check_limits
 from ...motion.options import Options
-from ...motion.rig import Rig
+from ...motion.retarget import Result
 from ...motion.take import Take
 from ..sizes import ModelName
 from .blender import Blender
-from .reading import FORMATS, Choice, is_bvh
+from .outputs import check_not_read
+from .reading import Character, Choice, is_bvh
 
 if TYPE_CHECKING:
     from ..moving import Mover
@@ -30,19 +32,6 @@ class Done:
     failed: bool = False
 
 
-def check_out(out: Path, *inputs: Path) -> None:
-    if out.exists() and any(out.samefile(path) for path in inputs):
-        raise SataError(f"{out.name} is one of the inputs: choose another file for the result.")
-    if out.is_dir() or not out.parent.is_dir():
-        raise SataError(f"{out} cannot be written: name a file in a folder that exists.")
-
-
-def check_motion_out(out: Path, *inputs: Path) -> None:
-    check_out(out, *inputs)
-    if out.suffix.lower() not in ("", *FORMATS):
-        raise SataError(f"{out.name} cannot be written: end its name in {', '.join(FORMATS)}.")
-
-
 @dataclass
 class Writer:
     target: Path
@@ -53,34 +42,58 @@ class Writer:
     style: Path | None
     blender: Blender
 
+    @cached_property
+    def character(self) -> Character:
+        return self.choice.character(self.target, self.blender)
+
+    def check(self) -> None:
+        own = self.character.style
+        if (style := self.style or own) and not style.is_file():
+            mend = f", and {self.target.name} names it: give another with --style" * (
+                not self.style
+            )
+            raise SataError(
+                f"The style {style.name} is missing from {style.resolve().parent}{mend}."
+            )
+
     def write(self, takes: list[Take], out: Path) -> list[Done]:
+        """One outcome for each take. Raises if none of them can be made."""
         if is_bvh(out) and self.options.root_motion == "object":
             raise SataError("A BVH file has no object to move: choose another --root-motion.")
-        if is_bvh(self.target) and is_bvh(out):
-            return [self._write_bvh(takes[0], out)]
-        request = self.choice.request("write", self.target)
-        request.fields |= {"out": str(out.resolve()), "options": asdict(self.options)}
-        request.fields |= {"model": self.model, "weights": str(self.weights.resolve())}
-        request.fields["style"] = str(self.style.resolve()) if self.style else ""
-        request.put_takes(takes)
-        return [
+        self.check()
+        fps, made, failed = self.character.fps or takes[0].timeline_fps, [], list[Done]()
+        check_not_read(out, self.blender.libraries)
+        for take in (take.at_rate(fps) for take in takes):
+            try:
+                made.append((take, self._move(take)))
+            except SataError as error:
+                if isinstance(error, JobLostError) or len(failed) == len(takes) - 1:
+                    raise
+                failed.append(Done(f"Skipped {take.title}: {error}", [], failed=True))
+        if self.character.bvh and is_bvh(out):
+            result = made[0][1]
+            bvh.write(out, self.character.bvh.with_clip(result.clip, 1 / result.clip.fps))
+            return [Done(f"Wrote {out}", result.report.lines, result.report.trouble)]
+        return failed + [
             Done(f"Wrote {out}" + f": {title}" * (len(takes) > 1), report, trouble)
             if is_made
             else Done(f"Skipped {title}: {report[0]}", [], failed=True)
-            for title, is_made, report, trouble in self.blender.ask(request).fields["outcomes"]
+            for title, is_made, report, trouble in self._export(made, fps, out)
         ]
 
-    def _write_bvh(self, take: Take, out: Path) -> Done:
-        skeleton, rig = self._rig
-        check_limits(f"The result for {self.target.name}", len(skeleton.joints), len(take.clip))
-        result = self._mover.move(take, rig)
-        bvh.write(out, skeleton.with_clip(result.clip, 1 / result.clip.fps))
-        return Done(f"Wrote {out}", result.findings.report, result.findings.trouble)
+    def _move(self, take: Take) -> Result:
+        rig = self.character.rig
+        check_limits(f"The result for {self.target.name}", len(rig.skeleton), len(take.clip))
+        return self._mover.move(take, rig).noting(self.character.notes)
 
-    @cached_property
-    def _rig(self) -> tuple[bvh.Bvh, Rig]:
-        skeleton = bvh.read(self.target)
-        return skeleton, Rig.of(self.choice.annotated(skeleton.clip()))
+    def _export(self, made: list[tuple[Take, Result]], fps: float, out: Path) -> list[Any]:
+        request = self.choice.request("write", self.target)
+        request.put_results(made)
+        if self.character.bvh:
+            request.put_clip("bvh", self.character.bvh.clip())
+        with replacing(out) as partial:
+            request.fields |= {"out": str(partial), "name": out.name, "fps": fps}
+            return self.blender.ask(request).fields["outcomes"]
 
     @cached_property
     def _mover(self) -> "Mover":
@@ -91,7 +104,8 @@ class Writer:
             network = Network(self.weights, self.model)
         except SataError as error:
             raise JobLostError(str(error)) from error
-        return Mover(network, self.style, self.options, lambda _: None, lambda _: _say_refitting())
+        style = self.style or self.character.style
+        return Mover(network, style, self.options, lambda _: None, lambda _: _say_refitting())
 
 
 @cache

@@ -10,6 +10,7 @@ from ...motion.roles import SIDES
 MOST_DRAWS, PASSABLE = 5, 0.6
 _STRIKES = ("attack", "punch", "slash", "throw", "bite")
 _PACES = {"walk": 0.6, "run": 2.2}  # in strides a second
+_HIGHEST_JUMP = 1.3  # in leg lengths
 _SINKS = {"die": 0.7, "sit": 0.35, "duck": 0.3}  # of the hips' height
 
 
@@ -26,7 +27,8 @@ def clarity(poses: Poses, kind: str, way: str) -> float:
         return -float(paced_by_feet(poses, NETWORK_FPS).root[:, 2].mean()) / _PACES[kind]
     if kind in ("jump", "hurdle"):
         lowest = heights.min(axis=1) / body.stride
-        return float(lowest.max() - max(lowest[0], lowest[-1], 0)) / 0.2
+        clearance = float(lowest.max() - max(lowest[0], lowest[-1], 0))
+        return min(clearance / 0.2, (_HIGHEST_JUMP / max(float(lowest.max()), 1e-6)) ** 2)
     if kind in _SINKS:
         return float(min(poses.root[0, 3], 1) - poses.root[:, 3].min()) / _SINKS[kind]
     if kind == "kick" and body.legs:

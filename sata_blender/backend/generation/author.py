@@ -204,9 +204,8 @@ def _performed(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> Motion:
         ]
         for leg in poses.body.legs
     }
-    return transfer(
-        motion, poses.body, lambda same, _: same, options=Options(contacts=contacts)
-    ).result()
+    held = transfer(motion, poses.body, lambda same, _: same, options=Options(contacts=contacts))
+    return replace(held, elevation=0 * held.elevation).result()  # nothing asked for a platform
 
 
 def _note(step: Step, plan: str, target: Rig) -> str:

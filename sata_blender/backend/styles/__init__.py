@@ -1,18 +1,19 @@
 """Styles: the network, fine-tuned on a few of one rig's own clips."""
 
+import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ...errors import SataError
+from ...errors import JobLostError, SataError
 from ...motion.clip import Clip
 from ..network import Network
 from ..weights import fingerprint
 from .fitting import Fit, Watcher, fit
-from .style import Style
+from .style import Changes, Style
 
 _KEPT_FITS = 2  # one for each size of model
+_unsaved: dict[tuple[str, str], Changes] = {}  # refits of read-only styles, by file and weights
 
 
 def learn(clips: list[Clip], network: Network, seconds: float, out: Path, watch: Watcher) -> Fit:
@@ -31,18 +32,30 @@ def styled(
 
     The encoder has learned one rig only, so other sources go through the base's.
     """
-    style, base = Style.load(path), fingerprint(network.model)
-    if base not in style.fits:
-        found = fit(style.clips, network, style.seconds, lambda state: progress(state.done))
-        fits = [*style.fits.items(), (base, found.changes)]
-        style = replace(style, fits=dict(fits[-_KEPT_FITS:]))
-        with suppress(OSError):  # on a read-only drive it is fitted anew for each worker
-            style.save(path)
-    if not style.fits[base]:
-        raise SataError(f"The style {path.name} does not improve on these weights: leave it out.")
+    style = Style.load(path)
+    fitted = style.fits.get(fingerprint(network.model)) or _refit(style, network, path, progress)
     is_own = all(clip.skeleton.names == style.clips[0].skeleton.names for clip in sources)
-    changes = {n: c for n, c in style.fits[base].items() if is_own or n.startswith("decoder")}
+    changes = {n: c for n, c in fitted.items() if is_own or n.startswith("decoder")}
     try:
         return network.changed_by(changes)
     except (KeyError, RuntimeError) as error:
         raise SataError(f"The style {path.name} is damaged.") from error
+
+
+def _refit(
+    style: Style, network: Network, path: Path, progress: Callable[[float], None]
+) -> Changes:
+    base = fingerprint(network.model)
+    if (key := (hashlib.sha256(path.read_bytes()).hexdigest(), base)) in _unsaved:
+        return _unsaved[key]
+    changes = fit(style.clips, network, style.seconds, lambda state: progress(state.done)).changes
+    if not changes:  # every other clip of a batch would wait for the same answer
+        raise JobLostError(
+            f"The style {path.name} does not improve on these weights: leave it out."
+        )
+    fits = [*((name, own) for name, own in style.fits.items() if own), (base, changes)]
+    try:
+        replace(style, fits=dict(fits[-_KEPT_FITS:])).save(path)
+    except OSError:
+        _unsaved[key] = changes
+    return changes

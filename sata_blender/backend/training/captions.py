@@ -34,14 +34,19 @@ class Label(NamedTuple):
 
 def kinds_of(caption: str) -> list[str]:
     caption = caption.lower().replace("_", " ")
-    if re.search(_TABLE["muddled"], caption) and not re.search("march|jacks|stool, stand", caption):
+    if _says(_TABLE["muddled"], caption) and not _says("march|jacks|(step)?stool, stand", caption):
         return [OTHER]
     found = [
         name
         for name, kind in KINDS.items()
-        if re.search(kind.caption, caption) and not re.search(kind.unless, caption)
+        if _says(kind.caption, caption) and not _says(kind.unless, caption)
     ]
     return found or [OTHER]
+
+
+def _says(pattern: str, caption: str) -> bool:
+    """A match may not start inside a word: "drunk" is no run, though "running" is."""
+    return bool(re.search(f"(?:(?<![a-z])|(?![a-z]))(?:{pattern})", caption))
 
 
 def wordings(label: Label) -> list[str]:

@@ -1,5 +1,7 @@
 """Clips to learn from, read from a corpus or a folder of BVH files."""
 
+import hashlib
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -84,12 +86,25 @@ def read_clips(folder: Path, split: str) -> Iterator[tuple[Rig, list[tuple[Entry
                 rig_file = corpus.RigFile(folder / file)
                 yield Rig.of(rig_file.sample()), [(e, rig_file.clip(e.clip)) for e in chosen]
         return
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".bvh")
+    paths = _bvh_files(folder)
     if not paths:
         raise SataError(f"{folder} holds neither {corpus.INDEX} nor any BVH file.")
     for path in tqdm(paths if split == "train" else [], "Reading", disable=None):
         clip = bvh.read(path).clip()
         yield Rig.of(clip), [(Entry(path.name, path.stem, caption=path.stem), clip)]
+
+
+def contents_digest(folder: Path) -> str:
+    """Changes with any file that `read_clips` reads, wherever the folder lies."""
+    is_corpus, hashed = (folder / corpus.INDEX).is_file(), hashlib.sha256()
+    names = [corpus.INDEX, *corpus.read_index(folder)] if is_corpus else []
+    for name in names or [path.relative_to(folder).as_posix() for path in _bvh_files(folder)]:
+        hashed.update(os.fsencode(name) + hashlib.sha256((folder / name).read_bytes()).digest())
+    return hashed.hexdigest()
+
+
+def _bvh_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".bvh")
 
 
 def distinct_clips(folder: Path, split: str) -> Iterator[tuple[Rig, Entry, Clip]]:

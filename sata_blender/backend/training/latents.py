@@ -18,7 +18,7 @@ from ...motion.poses import NETWORK_FPS, Poses
 from .. import tensor_files
 from ..network import Network
 from ..weights import fingerprint
-from .dataset import CRUDE_SOURCES, prepare, read_clips
+from .dataset import CRUDE_SOURCES, contents_digest, prepare, read_clips
 
 _LONGEST = 300  # frames of a clip; the long ones repeat themselves
 
@@ -51,8 +51,8 @@ _CURVES = ("latents", "root", "clearance")
 
 
 def encoded_clips(data: Path, network: Network, cache: Path) -> list[Encoded]:
-    """Encoding takes minutes, so it is kept in `cache` for these weights and this folder."""
-    origin = f"{fingerprint(network.model)} {data.resolve()}"
+    """Encoding takes minutes, so it is kept in `cache` for these weights and these clips."""
+    origin = f"{fingerprint(network.model)} {contents_digest(data)}"
     if not cache.exists() or tensor_files.load(cache, "latents")[1]["origin"] != origin:
         clips = list(_encode(data, network))
         if not clips:

@@ -10,7 +10,9 @@ import torch
 from tqdm import tqdm
 
 from ..devices import device_name, fast_precision
+from ..filing.outputs import check_not_read
 from ..pictures import save_curves
+from ..weights import model_files
 from . import checkpoint
 from .autoencoder import AutoencoderCourse
 from .course import Course
@@ -39,7 +41,7 @@ def train(settings: Settings) -> int:
 
 
 def _course(settings: Settings, team: Team) -> Course:
-    if settings.stage in ("network", "end-to-end"):
+    if settings.trains_network:
         return AutoencoderCourse(settings, team)
     from .frozen import GeneratorCourse, TokenCourse  # the quantizer takes a while to import
 
@@ -50,7 +52,12 @@ class _Run:
     def __init__(self, settings: Settings, team: Team) -> None:
         self.settings, self.team = settings, team
         torch.manual_seed(settings.seed)
-        self.course, path = _course(settings, team), self._file("checkpoint.safetensors")
+        path, start = self._file("checkpoint.safetensors"), settings.start_from
+        if settings.trains_network and start and not path.exists():
+            check_not_read(
+                model_files(settings.out, settings.model)[0], model_files(start, settings.model)
+            )
+        self.course = _course(settings, team)
         self.step = checkpoint.restore(path, self.course) if path.exists() else 0
         self.recent: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
         settings.out.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from typing import Literal
 from ..sizes import ModelName, Part
 
 _WARM_UP = 150
+_RATE, _FURTHER_RATE = 8e-3, 1e-3  # at 3e-3, a trained network unlearns more than it learns
 _PAPER_EPOCHS, _PAPER_WARM_UP_EPOCHS = 400, 30
 # (windows of each performer, frames) in turn. Short windows give many poses for their cost; the
 # full 64 frames must come up too, since that is what inference uses.
@@ -40,8 +41,9 @@ class Settings:
     """Skeletons in a batch, or the generator's stretches, in each process."""
     invented: int = 200
     """Procedural creatures to add to the data."""
-    rate: float = 8e-3
-    """The peak learning rate of the fast recipe."""
+    rate: float | None = None
+    """The peak learning rate of the fast recipe. The default is 8e-3, and 1e-3 for a network that
+    starts from trained weights."""
     recipe: Literal["fast", "paper"] = "fast"
     """`paper` is Adam at 1e-4 on squared errors and 8-frame windows."""
     start_from: Path | None = None
@@ -57,13 +59,18 @@ class Settings:
     """The steps between checkpoints, which a run that is killed may lose."""
     seed: int = 0
 
+    @property
+    def trains_network(self) -> bool:
+        return self.stage in ("network", "end-to-end")
+
     def learning_rate(self, step: int) -> float:
         progress = step / self.steps
         if self.recipe == "paper":
             epoch = progress * _PAPER_EPOCHS
             warm = min((epoch + 1) / _PAPER_WARM_UP_EPOCHS, 1)
             return 1e-4 * warm * 0.99 ** max(epoch - _PAPER_WARM_UP_EPOCHS, 0)
-        return self.rate * min((step + 1) / _WARM_UP, 1, 0.01 + (1 - progress) / 0.8)
+        rate = self.rate or (_FURTHER_RATE if self.start_from and self.trains_network else _RATE)
+        return rate * min((step + 1) / _WARM_UP, 1, 0.01 + (1 - progress) / 0.8)
 
     def shape(self, step: int) -> Shape:
         if self.recipe == "paper":

@@ -1,6 +1,5 @@
 """The generator's lessons: stretches of tokens, each under one of its wordings."""
 
-import re
 from collections import defaultdict
 
 import numpy as np
@@ -9,8 +8,8 @@ from numpy.random import Generator as Random
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...motion.mirroring import other_side
 from ...motion.prompts import EXAMPLES, steps_of
+from ...motion.words import mentions, other_side
 from ..generation.model import DRAWN_LEVELS, FRAMES_A_STEP, STEPS, Generator
 from ..generation.vocabulary import OTHER, UNKNOWN, Vocabulary
 from ..text.embeddings import Embedder
@@ -22,6 +21,15 @@ from .stretches import Stretch, stretches
 
 _OWN_CAPTION, _UNTOLD = 0.12, 0.1  # shares of the lessons; the untold ones make guidance possible
 _SENTENCES = 64
+_WAY_WORDS = (
+    "left",
+    "right",
+    "turn(?:ing)?",
+    "back(?:ward)?",
+    "side(?:way|step)?",
+    "slow(?:ly)?",
+    "fast",
+)
 _STRAY, _VEER, _STRAY_KEPT = 0.025, 0.08, 0.75
 _ENOUGH = 0.9  # trusted clips of a kind, for a body plan to perform it itself
 
@@ -77,7 +85,7 @@ class Telling:
 
     def _say(self, stretch: Stretch, rng: Random) -> str:
         caption, (kind, way) = _caption(stretch), stretch.label
-        is_plain = not (way or re.search("left|right|turn|back|side|slow|fast", caption))
+        is_plain = not (way or mentions(caption, *_WAY_WORDS))
         is_own = kind == OTHER or (is_plain and rng.random() < _OWN_CAPTION)
         return caption if is_own else str(rng.choice(self.wordings[stretch.label]))
 

@@ -1,16 +1,15 @@
 """Lets annotations steer the analysis before the trunk and the limbs are named."""
 
-import re
-
 from ..annotations import Annotation
 from ..clip import Skeleton
 from ..roles import LIMBS
+from ..words import mentions
 from .limbs import Pair
 from .names import Hint, read_names
 from .tree import Tree
 
 Notes = dict[int, Annotation]
-_WALKS = re.compile(r"leg|paw|hoof|foot", re.IGNORECASE)  # a foreleg is read as an arm
+_FEET = ("leg", "paw", "hoof", "hooves", "foot", "feet")  # a foreleg is read as an arm
 _TAGS = {"other": "dressing", "head": "head", "neck": "neck", "tail": "tail", "face": "face"}
 _NEAR_FLOOR = 0.12
 
@@ -31,7 +30,7 @@ def hints_of(skeleton: Skeleton) -> list[Hint]:
 
 def walks(note: Annotation) -> bool:
     chain = note.role.chain if note.role else ""
-    return chain == "leg" or (chain == "arm" and bool(_WALKS.search(note.text)))
+    return chain == "leg" or (chain == "arm" and mentions(note.text, *_FEET))
 
 
 def heed_bearing(tree: Tree, pairs: list[Pair], notes: Notes) -> None:

@@ -1,11 +1,12 @@
 """What a bone's name hints at. Hints break ties; structure decides."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+
+from ..words import WORD
 
 _JAPANESE = {
     "左": "left", "右": "right", "全ての親": "root", "センター": "root", "グルーブ": "root",
@@ -53,7 +54,6 @@ _TAGS: dict[str, set[str]] = {}
 for _tag, _words in _MEANINGS.items():
     for _word in _words.split():
         _TAGS.setdefault(_word, set()).add(_tag)
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _split(name: str) -> list[str]:
     for japanese, english in _JAPANESE.items():
         name = name.replace(japanese, f" {english} ")
     words: list[str] = []
-    for word in (match.lower() for match in _WORD.findall(name)):
+    for word in (match.lower() for match in WORD.findall(name)):
         glued_side = word not in _TAGS and word[0] in "lr" and word[1:] in _TAGS
         words += [word[0], word[1:]] if glued_side else [word]
     return words

@@ -11,20 +11,20 @@ from typing import Protocol
 import numpy as np
 
 from .. import loops, quat
-from ..arrays import LEVEL, Floats, ramp, sample
+from ..arrays import LEVEL, UP, Floats, ramp, sample
 from ..body import Body, Motion
+from ..claims import Feet
 from ..clip import Clip
-from ..metrics import planted_slide
 from ..options import Options
-from ..polish.floor import keep_limbs_above_floor
+from ..polish.floor import keep_limbs_above_floor, lift_whole
 from ..polish.planting import plant_feet
 from ..polish.props import carry_props
 from ..polish.steps import Steps
 from ..poses import NETWORK_FPS, Poses, from_network_rate
-from ..report import Findings
-from ..retarget import Result, perform
+from ..report import Draft, bone_kinds, no_chains
+from ..retarget import Correctable, Result, perform
 from ..rig import Rig
-from ..root_motion import travel_note, write_with_travel
+from ..root_motion import dropped_travel, travel_note, write_with_travel
 from ..transfer import LOOP_MARGIN_SECONDS
 from .alignment import Timing, align
 from .ends import End, Inner
@@ -99,21 +99,27 @@ class LatentBlend:
         if cycle:
             travel = np.diff(mixed.motion.hub[[margin, margin + cycle]], axis=0)[0] * LEVEL
             motion = loops.close(motion, margin, cycle, travel)
-        report = [f"Blend, aligned {alignment.method}"]
-        if any(plan.planted.any() for plan in steps):
-            slide = planted_slide(motion, [plan.planted for plan in steps])
-            report.append(f"Foot slide: {slide:.1%} of leg length per step")
-        motion = motion.shifted(-mixed.treadmill).frames(kept)
+        motion, carrier = motion.shifted(-mixed.treadmill).frames(kept), self.options.root_motion
         rotations = quat.mul(target.rotations(motion), mixed.details[kept])
-        clip, travel = write_with_travel(target, motion, rotations, self.options.root_motion)
-        clip, props = carry_props(target, Clip.at_rest(target.original), target, clip)
-        findings = Findings(report + travel_note(target, self.options.root_motion), 0, {}, [], [])
-        return Result.of(target, (clip, travel), self.blend.driven | props, findings)
+        clip, travel = write_with_travel(target, motion, rotations, carrier)
+        driven = self.blend.driven
+        clip = carry_props(target, clip, mixed.props[0][kept], mixed.props[1][kept], driven)
+        planted = np.zeros((len(motion), len(target.body.legs)), bool)
+        for leg, plan in enumerate(steps):
+            planted[:, leg] = plan.planted[kept]
+        feet = Feet.of(target, planted, mixed.treadmill[kept] + dropped_travel(motion, carrier))
+        opening, closing = [f"Blend, aligned {alignment.method}"], travel_note(target, carrier)
+        draft = Draft(opening, closing, bone_kinds(target), None, no_chains(), feet)
+        return Result.of(target, (clip, travel), driven, draft, Correctable({}, [], []))
 
     def _planted(self, mixed: Mixed, steps: list[Steps], mix: Floats) -> Motion:
         """A mix of two planted feet slides a little. At either end there is nothing to mend."""
         motion, riders, share = mixed.motion, self.target.riders, _away_from_the_ends(mix)[:, None]
-        planted = keep_limbs_above_floor(plant_feet(motion, steps, riders), riders, mixed.yaw)
+        raised = np.outer(mixed.elevation, UP)
+        planted = plant_feet(motion.shifted(-raised), steps, riders)
+        planted = lift_whole(keep_limbs_above_floor(planted, riders, mixed.yaw), riders).shifted(
+            raised
+        )
         turns = quat.blend(motion.turns, planted.turns, share)
         return replace(motion, turns=turns).shifted(share * (planted.hub - motion.hub))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import quat
-from ..arrays import FORWARD, LEVEL, Bools, Floats, Ints, dot, runs, sample
+from ..arrays import FORWARD, LEVEL, UP, Bools, Floats, Ints, dot, runs, sample
 from ..poses import NETWORK_FPS, Poses, from_network_rate
 from ..retarget import Performance
 from ..rig import Rig
@@ -30,6 +30,9 @@ class End:
     depths: Floats  # [F, legs] seconds inside a stand; below zero, seconds away from one
     levels: Floats  # [F, legs] as `Steps.level`
     swing: Floats  # [F] how far the first foot is behind the hips, in strides
+    elevation: Floats  # [F] which `hub` includes
+    prop_turns: Floats  # [F, P, 4] as `prop_motion` gives them
+    prop_shifts: Floats  # [F, P, 3]
     driven: Ints
 
     @classmethod
@@ -41,17 +44,22 @@ class End:
         levels = [plan.level for plan in main.steps]
         legs, behind = motion.body.legs, quat.rotate(quat.yaw(main.yaw[rows]), -FORWARD)
         foot = motion.ends[:, legs[0].sole[-1]] if legs else motion.hub
+        own_frames = np.arange(len(rows)) % len(details)
+        prop_turns, prop_shifts = (curve[done.lead_in :][own_frames] for curve in done.props)
         return cls(
             motion.fps,
             bool(cycle),
             quat.relative(quat.yaw(main.yaw[rows])[:, None], motion.turns),
             main.yaw[rows] + done.facing,
-            quat.rotate(facing, motion.hub),
+            quat.rotate(facing, motion.hub) + np.outer(main.elevation[rows], UP),
             quat.rotate(facing, main.treadmill) * motion.fps,
-            details[np.arange(len(rows)) % (cycle or len(rows))],
+            details[own_frames],
             np.reshape(depths, (-1, len(main.motion))).T[rows],
             np.reshape(levels, (-1, len(main.motion))).T[rows],
             dot(foot - motion.hub, behind) / motion.body.stride,
+            main.elevation[rows],
+            prop_turns,
+            prop_shifts,
             np.array(sorted(done.driven)),
         )
 

@@ -18,6 +18,8 @@ class Mixed:
     yaw: Floats  # [F]
     treadmill: Floats  # [F, 3] the travel to take out again
     details: Floats  # [F, J, 4]
+    elevation: Floats  # [F]
+    props: tuple[Floats, Floats]  # as `prop_motion` gives them
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,22 +45,23 @@ class Blend:
         yaw, hub, treadmill = (curve[which] for curve in self._path(timing, first))
         timing = timing.frames(which)
         mix, (at_a, at_b) = timing.mix[:, None], self._frames(timing)
-        turns, details = (
-            quat.blend(quat.sample(one, at_a), quat.sample(other, at_b), mix)
-            for one, other in ((self.a.turns, self.b.turns), (self.a.details, self.b.details))
+        turns, details, prop_turns = (
+            quat.blend(
+                quat.sample(getattr(self.a, name), at_a),
+                quat.sample(getattr(self.b, name), at_b),
+                mix,
+            )
+            for name in ("turns", "details", "prop_turns")
         )
+        elevation, prop_shifts = (self._mix(name, timing) for name in ("elevation", "prop_shifts"))
         turns = quat.mul(quat.yaw(yaw)[:, None], quat.mul(departure[:, :-1], turns))
         motion = Motion(self.body, turns, hub + UP * departure[:, -1, :1], fps)
-        return Mixed(motion, yaw, treadmill, details)
+        return Mixed(motion, yaw, treadmill, details, elevation, (prop_turns, prop_shifts))
 
     def steps(self, timing: Timing) -> list[Steps]:
-        mix, (at_a, at_b) = timing.mix[:, None], self._frames(timing)
-        depths, levels = (
-            (1 - mix) * sample(one, at_a) + mix * sample(other, at_b)
-            for one, other in ((self.a.depths, self.b.depths), (self.a.levels, self.b.levels))
-        )
+        depths, levels = self._mix("depths", timing), self._mix("levels", timing)
         stairs = np.where((depths > 0) & (levels < 0.1 * self.body.stride), 0, levels)
-        still = np.zeros((len(mix), 3))
+        still = np.zeros((len(timing.mix), 3))
         return [
             Steps(d > 0, level, still, True) for d, level in zip(depths.T, stairs.T, strict=True)
         ]
@@ -75,6 +78,12 @@ class Blend:
             )
             for end, frames in zip((self.a, self.b), self._frames(timing), strict=True)
         ]
+
+    def _mix(self, name: str, timing: Timing) -> Floats:
+        """One of the ends' curves."""
+        ends = zip((self.a, self.b), self._frames(timing), strict=True)
+        one, other = (sample(getattr(end, name), frames) for end, frames in ends)
+        return (one.T + timing.mix * (other - one).T).T
 
     def _frames(self, timing: Timing) -> list[Floats]:
         seconds = self.alignment.seconds(timing.places)

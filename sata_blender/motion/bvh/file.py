@@ -74,6 +74,7 @@ class Bvh:
             rest,
             movable=np.array([j.parent < 0 or POSITIONS[0] in j.channels for j in self.joints]),
             floor=0.0,
+            is_bare=True,
         )
         return Clip.from_local(skeleton, turns, offsets, 1 / self.frame_time)
 

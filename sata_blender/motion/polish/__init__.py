@@ -14,7 +14,7 @@ from .clasp import bring_hands_together
 from .corrections import correct_chains
 from .exact import exact_bones, take_exact_turns
 from .feet import lay_feet
-from .floor import keep_limbs_above_floor, lift_clear
+from .floor import keep_limbs_above_floor, lift_clear, lift_whole
 from .limits import unbend_backward_joints
 from .planting import plant_feet
 from .slither import follow_path
@@ -30,6 +30,7 @@ _FASTEST_TURN = np.radians(25)  # in a frame at the network's rate, unless the s
 class Polished:
     motion: Motion
     exact: Bools  # [B] bones that took the source's own turns
+    matched: Floats  # [F, B, 4] those turns, before anything else had changed them
     steps: list[Steps]  # one for each leg
     travel_scale: float  # the target's units of travel for one of the source's
 
@@ -41,6 +42,8 @@ def polish(
     decoded: Poses,
     riders: list[Floats],
     options: Options,
+    *,
+    lifts_trunk: bool,
 ) -> Polished:
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
@@ -56,8 +59,8 @@ def polish(
         # An animal walks lower than it stands, which on other legs would be a sneak.
         height = height + np.clip(body.hub[2] - np.percentile(height, 90), 0, 0.15 * body.rise)
     motion = Motion(body, turns, np.outer(height, UP), fps)
-    motion = replace(motion, turns=take_exact_turns(source.motion, motion, exact))
-    motion = unbend_backward_joints(motion, exact)
+    matched = take_exact_turns(source.motion, motion, exact)
+    motion = unbend_backward_joints(replace(motion, turns=matched), exact)
     if not (is_exact or options.is_styled):
         motion = carry_tail(motion)
     motion = correct_chains(source.motion, motion, options.corrections)
@@ -71,16 +74,17 @@ def polish(
         motion = follow_path(source, motion, yaw)
     steps = plan_steps(source, poses, motion, yaw, exact)
     stands = any(plan.planted.any() for plan in steps)
-    if options.has_floor and not stands and body.plan != "serpent":
-        motion = lift_clear(motion, riders)
+    if options.has_floor and lifts_trunk and not stands and body.plan != "serpent":
+        motion = lift_clear(motion, riders, bends_legs=is_exact and not body.has_wings)
     if options.has_floor or stands:
-        motion = plant_feet(lay_feet(source.motion.body, motion, steps), steps, riders)
+        motion = plant_feet(
+            lay_feet(source.motion.body, motion, steps), steps, riders if lifts_trunk else None
+        )
     motion = bring_hands_together(source.motion, motion, exact)
     if options.has_floor:
         motion = keep_limbs_above_floor(motion, riders, yaw)
-    else:
-        motion = motion.shifted(UP * source.floor * body.rise / source.motion.body.rise)
-    return Polished(motion, exact, steps, scale)
+        motion = lift_whole(motion, riders) if lifts_trunk else motion
+    return Polished(motion, exact, matched, steps, scale)
 
 
 def _calm(turns: Floats, source: Floats, fps: float) -> Floats:

@@ -25,9 +25,13 @@ def _deepest(motion: Motion, riders: list[Floats], bones: list[int]) -> Floats:
     return np.max(depths, axis=0)
 
 
-def lift_clear(motion: Motion, riders: list[Floats]) -> Motion:
-    """What swims or flies is raised as a whole, so that it does not bump along the floor."""
-    return motion.shifted(UP * _deepest(motion, riders, list(range(len(motion.body)))).max())
+def lift_clear(motion: Motion, riders: list[Floats], *, bends_legs: bool) -> Motion:
+    """What swims or flies is raised as a whole, so that it does not bump along the floor.
+
+    With `bends_legs`, feet that dig in are left for planting to lift.
+    """
+    bones = np.flatnonzero(~(motion.body.bears & bends_legs)).tolist()
+    return motion.shifted(UP * _deepest(motion, riders, bones).max())
 
 
 def lift_trunk(motion: Motion, riders: list[Floats]) -> Motion:
@@ -65,12 +69,16 @@ def keep_limbs_above_floor(motion: Motion, riders: list[Floats], yaw: Floats) ->
                     turns[:, bone] = _raised(motion, bone, turns[:, bone], depth, yaw, riders[bone])
             if role.chain == "tail":
                 turns[:, bone] = _without_flips(turns[:, bone], motion.turns[:, bone], motion.fps)
-    raised = replace(motion, turns=turns, hub=body.hub_weights @ starts)
-    # Whatever is still under, such as a leg in one piece, lifts the whole body.
+    return replace(motion, turns=turns, hub=body.hub_weights @ starts)
+
+
+def lift_whole(motion: Motion, riders: list[Floats]) -> Motion:
+    """Whatever is still under, such as a leg in one piece, lifts the whole body."""
+    body = motion.body
     # A tail's tip does not, for the few frames of a flip, since that would take the feet along.
     bones = [b for b, role in enumerate(body.roles) if role.chain != "tail" or not body.legs]
-    depth = np.maximum(_deepest(raised, riders, bones) - 0.005 * body.stride, 0)
-    return raised.shifted(np.outer(envelope(depth, _SECONDS * motion.fps), UP))
+    depth = np.maximum(_deepest(motion, riders, bones) - 0.005 * body.stride, 0)
+    return motion.shifted(np.outer(envelope(depth, _SECONDS * motion.fps), UP))
 
 
 def _without_flips(raised: Floats, before: Floats, fps: float) -> Floats:

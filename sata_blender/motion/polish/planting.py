@@ -29,10 +29,11 @@ from .steps import Steps
 _BODY_SECONDS = 0.05
 
 
-def plant_feet(motion: Motion, steps: list[Steps], riders: list[Floats]) -> Motion:
+def plant_feet(motion: Motion, steps: list[Steps], riders: list[Floats] | None) -> Motion:
+    """With `riders`, the trunk is also lifted clear of the floor."""
     legs = motion.body.legs
     if not legs:
-        return lift_trunk(motion, riders)
+        return lift_trunk(motion, riders) if riders else motion
     motion = _settle_on_feet(_without_jitter(motion), steps)
     if all(plan.is_exact for plan in steps):
         motion = _sway_with_feet(motion, steps)
@@ -49,7 +50,7 @@ def plant_feet(motion: Motion, steps: list[Steps], riders: list[Floats]) -> Moti
     motion = replace(motion, turns=turns)
     drops = [_drop(motion, *each) for each in zip(legs, steps, ankles, strict=True)]
     motion = _raise_ends(motion, [-envelope(drop, _BODY_SECONDS * motion.fps) for drop in drops])
-    motion = lift_trunk(motion, riders)
+    motion = lift_trunk(motion, riders) if riders else motion
     solved = _reach(motion, ankles)
     knees = [bone for limb in legs for bone in limb.segments[:-1]]
     for _ in range(3 if knees else 0):
@@ -75,7 +76,12 @@ def _settle_on_feet(motion: Motion, steps: list[Steps]) -> Motion:
     stands = ramp(
         (hips - clearances) / motion.body.rise, 0.25, 0.5
     )  # lying down, feet carry nothing
-    misses = (np.stack([plan.level for plan in steps]) - clearances) * stands
+    misses = np.stack([plan.level for plan in steps]) - clearances
+    # Where the source's own foot digs in, the leg lifts it out, and the hips keep their height.
+    misses = (
+        np.stack([miss - miss.clip(0, plan.dig) for miss, plan in zip(misses, steps, strict=True)])
+        * stands
+    )
     planted = np.stack([plan.planted for plan in steps])
     groups = np.arange(len(legs)) // 2 if len(legs) == 4 else np.zeros(len(legs), dtype=int)
     seconds = 0.02 if all(plan.is_exact for plan in steps) else 0.15

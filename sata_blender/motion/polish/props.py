@@ -1,6 +1,5 @@
 """Weapons, sockets and a game's IK bones go with the hand or foot that they belong to."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +8,9 @@ from .. import quat
 from ..arrays import Floats, length
 from ..clip import Clip
 from ..rig import Rig
+from ..words import mentions
 
-_PROP = re.compile(r"weapon|prop|socket|slot|sword|shield|gun|item|attach|grip", re.IGNORECASE)
+_PROPS = ("weapon", "prop", "socket", "slot", "sword", "shield", "gun", "item", "attach", "grip")
 _ON_THE_JOINT, _IN_THE_HAND = 0.01, 0.12  # in body sizes
 
 
@@ -22,34 +22,47 @@ class _Held:
     is_prop: bool
 
 
-def carry_props(source: Rig, theirs: Clip, target: Rig, ours: Clip) -> tuple[Clip, set[int]]:
-    """The target's clip with its props posed, and the joints that this moved."""
-    rotations, positions = target.settled(ours), ours.positions.copy()
-    rest, leads, posed = target.skeleton.rest, _held(source, theirs), set()
-    for held in _held(target, None):
-        if (
-            note := target.skeleton.annotations.get(target.skeleton.names[held.joint])
-        ) and note.left_out:
-            continue
-        hand, lead = int(target.joints[held.holder]), _lead(source, leads, target, held)
-        turn, offset = quat.identity(1), rest[held.joint] - rest[hand]
-        if lead:
-            turn, shift = _in_hand(source, theirs, lead)
+def prop_motion(source: Rig, clip: Clip, target: Rig) -> tuple[Floats, Floats]:
+    """How each of the target's props turns [F, P, 4] and moves [F, P, 3] in its hand."""
+    leads, props = _held(source, clip), _held(target, None)
+    turns, shifts = quat.identity(len(clip), len(props)), np.zeros((len(clip), len(props), 3))
+    for index, held in enumerate(props):
+        if lead := _lead(source, leads, target, held):
+            turn, shift = _in_hand(source, clip, lead)
             from_stance = quat.inverse(target.stance[held.holder])
-            turn = quat.mul(quat.mul(from_stance, turn), quat.inverse(from_stance))
-            offset = offset + quat.rotate(from_stance, shift) * target.scale
-        is_still = quat.angle(turn).max() < 1e-3 and np.ptp(np.atleast_2d(offset), 0).max() < 1e-4
-        if is_still and hand in target.skeleton.ancestors(held.joint):
-            continue
+            turns[:, index] = quat.mul(quat.mul(from_stance, turn), quat.inverse(from_stance))
+            shifts[:, index] = quat.rotate(from_stance, shift) * target.scale
+    return turns, shifts
+
+
+def moving_props(target: Rig, turns: Floats, shifts: Floats) -> set[int]:
+    """The joints that need keys: all but those that their own hand carries anyway."""
+    skeleton, found = target.skeleton, set()
+    for index, held in enumerate(_held(target, None)):
+        note = skeleton.annotations.get(skeleton.names[held.joint])
+        is_still = (
+            quat.angle(turns[:, index]).max() < 1e-3 and np.ptp(shifts[:, index], 0).max() < 1e-4
+        )
+        is_carried = is_still and target.joints[held.holder] in skeleton.ancestors(held.joint)
+        found |= set() if is_carried or (note and note.left_out) else {held.joint}
+    return found
+
+
+def carry_props(target: Rig, clip: Clip, turns: Floats, shifts: Floats, driven: set[int]) -> Clip:
+    """The clip with each prop among `driven` posed as `prop_motion` says."""
+    props = [(i, held) for i, held in enumerate(_held(target, None)) if held.joint in driven]
+    if not props:
+        return clip
+    rotations, positions, rest = target.settled(clip), clip.positions.copy(), target.skeleton.rest
+    for index, held in props:
+        hand = int(target.joints[held.holder])
+        offset = rest[held.joint] - rest[hand] + shifts[:, index]
         start = positions[:, hand] + quat.rotate(rotations[:, hand], offset)
-        turn = quat.mul(rotations[:, hand], turn)[:, None]
+        turn = quat.mul(rotations[:, hand], turns[:, index])[:, None]
         below = [j for j in range(len(rest)) if held.joint in (j, *target.skeleton.ancestors(j))]
         rotations[:, below] = turn
         positions[:, below] = start[:, None] + quat.rotate(turn, rest[below] - rest[held.joint])
-        posed.add(held.joint)
-    if not posed:
-        return ours, posed
-    return replace(ours, rotations=quat.mul(rotations, target.settling), positions=positions), posed
+    return replace(clip, rotations=quat.mul(rotations, target.settling), positions=positions)
 
 
 def _held(rig: Rig, clip: Clip | None) -> list[_Held]:
@@ -59,7 +72,7 @@ def _held(rig: Rig, clip: Clip | None) -> list[_Held]:
     bones = list(holders)
     places = clip.thinned(50).positions if clip else skeleton.rest[None]
     for joint, role in enumerate(rig.anatomy.roles if bones else []):
-        is_prop = bool(_PROP.search(skeleton.names[joint]))
+        is_prop = mentions(skeleton.names[joint], *_PROPS)
         if role.chain not in ("helper", "other") or not skeleton.children[joint]:
             continue
         above = [rig.bone_of[j] for j in skeleton.ancestors(joint) if j in rig.bone_of]

@@ -25,6 +25,7 @@ class Steps:
     level: Floats  # [F] the height that the sole stands at, or clears
     slip: Floats  # [F, 3] how far the planted foot is meant to slide in each frame
     is_exact: bool
+    dig: Floats | float = 0.0  # [F] how far the leading foot is through the source's floor
 
 
 def plan_steps(
@@ -32,9 +33,9 @@ def plan_steps(
 ) -> list[Steps]:
     body, plans = motion.body, []
     for index, (limb, fall) in enumerate(zip(body.legs, footfalls(poses, body), strict=True)):
-        planted, level = fall.planted > 0.5, _levels(fall)
+        planted, level = fall.planted > 0.5, _levels(fall, source.elevation / poses.body.stride)
         lead = leading_leg(poses.body, body, limb)
-        slip = np.zeros((len(motion), 3))
+        slip, dig = np.zeros((len(motion), 3)), np.zeros(len(motion))
         if not lead and body.is_excused(limb):
             planted = np.zeros_like(planted)
         elif exact[limb.segments[0]] and lead:
@@ -42,22 +43,27 @@ def plan_steps(
                 may_slip = planted & ~source.pinned[:, poses.body.legs.index(lead)]
                 slip = _meant_slip(source.motion, lead, planted) * body.stride * may_slip[:, None]
             level = level * planted
+            depth = -source.motion.sole_clearance(lead).min(axis=1) / poses.body.stride
+            dig = (depth - _NOISE).clip(min=0) * body.stride
         else:
             planted |= _glides(fall, motion.fps) & (not source.pinned.any())
             level = np.where(planted, level, np.minimum(0.8 * level, _LIFT))
             level = np.maximum(level, _least_lift(motion, planted))
             lag = 0.5 * ((limb.sign < 0) + index // 2)
             _add_steps(motion, limb, yaw, (lag, source.cycle), planted, level)
-        plans.append(Steps(planted, level * body.stride, slip, bool(exact[limb.segments[0]])))
+        plans.append(Steps(planted, level * body.stride, slip, bool(exact[limb.segments[0]]), dig))
     return plans
 
 
-def _levels(fall: Footfall) -> Floats:
+def _levels(fall: Footfall, elevation: Floats) -> Floats:
     """The leading foot's height, made the floor's or a stair's while it is down."""
     level = np.maximum(fall.shift[:, 2], 0)
     for start, stop in runs(fall.planted > 0.5):
-        stair = np.median(level[start:stop])
-        level[start:stop] = stair if stair > _STAIR else 0
+        own, sunk = level[start:stop], elevation[start:stop]
+        if np.ptp(own + sunk) < np.ptp(own):  # it keeps its stair while the body goes down
+            own[:] = (np.median(own + sunk) - sunk).clip(min=0)
+        else:
+            own[:] = stair if (stair := np.median(own)) > _STAIR else 0
     return level
 
 
