@@ -125,6 +125,14 @@ def test_a_weapon_turns_in_the_hand_as_the_sources_does(move):
     )
 
 
+def test_a_weapon_that_rests_in_the_sources_hand_is_keyed_at_rest(network):
+    """Or it would keep the pose that the target's last action left it in."""
+    skeleton = armed(human(), "hand.R", "weapon_r")
+    assert retarget(walk(skeleton), Rig.of(skeleton), network).driven[
+        skeleton.names.index("weapon_r")
+    ]
+
+
 def test_a_two_handed_grip_holds_on_wider_shoulders(move):
     arms = {"upperarm.L": turn(Z, -100), "forearm.L": turn(Z, -15)}
     arms |= {"upperarm.R": quat.mul(turn(Z, 30), turn(Y, -60)), "forearm.R": turn(Z, 100)}

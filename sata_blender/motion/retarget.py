@@ -21,7 +21,7 @@ from .polish.exact import exact_bones
 from .polish.fingers import pose_fingers
 from .polish.limits import keep_to_limits
 from .polish.namesakes import follow_namesakes
-from .polish.props import carry_props, moving_props, prop_motion
+from .polish.props import carry_props, keyed_props, prop_motion
 from .polish.twist import spread_twist
 from .report import Draft, Report, bone_kinds, chain_claims, doubts
 from .rig import Rig
@@ -178,7 +178,7 @@ def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Perf
     for chain in (chain for chain in body.chains if leads.get(chain.label) == NOTHING):
         driven -= target.joints_of(chain) - {target.anatomy.tree.root}
     driven -= _left_out(target)
-    driven |= moving_props(target, *props) if main.polished else set()
+    driven |= keyed_props(source, clip, target) if main.polished else set()
     is_exact = main.polished.exact.tolist() if main.polished else None
     chains = chain_claims(
         source.body, target, body, is_exact, quat.mul(exact, target.settling), fingers

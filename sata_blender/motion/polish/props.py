@@ -35,16 +35,14 @@ def prop_motion(source: Rig, clip: Clip, target: Rig) -> tuple[Floats, Floats]:
     return turns, shifts
 
 
-def moving_props(target: Rig, turns: Floats, shifts: Floats) -> set[int]:
-    """The joints that need keys: all but those that their own hand carries anyway."""
-    skeleton, found = target.skeleton, set()
-    for index, held in enumerate(_held(target, None)):
+def keyed_props(source: Rig, clip: Clip, target: Rig) -> set[int]:
+    """The joints that need keys: all but those that follow nothing, and that their hand carries."""
+    skeleton, leads, found = target.skeleton, _held(source, clip), set()
+    for held in _held(target, None):
         note = skeleton.annotations.get(skeleton.names[held.joint])
-        is_still = (
-            quat.angle(turns[:, index]).max() < 1e-3 and np.ptp(shifts[:, index], 0).max() < 1e-4
-        )
-        is_carried = is_still and target.joints[held.holder] in skeleton.ancestors(held.joint)
-        found |= set() if is_carried or (note and note.left_out) else {held.joint}
+        is_carried = target.joints[held.holder] in skeleton.ancestors(held.joint)
+        if (_lead(source, leads, target, held) or not is_carried) and not (note and note.left_out):
+            found.add(held.joint)
     return found
 
 
