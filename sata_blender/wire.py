@@ -10,16 +10,16 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .motion.annotations import Annotation
 from .motion.blending.alignment import Alignment
 from .motion.blending.ends import End
 from .motion.blending.mixing import Blend
-from .motion.claims import Chains, Feet
-from .motion.clip import Clip, Skeleton
-from .motion.report import Draft
-from .motion.retarget import Correctable, Result
-from .motion.rig import Rig
-from .motion.take import Take
+from .motion.body.rig import Rig
+from .motion.core.annotations import Annotation
+from .motion.core.clip import Clip, Skeleton
+from .motion.core.take import Take
+from .motion.retarget.measurement import Chains, Feet
+from .motion.retarget.pipeline import Correctable, Result
+from .motion.retarget.report import Draft
 
 _LENGTH = struct.Struct("<Q")
 _OPTIONAL = ("movable", "skinned")

@@ -1,7 +1,7 @@
 import pytest
 
-from sata_blender.motion import bvh
-from sata_blender.motion.clip import Clip
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import dog, human
 
 from .support import walk
@@ -9,7 +9,7 @@ from .support import walk
 
 @pytest.fixture(scope="session")
 def network():
-    from sata_blender.backend.network import Network
+    from sata_blender.backend.network.inference import Network
 
     return Network()
 
@@ -17,9 +17,9 @@ def network():
 @pytest.fixture(scope="session")
 def move(network):
     """Retarget a clip onto a skeleton, or onto the rig of another clip."""
-    from sata_blender.motion.options import Options
-    from sata_blender.motion.retarget import retarget
-    from sata_blender.motion.rig import Rig
+    from sata_blender.motion.body.rig import Rig
+    from sata_blender.motion.core.options import Options
+    from sata_blender.motion.retarget.pipeline import retarget
 
     def run(clip, target, **options):
         return retarget(clip, Rig.of(target), network, Options(**options)).clip

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sata_blender.motion import quat
-from sata_blender.motion.arrays import angle_between, length
-from sata_blender.motion.clip import Clip, Skeleton
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import angle_between, length
+from sata_blender.motion.core.clip import Clip, Skeleton
 from sata_blender.motion.procedural.gaits import Gait, perform
 from sata_blender.motion.procedural.skeletons import Builder, human
-from sata_blender.motion.rig import Rig
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the corpus and rigs are not here")

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from sata_blender.errors import SataError
-from sata_blender.motion import corpus, quat
 from sata_blender.motion.anatomy import analyse
 from sata_blender.motion.anatomy.names import read_names
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.files import corpus
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from sata_blender.motion.rig import Rig
 
 from .support import SHARED, X, Z, from_joints, joints_of, nameless, needs_shared, turn
 

@@ -10,14 +10,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sata_blender.errors import SataError
-from sata_blender.motion import bvh, quat
-from sata_blender.motion.annotations import Annotation, known_meaning, read_preset, write_preset
-from sata_blender.motion.clip import Clip
-from sata_blender.motion.matching import copy_rotations
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.annotations import (
+    Annotation,
+    known_meaning,
+    read_preset,
+    write_preset,
+)
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.core.roles import CHAINS, PARTS, Role, sentence, vocabulary
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from sata_blender.motion.retarget import retarget
-from sata_blender.motion.rig import Rig
-from sata_blender.motion.roles import CHAINS, PARTS, Role, sentence, vocabulary
+from sata_blender.motion.retarget.matching import copy_rotations
+from sata_blender.motion.retarget.pipeline import retarget
 
 from .support import (
     LIMBS,

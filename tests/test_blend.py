@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sata_blender.motion import bvh, quat
-from sata_blender.motion.arrays import length, ramp, runs
 from sata_blender.motion.blending import LatentBlend
 from sata_blender.motion.blending.mixing import looked_up
-from sata_blender.motion.clip import Clip
-from sata_blender.motion.options import Options
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length, ramp, runs
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.core.options import Options
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.rig import Rig
 
 from .support import (
     RUN,

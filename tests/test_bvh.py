@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from sata_blender.errors import SataError
-from sata_blender.motion import bvh, quat
-from sata_blender.motion.clip import Clip
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 
 from .support import along_one_axis, walk

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from sata_blender.motion import bvh
+from sata_blender.motion.files import bvh
 from sata_blender.paths import WEIGHTS
 from tools.blenders import find_blender
 

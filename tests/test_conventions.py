@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sata_blender.motion import quat
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
 from sata_blender.motion.procedural.skeletons import human
-from sata_blender.motion.rig import Rig
 
 from .support import LIMBS, Z, at, degrees, direction, from_joints, limb_error, nameless, walk
 

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sata_blender.errors import SataError
-from sata_blender.motion import quat
-from sata_blender.motion.arrays import MIRROR, length
-from sata_blender.motion.options import NOTHING, Correction, Options
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import MIRROR, length
+from sata_blender.motion.core.key_reduction import keys_needed
+from sata_blender.motion.core.options import NOTHING, Correction, Options
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.reduction import keys_needed
-from sata_blender.motion.retarget import retarget
-from sata_blender.motion.rig import Rig
+from sata_blender.motion.retarget.pipeline import retarget
 
 from .support import (
     X,

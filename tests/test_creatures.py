@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sata_blender.motion import ik, quat
-from sata_blender.motion.arrays import length, ramp
-from sata_blender.motion.polish.tail import carry_tail
+from sata_blender.motion.body import ik
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length, ramp
 from sata_blender.motion.procedural.gaits import Gait, perform
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from sata_blender.motion.retarget import retarget
-from sata_blender.motion.rig import Rig
+from sata_blender.motion.retarget.pipeline import retarget
+from sata_blender.motion.retarget.polish.tail import carry_tail
 
 from .support import Z, at, degrees, direction, in_place, planted, posed, turn, walk
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from sata_blender.backend.cuda_install import Pin, install
 from sata_blender.errors import SataError
+from sata_blender.worker.cuda_install import Pin, install
 
 from .file_host import NAME, WORKS, hosting, pinned, wheel
 

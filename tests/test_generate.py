@@ -5,20 +5,21 @@ import pytest
 import torch
 
 from sata_blender.backend.evaluation.generation import PROMPTS, Maker, clearance, travel, turned
-from sata_blender.backend.generation.author import Author
+from sata_blender.backend.generation.text_to_motion import Author
+from sata_blender.backend.network.tokens import CODES, LEAD_IN, LEVELS, WIDTH, nearest
 from sata_blender.backend.text.embeddings import Embedder
-from sata_blender.backend.tokens import CODES, LEAD_IN, LEVELS, WIDTH, nearest
-from sata_blender.backend.training.captions import KINDS, WAYS, Label, wordings
-from sata_blender.backend.training.dataset import prepare
+from sata_blender.backend.training.data.dataset import prepare
+from sata_blender.backend.training.generator.captions import KINDS, WAYS, Label, wordings
 from sata_blender.errors import SataError
-from sata_blender.motion import bvh, quat
-from sata_blender.motion.arrays import length
-from sata_blender.motion.clip import Clip
-from sata_blender.motion.pacing import paced_by_feet
-from sata_blender.motion.poses import Poses
+from sata_blender.motion.body.poses import Poses
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.core.prompts import EXAMPLES, Prompt
+from sata_blender.motion.files import bvh
+from sata_blender.motion.gait.root_from_feet import paced_by_feet
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.prompts import EXAMPLES, Prompt
-from sata_blender.motion.rig import Rig
 
 from .support import at, sata, walk
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sata_blender.motion import bvh
-from sata_blender.motion.arrays import length, ramp
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core.arrays import length, ramp
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.rig import Rig
 
 from .support import (
     RUN,

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from sata_blender.errors import SataError
-from sata_blender.motion import ik, quat
-from sata_blender.motion.arrays import length, ramp, unit
-from sata_blender.motion.clip import Clip
+from sata_blender.motion.body import ik
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length, ramp, unit
+from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.procedural.skeletons import human
-from sata_blender.motion.retarget import retarget
-from sata_blender.motion.rig import Rig
+from sata_blender.motion.retarget.pipeline import retarget
 
 from .support import (
     X,

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 import requests
 
-from sata_blender.backend import launch
-from sata_blender.motion import bvh
+from sata_blender.motion.files import bvh
+from sata_blender.worker import launch
 from tools import pack
 from tools.blenders import ROOT, find_blender, fresh_profile, run_python
 from tools.wheels import PLATFORMS, PYTHONS, Build, fetch

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sata_blender.errors import SataError
-from sata_blender.motion import quat
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.rig import Rig
 
 from .support import Z, at, from_joints, in_place, joints_of, nameless, posed, turn, walk
 

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 import torch
 
-from sata_blender.backend.graphs import Graphs, PoseTensors
-from sata_blender.backend.model import OVERLAP, WINDOW, Sata
-from sata_blender.backend.network import Network
-from sata_blender.backend.sizes import SIZES
-from sata_blender.backend.training.dataset import prepare
+from sata_blender.backend.network.graphs import Graphs, PoseTensors
+from sata_blender.backend.network.inference import Network
+from sata_blender.backend.network.model import OVERLAP, WINDOW, Sata
+from sata_blender.backend.network.sizes import SIZES
+from sata_blender.backend.training.data.dataset import prepare
 from sata_blender.errors import SataError
-from sata_blender.motion import quat, roles
-from sata_blender.motion.options import Options
-from sata_blender.motion.poses import Poses
+from sata_blender.motion.body.poses import Poses
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat, roles
+from sata_blender.motion.core.options import Options
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.retarget import retarget
-from sata_blender.motion.rig import Rig
+from sata_blender.motion.retarget.pipeline import retarget
 
 from .support import direction, limb_error, walk
 

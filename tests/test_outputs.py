@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from sata_blender.motion import bvh
-from sata_blender.motion.clip import Clip
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import human
 from sata_blender.paths import WEIGHTS
 from tools.blenders import find_blender

@@ -8,11 +8,11 @@ from sata_blender.backend.text import t5
 from sata_blender.backend.text.embeddings import Embedder
 from sata_blender.backend.text.meanings import read_meanings
 from sata_blender.errors import SataError
-from sata_blender.motion.annotations import Annotation
-from sata_blender.motion.arrays import length
-from sata_blender.motion.metrics import BODY_CM
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core.annotations import Annotation
+from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.rig import Rig
+from sata_blender.motion.retarget.metrics import BODY_CM
 
 from .support import walk
 

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sata_blender.motion import ik, quat
-from sata_blender.motion.arrays import envelope, length, smooth, unit
+from sata_blender.motion.body import ik
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import envelope, length, smooth, unit
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.rig import Rig
 
 from .support import X, Y, Z, turn
 

@@ -7,19 +7,19 @@ import pytest
 import torch
 
 from sata_blender.backend import styles
-from sata_blender.backend.moving import Mover
-from sata_blender.backend.styles import fitting
-from sata_blender.backend.styles.lessons import Lessons
+from sata_blender.backend.network.weights import fingerprint
+from sata_blender.backend.retargeter import Mover
+from sata_blender.backend.styles import fine_tuning
+from sata_blender.backend.styles.dataset import Lessons
 from sata_blender.backend.styles.style import Style
-from sata_blender.backend.weights import fingerprint
 from sata_blender.errors import SataError
-from sata_blender.motion import bvh
-from sata_blender.motion.arrays import length
-from sata_blender.motion.corpus import RigFile
-from sata_blender.motion.options import Options
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core.arrays import length
+from sata_blender.motion.core.options import Options
+from sata_blender.motion.core.take import Take
+from sata_blender.motion.files import bvh
+from sata_blender.motion.files.corpus import RigFile
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.rig import Rig
-from sata_blender.motion.take import Take
 
 from .support import SHARED, Z, at, degrees, direction, needs_shared, planted, sata, walk
 
@@ -84,7 +84,7 @@ def test_held_back_frames_never_reach_the_lessons():
 
 
 def test_a_run_that_makes_it_worse_keeps_the_base(network, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "_RATE", 1.0)
+    monkeypatch.setattr(fine_tuning, "_RATE", 1.0)
     with pytest.raises(SataError, match=r"cm before, .* That is no better"):
         styles.learn([walk(cycles=1)], network, 1e6, tmp_path / "style", after_steps(3))
     assert not list(tmp_path.iterdir())
@@ -96,7 +96,7 @@ def test_a_style_refits_itself_once_for_other_weights(network, learned, tmp_path
 
     def fit(clips, base, seconds, _):
         runs.append(seconds)
-        return fitting.fit(clips, base, 1e6, after_steps(15))
+        return fine_tuning.fit(clips, base, 1e6, after_steps(15))
 
     monkeypatch.setattr(styles, "fit", fit)
     first, second = (moved(later, path, walk(cycles=1)) for _ in range(2))
@@ -115,7 +115,7 @@ def test_a_read_only_style_is_fitted_once_and_left_as_it_is(
     later = network.changed_by({"decoder.head.bias": torch.full((11,), 0.03)})
     changes = Style.load(path).fits[fingerprint(network.model)]
     monkeypatch.setattr(
-        styles, "fit", lambda *_: runs.append(1) or fitting.Fit(2, 1, changes=changes)
+        styles, "fit", lambda *_: runs.append(1) or fine_tuning.Fit(2, 1, changes=changes)
     )
     for _ in range(2):
         moved(later, path, walk(cycles=1))
@@ -126,7 +126,7 @@ def test_a_read_only_style_is_fitted_once_and_left_as_it_is(
 def test_a_refit_that_fails_is_not_saved(network, learned, tmp_path, monkeypatch):
     path = shutil.copy(learned[0], tmp_path / "style.safetensors")
     later = network.changed_by({"decoder.head.bias": torch.full((11,), 0.04)})
-    monkeypatch.setattr(styles, "fit", lambda *_: fitting.Fit(1, 2))
+    monkeypatch.setattr(styles, "fit", lambda *_: fine_tuning.Fit(1, 2))
     with pytest.raises(SataError, match="does not improve on these weights"):
         moved(later, path, walk(cycles=1))
     assert path.read_bytes() == learned[0].read_bytes()

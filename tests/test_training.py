@@ -11,22 +11,23 @@ import numpy as np
 import pytest
 import torch
 
-from sata_blender.backend.generation.author import Author
-from sata_blender.backend.network import Network
-from sata_blender.backend.sizes import SIZES, Part
+from sata_blender.backend.generation.text_to_motion import Author
+from sata_blender.backend.network.inference import Network
+from sata_blender.backend.network.sizes import SIZES, Part
+from sata_blender.backend.network.tokens import Tokenizer, tokens_file
+from sata_blender.backend.network.weights import fingerprint
 from sata_blender.backend.text.embeddings import Embedder
-from sata_blender.backend.tokens import Tokenizer, tokens_file
-from sata_blender.backend.training import captions, codebooks
-from sata_blender.backend.training.dataset import load_performers, prepare, read_clips
-from sata_blender.backend.training.latents import encoded_clips
+from sata_blender.backend.training.autoencoder.widening import widen
+from sata_blender.backend.training.data.dataset import load_performers, prepare, read_clips
+from sata_blender.backend.training.data.latents import encoded_clips
+from sata_blender.backend.training.generator import captions
 from sata_blender.backend.training.loop import train
-from sata_blender.backend.training.schedule import Settings
-from sata_blender.backend.training.widening import widen
-from sata_blender.backend.weights import fingerprint
+from sata_blender.backend.training.settings import Settings
+from sata_blender.backend.training.tokens import codebooks
 from sata_blender.errors import SataError
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core.prompts import Prompt
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.prompts import Prompt
-from sata_blender.motion.rig import Rig
 from sata_blender.paths import WEIGHTS
 
 from .support import SATA, SHARED, needs_shared, sata, walk

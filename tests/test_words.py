@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sata_blender.backend.training.captions import kinds_of
-from sata_blender.motion.anatomy.heeding import walks
-from sata_blender.motion.annotations import Annotation
-from sata_blender.motion.roles import Role
-from sata_blender.motion.words import mentions, other_side
+from sata_blender.backend.training.generator.captions import kinds_of
+from sata_blender.motion.anatomy.annotation_hints import walks
+from sata_blender.motion.core.annotations import Annotation
+from sata_blender.motion.core.roles import Role
+from sata_blender.motion.core.words import mentions, other_side
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ import numpy as np
 import tyro
 
 from sata_blender.backend.evaluation import scored_clips
+from sata_blender.backend.evaluation.clip_evaluation import Trials, reconstruction
 from sata_blender.backend.evaluation.scores import Scores
-from sata_blender.backend.evaluation.trials import Trials, reconstruction
-from sata_blender.backend.network import Network
+from sata_blender.backend.network.inference import Network
 from sata_blender.backend.training.loop import train
-from sata_blender.backend.training.schedule import Settings
+from sata_blender.backend.training.settings import Settings
 
 FRAMES = 240
 STEPS, FINE_TUNING_STEPS = 500, 200

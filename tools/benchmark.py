@@ -40,8 +40,8 @@ for _ in range({actions}):
     settings.batch.add().action = source.animation_data.action.copy()
 settings.use_batch, began = True, time.perf_counter()
 scenes.retarget(source, target)
-seconds, worker = time.perf_counter() - began, scenes.installed("scene.client").running_worker()
-made = sum(bool(each.action) for each in scenes.installed("operators.running").status.outcomes)
+seconds, worker = time.perf_counter() - began, scenes.installed("scene.jobs.client").running_worker()
+made = sum(bool(each.action) for each in scenes.installed("operators.base").status.outcomes)
 time.sleep(22)
 memory = ("self", "VmHWM"), (worker.process.pid, "VmHWM"), (worker.process.pid, "VmRSS")
 with open({table!r}, "a") as table:

@@ -3,13 +3,13 @@
 from matplotlib.animation import PillowWriter
 from matplotlib.figure import Figure
 
-from sata_blender import cli
-from sata_blender.backend.pictures import draw_pose
-from sata_blender.motion import bvh
-from sata_blender.motion.clip import Clip
+from sata_blender.backend.evaluation.contact_sheet import draw_pose
+from sata_blender.cli import commands
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.gaits import Gait, perform
 from sata_blender.motion.procedural.skeletons import dog, human
-from sata_blender.motion.rig import Rig
 
 from .blenders import ROOT
 
@@ -22,7 +22,7 @@ def main() -> None:
     walker = Rig.of(human())
     bvh.write(walk, bvh.from_clip(walker.write(perform(walker.body, Gait(), cycles=3))))
     bvh.write(rig, bvh.from_clip(Clip.at_rest(dog())))
-    cli.retarget(walk, rig, out=str(result))
+    commands.retarget(walk, rig, out=str(result))
 
     clips = {"Source": bvh.read(walk).clip(), "Retargeted": bvh.read(result).clip()}
     motions = {title: Rig.of(clip).read(clip) for title, clip in clips.items()}

@@ -8,10 +8,10 @@ import random
 import torch
 from torch import Tensor
 
-from sata_blender.backend.lexicon import TEXT_WIDTH, Lexicon
+from sata_blender.backend.network.lexicon import TEXT_WIDTH, Lexicon
 from sata_blender.backend.text import t5
-from sata_blender.backend.training.rewording import reword
-from sata_blender.motion.roles import sentence, vocabulary
+from sata_blender.backend.training.data.rewording import reword
+from sata_blender.motion.core.roles import sentence, vocabulary
 from sata_blender.paths import WEIGHTS
 
 WORDINGS = 32

@@ -7,8 +7,8 @@ from torch.nn import functional
 from tqdm import trange
 
 from sata_blender.backend.text import t5
-from sata_blender.backend.text.reader import ANSWERS, Reader
-from sata_blender.motion.roles import CENTRE, Role, sentence, vocabulary
+from sata_blender.backend.text.role_classifier import ANSWERS, Reader
+from sata_blender.motion.core.roles import CENTRE, Role, sentence, vocabulary
 from sata_blender.paths import WEIGHTS
 
 from .phrases import draw

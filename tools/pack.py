@@ -12,8 +12,8 @@ from pathlib import Path
 import requests
 import tyro
 
-from sata_blender.backend.launch import is_needed
 from sata_blender.paths import CUDA_PINS, PACKAGE
+from sata_blender.worker.launch import is_needed
 
 from .blenders import ROOT, find_blender, run_python
 from .wheels import PLATFORMS, PYTHONS, Build, fetch, pin

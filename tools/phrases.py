@@ -2,7 +2,7 @@
 
 import random
 
-from sata_blender.motion.roles import LIMBS, ORDINALS, SIDES, Role
+from sata_blender.motion.core.roles import LIMBS, ORDINALS, SIDES, Role
 
 
 def _table(text: str) -> dict[tuple[str, str], list[str]]:

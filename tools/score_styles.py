@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import tyro
 
-from sata_blender.backend.evaluation.trials import Trials
-from sata_blender.backend.network import Network
-from sata_blender.backend.styles.fitting import fit
-from sata_blender.motion import corpus
-from sata_blender.motion.body import Motion
-from sata_blender.motion.metrics import joint_position_error
-from sata_blender.motion.rig import Rig
+from sata_blender.backend.evaluation.clip_evaluation import Trials
+from sata_blender.backend.network.inference import Network
+from sata_blender.backend.styles.fine_tuning import fit
+from sata_blender.motion.body.body import Motion
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.files import corpus
+from sata_blender.motion.retarget.metrics import joint_position_error
 
 # Of the four body plans with the most clips in `test-rig`, the rig with the most.
 RIGS = (

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from sata_blender.motion.arrays import Floats
+from sata_blender.motion.core.arrays import Floats
 
 _VIEW = Vector((1.0, -0.55, 0.33)).normalized()
 

@@ -7,8 +7,8 @@ from bpy.types import Context
 
 from ..errors import SataError
 from ..scene.actions import actions_for
-from ..scene.record import record_of
-from .running import QuickOperator
+from ..scene.stored.record import record_of
+from .base import QuickOperator
 from .settings import scene_settings
 
 

@@ -7,11 +7,11 @@ from bpy.types import Context
 
 from ..errors import SataError
 from ..scene.tasks import Task, staged
-from . import late
+from . import lazy
+from .base import LongOperator, QuickOperator, status
 from .joints import active_armature
-from .previewing import previews, stop_preview
+from .preview_handlers import previews, stop_preview
 from .retarget import MakesResults
-from .running import LongOperator, QuickOperator, status
 from .settings import backend, model, scene_settings, wishes
 
 
@@ -19,25 +19,25 @@ def check_blend(context: Context) -> None:
     settings = scene_settings(context).blend
     if not (settings.source_a and settings.source_b):
         raise SataError("Choose an armature for A and one for B. It may be the same one.")
-    late.check_readable(settings.source_a, settings.action_a, settings.id_data)
-    late.check_readable(settings.source_b, settings.action_b, settings.id_data)
-    late.check_writable(_target(context))
+    lazy.check_readable(settings.source_a, settings.action_a, settings.id_data)
+    lazy.check_readable(settings.source_b, settings.action_b, settings.id_data)
+    lazy.check_writable(_target(context))
 
 
 def _target(context: Context) -> Any:
     return previews[0].target.find() if previews else active_armature(context)
 
 
-def _parts(context: Context) -> "tuple[late.BlendReading, late.Target]":
+def _parts(context: Context) -> "tuple[lazy.BlendReading, lazy.Target]":
     settings, armature = scene_settings(context), _target(context)
     blend, scene = settings.blend, settings.id_data
     stop_preview()
     ends = (
-        late.Reading(scene, blend.source_a, blend.action_a),
-        late.Reading(scene, blend.source_b, blend.action_b),
+        lazy.Reading(scene, blend.source_a, blend.action_a),
+        lazy.Reading(scene, blend.source_b, blend.action_b),
     )
-    reading = late.BlendReading(ends, late.mix_curve(blend, scene.frame_end), scene.frame_start)
-    return reading, late.Target(
+    reading = lazy.BlendReading(ends, lazy.mix_curve(blend, scene.frame_end), scene.frame_start)
+    return reading, lazy.Target(
         scene, armature, replace(wishes(settings, None, armature), selected_only=False)
     )
 
@@ -51,12 +51,12 @@ class SATA_OT_blend_preview(LongOperator):
     bl_options = set()  # noqa: RUF012
     check_context = staticmethod(check_blend)
 
-    def begin(self, context: Context) -> "Task[late.Preview]":
+    def begin(self, context: Context) -> "Task[lazy.Preview]":
         settings = scene_settings(context)
-        steps = late.prepare(settings.id_data, *_parts(context), model(settings), backend(context))
+        steps = lazy.prepare(settings.id_data, *_parts(context), model(settings), backend(context))
         return staged(steps, 0, 1, "Decoding the blend")
 
-    def end(self, _context: Context, result: "late.Preview") -> None:
+    def end(self, _context: Context, result: "lazy.Preview") -> None:
         result.show()
         previews.append(result)
 
@@ -77,6 +77,6 @@ class SATA_OT_blend_bake(MakesResults):
     bl_description = "Give the armature the blend as a new action, with its feet planted"
     check_context = staticmethod(check_blend)
 
-    def begin(self, context: Context) -> "Task[list[late.Outcome]]":
+    def begin(self, context: Context) -> "Task[list[lazy.Outcome]]":
         (reading, target), status.outcomes = _parts(context), []
-        return late.Job([reading], [target], model(scene_settings(context))).run(backend(context))
+        return lazy.Job([reading], [target], model(scene_settings(context))).run(backend(context))

@@ -5,9 +5,9 @@ from typing import Any
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
-from ..scene import origins
-from ..scene.record import playing_record, record_of
-from .running import QuickOperator
+from ..scene.stored import origins
+from ..scene.stored.record import playing_record, record_of
+from .base import QuickOperator
 from .settings import active_rig, find_pair, scene_settings
 
 

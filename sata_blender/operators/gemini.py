@@ -9,12 +9,12 @@ import bpy
 from bpy.types import Context, Event, Operator
 
 from ..errors import SataError
-from ..motion.annotations import Annotation, Annotations
-from ..scene import annotating
+from ..motion.core.annotations import Annotation, Annotations
+from ..scene.stored import bone_annotations
 from ..scene.tasks import Handle, Task, staged
-from . import late
+from . import lazy
+from .base import LongOperator, QuickOperator, can_run
 from .joints import active_armature, surveyed
-from .running import LongOperator, QuickOperator, can_run
 from .settings import backend, check_online, preferences
 
 WHAT_IS_SENT = (
@@ -29,7 +29,7 @@ class Proposal:
 
     armature: int = 0  # its `session_uid`
     annotations: Annotations = field(default_factory=dict)
-    rows: "dict[str, late.Description]" = field(default_factory=dict)  # the rig as it would be
+    rows: "dict[str, lazy.Description]" = field(default_factory=dict)  # the rig as it would be
 
     def is_for(self, armature: Any) -> bool:
         return bool(armature) and self.armature == armature.session_uid
@@ -56,14 +56,14 @@ def _key(context: Context) -> str:
 
 
 def check_gemini(context: Context) -> None:
-    annotating.check_editable(active_armature(context))
+    bone_annotations.check_editable(active_armature(context))
     check_online()
     _key(context)
 
 
 def _yielding_to_user(armature: Any, proposed: Annotations) -> Annotations:
     """The user's own words stay, and so do their marks and limits."""
-    notes = annotating.annotations_of(armature)
+    notes = bone_annotations.annotations_of(armature)
     return {
         name: replace(own, text=note.text, role=note.role, origin=note.origin)
         for name, note in proposed.items()
@@ -87,15 +87,15 @@ class SATA_OT_gemini_describe(LongOperator):
         )
         settings = {"model": own.gemini_model, "key": _key(context), "seconds": own.gemini_seconds}
         return staged(
-            late.ask_gemini(found.sample, backend(context), settings), 0, 1, "Asking Gemini"
+            lazy.ask_gemini(found.sample, backend(context), settings), 0, 1, "Asking Gemini"
         )
 
     def end(self, _context: Context, result: Annotations) -> None:
         armature, skeleton = self._armature(), self._sample.skeleton
         notes = {**skeleton.annotations, **_yielding_to_user(armature, result)}
-        rig = late.Rig.of(replace(self._sample, skeleton=replace(skeleton, annotations=notes)))
+        rig = lazy.Rig.of(replace(self._sample, skeleton=replace(skeleton, annotations=notes)))
         proposal.armature, proposal.annotations = armature.session_uid, result
-        proposal.rows = {row.bone: row for row in late.describe(rig.anatomy)}
+        proposal.rows = {row.bone: row for row in lazy.describe(rig.anatomy)}
 
 
 class SATA_OT_gemini_confirm(Operator):
@@ -135,7 +135,7 @@ class SATA_OT_gemini_apply(QuickOperator):
 
     def run(self, context: Context) -> None:
         armature = active_armature(context)
-        annotating.store(armature, _yielding_to_user(armature, proposal.annotations))
+        bone_annotations.store(armature, _yielding_to_user(armature, proposal.annotations))
         proposal.armature = 0
 
 

@@ -5,20 +5,20 @@ from dataclasses import replace
 from bpy.props import EnumProperty
 from bpy.types import Context
 
-from ..motion.prompts import EXAMPLES, Prompt
+from ..motion.core.prompts import EXAMPLES, Prompt
 from ..scene.tasks import Task
-from . import late
+from . import lazy
+from .base import QuickOperator, status
 from .joints import active_armature
-from .previewing import stop_preview
+from .preview_handlers import stop_preview
 from .retarget import MakesResults
-from .running import QuickOperator, status
 from .settings import backend, model, scene_settings, t5_source, wishes
 
 
 def prompts(context: Context) -> list[Prompt]:
     """One for each take. Raises with the reason if there is nothing to do."""
     settings = scene_settings(context).generate
-    late.check_writable(active_armature(context))
+    lazy.check_writable(active_armature(context))
     return Prompt(settings.prompt, settings.seconds, settings.seed).takes(settings.takes)
 
 
@@ -29,19 +29,19 @@ class SATA_OT_generate(MakesResults):
     check_context = staticmethod(prompts)
     is_ranked = False
 
-    def begin(self, context: Context) -> "Task[list[late.Outcome]]":
+    def begin(self, context: Context) -> "Task[list[lazy.Outcome]]":
         settings, armature, status.outcomes = scene_settings(context), active_armature(context), []
         scene, wished = settings.id_data, wishes(settings, None, armature)
         stop_preview()
         # "Turn left" is to turn left, whatever Mirror was last set to.
         wished = replace(wished, options=replace(wished.options, mirror=False), selected_only=False)
-        target, fps = late.Target(scene, armature, wished), scene.render.fps / scene.render.fps_base
+        target, fps = lazy.Target(scene, armature, wished), scene.render.fps / scene.render.fps_base
         where = backend(context), t5_source(context)
         takes = [
-            late.Generating(each, target, scene.frame_start, fps, *where)
+            lazy.Generating(each, target, scene.frame_start, fps, *where)
             for each in prompts(context)
         ]
-        return late.Job(takes, [target], model(settings), is_batch=len(takes) > 1).run(where[0])
+        return lazy.Job(takes, [target], model(settings), is_batch=len(takes) > 1).run(where[0])
 
 
 class SATA_OT_generate_example(QuickOperator):

@@ -10,12 +10,13 @@ from bpy.types import Context, Object, Scene
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..errors import SataError
-from ..motion import annotations
-from ..motion.annotations import MOST_LETTERS, Annotation, Annotations, known_meaning
-from ..scene import annotating, compat
+from ..motion.core import annotations
+from ..motion.core.annotations import MOST_LETTERS, Annotation, Annotations, known_meaning
+from ..scene import compat
+from ..scene.stored import bone_annotations
 from ..scene.tasks import Handle, Task, staged
-from . import late
-from .running import LongOperator, QuickOperator, redraw
+from . import lazy
+from .base import LongOperator, QuickOperator, redraw
 from .settings import active_rig, backend, scene_settings, t5_source
 
 
@@ -25,12 +26,12 @@ def active_armature(context: Context) -> Any:
     return armature
 
 
-def surveyed(context: Context) -> "tuple[Any, late.Survey]":
+def surveyed(context: Context) -> "tuple[Any, lazy.Survey]":
     armature = active_armature(context)
-    return armature, late.survey(cast("Scene", context.scene), armature)
+    return armature, lazy.survey(cast("Scene", context.scene), armature)
 
 
-def active_joint(armature: Any, found: "late.Survey") -> str | None:
+def active_joint(armature: Any, found: "lazy.Survey") -> str | None:
     """A control stands for the bone that it moves."""
     bone = armature.data.bones.active
     return found.layout.body_bone(bone.name) if bone else None
@@ -48,8 +49,10 @@ def chosen_joints(context: Context, *, whole_chain: bool) -> list[str]:
 
 def change(context: Context, names: list[str], **fields: Any) -> None:
     armature = active_armature(context)
-    notes = annotating.annotations_of(armature)
-    annotating.store(armature, {n: replace(notes.get(n, Annotation()), **fields) for n in names})
+    notes = bone_annotations.annotations_of(armature)
+    bone_annotations.store(
+        armature, {n: replace(notes.get(n, Annotation()), **fields) for n in names}
+    )
     redraw(context, "UI", "WINDOW")
 
 
@@ -58,7 +61,7 @@ def _in_scope(context: Context) -> list[str]:
 
 
 def _check_editable(context: Context) -> None:
-    annotating.check_editable(active_armature(context))
+    bone_annotations.check_editable(active_armature(context))
 
 
 class _StoresWords(LongOperator):
@@ -66,11 +69,11 @@ class _StoresWords(LongOperator):
 
     def understand(self, context: Context, notes: Annotations) -> Task[Annotations]:
         self._armature = Handle(active_armature(context), "objects")
-        steps = late.understand(notes, backend(context), t5_source(context))
+        steps = lazy.understand(notes, backend(context), t5_source(context))
         return staged(steps, 0, 1, "Reading your words (T5 is fetched once)")
 
     def end(self, context: Context, result: Annotations) -> None:
-        annotating.store(self._armature(), result)
+        bone_annotations.store(self._armature(), result)
         redraw(context, "UI", "WINDOW")
 
 
@@ -86,7 +89,7 @@ class SATA_OT_annotate(_StoresWords):
     )
 
     def begin(self, context: Context) -> Task[Annotations]:
-        text, notes = self.text.strip(), annotating.annotations_of(active_armature(context))
+        text, notes = self.text.strip(), bone_annotations.annotations_of(active_armature(context))
         said: dict[str, Any] = {"text": text, "role": known_meaning(text), "origin": "user"}
         edited = {
             name: replace(notes.get(name, Annotation()), **said) for name in _in_scope(context)
@@ -109,10 +112,10 @@ class SATA_OT_joints_mirror(QuickOperator):
             note = found.annotation(name)
             role = note.role.mirrored() if note.role and note.role.side else note.role
             if partner := found.partner(name):
-                mirrored[partner] = replace(note, text=late.other_side(note.text), role=role)
+                mirrored[partner] = replace(note, text=lazy.other_side(note.text), role=role)
         if not any(mirrored.values()):
             raise SataError("Select bones that you have annotated, and that have another side.")
-        annotating.store(armature, mirrored)
+        bone_annotations.store(armature, mirrored)
 
 
 class SATA_OT_joints_reset(QuickOperator):
@@ -126,7 +129,7 @@ class SATA_OT_joints_reset(QuickOperator):
     def run(self, context: Context) -> None:
         armature = active_armature(context)
         names = armature.pose.bones.keys() if self.everything else _in_scope(context)
-        annotating.store(armature, dict.fromkeys(names, Annotation()))
+        bone_annotations.store(armature, dict.fromkeys(names, Annotation()))
 
 
 class _ChoosesPreset:
@@ -142,7 +145,7 @@ class SATA_OT_annotations_export(_ChoosesPreset, ExportHelper, QuickOperator):  
     check_context = staticmethod(active_armature)
 
     def run(self, context: Context) -> None:
-        notes = annotating.annotations_of(armature := active_armature(context))
+        notes = bone_annotations.annotations_of(armature := active_armature(context))
         if not notes:
             raise SataError(f"{armature.name} has no annotations to export.")
         annotations.write_preset(Path(self.filepath), notes)  # type: ignore[attr-defined]

@@ -7,13 +7,13 @@ import bpy
 from bpy.types import Action, Context, Operator
 
 from ..errors import SataError
-from ..scene import annotating, styling
+from ..scene.stored import bone_annotations, style_path
 from ..scene.tasks import Handle, Task
-from . import late
+from . import lazy
+from .base import LongOperator, QuickOperator
 from .batch import list_actions
 from .joints import active_armature
-from .previewing import stop_preview
-from .running import LongOperator, QuickOperator
+from .preview_handlers import stop_preview
 from .settings import backend, model, scene_settings
 
 
@@ -21,7 +21,7 @@ from .settings import backend, model, scene_settings
 class Shown:
     """The run that is going on, or the last one."""
 
-    run: "late.Learning | None" = None
+    run: "lazy.Learning | None" = None
     is_running: bool = False
     verdict: str = ""
 
@@ -40,9 +40,9 @@ def ticked(context: Context) -> list[Action]:
 
 
 def check_learn(context: Context) -> None:
-    annotating.check_editable(active_armature(context))
+    bone_annotations.check_editable(active_armature(context))
     ticked(context)
-    styling.free_path(active_armature(context))
+    style_path.free_path(active_armature(context))
 
 
 class SATA_OT_learn_list(QuickOperator):
@@ -70,11 +70,11 @@ class SATA_OT_learn(LongOperator):
     def begin(self, context: Context) -> Task[str]:
         settings, armature = scene_settings(context), active_armature(context)
         stop_preview()
-        readings = [late.Reading(settings.id_data, armature, action) for action in ticked(context)]
-        self._armature, self._out = Handle(armature, "objects"), styling.free_path(armature)
+        readings = [lazy.Reading(settings.id_data, armature, action) for action in ticked(context)]
+        self._armature, self._out = Handle(armature, "objects"), style_path.free_path(armature)
         fields = {"model": model(settings), "out": str(self._out)}
         fields["seconds"] = 60 * settings.learn.minutes
-        shown.run, shown.verdict = late.Learning(), ""
+        shown.run, shown.verdict = lazy.Learning(), ""
         return self._watched(shown.run.run(readings, fields, backend(context)))
 
     def _watched(self, task: Task[str]) -> Task[str]:

@@ -7,13 +7,14 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object
 
 from ..errors import SataError
-from ..scene import compat, origins
-from ..scene.record import Record, playing_record
+from ..scene import compat
+from ..scene.stored import origins
+from ..scene.stored.record import Record, playing_record
 from ..scene.tasks import Handle, Task
-from . import late
+from . import lazy
+from .base import LongOperator, QuickOperator, status
 from .corrections import refresh_pair, source_of
-from .previewing import stop_preview
-from .running import LongOperator, QuickOperator, status
+from .preview_handlers import stop_preview
 from .settings import (
     active_rig,
     armature_of,
@@ -31,7 +32,7 @@ def targets(context: Context) -> list[Object]:
     settings = scene_settings(context)
     source, selected = settings.source, list(context.view_layer.objects.selected)
     if not (settings.use_batch and source):
-        late.check_readable(source, settings.action, settings.id_data)
+        lazy.check_readable(source, settings.action, settings.id_data)
     elif not batch_actions(settings):
         raise SataError("Tick some actions under Batch, or turn Batch off.")
     meant = list(dict.fromkeys(filter(None, map(armature_of, selected))))
@@ -48,19 +49,19 @@ def targets(context: Context) -> list[Object]:
 
 
 def _check_target(settings: Any, target: Object) -> None:
-    late.check_writable(target)
+    lazy.check_writable(target)
     if settings.selected_only and not compat.selected_bones(target):
         raise SataError(f"Select some bones of {target.name}, or turn Selected Bones Only off.")
 
 
-def retarget_selected(context: Context, *, raw: bool = False) -> "Task[list[late.Outcome]]":
+def retarget_selected(context: Context, *, raw: bool = False) -> "Task[list[lazy.Outcome]]":
     settings, armatures = scene_settings(context), targets(context)
     scene, source = settings.id_data, settings.source
     stop_preview()
     actions = batch_actions(settings) if settings.use_batch else [settings.action]
-    return late.Job(
-        [late.Reading(scene, source, action, frame_span(settings)) for action in actions],
-        [late.Target(scene, each, wishes(settings, source, each, raw=raw)) for each in armatures],
+    return lazy.Job(
+        [lazy.Reading(scene, source, action, frame_span(settings)) for action in actions],
+        [lazy.Target(scene, each, wishes(settings, source, each, raw=raw)) for each in armatures],
         model(settings),
         is_batch=settings.use_batch,
         stack=settings.use_batch and settings.stack,
@@ -70,7 +71,7 @@ def retarget_selected(context: Context, *, raw: bool = False) -> "Task[list[late
 class MakesResults(LongOperator):
     is_ranked = True  # the worst result is shown first
 
-    def end(self, context: Context, result: "list[late.Outcome]") -> None:
+    def end(self, context: Context, result: "list[lazy.Outcome]") -> None:
         result = sorted(result, key=lambda outcome: -outcome.trouble) if self.is_ranked else result
         status.outcomes, status.is_ranked = result, self.is_ranked
         for outcome in result:
@@ -97,7 +98,7 @@ class SATA_OT_retarget(MakesResults):
         options={"SKIP_SAVE"},
     )
 
-    def begin(self, context: Context) -> "Task[list[late.Outcome]]":
+    def begin(self, context: Context) -> "Task[list[lazy.Outcome]]":
         status.outcomes = []
         return retarget_selected(context, raw=self.raw)
 
@@ -138,18 +139,18 @@ class SATA_OT_update_result(MakesResults):
     )
     check_context = staticmethod(result_on_show)
 
-    def begin(self, context: Context) -> "Task[list[late.Outcome]]":
+    def begin(self, context: Context) -> "Task[list[lazy.Outcome]]":
         settings, (target, record) = scene_settings(context), result_on_show(context)
         scene, result = settings.id_data, target.animation_data.action
         source, action = _made_from(context, target, record)
         if result.library:
             raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
-        late.check_readable(source, action, scene)
+        lazy.check_readable(source, action, scene)
         _check_target(settings, target)
         stop_preview()
-        return late.Job(
-            [late.Reading(scene, source, action, frame_span(settings), record.title)],
-            [late.Target(scene, target, wishes(settings, source, target))],
+        return lazy.Job(
+            [lazy.Reading(scene, source, action, frame_span(settings), record.title)],
+            [lazy.Target(scene, target, wishes(settings, source, target))],
             model(settings),
             redo=Handle(result, "actions"),
         ).run(backend(context))
@@ -168,5 +169,5 @@ class SATA_OT_show_result(QuickOperator):
         target, action = bpy.data.objects.get(self.target), bpy.data.actions.get(self.action)
         if not (target and action):
             raise SataError(f"{self.action} or {self.target} has been renamed or removed.")
-        late.check_writable(target)
-        late.play(target, action)
+        lazy.check_writable(target)
+        lazy.play(target, action)

@@ -9,9 +9,9 @@ import bpy
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
-from ..motion.options import Correction, Options
+from ..motion.core.options import Correction, Options
 from ..scene import compat
-from . import late
+from . import lazy
 
 ADDON = str(__package__).rpartition(".")[0]
 
@@ -53,7 +53,7 @@ def find_pair(settings: Any, source: Object | None, target: Object | None) -> An
 
 def wishes(
     settings: Any, source: Object | None, target: Object, *, raw: bool = False
-) -> "late.Wishes":
+) -> "lazy.Wishes":
     options = Options(raw, settings.mirror, settings.root_motion.lower().replace("_", "-"))
     contacts = {}
     if source and (pair := find_pair(settings, source, target)):
@@ -68,12 +68,12 @@ def wishes(
             ),
         )
         contacts = {clip.name: _contacts(clip) for clip in pair.clips if clip.is_edited}
-    return late.Wishes(
+    return lazy.Wishes(
         options, contacts, settings.selected_only, settings.tolerance * settings.use_reduction
     )
 
 
-def _contacts(clip: Any) -> "late.TimelineContacts":
+def _contacts(clip: Any) -> "lazy.TimelineContacts":
     return {
         leg: [sorted([c.start, c.end]) for c in clip.contacts if c.leg == leg]
         for leg in clip.legs.splitlines()
@@ -99,17 +99,17 @@ def check_online() -> None:
         raise SataError("Allow online access in Preferences > System > Network.")
 
 
-def t5_source(context: Context) -> "late.T5Source":
+def t5_source(context: Context) -> "lazy.T5Source":
     folder = bpy.path.abspath(preferences(context).t5_folder) or os.environ.get("SATA_T5", "")
     cache = bpy.utils.extension_path_user(ADDON, path="embeddings")
-    return late.T5Source(folder, cache)
+    return lazy.T5Source(folder, cache)
 
 
-def backend(context: Context) -> "late.Backend":
+def backend(context: Context) -> "lazy.Backend":
     own, online = preferences(context), bpy.app.online_access
     python = bpy.path.abspath(own.backend_python) or os.environ.get("SATA_PYTHON", "")
     weights = bpy.path.abspath(own.weights.strip())
     if python:
-        return late.Backend(python, weights=weights, online=online)
-    cuda = late.cuda_folder(home := Path(bpy.utils.extension_path_user(ADDON)))
-    return late.Backend("", home, cuda if cuda.is_dir() else None, weights, online)
+        return lazy.Backend(python, weights=weights, online=online)
+    cuda = lazy.cuda_folder(home := Path(bpy.utils.extension_path_user(ADDON)))
+    return lazy.Backend("", home, cuda if cuda.is_dir() else None, weights, online)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .influences import built_in_poses
-from .restoring import values_of
+from .read.constraints import built_in_poses
+from .stored.restoring import values_of
 
 _AT_REST = {
     "location": (0, 0, 0),

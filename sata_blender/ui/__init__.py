@@ -8,22 +8,22 @@ import bpy
 import bpy.utils.previews
 
 from ..operators import (
+    base,
     batch,
     gemini,
     learn,
-    machine,
-    previewing,
-    readiness,
-    results,
+    preview_handlers,
+    result_handlers,
     retarget,
-    running,
+    system,
+    worker_lifetime,
 )
 from ..operators import blend as blending
 from ..operators import corrections as correcting
 from ..operators import generate as generating
 from ..operators import joints as annotate
-from ..operators.running import stop_for_another_state, stop_for_undo
-from ..scene import annotating, styling
+from ..operators.base import stop_for_another_state, stop_for_undo
+from ..scene.stored import bone_annotations, style_path
 from . import (
     blend,
     corrections,
@@ -42,26 +42,32 @@ from . import (
 # In the order of registration, which is also that of the panels.
 _MODULES = (
     *(pairs, joint_fields, latent_fields, properties, preferences),
-    *(running, machine, retarget, batch, correcting, annotate, gemini),
+    *(base, system, retarget, batch, correcting, annotate, gemini),
     *(blending, learn, generating),
     *(panel, corrections, joints, blend, style, generate),
 )
 _HANDLERS = (
-    *((event, results.before_evaluation) for event in ("depsgraph_update_pre", "frame_change_pre")),
-    *((event, results.after_undo) for event in ("undo_post", "redo_post")),
-    ("load_post", results.after_loading),
-    ("save_pre", results.before_saving),
+    *(
+        (event, result_handlers.before_evaluation)
+        for event in ("depsgraph_update_pre", "frame_change_pre")
+    ),
+    *((event, result_handlers.after_undo) for event in ("undo_post", "redo_post")),
+    ("load_post", result_handlers.after_loading),
+    ("save_pre", result_handlers.before_saving),
     ("undo_post", stop_for_undo),
     ("redo_post", stop_for_undo),
     ("load_pre", stop_for_another_state),
     ("save_pre", pairs.forget_deleted_rigs),
-    ("frame_change_post", previewing.after_frame_change),
-    ("depsgraph_update_post", previewing.after_update),
-    ("save_pre", previewing.before_saving),
-    ("save_post", previewing.after_saving),
-    ("save_post_fail", previewing.after_saving),
-    ("load_pre", previewing.before_loading),
-    *((event, previewing.after_another_state) for event in ("undo_post", "redo_post", "load_post")),
+    ("frame_change_post", preview_handlers.after_frame_change),
+    ("depsgraph_update_post", preview_handlers.after_update),
+    ("save_pre", preview_handlers.before_saving),
+    ("save_post", preview_handlers.after_saving),
+    ("save_post_fail", preview_handlers.after_saving),
+    ("load_pre", preview_handlers.before_loading),
+    *(
+        (event, preview_handlers.after_another_state)
+        for event in ("undo_post", "redo_post", "load_post")
+    ),
 )
 _TYPES: Any = bpy.types
 _undoing: list[Callable[[], object]] = []
@@ -75,7 +81,7 @@ def register() -> None:
                 _undoing.append(partial(bpy.utils.unregister_class, each))
     _TYPES.Scene.sata = bpy.props.PointerProperty(type=properties.SataSettings)  # type: ignore[func-returns-value]
     _undoing.append(partial(delattr, _TYPES.Scene, "sata"))
-    for stored in (annotating, styling):
+    for stored in (bone_annotations, style_path):
         stored.register()
         _undoing.append(stored.unregister)
     style.pictures.append(bpy.utils.previews.new())
@@ -83,7 +89,7 @@ def register() -> None:
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
         _undoing.append(partial(getattr(bpy.app.handlers, event).remove, handler))
-    readiness.start()
+    worker_lifetime.start()
     _draw_in(_TYPES.SpaceDopeSheetEditor, corrections.draw_contact_bars, "POST_PIXEL")
     _draw_in(_TYPES.SpaceView3D, overlay.draw_chains, "POST_VIEW")
     _draw_in(_TYPES.SpaceView3D, blend.draw_ghosts, "POST_VIEW")
@@ -96,7 +102,7 @@ def _draw_in(space: Any, draw: Callable[[], None], stage: str) -> None:
 
 def unregister() -> None:
     stop_for_another_state()
-    previewing.stop_preview()
-    readiness.stop()
+    preview_handlers.stop_preview()
+    worker_lifetime.stop()
     while _undoing:
         _undoing.pop()()

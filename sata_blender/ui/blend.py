@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context
 
 from ..operators.blend import check_blend
-from ..operators.previewing import previews
+from ..operators.preview_handlers import previews
 from ..operators.settings import scene_settings
 from .layouts import SubPanel, draw_lines, paragraph, why_not
 

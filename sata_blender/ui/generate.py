@@ -2,7 +2,7 @@
 
 from bpy.types import Context
 
-from ..motion.prompts import EXAMPLES
+from ..motion.core.prompts import EXAMPLES
 from ..operators.generate import prompts
 from ..operators.settings import scene_settings
 from .layouts import SubPanel, paragraph, why_not

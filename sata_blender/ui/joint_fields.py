@@ -11,20 +11,20 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, PropertyGroup
 
 from ..errors import SataError
-from ..motion.annotations import MOST_LETTERS, phrases
-from ..operators import late
+from ..motion.core.annotations import MOST_LETTERS, phrases
+from ..operators import lazy
+from ..operators.base import redraw, status
 from ..operators.joints import active_armature, active_joint, change, chosen_joints
-from ..operators.running import redraw, status
 from ..scene import compat
 
 _FOOT = (None, True, False)
 _USUAL_LIMIT = 45.0
 
 
-def active_row(context: Context) -> "late.Description | None":
+def active_row(context: Context) -> "lazy.Description | None":
     with suppress(SataError):
         armature = active_armature(context)
-        if isinstance(found := late.known_survey(armature), late.Survey):
+        if isinstance(found := lazy.known_survey(armature), lazy.Survey):
             return found.joints.get(active_joint(armature, found) or "")
     return None
 

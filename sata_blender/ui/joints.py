@@ -5,25 +5,25 @@ from typing import Any
 from bpy.types import Context
 
 from ..errors import SataError
-from ..operators import late
+from ..operators import lazy
+from ..operators.base import status
 from ..operators.gemini import check_gemini, proposal
 from ..operators.joints import active_armature
-from ..operators.running import status
 from ..operators.settings import scene_settings
-from ..scene.annotating import check_editable
+from ..scene.stored.bone_annotations import check_editable
+from .analysis import survey_soon
 from .joint_fields import active_row
 from .layouts import Rows, SubPanel, paragraph, why_not
 from .overlay import colour_set
-from .surveying import survey_soon
 
 _ORIGINS = {"automatic": "Automatic", "gemini": "From Gemini", "user": "Yours"}
 _ICONS = {"automatic": "BLANK1", "gemini": "INTERNET", "user": "USER"}
 
 
-def _rows(armature: Any) -> "dict[str, late.Description]":
+def _rows(armature: Any) -> "dict[str, lazy.Description]":
     """As they are or, while there is a proposal, as they would be."""
-    found = late.known_survey(armature)
-    rows = found.joints if isinstance(found, late.Survey) else {}
+    found = lazy.known_survey(armature)
+    rows = found.joints if isinstance(found, lazy.Survey) else {}
     return (
         {n: proposal.rows.get(n, r) for n, r in rows.items()} if proposal.is_for(armature) else rows
     )
@@ -33,7 +33,7 @@ class SATA_UL_joints(Rows):
     def filter_items(self, context: Context, pose: Any, _name: Any) -> Any:
         fields, rows = scene_settings(context).joints, _rows(pose.id_data)
 
-        def is_shown(row: "late.Description | None") -> bool:
+        def is_shown(row: "lazy.Description | None") -> bool:
             if not row or (fields.doubtful_only and not row.doubt):
                 return False
             words = f"{row.bone} {row.label} {row.sentence} {row.origin}".casefold()
@@ -70,7 +70,7 @@ class SATA_PT_joints(SubPanel):
         except SataError as error:
             paragraph(layout, context, str(error), "INFO")
             return
-        found = late.known_survey(armature)
+        found = lazy.known_survey(armature)
         if found is None:
             survey_soon()
         elif isinstance(found, SataError):
@@ -92,7 +92,7 @@ class SATA_PT_joints(SubPanel):
         _draw_tools(layout, context)
 
 
-def _draw_joint(box: Any, context: Context, row: "late.Description") -> None:
+def _draw_joint(box: Any, context: Context, row: "lazy.Description") -> None:
     fields = scene_settings(context).joints
     box.label(text=f"{_ORIGINS[row.origin]}: {row.label}", icon=_ICONS[row.origin])
     paragraph(box, context, row.sentence)
@@ -119,7 +119,7 @@ def _draw_joint(box: Any, context: Context, row: "late.Description") -> None:
     buttons.operator("sata.joints_reset", icon="LOOP_BACK").everything = False
 
 
-def _draw_proposal(box: Any, context: Context, found: "late.Survey") -> None:
+def _draw_proposal(box: Any, context: Context, found: "lazy.Survey") -> None:
     changed = [n for n, row in found.joints.items() if proposal.rows.get(n, row).role != row.role]
     text = f"The list shows Gemini's proposal, which changes the role of {len(changed)} bones."
     paragraph(box, context, text, "INTERNET")

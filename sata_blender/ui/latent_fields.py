@@ -13,9 +13,9 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
-from ..motion.prompts import LARGEST_SEED, LONGEST_SECONDS, MOST_TAKES
-from ..operators.previewing import show_preview, stop_preview
-from ..operators.running import redraw
+from ..motion.core.prompts import LARGEST_SEED, LONGEST_SECONDS, MOST_TAKES
+from ..operators.base import redraw
+from ..operators.preview_handlers import show_preview, stop_preview
 from ..scene.compat import moves_bones_of
 
 

@@ -9,9 +9,9 @@ from bpy.types import Context, Panel, UILayout, UIList
 from gpu_extras.batch import batch_for_shader
 
 from ..errors import SataError
-from ..operators import late
+from ..operators import lazy
+from ..operators.base import status
 from ..operators.learn import shown
-from ..operators.running import status
 
 _LETTER_PIXELS = 6.2
 
@@ -49,7 +49,7 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE")
 
 def draw_progress(layout: Any) -> None:
     done, label = status.progress or (0, "")
-    worker = late.running_worker()
+    worker = lazy.running_worker()
     layout.progress(factor=done, text=(worker and worker.doing) or label)
     if shown.is_running:
         layout.operator("sata.learn_stop", text="Stop learning", icon="PAUSE")

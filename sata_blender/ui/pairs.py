@@ -17,8 +17,8 @@ from bpy.props import (
 )
 from bpy.types import Context, Object, PropertyGroup
 
-from ..motion.options import NOTHING
-from ..operators.running import redraw
+from ..motion.core.options import NOTHING
+from ..operators.base import redraw
 
 
 def _holder(item: Any) -> Any:

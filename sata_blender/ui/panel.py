@@ -6,12 +6,12 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ..errors import SataError
-from ..operators import late
-from ..operators.machine import device
-from ..operators.readiness import panel_is_used
+from ..operators import lazy
+from ..operators.base import status
 from ..operators.retarget import targets
-from ..operators.running import status
 from ..operators.settings import active_rig, batch_actions, scene_settings
+from ..operators.system import device
+from ..operators.worker_lifetime import panel_is_used
 from .layouts import Rows, Sidebar, SubPanel, draw_progress, paragraph
 
 _MOST_RESULTS = 8
@@ -54,7 +54,7 @@ def _draw_button(layout: UILayout, context: Context) -> None:
         paragraph(layout, context, f"Target: {names}", "RESTRICT_SELECT_OFF")
 
 
-def _draw_outcomes(box: Any, context: Context, outcomes: "list[late.Outcome]") -> None:
+def _draw_outcomes(box: Any, context: Context, outcomes: "list[lazy.Outcome]") -> None:
     """All of them by name, and the report of the one that plays."""
     if len(outcomes) > 1:
         order = "results, the worst first" if status.is_ranked else "takes: click one to play it"
@@ -78,7 +78,7 @@ def _draw_outcomes(box: Any, context: Context, outcomes: "list[late.Outcome]") -
         paragraph(box, context, "The Info editor lists them all.", "INFO")
 
 
-def _plays(outcome: "late.Outcome", active: Any) -> bool:
+def _plays(outcome: "lazy.Outcome", active: Any) -> bool:
     animation = active and active.name == outcome.target and active.animation_data
     return bool(animation and animation.action == bpy.data.actions.get(outcome.action))
 

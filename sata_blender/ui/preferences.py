@@ -7,10 +7,10 @@ from bpy.props import FloatProperty, StringProperty
 from bpy.types import AddonPreferences, Context
 
 from ..errors import SataError
-from ..operators import late
-from ..operators.machine import check_gpu, device, has_cuda
-from ..operators.running import status
+from ..operators import lazy
+from ..operators.base import status
 from ..operators.settings import ADDON
+from ..operators.system import check_gpu, device, has_cuda
 from .layouts import draw_progress
 
 
@@ -70,10 +70,10 @@ def _draw_device(box: Any, context: Context) -> None:
     if has_cuda(context):
         box.operator("sata.gpu_remove", icon="TRASH")
         return
-    size = sum(pin["size"] for pin in late.cuda_pins())
+    size = sum(pin["size"] for pin in lazy.cuda_pins())
     box.operator("sata.gpu_enable", text="Enable GPU" + f" ({size / 1e9:.1f} GB)" * bool(size))
     try:
         check_gpu(context)
-        box.label(text=f"Found {late.nvidia_card()}", icon="CHECKMARK", translate=False)
+        box.label(text=f"Found {lazy.nvidia_card()}", icon="CHECKMARK", translate=False)
     except SataError as error:
         box.label(text=str(error), icon="INFO")

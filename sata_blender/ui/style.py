@@ -5,10 +5,10 @@ from typing import Any
 from bpy.types import Context
 
 from ..errors import SataError
-from ..operators import late
+from ..operators import lazy
+from ..operators.base import status
 from ..operators.joints import active_armature
 from ..operators.learn import check_learn, shown
-from ..operators.running import status
 from ..operators.settings import scene_settings
 from .layouts import SubPanel, paragraph, why_not
 
@@ -47,7 +47,7 @@ def _draw_curve(layout: Any) -> None:
     losses = shown.run.losses if shown.run else []
     if len(losses) < 2:
         return
-    pixels, loss = late.loss_pixels(losses, _PIXELS)
+    pixels, loss = lazy.loss_pixels(losses, _PIXELS)
     picture = pictures[0].get("loss") or pictures[0].new("loss")
     picture.image_size = _PIXELS, _PIXELS
     picture.image_pixels_float.foreach_set(pixels)

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from sata_blender.motion import quat
-from sata_blender.motion.clip import Clip, Skeleton
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.clip import Clip, Skeleton
 from sata_blender.motion.procedural.skeletons import human
 from tests.support import X, turn, walk
 from tools.stage import select
@@ -110,11 +110,11 @@ def start_retarget():
 
 
 def survey(armature):
-    return installed("scene.survey").survey(bpy.context.scene, armature)
+    return installed("scene.jobs.analysis_cache").survey(bpy.context.scene, armature)
 
 
 def report():
-    return installed("operators.running").status.outcomes[0].report
+    return installed("operators.base").status.outcomes[0].report
 
 
 def curves_of(armature):

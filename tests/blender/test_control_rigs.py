@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from sata_blender.motion.arrays import length
+from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import human
 from tests.support import LIMBS, at, degrees, direction, limb_error, planted, walk
 

@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from sata_blender.motion import quat
-from sata_blender.motion.arrays import length
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import human
 from tests.support import Z, at, degrees, direction, limb_error, posed, turn, walk
 from tools.stage import select

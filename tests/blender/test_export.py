@@ -9,8 +9,9 @@ import bpy
 import numpy as np
 import pytest
 
-from sata_blender.motion import bvh, quat
-from sata_blender.motion.arrays import length
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests import support
 from tests.support import SHARED, X, at, needs_shared, turn, walk, without

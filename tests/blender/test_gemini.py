@@ -22,9 +22,9 @@ _responders = []
 def requests():
     with gemini_server.serving(lambda request: _responders[-1](request)) as (address, seen):
         os.environ["GOOGLE_GEMINI_BASE_URL"] = address
-        installed("scene.client").stop_worker()
+        installed("scene.jobs.client").stop_worker()
         yield seen
-        installed("scene.client").stop_worker()
+        installed("scene.jobs.client").stop_worker()
         del os.environ["GOOGLE_GEMINI_BASE_URL"]
 
 

@@ -44,4 +44,4 @@ def test_without_a_prompt_or_t5_it_says_why_and_makes_nothing(monkeypatch, tmp_p
     with pytest.raises(RuntimeError, match="is no copy of google-t5/t5-base"):
         bpy.ops.sata.generate()
     assert not bpy.data.actions
-    assert installed("operators.running").status.progress is None
+    assert installed("operators.base").status.progress is None

@@ -40,7 +40,7 @@ def pick(rig, bone):
 
 
 def notes_of(rig):
-    return installed("scene.annotating").annotations_of(rig)
+    return installed("scene.stored.bone_annotations").annotations_of(rig)
 
 
 def call_them_arms(rig):
@@ -151,7 +151,7 @@ def test_a_preset_goes_to_another_rig_and_not_to_a_wrong_one(rig, tmp_path):
 def test_own_words_need_t5_once_and_then_work_offline(rig, tmp_path, monkeypatch):
     words, stop = (
         "It grabs things with this, on its left side",
-        installed("scene.client").stop_worker,
+        installed("scene.jobs.client").stop_worker,
     )
     pick(rig, NAME["forearm.L"])
     with monkeypatch.context() as offline:
@@ -178,7 +178,7 @@ def test_own_words_need_t5_once_and_then_work_offline(rig, tmp_path, monkeypatch
 
 
 def test_the_panel_drops_an_error_once_its_cause_is_mended():
-    clip, surveys = along_one_axis(walk()), installed("scene.survey")
+    clip, surveys = along_one_axis(walk()), installed("scene.jobs.analysis_cache")
     rig = animate(clip)
     action, rig.animation_data.action = rig.animation_data.action, None
     for words, mend in (
@@ -198,7 +198,7 @@ def test_the_panel_drops_an_error_once_its_cause_is_mended():
 
 
 def test_a_refusal_leaves_the_panel_when_the_user_moves_on(rig):
-    status = installed("operators.running").status
+    status = installed("operators.base").status
     fields = pick(rig, NAME["hand.L"])
     with pytest.raises(RuntimeError, match="that you have annotated"):
         bpy.ops.sata.joints_mirror()

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from sata_blender.motion.arrays import length
+from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import RUN, Z, degrees, direction, walk
 from tools.stage import select
@@ -34,7 +34,7 @@ def blend():
         animate(walk(cycles=1, **RUN), "Runner"),
     )
     yield settings
-    installed("operators.previewing").stop_preview()
+    installed("operators.preview_handlers").stop_preview()
 
 
 @contextmanager
@@ -132,7 +132,7 @@ def test_deleting_the_target_ends_the_preview():
     bpy.ops.sata.blend_preview()
     bpy.data.objects.remove(target)
     bpy.context.scene.frame_set(3)
-    assert not installed("operators.previewing").previews
+    assert not installed("operators.preview_handlers").previews
     assert not bpy.context.scene.sata.blend.pose_before
 
 
@@ -148,8 +148,8 @@ def test_a_style_is_learned_stopped_early_and_travels_with_the_project(tmp_path,
     (tmp_path / "project").mkdir()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "project" / "shot.blend"))
     learning, watch = (
-        installed("scene.learning").Learning,
-        installed("scene.learning").Learning._watch,
+        installed("scene.jobs.fine_tuning").Learning,
+        installed("scene.jobs.fine_tuning").Learning._watch,
     )
 
     def press_stop_in_time(run, progress):

@@ -20,7 +20,7 @@ def preferences():
     own = bpy.context.preferences.addons[ADDON].preferences
     yield own
     own.weights, bpy.context.preferences.system.use_online_access = "", False
-    installed("scene.gpu").nvidia_card.cache_clear()
+    installed("scene.jobs.gpu").nvidia_card.cache_clear()
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_the_card_is_noticed_and_diagnostics_hold_no_secret(monkeypatch, tmp_pat
     (tool := tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'NVIDIA Test Card, 590.1'\n")
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    text = installed("operators.machine").diagnostics(bpy.context)
+    text = installed("operators.system").diagnostics(bpy.context)
     assert "NVIDIA card: NVIDIA Test Card, 590.1" in text
     assert "Device: C" in text
     assert "secret" not in text
@@ -80,7 +80,7 @@ def test_the_card_is_noticed_and_diagnostics_hold_no_secret(monkeypatch, tmp_pat
 
 
 def test_an_idle_worker_is_ended_and_the_next_click_starts_another(result):
-    client, first = installed("scene.client"), result()
+    client, first = installed("scene.jobs.client"), result()
     client.stop_idle_worker(3600)
     assert client.running_worker()
     client.stop_idle_worker(0)

@@ -171,13 +171,13 @@ def test_a_worker_killed_halfway(rigs):
     source, target = animate(walk(cycles=40).frames(slice(-9)), "Long"), rigs[1]
     bpy.context.scene.sata.source = source
     select(target)
-    status = installed("operators.running").status
+    status = installed("operators.base").status
 
     def kill():
         deadline = time.monotonic() + 300
         while (status.progress or (0,))[0] < 0.4 and time.monotonic() < deadline:
             time.sleep(0.005)
-        installed("scene.client").running_worker().process.kill()
+        installed("scene.jobs.client").running_worker().process.kill()
 
     threading.Thread(target=kill, daemon=True).start()
     refused("worker stopped before it had finished")
@@ -194,7 +194,7 @@ def test_a_backend_python_that_is_not_there(monkeypatch):
 def test_a_worker_that_ends_before_it_has_read_its_job(monkeypatch):
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as Blender starts
     monkeypatch.setenv("SATA_PYTHON", "true")
-    client = installed("scene.client")
+    client = installed("scene.jobs.client")
     worker = client.worker_for(installed("operators.settings").backend(bpy.context))
     worker.process.wait()
     worker.post(installed("wire").Message("warm up"))
@@ -212,8 +212,8 @@ def test_a_target_that_is_deleted_during_the_job(rigs):
 
 def test_the_worker_lives_on_between_jobs(rigs):
     retarget(*rigs)
-    worker, first = installed("scene.client").running_worker(), played(rigs[1])
+    worker, first = installed("scene.jobs.client").running_worker(), played(rigs[1])
     retarget(*rigs)
-    assert installed("scene.client").running_worker() is worker
+    assert installed("scene.jobs.client").running_worker() is worker
     assert worker.device.startswith(("CPU", "CUDA"))
     assert np.allclose(played(rigs[1]).positions, first.positions, atol=1e-4)

@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 import pytest
 
-from sata_blender.motion import quat
-from sata_blender.motion.arrays import LEVEL, UP, dot, length, unit
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import LEVEL, UP, dot, length, unit
 from tests.support import SHARED, at, degrees, direction, limb_error, needs_shared
 from tools.stage import import_rig
 
@@ -77,10 +77,10 @@ def test_the_cmu_walk_is_a_four_legged_gait_on_the_unseen_fox():
 
 def rig_of(armature):
     layout = installed("scene.rigs").layout_of(armature)
-    bones = installed("scene.armature").read_bones(
+    bones = installed("scene.read.armature").read_bones(
         armature, layout, np.array(armature.matrix_world)
     )
-    return installed("motion.rig").Rig.of(bones.skeleton)
+    return installed("motion.body.rig").Rig.of(bones.skeleton)
 
 
 def planted_share(paths, leg, treadmill):
@@ -161,8 +161,8 @@ def test_every_clip_of_the_knight_plays_as_the_cat_faces():
     bpy.ops.sata.batch_list()
     retarget(knight, cat)
     outcomes, rig = (
-        installed("operators.running").status.outcomes,
-        installed("scene.survey").survey(bpy.context.scene, cat).rig,
+        installed("operators.base").status.outcomes,
+        installed("scene.jobs.analysis_cache").survey(bpy.context.scene, cat).rig,
     )
     hips = [
         rig.bone_name(leg.segments[0])

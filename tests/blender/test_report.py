@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from sata_blender.motion.arrays import length
+from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import at, degrees, direction, planted, walk
 
@@ -80,8 +80,10 @@ def test_slide_is_measured_last(rigs, cause):
     if cause == "key reduction":
         settings.use_reduction, settings.tolerance = True, np.radians(12)
     else:
-        note = installed("motion.annotations").Annotation(limit=10)
-        installed("scene.annotating").store(rigs[1], {"thigh.L": note, "thigh.R": note})
+        note = installed("motion.core.annotations").Annotation(limit=10)
+        installed("scene.stored.bone_annotations").store(
+            rigs[1], {"thigh.L": note, "thigh.R": note}
+        )
     retarget(*rigs)
     measured = slide_of_the_left_toe(rigs, down)
     assert measured > 5
@@ -108,6 +110,6 @@ def test_a_tail_that_is_left_to_the_nla_is_not_called_made_up(rigs):
 
 
 def test_a_long_clip_says_how_much_of_it_was_measured(rigs, monkeypatch):
-    monkeypatch.setattr(installed("scene.playback"), "_MOST_BONE_FRAMES", 1)
+    monkeypatch.setattr(installed("scene.write.playback"), "_MOST_BONE_FRAMES", 1)
     retarget(animate(walk(cycles=4), "Long"), rigs[1])
     assert line("Measured on") == "Measured on 60 of 129 frames"

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from sata_blender.motion.arrays import length
+from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import at, limb_error, walk, without
 from tools.stage import select

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from mathutils import Matrix, Vector
 
-from sata_blender.motion import quat
-from sata_blender.motion.arrays import length, ramp
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length, ramp
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import (
     LIMBS,
@@ -196,7 +196,7 @@ def test_rigifys_metarigs_which_training_never_saw(metarig, plan):
     getattr(bpy.ops.object, f"armature_{metarig}_metarig_add")()
     target = bpy.context.object
     retarget(animate(walk(cycles=1)), target)
-    report = installed("operators.running").status.outcomes[0].report
+    report = installed("operators.base").status.outcomes[0].report
     assert report[0] == f"Biped to {plan}"
     assert plan == "fish" or any(line.startswith("Foot slide: 0.") for line in report)
     assert not [line for line in report if line.startswith("Check")]

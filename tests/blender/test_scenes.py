@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 import pytest
 
-from sata_blender.motion import quat
-from sata_blender.motion.arrays import LEVEL, length
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import LEVEL, length
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import Y, at, limb_error, posed, rooted, rotation, turn, walk
 from tools.stage import import_rig, select
@@ -259,7 +259,7 @@ def test_a_batch_carries_on_past_a_bad_clip_and_puts_the_worst_first(tmp_path):
         settings.batch.add().action = action
     settings.use_batch = True
     assert retarget(source, *targets) == {"FINISHED"}
-    outcomes = installed("operators.running").status.outcomes
+    outcomes = installed("operators.base").status.outcomes
     assert [(o.title, o.action) for o in outcomes[:3]] == [
         ("Empty", ""),
         ("Empty", ""),
@@ -351,7 +351,7 @@ def test_a_result_has_the_same_poses_after_export_and_import(tmp_path, suffix):
 
 def test_opening_another_file_or_undoing_stops_the_job():
     production_scene()
-    status = installed("operators.running").status
+    status = installed("operators.base").status
     bpy.ops.ed.undo_push()
     for interrupt in (bpy.ops.ed.undo, lambda: bpy.ops.wm.read_homefile(use_empty=True)):
         bpy.ops.ed.undo_push()

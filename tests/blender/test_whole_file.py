@@ -31,7 +31,7 @@ def spoil_last_step(monkeypatch):
     def fail(*_):
         raise installed("errors").SataError("It cannot be played.")
 
-    monkeypatch.setattr(installed("scene.playback"), "_held", fail)
+    monkeypatch.setattr(installed("scene.write.playback"), "_held", fail)
 
 
 def select_nothing(_):
@@ -112,7 +112,7 @@ def prepare(name, folder):
         select(pet)
         bpy.ops.sata.learn_list()
         settings.learn.clips["Trot"].use, settings.learn.minutes = True, 600
-    proposal, notes = installed("operators.gemini").proposal, installed("motion.annotations")
+    proposal, notes = installed("operators.gemini").proposal, installed("motion.core.annotations")
     proposal.armature = target.session_uid * (name == "gemini_apply")
     proposal.annotations = {"head": notes.Annotation("head", notes.known_meaning("head"), "gemini")}
     preset = {"format": "sata-annotations", "version": 1, "bones": {"head": {"limit": 20}}}
@@ -130,7 +130,7 @@ def whole_file():
 
 def interrupting(monkeypatch, is_time, stop):
     """Has a long operator stop between two of its steps, as its modal handler would."""
-    running = installed("operators.running")
+    running = installed("operators.base")
     advance = running.LongOperator._advance
 
     def step(operator, context):
@@ -163,9 +163,7 @@ def test_an_operator_changes_what_it_says_or_nothing(name, tmp_path, monkeypatch
         bpy.context.scene.sata.source = source
 
     before = whole_file()
-    if issubclass(
-        getattr(bpy.types, f"SATA_OT_{name}"), installed("operators.running").LongOperator
-    ):
+    if issubclass(getattr(bpy.types, f"SATA_OT_{name}"), installed("operators.base").LongOperator):
         count = len(bpy.data.actions)
         moments = [lambda _: True]
         if spoil_worker in case.spoilers:

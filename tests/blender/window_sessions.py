@@ -18,7 +18,7 @@ from . import control_rigs, scenes
 
 class Window:
     def __init__(self, folder):
-        self.folder, self.status = folder, scenes.installed("operators.running").status
+        self.folder, self.status = folder, scenes.installed("operators.base").status
 
     @property
     def window(self):
@@ -151,7 +151,7 @@ def six_limbs(window, facts):
     window.look((0, 0, 0.9), 4.6)
 
     def believed():
-        return scenes.installed("scene.survey").known_survey(creature).rig.body.plan
+        return scenes.installed("scene.jobs.analysis_cache").known_survey(creature).rig.body.plan
 
     yield from window.wait()
     fields.index = creature.pose.bones.find(name["upperarm.L"])
@@ -262,7 +262,7 @@ def learning(window, facts):
 def generating(window, facts):
     window.open_panels("generate")
     window.area.tag_redraw()
-    while not scenes.installed("scene.client").running_worker():
+    while not scenes.installed("scene.jobs.client").running_worker():
         yield
     facts["started_by_the_panel"] = True
     with window.context():

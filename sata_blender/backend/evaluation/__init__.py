@@ -8,15 +8,15 @@ import torch
 from torch import Tensor
 
 from ...errors import SataError
-from ...motion.body import Motion
-from ...motion.corpus import Entry
-from ..network import Network
-from ..pictures import save_contact_sheet
-from ..tokens import CODES, LEVELS, Tokenizer, tokens_file
-from ..training.dataset import distinct_clips
-from ..weights import fingerprint
+from ...motion.body.body import Motion
+from ...motion.files.corpus import Entry
+from ..network.inference import Network
+from ..network.tokens import CODES, LEVELS, Tokenizer, tokens_file
+from ..network.weights import fingerprint
+from ..training.data.dataset import distinct_clips
+from .clip_evaluation import Trials
+from .contact_sheet import save_contact_sheet
 from .scores import Scores, table
-from .trials import Trials
 
 
 def scored_clips(data: Path, split: str, frames: int) -> Iterator[tuple[Entry, str, Motion]]:

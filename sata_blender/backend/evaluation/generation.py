@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ...motion.arrays import LEVEL, length
-from ...motion.body import Motion
-from ...motion.options import Options
-from ...motion.poses import heading
+from ...motion.body.body import Motion
+from ...motion.body.poses import heading
+from ...motion.body.rig import Rig
+from ...motion.core.arrays import LEVEL, length
+from ...motion.core.options import Options
+from ...motion.core.prompts import Prompt
 from ...motion.procedural.skeletons import creature, dog, human
-from ...motion.prompts import Prompt
-from ...motion.retarget import retarget
-from ...motion.rig import Rig
-from ..generation.author import Author
-from ..network import Network
+from ...motion.retarget.pipeline import retarget
+from ..generation.text_to_motion import Author
+from ..network.inference import Network
 from ..text.embeddings import Embedder
-from ..training.dataset import prepare
-from .judge import Judge, Seen, distance, real_humans
+from ..training.data.dataset import prepare
+from .action_classifier import Judge, Seen, distance, real_humans
 from .scores import table
 
 PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))

@@ -7,8 +7,8 @@ from pathlib import Path
 from torch import Tensor
 
 from ...errors import SataError
-from .. import tensor_files
-from ..tokens import Tokenizer
+from ..network import tensor_files
+from ..network.tokens import Tokenizer
 from .model import Generator
 from .vocabulary import Vocabulary
 

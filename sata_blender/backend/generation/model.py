@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from ..text.reader import T5_WIDTH
-from ..tokens import CODES, LEAD_IN
+from ..network.tokens import CODES, LEAD_IN
+from ..text.role_classifier import T5_WIDTH
 from .vocabulary import Vocabulary
 
 FRAMES_A_STEP = 2

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..tokens import LEAD_IN, Tokenizer, Trail, nearest, spell
+from ..network.tokens import LEAD_IN, Tokenizer, Trail, nearest, spell
 from .model import DRAWN_LEVELS, STEPS, Generator
 
 _GUIDANCE, _LAST_GUIDANCE = 3.0, 1.5  # of the tokens that are drawn, and of the point for the rest

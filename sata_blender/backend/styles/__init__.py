@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import JobLostError, SataError
-from ...motion.clip import Clip
-from ..network import Network
-from ..weights import fingerprint
-from .fitting import Fit, Watcher, fit
+from ...motion.core.clip import Clip
+from ..network.inference import Network
+from ..network.weights import fingerprint
+from .fine_tuning import Fit, Watcher, fit
 from .style import Changes, Style
 
 _KEPT_FITS = 2  # one for each size of model

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from ...errors import SataError
-from ...motion.clip import Clip
+from ...motion.core.clip import Clip
 from ...wire import Message
-from .. import tensor_files
-from ..tensor_files import digest
+from ..network import tensor_files
+from ..network.tensor_files import digest
 
 Changes = dict[str, Tensor]  # to add to the weights
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from torch import Tensor
 
 from ...errors import SataError
-from .. import tensor_files
+from ..network import tensor_files
 
 if TYPE_CHECKING:
     from .t5 import T5

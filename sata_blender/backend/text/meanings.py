@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ...errors import SataError
-from ...motion.roles import Role
+from ...motion.core.roles import Role
 from ...paths import WEIGHTS
 from .embeddings import Embedder
-from .reader import Reader
+from .role_classifier import Reader
 
 
 def read_meanings(sentences: Sequence[str], embed: Embedder) -> dict[str, Role]:

@@ -11,8 +11,8 @@ from transformers import AutoTokenizer, T5EncoderModel
 from transformers.utils import logging
 
 from ...errors import SataError
-from .. import hub
-from .reader import T5_WIDTH
+from ..network import huggingface
+from .role_classifier import T5_WIDTH
 
 T5_NAME = "google-t5/t5-base"
 _FILES = ["config.json", "model.safetensors", "tokenizer.json"]
@@ -22,14 +22,14 @@ _MOST_TOKENS = 96
 
 def find(*, online: bool, progress: Callable[[float], None] = lambda _: None) -> Path:
     """T5's folder in Hugging Face's cache. If `online`, it is downloaded where it is missing."""
-    if folder := hub.cached(T5_NAME, _FILES):
+    if folder := huggingface.cached(T5_NAME, _FILES):
         return folder
     if not online:
         raise SataError(
             "New words need T5, which is not here yet (0.9 GB): allow online access in "
             "Preferences > System > Network, or name a T5 folder in SATA's preferences."
         )
-    return hub.download(T5_NAME, _FILES, progress)
+    return huggingface.download(T5_NAME, _FILES, progress)
 
 
 class T5:

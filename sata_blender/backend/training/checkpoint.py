@@ -5,8 +5,8 @@ from pathlib import Path
 from torch import Tensor
 
 from ...errors import SataError
-from .. import tensor_files
-from .course import Course
+from ..network import tensor_files
+from .stage import Course
 
 
 def save(path: Path, course: Course, step: int) -> None:

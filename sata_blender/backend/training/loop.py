@@ -9,16 +9,16 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from ..devices import device_name, fast_precision
-from ..filing.outputs import check_not_read
-from ..pictures import save_curves
-from ..weights import model_files
+from ..evaluation.contact_sheet import save_curves
+from ..files.outputs import check_not_read
+from ..network.devices import device_name, fast_precision
+from ..network.weights import model_files
 from . import checkpoint
-from .autoencoder import AutoencoderCourse
-from .course import Course
+from .autoencoder.stage import AutoencoderCourse
+from .distributed import Team, join_team
 from .muon import set_rate
-from .schedule import Settings
-from .team import Team, join_team
+from .settings import Settings
+from .stage import Course
 
 
 def train(settings: Settings) -> int:
@@ -43,7 +43,7 @@ def train(settings: Settings) -> int:
 def _course(settings: Settings, team: Team) -> Course:
     if settings.trains_network:
         return AutoencoderCourse(settings, team)
-    from .frozen import GeneratorCourse, TokenCourse  # the quantizer takes a while to import
+    from .latent_stage import GeneratorCourse, TokenCourse  # the quantizer takes a while to import
 
     return (TokenCourse if settings.stage == "tokens" else GeneratorCourse)(settings, team)
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from ..devices import fastest_precision
+from ..network.devices import fastest_precision
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 

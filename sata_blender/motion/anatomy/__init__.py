@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import SataError
-from ..clip import Skeleton
-from ..roles import CENTRE, LIMBS, Role
+from ..core.clip import Skeleton
+from ..core.roles import CENTRE, LIMBS, Role
+from .annotation_hints import heed_bearing, heed_limbs, notes_of
+from .body_bones import gather_body
 from .facing import extent, faced_forward, find_facing
-from .gather import gather_body
 from .hands import Hand
-from .heeding import heed_bearing, heed_limbs, notes_of
 from .limbs import Pair, find_pairs, is_upright, name_pairs
-from .overruling import Labels, overrule
+from .overrides import Labels, overrule
 from .segments import divide, limb_roles
 from .symmetry import Outline, outline
 from .tree import SHORT, Tree

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .. import quat
-from ..arrays import Floats, length, reject, unit
+from ..core import quat
+from ..core.arrays import Floats, length, reject, unit
 from .limbs import limb_tops
 from .symmetry import Outline, lateral_axis, outline
 from .tree import Tree

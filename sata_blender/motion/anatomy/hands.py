@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, unit
+from ..core.arrays import Floats, unit
 from .tree import Tree
 
 

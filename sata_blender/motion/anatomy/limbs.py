@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, length, unit
-from ..roles import MOST_PAIRS
+from ..core.arrays import Floats, length, unit
+from ..core.roles import MOST_PAIRS
 from .symmetry import Outline
 from .tree import Tree
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..words import WORD
+from ..core.words import WORD
 
 _JAPANESE = {
     "左": "left", "右": "right", "全ての親": "root", "センター": "root", "グルーブ": "root",

@@ -5,8 +5,8 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from ..arrays import UP, Floats, angle_between, distance, length
-from ..roles import Role, segment_parts
+from ..core.arrays import UP, Floats, angle_between, distance, length
+from ..core.roles import Role, segment_parts
 from .hands import Hand, find_hand
 from .limbs import Pair
 from .tree import SHORT, Tree

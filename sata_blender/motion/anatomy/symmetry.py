@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import LEVEL, MIRROR, UP, Floats, cross, distance, length, unit
+from ..core.arrays import LEVEL, MIRROR, UP, Floats, cross, distance, length, unit
 from .tree import Tree
 
 _MOST_JOINTS = 200

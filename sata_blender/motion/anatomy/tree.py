@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, distance
+from ..core.arrays import Floats, distance
 from .names import Hint
 
 SHORT = 0.004  # of the body's size: a bone this short has no direction

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import length
-from ..roles import Role, trunk_parts
+from ..core.arrays import length
+from ..core.roles import Role, trunk_parts
 from .limbs import Pair
 from .symmetry import Outline
 from .tree import SHORT, Tree

@@ -10,22 +10,23 @@ from typing import Protocol
 
 import numpy as np
 
-from .. import loops, quat
-from ..arrays import LEVEL, UP, Floats, ramp, sample
-from ..body import Body, Motion
-from ..claims import Feet
-from ..clip import Clip
-from ..options import Options
-from ..polish.floor import keep_limbs_above_floor, lift_whole
-from ..polish.planting import plant_feet
-from ..polish.props import carry_props
-from ..polish.steps import Steps
-from ..poses import NETWORK_FPS, Poses, from_network_rate
-from ..report import Draft, bone_kinds, no_chains
-from ..retarget import Correctable, Result, perform
-from ..rig import Rig
-from ..root_motion import dropped_travel, travel_note, write_with_travel
-from ..transfer import LOOP_MARGIN_SECONDS
+from ..body import loops
+from ..body.body import Body, Motion
+from ..body.poses import NETWORK_FPS, Poses, from_network_rate
+from ..body.rig import Rig
+from ..core import quat
+from ..core.arrays import LEVEL, UP, Floats, ramp, sample
+from ..core.clip import Clip
+from ..core.options import Options
+from ..retarget.measurement import Feet
+from ..retarget.pipeline import Correctable, Result, perform
+from ..retarget.polish.floor import keep_limbs_above_floor, lift_whole
+from ..retarget.polish.foot_planting import plant_feet
+from ..retarget.polish.props import carry_props
+from ..retarget.polish.steps import Steps
+from ..retarget.report import Draft, bone_kinds, no_chains
+from ..retarget.root_motion import dropped_travel, travel_note, write_with_travel
+from ..retarget.transfer import LOOP_MARGIN_SECONDS
 from .alignment import Timing, align
 from .ends import End, Inner
 from .mixing import Blend, Mixed

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats, sample, smooth
-from ..poses import NETWORK_FPS
-from ..strides import Strides
+from ..body.poses import NETWORK_FPS
+from ..core.arrays import Floats, sample, smooth
+from ..gait.strides import Strides
 from .ends import End
 
 _MOST_STRIDES = 6  # in a loop that both loops fit into

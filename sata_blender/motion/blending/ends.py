@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import quat
-from ..arrays import FORWARD, LEVEL, UP, Bools, Floats, Ints, dot, runs, sample
-from ..poses import NETWORK_FPS, Poses, from_network_rate
-from ..retarget import Performance
-from ..rig import Rig
-from ..strides import Strides, strides, strides_of_swing
+from ..body.poses import NETWORK_FPS, Poses, from_network_rate
+from ..body.rig import Rig
+from ..core import quat
+from ..core.arrays import FORWARD, LEVEL, UP, Bools, Floats, Ints, dot, runs, sample
+from ..gait.strides import Strides, strides, strides_of_swing
+from ..retarget.pipeline import Performance
 
 
 def _rows(done: Performance) -> Ints:

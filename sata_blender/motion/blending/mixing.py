@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import quat
-from ..arrays import LEVEL, UP, Floats, sample, unit
-from ..body import Body, Motion
-from ..polish.steps import Steps
+from ..body.body import Body, Motion
+from ..core import quat
+from ..core.arrays import LEVEL, UP, Floats, sample, unit
+from ..retarget.polish.steps import Steps
 from .alignment import Alignment, Timing
 from .ends import End
 

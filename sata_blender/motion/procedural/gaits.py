@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from .. import ik, quat
-from ..arrays import FORWARD, LEFT, UP, Floats, ramp
-from ..body import Body, Limb, Motion
-from ..matching import places
-from ..poses import NETWORK_FPS
+from ..body import ik
+from ..body.body import Body, Limb, Motion
+from ..body.poses import NETWORK_FPS
+from ..core import quat
+from ..core.arrays import FORWARD, LEFT, UP, Floats, ramp
+from ..retarget.matching import places
 
 
 @dataclass(frozen=True)

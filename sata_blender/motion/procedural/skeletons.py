@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from ..arrays import MIRROR, Floats
-from ..clip import Skeleton
+from ..core.arrays import MIRROR, Floats
+from ..core.clip import Skeleton
 
 
 class Builder:

@@ -1,0 +1,81 @@
+"""A headless Blender that reads and writes files for the command line."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from ... import wire
+from ...errors import SataError
+from ...paths import PACKAGE
+from ...wire import Message
+
+_USUAL_PLACES = (
+    ("/Applications", "Blender*.app/Contents/MacOS/Blender"),
+    ("C:/Program Files", "Blender Foundation/*/blender.exe"),
+)
+# By location, so that this environment's packages stay off Blender's path.
+_START = """
+import importlib, importlib.util, sys
+spec = importlib.util.spec_from_file_location("sata_blender", {init!r})
+sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+importlib.import_module("sata_blender.scene.headless.server").serve()
+"""
+
+
+def find_blender() -> str:
+    installed = (str(p) for top, glob in _USUAL_PLACES for p in sorted(Path(top).glob(glob))[::-1])
+    if chosen := os.environ.get("BLENDER"):
+        found = shutil.which(chosen)
+    else:
+        found = shutil.which("blender") or next(installed, None)
+    if not found:
+        raise SataError("FBX, glTF and .blend files need Blender: put it on PATH or in BLENDER.")
+    return found
+
+
+class Blender:
+    """It starts when it is first asked, and again if a file has made it crash."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self.libraries: set[Path] = set()  # the other .blend files that it has read
+
+    def ask(self, request: Message) -> Message:
+        """Messages go through a file, since Blender prints to its standard output as it likes."""
+        process = self._process = self._process or _start()
+        with tempfile.TemporaryDirectory() as folder:
+            letter = Path(folder, "message")
+            with letter.open("wb") as file:
+                wire.send(file, request)
+            if not _answers(process, letter):
+                self.close()
+                raise SataError(f"Blender stopped while working on {request.fields['path']}.")
+            with letter.open("rb") as file:
+                reply = wire.receive(file)
+        if reply.kind == "error":
+            raise SataError(reply.fields["text"])
+        self.libraries.update(map(Path, reply.fields["libraries"]))
+        return reply
+
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
+            self._process = None
+
+
+def _start() -> subprocess.Popen[bytes]:
+    code = _START.format(init=str(PACKAGE / "__init__.py"))
+    command = [find_blender(), "-b", "--factory-startup", "--python-expr", code]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+
+
+def _answers(process: subprocess.Popen[bytes], letter: Path) -> bool:
+    """Blender says the letter's path back once it has put its reply there."""
+    if not (process.stdin and process.stdout) or process.poll() is not None:
+        return False
+    process.stdin.write(os.fsencode(letter) + b"\n")
+    return any(line.rstrip().endswith(os.fsencode(letter)) for line in process.stdout)

@@ -1,0 +1,220 @@
+"""Turns a prompt into a clip on a performer: the target itself, or a stand-in human."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...motion.body.body import Body, Motion
+from ...motion.body.poses import NETWORK_FPS, Poses, from_network_rate, to_motion
+from ...motion.body.rig import Rig
+from ...motion.core import arrays, quat
+from ...motion.core.arrays import Floats, Ints, ramp, runs
+from ...motion.core.options import Options
+from ...motion.core.prompts import Prompt
+from ...motion.core.roles import SIDES
+from ...motion.core.take import Take
+from ...motion.gait.root_from_feet import paced_by_feet
+from ...motion.procedural.skeletons import human
+from ...motion.retarget.transfer import transfer
+from ...paths import WEIGHTS
+from ..network.inference import Network
+from ..network.sizes import SIZES
+from ..network.tokens import Tokenizer
+from ..network.weights import fingerprint
+from ..network.windows import Progress
+from ..text.embeddings import Embedder
+from .files import generator_file, load_generator
+from .model import FRAMES_A_STEP
+from .rejection_sampling import MOST_DRAWS, PASSABLE, clarity
+from .sampling import draw_tokens
+from .vocabulary import OTHER, UNKNOWN
+
+HUMAN = "biped"
+_SURE = 0.5  # the least belief in one kind of action, for a prompt to count as known
+_JOIN_FRAMES = 12
+_FREE_TO_TURN = ("turn", "dance", OTHER)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One part of a prompt, as it was understood."""
+
+    text: str
+    condition: Tensor
+    kind: str
+    way: str
+    is_once: bool
+    is_far: bool
+    plans: list[str]  # that have shown it, the best first
+
+
+@cache
+def stand_in() -> Rig:
+    return Rig.of(replace(human(), name="Stand-in"))
+
+
+class Author:
+    """The generator is small and runs step by step, so it stays on the CPU."""
+
+    def __init__(self, folder: Path = WEIGHTS) -> None:
+        """Weights that come without a generator use the bundled one, since it hands over a clip."""
+        own = ((folder, name) for name in SIZES if generator_file(folder, name).exists())
+        folder, name = next(own, (WEIGHTS, "compact"))
+        self.network = Network(folder, name)
+        self.tokenizer = Tokenizer.load(folder, name, fingerprint(self.network.model))
+        self.generator, self.examples = load_generator(generator_file(folder, name), self.tokenizer)
+
+    def take(
+        self,
+        prompt: Prompt,
+        target: Rig,
+        embed: Embedder,
+        fps: float = NETWORK_FPS,
+        progress: Progress = lambda _: None,
+        *,
+        raw: bool = False,
+    ) -> Take:
+        """It starts on frame 1, and faces as the target does. `raw` is the first draw, as it is."""
+        steps = self.understand(prompt, embed)
+        ends, rng = self._ends(prompt, steps), torch.Generator().manual_seed(prompt.seed)
+        # Its own kind performs if it can, and does it plainly. Else a human does.
+        for plans in _casts(steps, target.body.plan):
+            performer = stand_in() if HUMAN in plans else target
+            judged_on = None if raw else performer.body
+            score, latents = self._act(steps, plans, ends, judged_on, rng, progress)
+            if score >= PASSABLE:
+                break
+        poses = self.network.decode(latents, performer.body)
+        poses = poses if raw else _on_course(paced_by_feet(poses, NETWORK_FPS), steps, ends)
+        frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
+        poses = from_network_rate(poses, fps, frames)
+        yaw = target.anatomy.facing + (np.cumsum(poses.root[:, 0]) - poses.root[0, 0]) / fps
+        if performer is target:
+            clip = target.write(_performed(poses, yaw, fps, raw=raw))
+        else:
+            motion = _performed(poses, yaw - target.anatomy.facing, fps, raw=raw)
+            clip = performer.write(motion).turned(quat.yaw(target.anatomy.facing))
+        notes = [_note(step, plan, target) for step, plan in zip(steps, plans, strict=True)]
+        return Take(prompt.title, clip, 1, frames, notes=notes)
+
+    @torch.inference_mode()
+    def understand(self, prompt: Prompt, embed: Embedder) -> list[Step]:
+        embedded = self.examples | embed([t for t in prompt.steps if t not in self.examples])
+        words, steps = self.generator.vocabulary, []
+        for text in prompt.steps:
+            (condition,), (kinds,), (ways,) = self.generator.listener([embedded[text]])
+            beliefs = dict(zip(words.kinds, kinds.softmax(dim=0).tolist(), strict=True))
+            del beliefs[UNKNOWN]
+            kind, way = max(beliefs, key=beliefs.__getitem__), words.ways[int(ways.argmax())]
+            way = way if f"{kind} {way}" in words.shown else ""
+            alike = [plans for label, plans in words.shown.items() if label.split()[0] == kind]
+            plans = words.shown.get(f"{kind} {way}".strip()) or next(iter(alike), words.plans)
+            plans = plans[:1] if kind == OTHER else plans
+            steps.append(
+                Step(text, condition, kind, way, kind in words.once, beliefs[kind] < _SURE, plans)
+            )
+        return steps
+
+    def _ends(self, prompt: Prompt, steps: list[Step]) -> Ints:
+        """The frame before which each step ends, at the network's rate."""
+        usual = np.array([self.generator.vocabulary.seconds.get(step.kind, 3.0) for step in steps])
+        seconds = np.cumsum(usual) * (prompt.seconds / usual.sum() or 1)
+        return (seconds * NETWORK_FPS).round().astype(int) + 1
+
+    def _act(
+        self,
+        steps: list[Step],
+        plans: list[str],
+        ends: Ints,
+        body: Body | None,
+        rng: torch.Generator,
+        progress: Progress,
+    ) -> tuple[float, Floats]:
+        """The least `clarity` of any step on `body`, if there is one, and all their latents."""
+        starts = np.r_[0, ends[:-1] - _JOIN_FRAMES // 2].clip(min=0)
+        counts = np.minimum(ends + _JOIN_FRAMES // 2, ends[-1]) - starts
+        drawn = []
+        for step, plan, frames, end in zip(steps, plans, counts, ends, strict=True):
+            progress((end - frames / 2) / ends[-1])
+            draw = partial(self._draw, rng, step, plan, frames)
+            drawn.append(self._audition(draw, step, body) if body else (1.0, draw()))
+        return min(score for score, _ in drawn), _joined([own for _, own in drawn], starts)
+
+    def _audition(self, draw: Callable[[], Floats], step: Step, body: Body) -> tuple[float, Floats]:
+        """The first draw that will do, or else the best, with its `clarity`."""
+        tried: list[tuple[float, Floats]] = []
+        while len(tried) < MOST_DRAWS and not (tried and tried[-1][0] >= 1):
+            poses = self.network.decode(latents := draw(), body)
+            tried.append((clarity(poses, step.kind, step.way), latents))
+        return max(tried, key=lambda each: each[0])
+
+    @torch.inference_mode()
+    def _draw(self, rng: torch.Generator, step: Step, plan: str, frames: int) -> Floats:
+        """Latents [frames, n] at the network's rate."""
+        words = self.generator.vocabulary
+        condition = step.condition, words.plans.index(plan), step.is_once
+        tokens = draw_tokens(
+            self.generator, self.tokenizer, condition, frames // FRAMES_A_STEP + 3, rng
+        )
+        latents = self.tokenizer.decode(tokens[None])[0].numpy()
+        return arrays.smooth(arrays.sample(latents, np.arange(frames) / FRAMES_A_STEP), 0.8)
+
+
+def _casts(steps: list[Step], own: str) -> list[list[str]]:
+    """The body plan for each step, in the order in which to try them."""
+    humans = [HUMAN if HUMAN in step.plans else step.plans[0] for step in steps]
+    if own == HUMAN or not all(own in step.plans for step in steps):
+        return [humans]
+    return [[own] * len(steps), *[humans] * (set(humans) == {HUMAN})]
+
+
+def _joined(parts: list[Floats], starts: Ints) -> Floats:
+    """Each step fades into the next where they overlap."""
+    whole = parts[0]
+    for part, start in zip(parts[1:], starts[1:], strict=True):
+        leaving, arriving = whole[start:], part[: len(whole) - start]
+        share = ramp(np.linspace(0, 1, len(leaving)), 0, 1)[:, None]
+        fade = leaving + share * (arriving - leaving)
+        whole = np.concatenate([whole[:start], fade, part[len(fade) :]])
+    return whole
+
+
+def _on_course(poses: Poses, steps: list[Step], ends: Ints) -> Poses:
+    """A step that was not asked to turn ends facing as it began. Small errors add up to a curve."""
+    root = poses.root.copy()
+    for step, part in zip(steps, np.split(root, ends[:-1]), strict=True):
+        if step.way not in SIDES and step.kind not in _FREE_TO_TURN:
+            part[:, 0] = part[:, 0] - part[:, 0].mean() if step.is_once else 0
+    return replace(poses, root=root)
+
+
+def _performed(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> Motion:
+    """With the feet held where the decoder says that they are down, which no later step knows."""
+    motion = to_motion(poses, yaw, fps)
+    if raw:
+        return motion
+    contacts = {
+        leg.label: [
+            (a, b) for a, b in runs(poses.contacts[:, leg.sole[-1]] > 0.5) if b - a > 0.05 * fps
+        ]
+        for leg in poses.body.legs
+    }
+    held = transfer(motion, poses.body, lambda same, _: same, options=Options(contacts=contacts))
+    return replace(held, elevation=0 * held.elevation).result()  # nothing asked for a platform
+
+
+def _note(step: Step, plan: str, target: Rig) -> str:
+    known = "a stray clip" if step.kind == OTHER else f"{step.kind} {step.way}".strip()
+    if step.is_far:
+        return (
+            f'Check "{step.text}": it is far from anything that was learned. The nearest is {known}'
+        )
+    like = (
+        "" if plan == target.body.plan else f", as a {'human' if plan == HUMAN else plan} does it"
+    )
+    return f'Took "{step.text}" for {known}{like}'

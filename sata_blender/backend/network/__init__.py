@@ -1,0 +1,1 @@
+"""The SATA autoencoder and its tokens: the model, its weights, and running it on a device."""

@@ -1,0 +1,131 @@
+"""Bodies and poses as tensors. Skeletons of any size lie end to end, with no padding.
+
+Shapes: N bones of all G graphs, E edges, W windows, T frames.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import roma
+import torch
+from torch import Tensor
+
+from ...motion.body.body import Body
+from ...motion.body.poses import NETWORK_FPS, Poses
+from ...motion.core.arrays import Floats, unit
+
+GEOMETRY_WIDTH = 13
+EDGE_WIDTH = 3
+MOTION_WIDTH = 23
+_Holder = TypeVar("_Holder")
+
+
+def join(arrays: Sequence[Floats]) -> Tensor:
+    return torch.from_numpy(np.concatenate(arrays, dtype=np.float32))
+
+
+def to_device(holder: _Holder, device: torch.device) -> _Holder:
+    """A dataclass of tensors, and of more such dataclasses, on another device."""
+    item: Any = holder
+    if isinstance(item, Tensor):
+        item = item.to(device, non_blocking=True)
+    elif is_dataclass(item) and not isinstance(item, type):
+        item = replace(
+            item, **{f.name: to_device(getattr(item, f.name), device) for f in fields(item)}
+        )
+    return item
+
+
+@dataclass(frozen=True)
+class Graphs:
+    sizes: list[int]
+    graph_of: Tensor  # [N]
+    parents: Tensor  # [N]; a root is its own
+    edges: Tensor  # [2, E] every bone to its parent, and back
+    edge_features: Tensor  # [E, 3] depth, reverse depth and direction
+    geometry: Tensor  # [N, 13] place from the hub, offset, bone, its direction, bears weight
+    text: Tensor  # [N, text width]
+    offsets: Tensor  # [N, 3]
+    vectors: Tensor  # [N, 3]
+    stance_ends: Tensor  # [N, 3]
+    placement: Tensor  # [N, N] see `Body.placement`
+    measures: Tensor  # [G, 3] the hub's height, `Body.rise` and `Body.stride`
+
+    @classmethod
+    def of(cls, bodies: Sequence[Body], text: Tensor) -> "Graphs":
+        sizes = [len(body) for body in bodies]
+        firsts = np.cumsum([0, *sizes[:-1]])
+        parents = np.concatenate(
+            [b.parents.clip(0) + n for b, n in zip(bodies, firsts, strict=True)]
+        )
+        bones = np.flatnonzero(parents != np.arange(len(parents)))
+        depths = np.concatenate([_depths(body) for body in bodies])[bones] / 10
+        one = np.ones((len(bones), 1))
+        return cls(
+            sizes,
+            torch.arange(len(sizes)).repeat_interleave(torch.tensor(sizes)),
+            torch.from_numpy(parents),
+            torch.from_numpy(np.block([[bones, parents[bones]], [parents[bones], bones]])),
+            join([np.hstack([depths, one]), np.hstack([depths, -one])]),
+            join([_geometry(body) for body in bodies]),
+            text,
+            join([body.offsets for body in bodies]),
+            join([body.vectors for body in bodies]),
+            join([body.ends for body in bodies]),
+            torch.block_diag(*(join([body.placement]) for body in bodies)),
+            torch.tensor([[body.hub[2], body.rise, body.stride] for body in bodies]).float(),
+        )
+
+    def ends(self, turns: Tensor, root: Tensor) -> Tensor:
+        """Forward kinematics: [N, W, T, 3] from turns [N, W, T, 3, 3] and roots [G, W, T, 4]."""
+        offsets = (turns[self.parents] * self.offsets[:, None, None, None]).sum(-1)
+        starts = (self.placement @ offsets.flatten(1)).view_as(offsets)
+        stance, rise = self.measures[:, 0, None, None], self.measures[:, 1, None, None]
+        hub = torch.nn.functional.pad((stance + (root[..., 3] - 1) * rise)[..., None], (2, 0))
+        return starts + (turns * self.vectors[:, None, None, None]).sum(-1) + hub[self.graph_of]
+
+
+def _depths(body: Body) -> Floats:
+    """[B, 2]: steps up to the root, and steps down to the furthest leaf."""
+    depth = body.ancestry.sum(axis=1) - 1
+    return np.stack([depth, (body.ancestry * depth[:, None]).max(axis=0) - depth], axis=1)
+
+
+def _geometry(body: Body) -> Floats:
+    parts = body.starts - body.hub, body.offsets, body.vectors, 0.5 * unit(body.vectors)
+    return np.hstack([*parts, 0.5 * body.bears[:, None]])
+
+
+@dataclass(frozen=True)
+class PoseTensors:
+    turns: Tensor  # [N, W, T, 3, 3]
+    root: Tensor  # [G, W, T, 4]
+    contacts: Tensor  # [N, W, T]
+
+    @classmethod
+    def of(cls, poses: Sequence[Poses], device: torch.device | None = None) -> "PoseTensors":
+        """From one [W, T, ...] set of poses for each graph."""
+        wxyz = join([np.moveaxis(p.turns, 2, 0) for p in poses]).to(device)
+        return cls(
+            roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(wxyz)),
+            join([p.root[None] for p in poses]).to(device),
+            join([np.moveaxis(p.contacts, 2, 0) for p in poses]).to(device),
+        )
+
+
+def motion_features(graphs: Graphs, poses: PoseTensors) -> Tensor:
+    """[N, W, T - 1, 23]: rotation, position, their velocities, root motion and contact.
+
+    The first frame only leads in. Each feature is 0 in the stance, and scaled to about 1.
+    """
+    rotations = (poses.turns - torch.eye(3, device=poses.turns.device))[..., :2].flatten(-2)
+    positions = graphs.ends(poses.turns, poses.root) - graphs.stance_ends[:, None, None]
+    shape = torch.cat([2 * rotations, 3 * positions], dim=-1)
+    velocities = (shape.diff(dim=2) * NETWORK_FPS / 8).tanh()
+    root = (poses.root - poses.root.new_tensor([0, 0, 0, 1])) * poses.root.new_tensor(
+        [0.3, 0.5, 0.5, 3]
+    )
+    others = torch.cat([root[graphs.graph_of], 0.5 * poses.contacts[..., None]], dim=-1)
+    return torch.cat([shape[:, :, 1:], velocities, others[:, :, 1:]], dim=-1)

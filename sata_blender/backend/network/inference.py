@@ -1,0 +1,117 @@
+"""Runs the trained network over a clip of any length."""
+
+import copy
+from pathlib import Path
+
+import numpy as np
+import roma
+import torch
+from torch import Tensor
+
+from ...motion.body.body import Body
+from ...motion.body.poses import Poses
+from ...motion.core import quat
+from ...motion.core.arrays import Floats, unit
+from ...paths import WEIGHTS
+from .devices import best_device, fastest_precision
+from .graphs import Graphs, PoseTensors, to_device
+from .lexicon import Lexicon
+from .sizes import ModelName
+from .weights import has_model, load_model
+from .windows import TOKENS_AT_ONCE, Half, Progress, Windows
+
+_LONG_CLIP = 600  # frames
+_FASTEST = 15.0  # strides or radians a second; a teleport must not reach the network
+
+
+def _unwatched(_: float) -> None:
+    pass
+
+
+def _usual_model(folder: Path, device: torch.device) -> ModelName:
+    prefers_full = device.type == "cuda" or not has_model(folder, "compact")
+    return "full" if prefers_full and has_model(folder, "full") else "compact"
+
+
+class Network:
+    def __init__(self, folder: Path = WEIGHTS, name: ModelName | None = None) -> None:
+        """Without a name, the model is the folder's best for the device."""
+        self.folder, self.device = folder, best_device()
+        self.name = name or _usual_model(folder, self.device)
+        self.model = load_model(folder, self.name).to(self.device)
+        for matrix in (each for each in self.model.parameters() if each.ndim == 2):
+            matrix.data = matrix.data.T.contiguous().T  # a CPU multiplies by columns faster
+        self.lexicon = Lexicon.load(folder)
+        self.windows = Windows(self.device, TOKENS_AT_ONCE[self.device.type])
+        self.only_precision: torch.dtype | None = None  # in place of the usual choice
+
+    def __call__(self, poses: Poses, target: Body, progress: Progress = _unwatched) -> Poses:
+        """The same motion on another body. Poses are at the network's rate."""
+        latents = self._encode(poses, lambda done: progress(done / 2))
+        return self._decode(latents, target, lambda done: progress(0.5 + done / 2))
+
+    def precision(self, frames: int) -> torch.dtype:
+        """bfloat16 is coarse, so a CPU uses it only where it saves time that one would notice."""
+        if self.only_precision or self.device.type == "cuda":
+            return self.only_precision or torch.float16
+        return fastest_precision(self.device) if frames >= _LONG_CLIP else torch.float32
+
+    def changed_by(self, changes: dict[str, Tensor]) -> "Network":
+        """A copy, with these added to its weights."""
+        other = copy.copy(self)
+        other.model = copy.deepcopy(self.model)
+        weights = other.model.state_dict()
+        for name, change in changes.items():
+            weights[name] += change.to(self.device)
+        return other
+
+    def encode(self, poses: Poses, progress: Progress = _unwatched) -> Floats:
+        """[F, latent], with no trace of the skeleton."""
+        return self._encode(poses, progress).cpu().numpy()
+
+    def decode(self, latents: Floats, body: Body, progress: Progress = _unwatched) -> Poses:
+        return self._decode(torch.from_numpy(latents).float().to(self.device), body, progress)
+
+    @torch.inference_mode()
+    def _encode(self, poses: Poses, progress: Progress) -> Tensor:
+        graphs, root = self._graphs(poses.body), poses.root.clip(-_FASTEST, _FASTEST)
+        # The first frame's lead-in carries on the line of the first two, so it has a velocity.
+        opening = quat.unroll(poses.turns[:2])
+        turns = np.concatenate([unit(2 * opening[:1] - opening[-1:]), poses.turns])
+        root, contacts = (np.concatenate([curve[:1], curve]) for curve in (root, poses.contacts))
+        whole = Poses(poses.body, turns[None], root[None], contacts[None])
+        clip = PoseTensors.of([whole], self.device)
+
+        def run(frames: Tensor) -> Tensor:
+            rows = torch.cat([frames[:, :1], frames + 1], dim=1)
+            windows = (each[:, 0, rows] for each in (clip.turns, clip.root, clip.contacts))
+            return self.model.encoder(graphs, PoseTensors(*windows))[0][0]
+
+        return self._slide(run, len(poses.root), poses.body, progress)
+
+    @torch.inference_mode()
+    def _decode(self, latents: Tensor, body: Body, progress: Progress) -> Poses:
+        graphs = self._graphs(body)
+
+        def run(frames: Tensor) -> Tensor:
+            decoded = self.model.decoder(latents[frames][None], graphs)
+            bones = torch.cat(
+                [decoded.turns.flatten(-2), decoded.contacts.sigmoid()[..., None]], dim=-1
+            )
+            return torch.cat([decoded.root[0], bones.permute(1, 2, 0, 3).flatten(2)], dim=-1)
+
+        blended = self._slide(run, len(latents), body, progress).double()
+        # Errors from frame to frame would show as jerk. This leaves slower motion as it is.
+        blended[2:-2] -= blended.diff(n=4, dim=0) / 16
+        bones = blended[:, 4:].unflatten(1, (len(body), 10))
+        matrices = roma.special_gramschmidt(bones[..., :9].unflatten(-1, (3, 3)), 1e-9)
+        turns = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(matrices))
+        parcel = torch.cat([blended[:, :4], bones[..., 9], turns.flatten(1)], dim=1).cpu().numpy()
+        root, contacts, flat = np.split(parcel, [4, 4 + len(body)], axis=1)
+        return Poses(body, flat.reshape(len(flat), -1, 4), root, contacts)
+
+    def _slide(self, half: Half, frames: int, body: Body, progress: Progress) -> Tensor:
+        return self.windows.slide(half, (frames, len(body)), self.precision(frames), progress)
+
+    def _graphs(self, body: Body) -> Graphs:
+        return to_device(Graphs.of([body], self.lexicon.embed(body.roles)), self.device)

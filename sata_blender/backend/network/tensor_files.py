@@ -1,0 +1,50 @@
+"""Safetensors files that say what they are and which version of their format they have."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save as serialise
+from torch import Tensor
+
+from ...errors import SataError
+from ...saving import write_whole
+
+FORMAT_VERSION = "1"
+
+
+def digest(tensors: Mapping[str, Tensor], text: str = "") -> str:
+    hashed = hashlib.sha256(text.encode())
+    for name, tensor in sorted(tensors.items()):
+        hashed.update(name.encode() + tensor.cpu().numpy().tobytes())
+    return hashed.hexdigest()[:16]
+
+
+def save(path: Path, kind: str, tensors: dict[str, Tensor], settings: dict[str, str]) -> None:
+    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    write_whole(path, serialise(plain, {**settings, "kind": kind, "version": FORMAT_VERSION}))
+
+
+def kind_of(path: Path) -> str | None:
+    try:
+        with safe_open(path, "pt") as file:
+            return (file.metadata() or {}).get("kind")
+    except SafetensorError:
+        return None
+
+
+def load(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """The tensors and the settings of a file that `save` wrote."""
+    what = "style" if kind == "style" else "weights file"
+    if not path.is_file():
+        raise SataError(f"The {what} {path.name} is missing from {path.parent}.")
+    try:
+        with safe_open(path, "pt") as file:
+            settings = file.metadata() or {}
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except SafetensorError as error:
+        raise SataError(f"The {what} {path.name} in {path.parent} is damaged.") from error
+    if (settings.get("kind"), settings.get("version")) != (kind, FORMAT_VERSION):
+        raise SataError(f"{path.name} in {path.parent} is no {kind} file that this release reads.")
+    return tensors, settings

@@ -1,0 +1,35 @@
+"""A quick, fixed measure of reconstruction, to draw a run's curve."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ....motion.body.poses import Poses
+from ....motion.retarget.metrics import BODY_CM
+from ...network.graphs import Graphs, PoseTensors, to_device
+from ...network.lexicon import Lexicon
+from ...network.model import Sata
+from ..data.dataset import Performer
+
+
+@torch.no_grad()
+def misses(model: Sata, lexicon: Lexicon, windows: Poses) -> Tensor:
+    """[B, W, T - 1]: how far each bone's end comes back from its place, in cm."""
+    body, device = windows.body, next(model.parameters()).device
+    graphs = to_device(Graphs.of([body], lexicon.embed(body.roles)), device)
+    poses = to_device(PoseTensors.of([windows]), device)
+    decoded = model.decoder(model.encoder(graphs, poses)[0], graphs)
+    miss = graphs.ends(decoded.turns, decoded.root) - graphs.ends(poses.turns, poses.root)[:, :, 1:]
+    return BODY_CM * miss.norm(dim=-1)
+
+
+def validate(
+    model: Sata, performers: list[Performer], lexicon: Lexicon, frames: int
+) -> dict[str, float]:
+    """The mean miss for humans and for creatures."""
+    rng, errors = np.random.default_rng(0), dict[str, list[float]]()
+    for performer in performers:
+        windows = performer.windows(rng, 16 // frames, frames + 1)
+        kind = "valid humans" if performer.body.plan == "biped" else "valid creatures"
+        errors.setdefault(kind, []).append(misses(model, lexicon, windows).mean().item())
+    return {kind: float(np.mean(values)) for kind, values in errors.items()}

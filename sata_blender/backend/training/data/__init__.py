@@ -1,0 +1,1 @@
+"""Clips to train on: reading, augmenting and encoding them."""

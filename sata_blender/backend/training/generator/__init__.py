@@ -1,0 +1,1 @@
+"""The stage that trains text to motion on those tokens."""

@@ -1,0 +1,1 @@
+"""The stage that fits the tokens to a trained network."""

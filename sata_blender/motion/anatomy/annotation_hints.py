@@ -1,0 +1,62 @@
+"""Lets annotations steer the analysis before the trunk and the limbs are named."""
+
+from ..core.annotations import Annotation
+from ..core.clip import Skeleton
+from ..core.roles import LIMBS
+from ..core.words import mentions
+from .limbs import Pair
+from .names import Hint, read_names
+from .tree import Tree
+
+Notes = dict[int, Annotation]
+_FEET = ("leg", "paw", "hoof", "hooves", "foot", "feet")  # a foreleg is read as an arm
+_TAGS = {"other": "dressing", "head": "head", "neck": "neck", "tail": "tail", "face": "face"}
+_NEAR_FLOOR = 0.12
+
+
+def notes_of(skeleton: Skeleton) -> Notes:
+    notes = skeleton.annotations
+    return {joint: notes[name] for joint, name in enumerate(skeleton.names) if name in notes}
+
+
+def hints_of(skeleton: Skeleton) -> list[Hint]:
+    """What is said of the trunk replaces what its names hint at. It shows the front, too."""
+    hints = read_names(skeleton.names)
+    for joint, note in notes_of(skeleton).items():
+        if note.role and note.role.chain in _TAGS:
+            hints[joint] = Hint(frozenset({_TAGS[note.role.chain], "said"}))
+    return hints
+
+
+def walks(note: Annotation) -> bool:
+    chain = note.role.chain if note.role else ""
+    return chain == "leg" or (chain == "arm" and mentions(note.text, *_FEET))
+
+
+def heed_bearing(tree: Tree, pairs: list[Pair], notes: Notes) -> None:
+    """Decide anew which pairs stand. What is said of one side alone changes its motion only."""
+    standing = sum(pair.bears for pair in pairs)
+    has_free_limbs = any(not pair.bears and pair.extent > 0.2 for pair in pairs)
+    for pair in pairs:
+        own = [[notes[joint] for joint in tree.below(p[0]) if joint in notes] for p in pair.paths]
+        said = [next((note for note in side if note.role), None) for side in own]
+        chains = {note.role.chain if note and note.role else "" for note in said}
+        if marks := [note.foot for side in own for note in side if note.foot is not None]:
+            pair.bears = any(marks)
+        elif all(note and walks(note) for note in said):
+            pair.bears |= pair.lowest < _NEAR_FLOOR
+        elif chains == {"arm"}:  # on four legs, the front pair is called that and stands
+            pair.bears &= standing == 1 or (standing == 2 and not has_free_limbs)
+        elif chains.isdisjoint({"", "arm", "leg", "tentacle", "finger"}):
+            pair.bears = False
+
+
+def heed_limbs(pairs: list[Pair], notes: Notes) -> None:
+    """Whether a pair is limbs at all shows where the chest ends and the neck begins."""
+    for pair in pairs:
+        said = [notes[j].role for path in pair.paths for j in path[:2] if j in notes]
+        chains = [role.chain for role in said if role]
+        if pair.chain not in LIMBS:
+            pair.chain = next((chain for chain in chains if chain in LIMBS), pair.chain)
+        elif len(chains) > 2 and set(chains) <= {"face", "other"}:
+            pair.chain = chains[0]

@@ -1,0 +1,297 @@
+"""A body in its neutral stance: the bones that the network moves, and nothing of the file.
+
+It faces -Y, its longest dimension is 1, and its hub stands over the origin on the plane z = 0.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..core import quat
+from ..core.arrays import FORWARD, LEFT, LEVEL, MIRROR, Bools, Floats, Ints, cross, length, unit
+from ..core.roles import SEGMENTS, TRUNK, Role
+
+_SAME_PLACE = 2e-3  # in body sizes
+
+
+@dataclass(eq=False)
+class Limb:
+    role: Role  # of its first segment
+    bears: bool
+    carrier: int  # the trunk bone that it hangs from
+    girdle: list[int]
+    segments: list[int]
+    foot: list[int] = field(default_factory=list)  # the hand or foot, then its toes
+    feathers: list[int] = field(default_factory=list)
+
+    @property
+    def bones(self) -> list[int]:
+        return self.segments + self.foot
+
+    @property
+    def sole(self) -> list[int]:
+        """The bones whose ends may touch the ground: at the ankle, the ball and the tip."""
+        return self.segments[-1:] + self.foot
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.role.side == "left" else -1
+
+    @property
+    def label(self) -> str:
+        return f"{self.role.side} {self.role.chain} {self.role.number or ''}".strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """A limb, or a part of the trunk, as an animator would name it."""
+
+    label: str
+    sign: int  # 1 on the left, -1 on the right, 0 on the midline
+    carrier: int
+    main: list[int]  # the bones that give it its length
+    bones: list[int]
+    limb: Limb | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    parents: Ints  # [B], parents first; bone 0 is the only root
+    starts: Floats  # [B, 3]
+    ends: Floats  # [B, 3]
+    roles: tuple[Role, ...]
+    bears: Bools  # [B] part of a limb that bears weight
+    leads: Mapping[str, str] = field(default_factory=dict)  # chains given to another of a source's
+
+    def __len__(self) -> int:
+        return len(self.roles)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.ends - self.starts
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return length(self.vectors)
+
+    @cached_property
+    def offsets(self) -> Floats:
+        return self.starts - self.starts[np.maximum(self.parents, 0)]
+
+    @cached_property
+    def ancestry(self) -> Floats:
+        """[B, B], 1 where the column is the row or one of its ancestors."""
+        ancestry = np.eye(len(self))
+        for bone, parent in enumerate(self.parents[1:].tolist(), start=1):
+            ancestry[bone] += ancestry[parent]
+        return ancestry
+
+    def chain(self, name: str) -> list[int]:
+        return [bone for bone, role in enumerate(self.roles) if role.chain == name]
+
+    @cached_property
+    def limbs(self) -> list[Limb]:
+        parents, limbs = self.parents.tolist(), []
+        owner: dict[int, Limb] = {}
+        for bone, role in enumerate(self.roles):
+            if role.part in ("whole", "upper") and role.side != "centre":
+                girdle, carrier = list[int](), parents[bone]
+                while self.roles[carrier].part == "girdle":
+                    girdle.insert(0, carrier)
+                    carrier = parents[carrier]
+                limbs.append(Limb(role, bool(self.bears[bone]), carrier, girdle, [bone]))
+                owner |= dict.fromkeys([*girdle, bone], limbs[-1])
+            elif role.part != "girdle" and (limb := owner.get(parents[bone])):
+                owner[bone] = limb
+                group = limb.feathers if role.part == "feather" else limb.foot
+                (limb.segments if role.part in SEGMENTS else group).append(bone)
+        return limbs
+
+    def is_excused(self, leg: Limb) -> bool:
+        """Whether a limb that it stands on was told to follow something other than its steps."""
+        return leg.label in self.leads or (
+            len(self.legs) <= 2 and leg.role.chain in ("arm", "wing")
+        )
+
+    @cached_property
+    def chains(self) -> list[Chain]:
+        trunk = [(name, self.chain(name)) for name in TRUNK]
+        return [
+            Chain(name, 0, max(int(self.parents[bones[0]]), 0), bones, bones)
+            for name, bones in trunk
+            if bones
+        ] + [
+            Chain(x.label, x.sign, x.carrier, x.segments, x.girdle + x.bones + x.feathers, x)
+            for x in self.limbs
+        ]
+
+    @cached_property
+    def legs(self) -> list[Limb]:
+        """The limbs that bear weight, from the back to the front."""
+        bearing = [limb for limb in self.limbs if limb.bears]
+        return sorted(bearing, key=lambda limb: (limb.role.chain != "leg", -limb.role.number))
+
+    @property
+    def has_wings(self) -> bool:
+        return any(limb.role.chain == "wing" for limb in self.limbs)
+
+    @cached_property
+    def pelvis(self) -> int:
+        return self.legs[0].carrier if self.legs else 0
+
+    @cached_property
+    def chest(self) -> int:
+        chests = (bone for bone, role in enumerate(self.roles) if role.part == "chest")
+        return next(chests, self.pelvis)
+
+    @cached_property
+    def backbone(self) -> list[int]:
+        """For a fish or a serpent, the bones behind the head from front to back; else none."""
+        if self.plan not in ("fish", "serpent") or self.upright:
+            return []
+        trunk = sorted(self.chain("spine"), key=lambda b: self.starts[b, 1] + self.ends[b, 1])
+        return trunk + self.chain("tail")
+
+    @cached_property
+    def hub_weights(self) -> Floats:
+        """[B]: the hub, whose path is the body's travel, is this mean of the bones' starts."""
+        weights = np.zeros(len(self))
+        if self.legs:
+            hips = self.legs if len(self.legs) > 4 else self.legs[:2]
+            weights[[limb.segments[0] for limb in hips]] = 1
+        elif any(limb.role.chain != "fin" for limb in self.limbs):
+            weights[0] = 1
+        else:
+            weights[[0, *self.chain("spine"), *self.chain("tail")]] = 1
+        return weights / weights.sum()
+
+    @cached_property
+    def hub(self) -> Floats:
+        return self.hub_weights @ self.starts
+
+    @cached_property
+    def placement(self) -> Floats:
+        """[B, B]: takes each bone's turned offset to its start, relative to the hub."""
+        return self.ancestry - self.hub_weights @ self.ancestry
+
+    @cached_property
+    def shoulders(self) -> Floats:
+        """The fore end of the trunk."""
+        fore = [limb.segments[0] for limb in self.limbs if limb.role.chain in ("arm", "wing")]
+        fore = [limb.segments[0] for limb in self.legs[2:][-2:]] or fore
+        fore = fore or (self.chain("neck") + self.chain("head"))[:1]
+        return (self.starts[fore].mean(axis=0) if fore else self.ends[self.chest]) * [0, 1, 1]
+
+    @cached_property
+    def upright(self) -> bool:
+        trunk = self.shoulders - self.hub
+        if length(trunk) < 0.06:
+            trunk = self.ends[(self.chain("head") or [self.chest])[0]] - self.hub
+        may_stoop = bool(self.legs) and not self.chain("tail") and not self.has_wings
+        return len(self.legs) <= 2 and bool(trunk[2] > (0.9 if may_stoop else 1.5) * abs(trunk[1]))
+
+    @cached_property
+    def plan(self) -> str:
+        chains = {limb.role.chain for limb in self.limbs}
+        if len(self.legs) > 4:
+            return "arthropod"
+        if len(self.legs) > 2:
+            return "dragon" if "wing" in chains else "quadruped"
+        if "wing" in chains and not (self.upright and "arm" in chains):
+            return "bird"
+        if self.legs:
+            return "biped" if self.upright else "dinosaur"
+        if chains & {"arm", "leg", "tentacle"}:
+            return "other"
+        return "fish" if chains or len(self) < 8 else "serpent"
+
+    @cached_property
+    def rise(self) -> float:
+        """The unit of height: a body with legs has its hub this far above the floor."""
+        return max(float(self.hub[2]), 0.1 if self.legs else 0.3)
+
+    @cached_property
+    def stride(self) -> float:
+        """The unit of travel: the length of leg that a step can use."""
+        usable = []
+        for limb in self.legs:
+            total = float(self.lengths[limb.segments].sum())
+            span = float(length(self.vectors[limb.segments].sum(axis=0)))
+            usable.append(min(span, max(float(self.starts[limb.segments[0], 2]), 0.45 * total)))
+        return max((np.mean(usable) + np.min(usable)) / 2, 0.02) if usable else 0.3
+
+    def sole_heights(self, limb: Limb) -> Floats:
+        """How high each point of the sole is when the foot stands flat."""
+        heights = self.ends[limb.sole, 2]
+        return heights - heights.min()
+
+    def hinges(self, limb: Limb) -> Floats:
+        """[segments - 1, 3]: the axis about which each knee or elbow folds."""
+        directions = unit(self.vectors[limb.segments])
+        bent = cross(directions[:-1], directions[1:])
+        # A straight knee folds the shin backward, and a straight elbow the forearm forward.
+        folds = FORWARD if limb.role.chain == "arm" else -FORWARD
+        usual = unit(cross(directions[:-1], folds) + 1e-3 * LEFT)
+        usual[1::2] *= -1
+        return np.where(length(bent)[:, None] > 0.2, unit(bent), usual)
+
+    def place(self, turns: Floats, hub: Floats) -> tuple[Floats, Floats]:
+        """The bones' starts and ends [..., B, 3], from turns [..., B, 4] and the hub [..., 3]."""
+        offsets = quat.rotate(turns[..., np.maximum(self.parents, 0), :], self.offsets)
+        starts = self.placement @ offsets + hub[..., None, :]
+        return starts, starts + quat.rotate(turns, self.vectors)
+
+    def is_like(self, other: "Body") -> bool:
+        """Whether both come from one rig, or from copies of it at any size."""
+        return self.roles == other.roles and np.allclose(self.ends, other.ends, atol=_SAME_PLACE)
+
+    def mirrored(self) -> "Body":
+        roles = tuple(role.mirrored() for role in self.roles)
+        return replace(self, starts=self.starts * MIRROR, ends=self.ends * MIRROR, roles=roles)
+
+    def normalised(self) -> tuple["Body", float]:
+        """The same shape at its proper size and place, and by how much it was too large."""
+        points = np.concatenate([self.starts, self.ends])
+        size = float(np.ptp(points, axis=0).max())
+        soles = [bone for limb in self.legs for bone in limb.sole]
+        floor = self.ends[soles, 2].min() if soles else points[:, 2].min()
+        origin = self.hub * LEVEL + [0, 0, floor]
+        starts, ends = (self.starts - origin) / size, (self.ends - origin) / size
+        return replace(self, starts=starts, ends=ends), size
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """A body moving through the world, in the body's units, over a floor at z = 0."""
+
+    body: Body
+    turns: Floats  # [F, B, 4] away from the stance, about the world's axes
+    hub: Floats  # [F, 3]
+    fps: float
+
+    def __len__(self) -> int:
+        return len(self.turns)
+
+    @cached_property
+    def _placed(self) -> tuple[Floats, Floats]:
+        return self.body.place(self.turns, self.hub)
+
+    @property
+    def starts(self) -> Floats:
+        return self._placed[0]
+
+    @property
+    def ends(self) -> Floats:
+        return self._placed[1]
+
+    def frames(self, which: slice | Ints) -> "Motion":
+        return replace(self, turns=self.turns[which], hub=self.hub[which])
+
+    def shifted(self, shift: Floats) -> "Motion":
+        return replace(self, hub=self.hub + shift)
+
+    def sole_clearance(self, limb: Limb) -> Floats:
+        """[F, points]: how far each point of the sole is above where it stands."""
+        return self.ends[:, limb.sole, 2] - self.body.sole_heights(limb)

@@ -1,0 +1,56 @@
+"""Loops: run on past their ends for the work, and closed again afterwards."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core import quat
+from ..core.arrays import LEVEL, Floats, length
+from .body import Motion
+
+
+def cycle_length(motion: Motion) -> int:
+    """The frames in one cycle if the clip is a loop, and else 0.
+
+    Most loops repeat their first frame at the end. Some stop one frame short of that.
+    """
+    if len(motion) < 5:
+        return 0
+    shapes = motion.ends - (motion.hub * LEVEL)[:, None]
+    step = float(np.median(length(np.diff(shapes, axis=0)).mean(axis=1)))
+    repeats = float(length(shapes[-1] - shapes[0]).mean())
+    onward = (shapes[-1] - shapes[-2] + shapes[1] - shapes[0]) / 2
+    leads_in = float(length(shapes[-1] + onward - shapes[0]).mean())
+    fastest = quat.speed(motion.turns[:3]).max(axis=0) + quat.speed(motion.turns[-3:]).max(axis=0)
+    is_left_turned = quat.angle(quat.relative(motion.turns[0], motion.turns[-1])) > fastest + 0.1
+    if is_left_turned.any() or min(repeats, leads_in) > max(0.0005, min(0.6 * step, 0.01)):
+        return 0
+    return len(motion) - (repeats <= max(leads_in, 0.0005))
+
+
+def in_whole_cycles(phase: Floats, cycle: int) -> Floats:
+    """A rising phase [F], sped up or slowed so that it gains a whole number in each loop."""
+    gained = float(np.median(phase[cycle:] - phase[:-cycle])) if cycle else 0.0
+    return phase * (max(round(gained), 1) / gained if gained > 0.05 else not cycle)
+
+
+def repeat(loop: Motion, cycle: int, first: int, stop: int) -> Motion:
+    """Frames `first` to `stop` of the loop, which may lie before and after its own."""
+    if cycle < len(loop):
+        travel = loop.hub[cycle] - loop.hub[0]
+    else:
+        travel = (loop.hub[-1] - loop.hub[0]) + (
+            loop.hub[1] - loop.hub[0] + loop.hub[-1] - loop.hub[-2]
+        ) / 2
+    cycles, frames = np.divmod(np.arange(first, stop), cycle)
+    return loop.frames(frames).shifted(cycles[:, None] * travel * LEVEL)
+
+
+def close(motion: Motion, first: int, cycle: int, travel: Floats) -> Motion:
+    """Make the cycle that starts at `first` end as it began, and repeat it over all the frames."""
+    loop = motion.frames(slice(first, first + cycle + 1))
+    share = np.linspace(0, 1, cycle + 1)[:, None]
+    miss = quat.mul(loop.turns[0], quat.inverse(loop.turns[-1]))
+    turns = quat.mul(quat.scale(miss, share), loop.turns)
+    hub = loop.hub + share * (loop.hub[0] + travel - loop.hub[-1])
+    return repeat(replace(loop, turns=turns, hub=hub), cycle, -first, len(motion) - first)

@@ -1,0 +1,48 @@
+"""A rig and its motion as a mirror would show them."""
+
+from dataclasses import replace
+
+from ..core import quat
+from ..core.arrays import LEFT, MIRROR, Floats, dot
+from ..core.clip import Clip, Skeleton
+from ..core.words import other_side
+from .rig import Rig
+
+
+def mirrored(rig: Rig, clip: Clip) -> tuple[Rig, Clip]:
+    """Across the plane that divides the resting rig, so that it faces the way that it did."""
+    anatomy = rig.anatomy
+    facing = quat.yaw(anatomy.facing)
+    normal = quat.rotate(facing, LEFT)
+
+    def points(places: Floats) -> Floats:
+        return places - 2 * dot(places - rig.home, normal)[..., None] * normal
+
+    def turns(rotations: Floats) -> Floats:
+        seen = quat.mirror(quat.mul(quat.relative(facing, rotations), facing))
+        return quat.mul(quat.mul(facing, seen), quat.inverse(facing))
+
+    def skeleton(old: Skeleton) -> Skeleton:
+        return replace(old, names=tuple(map(other_side, old.names)), rest=points(old.rest))
+
+    standing = skeleton(rig.skeleton)
+    original = standing if rig.original is rig.skeleton else skeleton(rig.original)
+    flipped = replace(
+        anatomy,
+        skeleton=standing,
+        tree=anatomy.tree.moved(anatomy.tree.points * MIRROR),
+        roles=[role.mirrored() for role in anatomy.roles],
+    )
+    stance = quat.mul(quat.mirror(quat.mul(rig.stance, facing)), quat.inverse(facing))
+    return (
+        Rig(
+            flipped,
+            rig.body.mirrored(),
+            rig.joints,
+            stance,
+            rig.scale,
+            original,
+            turns(rig.settling),
+        ),
+        Clip(original, turns(clip.rotations), points(clip.positions), clip.fps),
+    )

@@ -1,0 +1,105 @@
+"""Motion as the network sees it: at one rate, and in a frame that turns with the body."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..core import arrays, quat
+from ..core.arrays import FORWARD, LEFT, LEVEL, UP, Bools, Floats
+from .body import Body, Motion
+
+NETWORK_FPS = 30.0
+_HEADING_SECONDS = 0.18
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    body: Body
+    turns: Floats  # [..., B, 4] away from the stance, in the heading frame
+    # [..., 4]: turn in radians a second, sideways and backward step in strides a second, and
+    # the hub's height, which is 1 in the stance.
+    root: Floats
+    contacts: Floats  # [..., B] 1 on the sole of a planted foot
+
+    @cached_property
+    def hub(self) -> Floats:
+        return UP * (self.body.hub[2] + (self.root[..., 3:] - 1) * self.body.rise)
+
+    @cached_property
+    def ends(self) -> Floats:
+        return self.body.place(self.turns, self.hub)[1]
+
+    def frames(self, which: Any) -> "Poses":
+        """`which` indexes the leading axes."""
+        return Poses(self.body, self.turns[which], self.root[which], self.contacts[which])
+
+    def without_lead_in(self) -> "Poses":
+        """Of windows [W, T + 1], whose first frame is only there to give the second a velocity."""
+        return self.frames(np.s_[:, 1:])
+
+    def at(self, times: Floats) -> "Poses":
+        """The poses at fractional frames."""
+        curves = arrays.sample(self.root, times), arrays.sample(self.contacts, times)
+        return Poses(self.body, quat.sample(self.turns, times), *curves)
+
+    def mirrored(self) -> "Poses":
+        root = self.root * [-1, -1, 1, 1]
+        return Poses(self.body.mirrored(), quat.mirror(self.turns), root, self.contacts)
+
+
+def heading(motion: Motion) -> Floats:
+    """[F] the smoothed yaw of the body, unwrapped."""
+    body = motion.body
+    bones = [body.pelvis] if body.limbs else list(range(len(body)))
+    return arrays.smooth(facing_yaw(motion.turns[:, bones]), _HEADING_SECONDS * motion.fps)
+
+
+def facing_yaw(turns: Floats) -> Floats:
+    """[F] the way that bones with turns [F, n, 4] face together, unwrapped."""
+    left, ahead = (quat.rotate(turns, axis).mean(axis=1) for axis in (LEFT, FORWARD))
+    # The lateral axis holds through a flip or a fall; the forward axis when lying on one side.
+    facing = 2 * arrays.cross(left, UP) + ahead * LEVEL
+    return np.unwrap(np.arctan2(facing[:, 0], -facing[:, 1]))
+
+
+def to_poses(motion: Motion, contacts: Bools, yaw: Floats) -> Poses:
+    """One pose for each frame of the motion, whatever its rate."""
+    body, back = motion.body, quat.yaw(-yaw)
+    steps = quat.rotate(back, _changes(motion.hub)) * motion.fps / body.stride
+    height = 1 + (motion.hub[:, 2] - body.hub[2]) / body.rise
+    root = np.stack([_changes(yaw) * motion.fps, steps[:, 0], steps[:, 1], height], axis=1)
+    planted = np.zeros((len(motion), len(body)))
+    for limb, flags in zip(body.legs, contacts.T, strict=True):
+        planted[:, limb.sole] = flags[:, None]
+    return Poses(body, quat.mul(back[:, None], motion.turns), root, planted)
+
+
+def to_motion(poses: Poses, yaw: Floats, fps: float) -> Motion:
+    """Walk the poses' own steps from the origin, under the given heading."""
+    steps = np.zeros((len(yaw), 3))
+    steps[1:, :2] = poses.root[1:, 1:3] * poses.body.stride / fps
+    path = np.cumsum(quat.rotate(quat.yaw(yaw), steps), axis=0)
+    return Motion(poses.body, quat.mul(quat.yaw(yaw)[:, None], poses.turns), path + poses.hub, fps)
+
+
+def to_network_rate(poses: Poses, fps: float) -> Poses:
+    count = int(np.ceil((len(poses.root) - 1) * NETWORK_FPS / fps - 1e-6)) + 1
+    return poses.at(np.arange(count) * fps / NETWORK_FPS)
+
+
+def from_network_rate(poses: Poses, fps: float, frames: int) -> Poses:
+    times = np.arange(frames) * NETWORK_FPS / fps
+    if fps > 1.2 * NETWORK_FPS:  # round the corners that straight interpolation would leave
+        poses = poses.at(times)
+        sigma = 0.35 * fps / NETWORK_FPS
+        turns, root = quat.smooth(poses.turns, sigma), arrays.smooth(poses.root, sigma)
+        return replace(poses, turns=turns, root=root)
+    return poses.at(times)
+
+
+def _changes(curve: Floats) -> Floats:
+    """Each frame's change from the one before; the first frame repeats the second's."""
+    changes = np.diff(curve, axis=0)
+    return np.concatenate([changes[:1], changes]) if len(changes) else np.zeros_like(curve)

@@ -1,0 +1,195 @@
+"""Ties a rig's own joints to its body, to carry motion from one to the other."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...errors import SataError
+from ..anatomy import Anatomy, analyse
+from ..core import quat
+from ..core.arrays import LEVEL, UP, Floats, Ints, length
+from ..core.clip import Clip, Skeleton
+from .body import Body, Chain, Motion
+from .rest_pose import is_no_body, settle
+from .stance import stand_on_soles, take_stance
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    anatomy: Anatomy
+    body: Body
+    joints: Ints  # [B] the skeleton's joint for each bone of the body
+    stance: Floats  # [B, 4] from the rest pose in the world to the stance
+    scale: float  # the world's units in one of the body's
+    original: Skeleton
+    settling: Floats  # [J, 4] from the original's rest pose to one that stands
+
+    @classmethod
+    def of(cls, sample: Clip | Skeleton) -> "Rig":
+        """The frames of a clip matter only where its rest pose does not show how it stands."""
+        clip = sample if isinstance(sample, Clip) else Clip.at_rest(sample)
+        skeleton, settling = settle(clip)
+        anatomy = analyse(skeleton)
+        at_rest, joints = _body_at_rest(anatomy)
+        palms = {joints.index(j): hand.across for j, hand in anatomy.hands.items()}
+        standing, turns = take_stance(at_rest, {b: p for b, p in palms.items() if p is not None})
+        if not at_rest.legs and is_no_body(skeleton):
+            raise SataError(
+                f"The rest pose of {skeleton.name} is no body, and no frame shows how it stands: "
+                "give it some motion of its own, or a standing pose."
+            )
+        body, size = standing.normalised()
+        stance = quat.mul(turns, quat.yaw(-anatomy.facing))
+        scale = size * anatomy.size
+        rig = cls(anatomy, body, np.array(joints), stance, scale, clip.skeleton, settling)
+        if skeleton.skinned is not None:  # a mesh was modelled standing on its soles
+            return rig
+        standing, turns = stand_on_soles(
+            rig.read(clip.thinned(400)), from_frames=skeleton is not clip.skeleton
+        )
+        body, size = standing.normalised()
+        return replace(rig, body=body, stance=quat.mul(turns, stance), scale=scale * size)
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return self.anatomy.skeleton
+
+    @cached_property
+    def bone_of(self) -> dict[int, int]:
+        return {joint: bone for bone, joint in enumerate(self.joints.tolist())}
+
+    def bone_name(self, bone: int) -> str:
+        return self.skeleton.names[self.joints[bone]]
+
+    @cached_property
+    def home(self) -> Floats:
+        """The point of the floor over which the rig stands."""
+        hub = self.body.hub_weights @ self.skeleton.rest[self.joints]
+        soles = [self.joints[limb.sole[-1]] for limb in self.body.legs]
+        tree = self.anatomy.tree
+        lowest = min(tree.points[tree.below(int(j)), 2].min() for j in soles) if soles else 0.0
+        floor = self.skeleton.rest[tree.root, 2]
+        floor += (lowest - tree.points[tree.root, 2]) * self.anatomy.size
+        given = self.skeleton.floor
+        return np.asarray(hub * LEVEL + UP * (floor if given is None else given))
+
+    @cached_property
+    def rest_vectors(self) -> Floats:
+        """[B, 3] along each bone in the original's rest pose, in the world."""
+        to_stance = quat.mul(self.stance, self.settling[self.joints])
+        return quat.rotate(quat.inverse(to_stance), self.body.vectors) * self.scale
+
+    def settled(self, clip: Clip) -> Floats:
+        """The clip's rotations [F, J, 4], away from the pose that `skeleton` stands in."""
+        return quat.mul(clip.rotations, quat.inverse(self.settling))
+
+    def read(self, clip: Clip) -> Motion:
+        """The body's motion, measured from `home`."""
+        rotations = self.settled(clip)[:, self.joints]
+        for limb in self.body.limbs:
+            # A limb that stretches, or has bones in between, points at its next joint all the same.
+            for bone in limb.segments + ([] if limb.bears else limb.foot):
+                joint, aims = self.joints[bone], self.anatomy.aims[self.joints[bone]]
+                if len(aims) == 1 and aims[0] not in self.anatomy.tree.tips:
+                    rest = self.skeleton.rest[aims[0]] - self.skeleton.rest[joint]
+                    actual = clip.positions[:, aims[0]] - clip.positions[:, joint]
+                    mend = quat.between(quat.rotate(rotations[:, bone], rest), actual)
+                    rotations[:, bone] = quat.mul(mend, rotations[:, bone])
+        hub = self.body.hub_weights @ clip.positions[:, self.joints]
+        turns = quat.mul(rotations, quat.inverse(self.stance))
+        return Motion(self.body, turns, (hub - self.home) / self.scale, clip.fps)
+
+    def rotations(self, motion: Motion) -> Floats:
+        """[F, J, 4] for the skeleton: each joint of the body's tree turns with its bone."""
+        rotations = quat.identity(len(motion), len(self.skeleton))
+        tree = self.anatomy.tree
+        drivers = [self._driver(joint) for joint in tree.joints]
+        rotations[:, tree.joints] = quat.mul(motion.turns, self.stance)[:, drivers]
+        return rotations
+
+    def leading_joints(self) -> set[int]:
+        """The body's bones, and all joints that lie between them and a root."""
+        own = self.joints.tolist()
+        return {*own, *(above for joint in own for above in self.skeleton.ancestors(joint))}
+
+    def joints_of(self, chain: Chain) -> set[int]:
+        """The chain's own joints, with the fingers, twist bones and all else that ride on it."""
+        return {joint for joint in self.anatomy.tree.joints if self._driver(joint) in chain.bones}
+
+    @cached_property
+    def riders(self) -> list[Floats]:
+        """For each bone, its end and the joints that it carries, from its start in the stance."""
+        tree = self.anatomy.tree
+        points = [[vector] for vector in self.body.vectors]
+        unfacing = quat.yaw(self.anatomy.facing)
+        for joint in set(tree.joints) - set(self.bone_of):
+            bone = self._driver(joint)
+            offset = (tree.points[joint] - tree.points[self.joints[bone]]) * self.anatomy.size
+            chain = self.anatomy.roles[joint].chain
+            if chain == "other" or (chain == "face" and length(offset) > 0.15 * self.scale):
+                continue  # cloth, hair and markers may touch the floor without lifting the body
+            points[bone].append(
+                quat.rotate(quat.mul(self.stance[bone], unfacing), offset / self.scale)
+            )
+        return [np.array(carried) for carried in points]
+
+    def _driver(self, joint: int) -> int:
+        tree = self.anatomy.tree
+        onward = joint
+        while onward not in self.bone_of and tree.only_passes_on(onward):
+            onward = tree.children[onward][0]
+        path = [onward, *tree.path(joint)[::-1]]
+        return next(self.bone_of[j] for j in path if j in self.bone_of)
+
+    def write(
+        self, motion: Motion, rotations: Floats | None = None, *, roots_travel: bool = True
+    ) -> Clip:
+        """The motion on the rig's own joints. `rotations` are `rotations()`, refined."""
+        skeleton, tree = self.skeleton, self.anatomy.tree
+        rotations = self.rotations(motion) if rotations is None else rotations.copy()
+        positions = np.zeros((len(motion), len(skeleton), 3))
+        for joint in tree.joints[1:]:
+            parent = tree.parent[joint]
+            offset = skeleton.rest[joint] - skeleton.rest[parent]
+            positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], offset)
+        hub = motion.hub * self.scale + self.home
+        positions += (hub - self.body.hub_weights @ positions[:, self.joints])[:, None]
+        # Roots follow over the ground. The nearest one takes all if the body cannot leave it.
+        travel, carried = (hub - self.home) * LEVEL * roots_travel, tree.root
+        if not skeleton.can_move(carried):
+            travel = positions[:, carried] - skeleton.rest[carried]
+        inside = set(tree.joints)
+        for joint, parent in enumerate(skeleton.parents.tolist()):
+            if joint in inside:
+                continue
+            if self.anatomy.roles[joint].chain == "root":
+                positions[:, joint] = skeleton.rest[joint] + travel
+            elif parent < 0:
+                positions[:, joint] = skeleton.rest[joint]
+            else:
+                rotations[:, joint] = rotations[:, parent]
+                offset = quat.rotate(rotations[:, parent], skeleton.offsets[joint])
+                positions[:, joint] = positions[:, parent] + offset
+        return Clip(self.original, quat.mul(rotations, self.settling), positions, motion.fps)
+
+
+def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
+    """The bones that the network moves, and the skeleton's joint for each."""
+    tree = anatomy.tree
+    joints = [joint for joint in tree.joints if joint in anatomy.aims]
+    bone_of = {joint: bone for bone, joint in enumerate(joints)}
+    parents = [
+        next((bone_of[j] for j in tree.path(joint)[-2::-1] if j in bone_of), -1) for joint in joints
+    ]
+    at_rest = Body(
+        np.array(parents),
+        tree.points[joints],
+        np.array([tree.points[anatomy.aims[joint]].mean(axis=0) for joint in joints]),
+        tuple(anatomy.roles[joint] for joint in joints),
+        np.array([joint in anatomy.bearing for joint in joints]),
+    )
+    for limb in at_rest.legs:  # a tip that was placed in the flesh belongs down on the sole
+        for toe in limb.foot[-1:]:
+            at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
+    return at_rest, joints

@@ -1,0 +1,1 @@
+"""Feet on the ground: contacts, the floor, strides, and the travel that they imply."""

@@ -1,0 +1,1 @@
+"""One retarget from clip to clip: the pipeline, polish, root motion and the report."""

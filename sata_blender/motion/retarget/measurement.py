@@ -1,0 +1,102 @@
+"""What a retarget set out to do, in a form that can be measured on any playing of its result.
+
+Keys may play differently from the clip that they were made of: a driver holds a bone, or key
+reduction lets a foot slide. So a report's figures are measured last, on what really plays.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body.rig import Rig
+from ..core import quat
+from ..core.arrays import Bools, Floats, Ints, angle_between, length, runs, sample
+from ..core.clip import Clip
+from ..gait.contacts import sole_steps
+
+
+@dataclass(frozen=True, eq=False)
+class Playback:
+    """Some or all frames of a result, as it plays."""
+
+    clip: Clip
+    frames: Ints  # [n] rising, among `times`
+    times: Floats  # the result's own fractional frame for each frame that could be played
+    keyed: Bools  # [J] the joints that follow the result
+
+    @classmethod
+    def whole(cls, clip: Clip, keyed: Bools) -> "Playback":
+        return cls(clip, np.arange(len(clip)), np.arange(len(clip), dtype=float), keyed)
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """How the bones of each chain were posed, and what an exact match of the source would be."""
+
+    names: list[str]  # [N] such as "arms"
+    methods: list[str]  # [N] such as "Matched by the network"
+    joints: Ints  # [N]
+    anchors: Ints  # [N] the joint that each is seen from, or -1 for the world
+    axes: Floats  # [N, 3] along a bone whose roll is free, at rest; else zero
+    exact: Floats  # [F, N, 4]
+
+    def errors(self, played: Playback) -> Floats:
+        """[n, N] in radians."""
+        rotations = seen_from(played.clip.rotations, self.joints, self.anchors)
+        return rotation_errors(
+            rotations, quat.sample(self.exact, played.times[played.frames]), self.axes
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Feet:
+    """The points of all soles, and when each foot is meant to be planted."""
+
+    joints: Ints  # [P]
+    legs: Ints  # [P]
+    offsets: Floats  # [P, 3] from the joint, at rest
+    heights: Floats  # [P] over the floor, when the foot stands flat
+    leg_length: float
+    planted: Bools  # [F, legs]
+    treadmill: Floats  # [F, 3] the travel that the result leaves out
+
+    @classmethod
+    def of(cls, rig: Rig, planted: Bools, treadmill: Floats) -> "Feet":
+        """`treadmill` is in the body's units."""
+        body, scale = rig.body, rig.scale
+        bones = np.array([bone for leg in body.legs for bone in leg.sole], int)
+        legs = np.array([index for index, leg in enumerate(body.legs) for _ in leg.sole], int)
+        heights = scale * np.array([h for leg in body.legs for h in body.sole_heights(leg)])
+        offsets, leg_length = rig.rest_vectors[bones], scale * body.stride
+        return cls(
+            rig.joints[bones], legs, offsets, heights, leg_length, planted, scale * treadmill
+        )
+
+    def slide(self, played: Playback) -> float | None:
+        """How far a foot slides in one step, in leg lengths. None if no step can be measured."""
+        clip, times = played.clip, played.times[played.frames]
+        points = clip.positions[:, self.joints] + sample(self.treadmill, times)[:, None]
+        points = points + quat.rotate(clip.rotations[:, self.joints], self.offsets)
+        planted = self.planted[played.times.round().astype(int).clip(0, len(self.planted) - 1)]
+        stays = planted & np.vstack([np.zeros_like(planted[:1]), planted[:-1]])
+        is_next = np.diff(played.frames, prepend=-2) == 1
+        slides = []
+        for leg in range(planted.shape[1]):
+            sole = points[:, self.legs == leg] / self.leg_length
+            clearance = sole[..., 2] - self.heights[self.legs == leg] / self.leg_length
+            slides += list(length(sole_steps(sole, clearance))[stays[played.frames, leg] & is_next])
+        if not slides or not played.keyed[self.joints].all():
+            return None
+        return float(np.mean(slides) * stays.sum() / sum(len(runs(leg)) for leg in planted.T))
+
+
+def seen_from(rotations: Floats, joints: Ints, anchors: Ints) -> Floats:
+    """[F, N, 4] from [F, J, 4]."""
+    frames = np.where(anchors[:, None] < 0, quat.IDENTITY, rotations[:, anchors])
+    return quat.relative(frames, rotations[:, joints])
+
+
+def rotation_errors(rotations: Floats, wanted: Floats, axes: Floats) -> Floats:
+    """[F, N] radians between two sets of rotations, less any roll about `axes` [N, 3]."""
+    swings = angle_between(quat.rotate(rotations, axes), quat.rotate(wanted, axes))
+    return np.where(length(axes) > 0, swings, quat.angle(quat.relative(rotations, wanted)))

@@ -1,0 +1,115 @@
+"""How good a motion is. The paper's measures are in cm, on a body scaled to 170 cm."""
+
+import numpy as np
+
+from ..body.body import Motion
+from ..core import quat
+from ..core.arrays import LEVEL, Bools, Floats, angle_between, length, runs
+from ..gait.contacts import pivot_steps
+from .matching import counterpart
+
+BODY_CM = 170.0
+_SKATING_HEIGHT_CM = 3.0
+
+
+def joint_rotation_error(motion: Motion, truth: Motion) -> float:
+    """JR: the mean angle, in radians, between local rotations."""
+    parents = truth.body.parents
+
+    def local(turns: Floats) -> Floats:
+        return quat.relative(
+            np.where(parents[:, None] < 0, quat.IDENTITY, turns[:, parents]), turns
+        )
+
+    return float(quat.angle(quat.relative(local(motion.turns), local(truth.turns))).mean())
+
+
+def root_error(motion: Motion, truth: Motion) -> float:
+    """RT: the mean distance between the hubs over the ground."""
+    return BODY_CM * float(length((motion.hub - truth.hub) * LEVEL).mean())
+
+
+def _joints_in_place(motion: Motion) -> Floats:
+    """Every bone's start, and the tips, with the travel left out."""
+    leaves = np.setdiff1d(np.arange(len(motion.body)), motion.body.parents)
+    return np.hstack([motion.starts, motion.ends[:, leaves]]) - (motion.hub * LEVEL)[:, None]
+
+
+def joint_position_error(motion: Motion, truth: Motion) -> float:
+    """JP, with the hubs' ground positions aligned."""
+    return BODY_CM * float(length(_joints_in_place(motion) - _joints_in_place(truth)).mean())
+
+
+def retarget_error(motion: Motion, truth: Motion) -> float:
+    """1000 times the mean squared coordinate error over the squared height, travel left out."""
+    height = truth.body.ends[:, 2].max()
+    return 1000 * float(
+        np.mean((_joints_in_place(motion) - _joints_in_place(truth)) ** 2) / height**2
+    )
+
+
+def foot_skating(motion: Motion) -> float:
+    """FS: the soles' speed in cm a frame at 30 fps, weighted by how near the floor they are."""
+    skating = []
+    for limb in motion.body.legs if len(motion) > 1 else []:
+        speeds = length(np.diff(motion.ends[:, limb.sole], axis=0)) * BODY_CM * motion.fps / 30
+        heights = motion.ends[1:, limb.sole, 2] * BODY_CM
+        skating.append(np.mean(speeds * np.clip(2 - 2 ** (heights / _SKATING_HEIGHT_CM), 0, 1)))
+    return float(np.mean(skating)) if skating else 0.0
+
+
+def ground_penetration(motion: Motion) -> float:
+    """GP: the mean depth of the joints under the floor."""
+    return BODY_CM * float(np.maximum(-_joints_in_place(motion)[..., 2], 0).mean())
+
+
+def swing_ratio(motion: Motion, truth: Motion) -> float:
+    """How widely the limbs' ends move on the trunk, against the truth's; NaN if those barely do."""
+
+    def swing(each: Motion) -> float:
+        tips = [limb.bones[-1] for limb in each.body.limbs]
+        back = quat.inverse(each.turns[:, [each.body.pelvis]])
+        return float(
+            length(quat.rotate(back, each.ends[:, tips] - each.hub[:, None]).std(axis=0)).sum()
+        )
+
+    expected = swing(truth)
+    return swing(motion) / expected if expected > 0.01 * max(len(truth.body.limbs), 1) else np.nan
+
+
+def jerk(motion: Motion) -> float:
+    """The joints' mean third difference, in cm at 30 fps."""
+    changes = np.diff(_joints_in_place(motion), n=3, axis=0)
+    return (
+        BODY_CM * (motion.fps / 30) ** 3 * float(length(changes).mean()) if len(changes) else np.nan
+    )
+
+
+def limb_angle_error(motion: Motion, source: Motion) -> float:
+    """The mean angle, in degrees, between the segments of arms and legs and the source's."""
+    angles = []
+    for limb in motion.body.limbs:
+        other = counterpart(source.body, limb)
+        if other and len(other.segments) == len(limb.segments):
+            ours = (motion.ends - motion.starts)[:, limb.segments]
+            angles.append(angle_between(ours, (source.ends - source.starts)[:, other.segments]))
+    return float(np.degrees(np.hstack(angles).mean())) if angles else float("nan")
+
+
+def planted_slide(motion: Motion, planted: list[Bools]) -> float:
+    """How far a foot slides while it is down, on average, in leg lengths."""
+    slides = []
+    for limb, flags in zip(motion.body.legs, planted, strict=True):
+        steps = length(pivot_steps(motion, limb))
+        slides += [steps[start + 1 : stop].sum() for start, stop in runs(flags)]
+    return float(np.mean(slides)) / motion.body.stride if slides else 0.0
+
+
+def planted_height(motion: Motion, planted: list[Bools]) -> float:
+    """How far a planted sole is from the floor, on average, in leg lengths."""
+    heights = [
+        np.abs(motion.sole_clearance(limb).min(axis=1)[flags])
+        for limb, flags in zip(motion.body.legs, planted, strict=True)
+    ]
+    every = np.concatenate([np.zeros(0), *heights])
+    return float(every.mean()) / motion.body.stride if len(every) else 0.0

@@ -1,0 +1,219 @@
+"""The way of one retarget, from clip to clip. The network is passed in."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from ...errors import SataError
+from ..anatomy.annotation_hints import notes_of
+from ..body.body import Body, Motion
+from ..body.mirroring import mirrored
+from ..body.rig import Rig
+from ..core import quat
+from ..core.arrays import UP, Bools, Floats, length
+from ..core.clip import Clip
+from ..core.options import NOTHING, USUAL, Contacts, Correction, Options
+from ..gait.elevation import estimated_floor
+from ..gait.treadmill import travels
+from .matching import counterpart
+from .measurement import Chains, Feet, Playback
+from .metrics import planted_slide
+from .polish.exact import exact_bones
+from .polish.fingers import pose_fingers
+from .polish.limits import keep_to_limits
+from .polish.name_matching import follow_namesakes
+from .polish.props import carry_props, keyed_props, prop_motion
+from .polish.twist import spread_twist
+from .report import Draft, Report, bone_kinds, chain_claims, doubts
+from .root_motion import dropped_travel, travel_note, write_with_travel
+from .transfer import Network, Transfer, transfer
+
+
+@dataclass(frozen=True)
+class Correctable:
+    """What an animator is offered to correct."""
+
+    contacts: Contacts
+    source_chains: list[str]
+    target_chains: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    clip: Clip
+    travel: Floats | None  # [F, 3] in the world, if the object is to carry it
+    driven: Bools  # [J] the joints to key; the others keep whatever pose they have
+    core: Bools  # [J] the spine and the legs
+    draft: Draft
+    correctable: Correctable
+
+    @classmethod
+    def of(
+        cls,
+        target: Rig,
+        written: tuple[Clip, Floats | None],
+        driven: set[int],
+        draft: Draft,
+        correctable: Correctable,
+    ) -> "Result":
+        body, joints = target.body, np.arange(len(target.skeleton))
+        core = target.joints[body.bears | [role.chain == "spine" for role in body.roles]]
+        return cls(
+            *written, np.isin(joints, list(driven)), np.isin(joints, core), draft, correctable
+        )
+
+    @cached_property
+    def in_world(self) -> Clip:
+        """The clip, with the travel that the object carries."""
+        if self.travel is None:
+            return self.clip
+        return replace(self.clip, positions=self.clip.positions + self.travel[:, None])
+
+    @cached_property
+    def report(self) -> Report:
+        """Of the clip itself. Whatever turns it into keys measures those instead."""
+        return self.draft.measure(Playback.whole(self.in_world, self.driven))
+
+    def noting(self, notes: list[str]) -> "Result":
+        return replace(self, draft=replace(self.draft, opening=notes + self.draft.opening))
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """A clip on the target, before its travel is given to a root, the hips or the object."""
+
+    source: Rig
+    main: Transfer
+    lead_in: int  # 1 if the clip opens with a reference pose, which `main` leaves out
+    facing: float  # the yaw that turns a clip made in place to the target's own front
+    motion: Motion
+    rotations: Floats  # [F, J, 4] with the fingers and all other detail
+    props: tuple[Floats, Floats]  # as `prop_motion` gives them
+    driven: set[int]
+    chains: Chains
+
+
+def retarget(clip: Clip, target: Rig, network: Network, options: Options = USUAL) -> Result:
+    done = perform(clip, target, network, options)
+    written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
+    written = carry_props(target, written, *done.props, done.driven)
+    correctable = Correctable(
+        _shifted(done.main.contacts(), done.lead_in),
+        _labels(done.source.body),
+        _labels(target.body),
+    )
+    draft = _draft(done, target, options)
+    return Result.of(target, (written, travel), done.driven, draft, correctable)
+
+
+def _draft(done: Performance, target: Rig, options: Options) -> Draft:
+    main, source, theirs = done.main, done.source, done.main.source
+    planted = np.zeros((len(done.motion), len(target.body.legs)), bool)
+    for leg, plan in enumerate(main.steps):
+        planted[done.lead_in :, leg] = plan.planted[main.kept]
+    belt = np.outer(np.arange(len(done.motion)), quat.rotate(quat.yaw(done.facing), main.treadmill))
+    title = f"{source.body.plan.capitalize()} to {target.body.plan}"
+    return Draft(
+        [title + ", in place" * bool(theirs.treadmill.any())],
+        doubts(source, target) + travel_note(target, options.root_motion),
+        bone_kinds(target),
+        planted_slide(theirs.motion.frames(main.kept), list(theirs.contacts[main.kept].T))
+        if theirs.contacts.any()
+        else None,
+        done.chains,
+        Feet.of(target, planted, belt + dropped_travel(done.motion, options.root_motion)),
+    )
+
+
+def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Performance:
+    source = Rig.of(clip)
+    is_own = source.body.is_like(target.body) and not (options.is_styled or options.corrections)
+    if options.mirror:
+        source, clip = mirrored(source, clip)
+    theirs = source.read(clip)
+    options = replace(options, corrections=_reassigned(source.body, target) + options.corrections)
+    leads = {each.chain: each.driver for each in options.corrections if each.driver}
+    if unknown := set(leads.values()) - {NOTHING, *_labels(source.body)}:
+        raise SataError(f"{clip.skeleton.name} has no {min(unknown)}: choose another driver.")
+    body, lead_in = replace(target.body, leads=leads), int(_starts_with_reference_pose(theirs))
+    move = partial(transfer, body=body, network=network, riders=target.riders, is_own_rig=is_own)
+
+    def part(frames: slice) -> Motion:
+        motion = theirs.frames(frames)
+        return motion.shifted(-UP * estimated_floor(motion)) if clip.skeleton.is_bare else motion
+
+    opening = move(part(slice(1)), options=replace(options, contacts={})) if lead_in else None
+    later = replace(options, contacts=_shifted(options.contacts, -lead_in))
+    main = move(part(slice(lead_in, None)), options=later)
+    ours, matched = main.result(), main.matched
+    if opening:
+        first, matched = opening.result(), np.vstack([opening.matched, matched])
+        ours = replace(
+            ours, turns=np.vstack([first.turns, ours.turns]), hub=np.vstack([first.hub, ours.hub])
+        )
+    # A clip that travels keeps its way through the world. Any other plays as the target faces.
+    is_travel = travels(theirs.frames(slice(lead_in, None)))
+    yaw = 0.0 if is_travel else target.anatomy.facing - source.anatomy.facing
+    facing = quat.yaw(yaw)
+    ours = replace(ours, turns=quat.mul(facing, ours.turns), hub=quat.rotate(facing, ours.hub))
+    if options.has_floor and options.floor is not None:
+        ours = ours.shifted(UP * (options.floor - target.home[2]) / target.scale)
+    rotations, driven = target.rotations(ours), target.leading_joints()
+    exact = target.rotations(replace(ours, turns=quat.mul(facing, matched)))
+    props, fingers = prop_motion(source, clip, target), set[int]()
+    if main.polished:
+        posed = quat.mul(facing, source.settled(clip))
+        theirs = replace(theirs, turns=quat.mul(facing, theirs.turns))
+        fingers = pose_fingers(source, posed, theirs, target, ours, rotations)
+        # Fingers are matched as their hand sees them, wherever that has gone.
+        digits, plain = sorted(fingers), target.rotations(ours)
+        exact[:, digits] = quat.mul(
+            exact[:, digits], quat.relative(plain[:, digits], rotations[:, digits])
+        )
+        driven |= fingers | spread_twist(source, target, rotations)
+        if main.polished.exact.any():
+            driven |= follow_namesakes(source, posed, target, rotations, driven)
+        keep_to_limits(target, rotations)
+    for chain in (chain for chain in body.chains if leads.get(chain.label) == NOTHING):
+        driven -= target.joints_of(chain) - {target.anatomy.tree.root}
+    driven -= _left_out(target)
+    driven |= keyed_props(source, clip, target) if main.polished else set()
+    is_exact = main.polished.exact.tolist() if main.polished else None
+    chains = chain_claims(
+        source.body, target, body, is_exact, quat.mul(exact, target.settling), fingers
+    )
+    return Performance(source, main, lead_in, yaw, ours, rotations, props, driven, chains)
+
+
+def _reassigned(source: Body, target: Rig) -> tuple[Correction, ...]:
+    """Across body plans, the network gives a tail that is called an arm a third of the swing."""
+    body, exact = target.body, exact_bones(source, target.body)
+    return tuple(
+        Correction(limb.label, other.label)
+        for limb in body.limbs
+        if target.joints[limb.segments[0]] in target.anatomy.reassigned
+        and (other := counterpart(source, limb))
+        and not (limb.bears or other.bears or exact[limb.segments[0]])
+    )
+
+
+def _left_out(rig: Rig) -> set[int]:
+    notes = notes_of(rig.skeleton)
+    return {joint for joint, note in notes.items() if note.left_out} - {rig.anatomy.tree.root}
+
+
+def _labels(body: Body) -> list[str]:
+    return list(dict.fromkeys(chain.label for chain in body.chains))
+
+
+def _shifted(contacts: Contacts, frames: int) -> Contacts:
+    return {leg: [(a + frames, b + frames) for a, b in spans] for leg, spans in contacts.items()}
+
+
+def _starts_with_reference_pose(motion: Motion) -> bool:
+    """Motion capture often opens with one frame of T-pose, which is no part of the motion."""
+    if len(motion) < 4:
+        return False
+    steps = length(np.diff(motion.frames(slice(4)).ends, axis=0)).mean(axis=1)
+    return bool(steps[0] > max(0.04, 8 * steps[1:].max()))

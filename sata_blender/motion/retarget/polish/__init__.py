@@ -1,0 +1,97 @@
+"""What a network cannot do to an animator's tolerance."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...body.body import Motion
+from ...body.poses import NETWORK_FPS, Poses
+from ...core import quat
+from ...core.arrays import LEVEL, UP, Bools, Floats, envelope, ramp, smooth
+from ...core.options import Options
+from ...gait.contacts import Grounded
+from .corrections import correct_chains
+from .exact import exact_bones, take_exact_turns
+from .floor import keep_limbs_above_floor, lift_clear, lift_whole
+from .foot_angles import lay_feet
+from .foot_planting import plant_feet
+from .hand_contact import bring_hands_together
+from .limits import unbend_backward_joints
+from .path_following import follow_path
+from .steps import Steps, plan_steps
+from .tail import carry_tail
+from .travel import travel_scale
+
+_SWAY = np.radians(15)
+_FASTEST_TURN = np.radians(25)  # in a frame at the network's rate, unless the source is faster
+
+
+@dataclass(frozen=True, eq=False)
+class Polished:
+    motion: Motion
+    exact: Bools  # [B] bones that took the source's own turns
+    matched: Floats  # [F, B, 4] those turns, before anything else had changed them
+    steps: list[Steps]  # one for each leg
+    travel_scale: float  # the target's units of travel for one of the source's
+
+
+def polish(
+    source: Grounded,
+    poses: Poses,
+    yaw: Floats,
+    decoded: Poses,
+    riders: list[Floats],
+    options: Options,
+    *,
+    lifts_trunk: bool,
+) -> Polished:
+    """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
+    body, fps = decoded.body, source.motion.fps
+    exact = exact_bones(source.motion.body, body) & (not options.is_styled)
+    is_exact = bool(exact[body.pelvis])
+    if not is_exact:  # a long or wide body would waddle with every swing of the source's hips
+        yaw = yaw + _SWAY * np.tanh((smooth(yaw, 0.35 * fps) - yaw) / _SWAY)
+    turns = quat.mul(quat.yaw(yaw)[:, None], _calm(decoded.turns, poses.turns, fps))
+    height = smooth(decoded.hub[:, 2], 0.5 * fps / NETWORK_FPS)
+    if is_exact:
+        height = body.hub[2] + (poses.root[:, 3] - 1) * body.rise
+    elif source.contacts.any() and not source.motion.body.upright:
+        # An animal walks lower than it stands, which on other legs would be a sneak.
+        height = height + np.clip(body.hub[2] - np.percentile(height, 90), 0, 0.15 * body.rise)
+    motion = Motion(body, turns, np.outer(height, UP), fps)
+    matched = take_exact_turns(source.motion, motion, exact)
+    motion = unbend_backward_joints(replace(motion, turns=matched), exact)
+    if not (is_exact or options.is_styled):
+        motion = carry_tail(motion)
+    motion = correct_chains(source.motion, motion, options.corrections)
+    for chain in body.chains:
+        exact[chain.bones] &= chain.label not in body.leads
+    scale = travel_scale(
+        source, motion, is_exact=is_exact and all(exact[leg.segments[0]] for leg in body.legs)
+    )
+    motion = motion.shifted(source.motion.hub * LEVEL * scale)
+    if not is_exact:
+        motion = follow_path(source, motion, yaw)
+    steps = plan_steps(source, poses, motion, yaw, exact)
+    stands = any(plan.planted.any() for plan in steps)
+    if options.has_floor and lifts_trunk and not stands and body.plan != "serpent":
+        motion = lift_clear(motion, riders, bends_legs=is_exact and not body.has_wings)
+    if options.has_floor or stands:
+        motion = plant_feet(
+            lay_feet(source.motion.body, motion, steps), steps, riders if lifts_trunk else None
+        )
+    motion = bring_hands_together(source.motion, motion, exact)
+    if options.has_floor:
+        motion = keep_limbs_above_floor(motion, riders, yaw)
+        motion = lift_whole(motion, riders) if lifts_trunk else motion
+    return Polished(motion, exact, matched, steps, scale)
+
+
+def _calm(turns: Floats, source: Floats, fps: float) -> Floats:
+    """Take the network's jitter out, and slow any turn that is far faster than the source's."""
+    frame = fps / NETWORK_FPS
+    turns = quat.smooth(turns, 0.5 * frame)
+    limit = np.maximum(envelope(quat.speed(source).max(axis=1), frame), _FASTEST_TURN / frame)
+    for sigma in (2 * frame, 3 * frame):  # half a circle in one frame needs both
+        turns = quat.smooth_where(turns, ramp(quat.speed(turns) / limit[:, None], 1, 1.3), sigma)
+    return turns

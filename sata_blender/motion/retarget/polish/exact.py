@@ -1,0 +1,50 @@
+"""Between bodies of one plan, matched bones take the source's own turns."""
+
+import numpy as np
+
+from ...body.body import Body, Motion
+from ...body.stance import bends_backward
+from ...core import quat
+from ...core.arrays import Bools, Floats
+from ..matching import counterpart, match
+
+_SAME_LIMB = np.radians(30)
+
+
+def exact_bones(source: Body, target: Body) -> Bools:
+    """[B]. The others are left to the network."""
+    exact = np.zeros(len(target), dtype=bool)
+    if (source.plan, len(source.legs)) != (target.plan, len(target.legs)):
+        return exact
+    exact[:] = [role.side == "centre" for role in target.roles]
+    exact[target.chain("tail")] = bool(source.chain("tail"))
+    for limb in target.limbs:
+        other = counterpart(source, limb)
+        if other and other.bears == limb.bears:
+            is_alike = len(other.segments) == len(limb.segments) or not limb.bears
+            if limb.bears and bends_backward(source, other) != bends_backward(target, limb):
+                is_alike = False
+            exact[limb.girdle + limb.bones + limb.feathers] = is_alike or len(limb.segments) == 1
+    return exact
+
+
+def take_exact_turns(source: Motion, motion: Motion, exact: Bools) -> Floats:
+    """The network's bones keep their turns on their parents, wherever those now point."""
+    body, theirs = motion.body, source.body
+    if not exact.any():
+        return motion.turns
+    links = match(theirs, body)
+    turns = links.turns(source.turns)
+    for limb in body.limbs:
+        if exact[limb.segments[0]]:
+            bones = limb.segments
+            gaps = quat.between(body.vectors[bones], theirs.vectors[links.first[bones]])
+            # Legs that stand quite differently are built differently, and keep their own angles.
+            if not limb.bears or quat.angle(gaps).max() < _SAME_LIMB:
+                is_paired = links.share[bones] == 0
+                turns[:, bones] = quat.mul(turns[:, bones], quat.scale(gaps, is_paired * 1.0))
+    for bone in np.flatnonzero(~exact):
+        parent = body.parents[bone]
+        own = quat.relative(motion.turns[:, parent], motion.turns[:, bone])
+        turns[:, bone] = quat.mul(turns[:, parent], own)
+    return turns

@@ -1,0 +1,62 @@
+"""Fingers take the source's directions, as each hand sees them."""
+
+import numpy as np
+
+from ...anatomy.hands import Hand
+from ...body.body import Limb, Motion
+from ...body.rig import Rig
+from ...core import quat
+from ...core.arrays import Floats
+from ..matching import counterpart
+
+
+def pose_fingers(
+    source: Rig, posed: Floats, theirs: Motion, target: Rig, ours: Motion, rotations: Floats
+) -> set[int]:
+    """Edit the target's `rotations` [F, J, 4], given the source's. Returns the joints posed."""
+    done: set[int] = set()
+    tree = target.anatomy.tree
+    for limb in target.body.limbs:
+        other = counterpart(source.body, limb)
+        hand, their_hand = _hand(target, limb), other and _hand(source, other)
+        if not (other and hand and their_hand and _has_real_fingers(their_hand)):
+            continue
+        wrist, their_wrist = limb.bones[-1], theirs.turns[:, other.bones[-1]]
+        # Where there is no hand bone, the first bones of the digits do the wrist's work.
+        palm_turn = ours.turns[:, wrist] if limb.foot else their_wrist
+        carry = quat.mul(palm_turn, quat.inverse(their_wrist))
+        for digit, their_digit in _pair_digits(hand, their_hand):
+            rotation = quat.mul(palm_turn, target.stance[wrist])
+            palm = [] if limb.foot else tree.path(digit[0], hand.palm)[1:-1]
+            rotations[:, palm] = rotation[:, None]
+            for index, joint in enumerate(digit[:-1]):
+                place = int((index + 0.5) * (len(their_digit) - 1) / (len(digit) - 1))
+                lead = their_digit[place]
+                direction = quat.rotate(posed[:, lead], _bone(source, lead, their_digit[place + 1]))
+                now = quat.rotate(rotation, _bone(target, joint, digit[index + 1]))
+                rotation = quat.mul(quat.between(now, quat.rotate(carry, direction)), rotation)
+                rotations[:, tree.below(joint)] = rotation[:, None]
+            done.update(palm, digit[:-1])
+    return done
+
+
+def _hand(rig: Rig, limb: Limb) -> Hand | None:
+    return rig.anatomy.hands.get(int(rig.joints[limb.bones[-1]]))
+
+
+def _has_real_fingers(hand: Hand) -> bool:
+    """Motion capture often has one stub for all fingers, which never moves."""
+    return len(hand.fingers) > 1 or len(hand.fingers[0]) > 2
+
+
+def _bone(rig: Rig, joint: int, following: int) -> Floats:
+    points = rig.anatomy.tree.points
+    return quat.rotate(quat.yaw(rig.anatomy.facing), points[following] - points[joint])
+
+
+def _pair_digits(hand: Hand, theirs: Hand) -> list[tuple[list[int], list[int]]]:
+    """Thumb with thumb, and the fingers spread evenly; a mitten follows the middle finger."""
+    count, last = len(hand.fingers), len(theirs.fingers) - 1
+    places = np.linspace(0, last, count) if count > 1 else np.array([last / 2])
+    pairs = [(f, theirs.fingers[int(p + 0.49)]) for f, p in zip(hand.fingers, places, strict=True)]
+    return pairs + [(hand.thumb, theirs.thumb)] * bool(hand.thumb and theirs.thumb)

@@ -1,0 +1,33 @@
+"""Between rigs of one family, ears, feathers and the like follow the bones of the same name."""
+
+import re
+
+from ...body.rig import Rig
+from ...core import quat
+from ...core.arrays import Floats
+
+_MEANINGLESS = re.compile(r"(bone|joint)?[\W_]*\d*", re.IGNORECASE)
+
+
+def follow_namesakes(
+    source: Rig, posed: Floats, target: Rig, rotations: Floats, done: set[int]
+) -> set[int]:
+    """Edit the target's `rotations` [F, J, 4], given the source's. Returns the joints posed."""
+    ours, theirs = target.anatomy.tree, source.anatomy.tree
+    names = target.skeleton.names
+    by_name = {source.skeleton.names[joint]: joint for joint in theirs.bones(theirs.joints[1:])}
+    facing = quat.yaw(target.anatomy.facing - source.anatomy.facing)
+    followed = set()
+    for joint in ours.bones(ours.joints[1:]):
+        other, role = by_name.get(names[joint]), target.anatomy.roles[joint]
+        is_free = done.isdisjoint(ours.below(joint)) and role.chain != "finger"
+        if other is None or not is_free or _MEANINGLESS.fullmatch(names[joint]):
+            continue
+        if source.anatomy.roles[other] == role:
+            own = quat.relative(posed[:, theirs.parent[other]], posed[:, other])
+            own = quat.mul(quat.mul(facing, own), quat.inverse(facing))
+            rotations[:, ours.below(joint)] = quat.mul(rotations[:, ours.parent[joint]], own)[
+                :, None
+            ]
+            followed.add(joint)
+    return followed

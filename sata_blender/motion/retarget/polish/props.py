@@ -1,0 +1,105 @@
+"""Weapons, sockets and a game's IK bones go with the hand or foot that they belong to."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...body.rig import Rig
+from ...core import quat
+from ...core.arrays import Floats, length
+from ...core.clip import Clip
+from ...core.words import mentions
+
+_PROPS = ("weapon", "prop", "socket", "slot", "sword", "shield", "gun", "item", "attach", "grip")
+_ON_THE_JOINT, _IN_THE_HAND = 0.01, 0.12  # in body sizes
+
+
+@dataclass(frozen=True)
+class _Held:
+    joint: int
+    holder: int  # a bone of the body
+    label: str  # of the holder's limb
+    is_prop: bool
+
+
+def prop_motion(source: Rig, clip: Clip, target: Rig) -> tuple[Floats, Floats]:
+    """How each of the target's props turns [F, P, 4] and moves [F, P, 3] in its hand."""
+    leads, props = _held(source, clip), _held(target, None)
+    turns, shifts = quat.identity(len(clip), len(props)), np.zeros((len(clip), len(props), 3))
+    for index, held in enumerate(props):
+        if lead := _lead(source, leads, target, held):
+            turn, shift = _in_hand(source, clip, lead)
+            from_stance = quat.inverse(target.stance[held.holder])
+            turns[:, index] = quat.mul(quat.mul(from_stance, turn), quat.inverse(from_stance))
+            shifts[:, index] = quat.rotate(from_stance, shift) * target.scale
+    return turns, shifts
+
+
+def keyed_props(source: Rig, clip: Clip, target: Rig) -> set[int]:
+    """The joints that need keys: all but those that follow nothing, and that their hand carries."""
+    skeleton, leads, found = target.skeleton, _held(source, clip), set()
+    for held in _held(target, None):
+        note = skeleton.annotations.get(skeleton.names[held.joint])
+        is_carried = target.joints[held.holder] in skeleton.ancestors(held.joint)
+        if (_lead(source, leads, target, held) or not is_carried) and not (note and note.left_out):
+            found.add(held.joint)
+    return found
+
+
+def carry_props(target: Rig, clip: Clip, turns: Floats, shifts: Floats, driven: set[int]) -> Clip:
+    """The clip with each prop among `driven` posed as `prop_motion` says."""
+    props = [(i, held) for i, held in enumerate(_held(target, None)) if held.joint in driven]
+    if not props:
+        return clip
+    rotations, positions, rest = target.settled(clip), clip.positions.copy(), target.skeleton.rest
+    for index, held in props:
+        hand = int(target.joints[held.holder])
+        offset = rest[held.joint] - rest[hand] + shifts[:, index]
+        start = positions[:, hand] + quat.rotate(rotations[:, hand], offset)
+        turn = quat.mul(rotations[:, hand], turns[:, index])[:, None]
+        below = [j for j in range(len(rest)) if held.joint in (j, *target.skeleton.ancestors(j))]
+        rotations[:, below] = turn
+        positions[:, below] = start[:, None] + quat.rotate(turn, rest[below] - rest[held.joint])
+    return replace(clip, rotations=quat.mul(rotations, target.settling), positions=positions)
+
+
+def _held(rig: Rig, clip: Clip | None) -> list[_Held]:
+    """Parents first. Without a clip, the rest pose shows which hand holds a loose prop."""
+    skeleton, limbs, found = rig.skeleton, rig.body.limbs, []
+    holders = {limb.foot[0] if limb.foot else limb.bones[-1]: limb.label for limb in limbs}
+    bones = list(holders)
+    places = clip.thinned(50).positions if clip else skeleton.rest[None]
+    for joint, role in enumerate(rig.anatomy.roles if bones else []):
+        is_prop = mentions(skeleton.names[joint], *_PROPS)
+        if role.chain not in ("helper", "other") or not skeleton.children[joint]:
+            continue
+        above = [rig.bone_of[j] for j in skeleton.ancestors(joint) if j in rig.bone_of]
+        gaps = np.median(length(places[:, rig.joints[bones]] - places[:, [joint]]), axis=0)
+        if above:
+            holder = above[0] if is_prop and above[0] in holders else None
+        else:
+            is_near = gaps.min() < rig.scale * (_IN_THE_HAND if is_prop else _ON_THE_JOINT)
+            holder = bones[int(gaps.argmin())] if is_near and skeleton.can_move(joint) else None
+        if holder is not None:
+            found.append(_Held(joint, holder, holders[holder], is_prop))
+    return found
+
+
+def _lead(source: Rig, leads: list[_Held], target: Rig, held: _Held) -> _Held | None:
+    """The source's prop in the same hand; of several, the one with the same name."""
+    same = [lead for lead in leads if held.is_prop and lead.is_prop and lead.label == held.label]
+    name = target.skeleton.names[held.joint]
+    return max(same, key=lambda lead: source.skeleton.names[lead.joint] == name, default=None)
+
+
+def _in_hand(rig: Rig, clip: Clip, held: _Held) -> tuple[Floats, Floats]:
+    """How a prop has turned [F, 4] and moved [F, 3] in its hand, seen from the stance."""
+    hand, stance = rig.joints[held.holder], rig.stance[held.holder]
+    rotations = rig.settled(clip)
+    back = quat.mul(stance, quat.inverse(rotations[:, hand]))
+    turn = quat.mul(quat.mul(back, rotations[:, held.joint]), quat.inverse(stance))
+    place = quat.rotate(back, clip.positions[:, held.joint] - clip.positions[:, hand])
+    home = quat.rotate(stance, rig.skeleton.rest[held.joint] - rig.skeleton.rest[hand])
+    if length(home) > _IN_THE_HAND * rig.scale:  # it rests somewhere else, and was picked up
+        home, turn = np.median(place, axis=0), quat.mul(turn, quat.inverse(quat.mean(turn)))
+    return turn, (place - home) / rig.scale

@@ -1,0 +1,124 @@
+"""When each of the target's feet is down, and how high it lifts in between."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...body.body import Limb, Motion
+from ...body.loops import in_whole_cycles
+from ...body.poses import Poses
+from ...core import quat
+from ...core.arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
+from ...gait.contacts import Grounded, pivot_steps
+from ...gait.footfalls import Footfall, footfalls, leading_leg
+
+# In strides.
+_LONGEST_STAND = 1.25
+_CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
+_STAIR = 0.1
+_NOISE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    planted: Bools  # [F]
+    level: Floats  # [F] the height that the sole stands at, or clears
+    slip: Floats  # [F, 3] how far the planted foot is meant to slide in each frame
+    is_exact: bool
+    dig: Floats | float = 0.0  # [F] how far the leading foot is through the source's floor
+
+
+def plan_steps(
+    source: Grounded, poses: Poses, motion: Motion, yaw: Floats, exact: Bools
+) -> list[Steps]:
+    body, plans = motion.body, []
+    for index, (limb, fall) in enumerate(zip(body.legs, footfalls(poses, body), strict=True)):
+        planted, level = fall.planted > 0.5, _levels(fall, source.elevation / poses.body.stride)
+        lead = leading_leg(poses.body, body, limb)
+        slip, dig = np.zeros((len(motion), 3)), np.zeros(len(motion))
+        if not lead and body.is_excused(limb):
+            planted = np.zeros_like(planted)
+        elif exact[limb.segments[0]] and lead:
+            if not source.skates:
+                may_slip = planted & ~source.pinned[:, poses.body.legs.index(lead)]
+                slip = _meant_slip(source.motion, lead, planted) * body.stride * may_slip[:, None]
+            level = level * planted
+            depth = -source.motion.sole_clearance(lead).min(axis=1) / poses.body.stride
+            dig = (depth - _NOISE).clip(min=0) * body.stride
+        else:
+            planted |= _glides(fall, motion.fps) & (not source.pinned.any())
+            level = np.where(planted, level, np.minimum(0.8 * level, _LIFT))
+            level = np.maximum(level, _least_lift(motion, planted))
+            lag = 0.5 * ((limb.sign < 0) + index // 2)
+            _add_steps(motion, limb, yaw, (lag, source.cycle), planted, level)
+        plans.append(Steps(planted, level * body.stride, slip, bool(exact[limb.segments[0]]), dig))
+    return plans
+
+
+def _levels(fall: Footfall, elevation: Floats) -> Floats:
+    """The leading foot's height, made the floor's or a stair's while it is down."""
+    level = np.maximum(fall.shift[:, 2], 0)
+    for start, stop in runs(fall.planted > 0.5):
+        own, sunk = level[start:stop], elevation[start:stop]
+        if np.ptp(own + sunk) < np.ptp(own):  # it keeps its stair while the body goes down
+            own[:] = (np.median(own + sunk) - sunk).clip(min=0)
+        else:
+            own[:] = stair if (stair := np.median(own)) > _STAIR else 0
+    return level
+
+
+def _glides(fall: Footfall, fps: float) -> Bools:
+    """Where the leading foot slides or spins along under the body without stepping."""
+    glides = fall.shift[:, 2] < 0.03
+    for start, stop in runs(glides):
+        glides[start:stop] = (
+            stop - start > fps and np.ptp(fall.shift[start:stop], axis=0).max() < 0.2
+        )
+    return glides
+
+
+def _least_lift(motion: Motion, planted: Bools) -> Floats:
+    """A foot that steps clears the floor, even if the one that leads it drags."""
+    lift = np.zeros(len(motion))
+    for start, stop in runs(~planted):
+        if start and stop < len(motion):
+            covered = (
+                length((motion.hub[stop] - motion.hub[start - 1]) * LEVEL) / motion.body.stride
+            )
+            arc = np.sin(np.linspace(0, np.pi, stop - start + 2)[1:-1])
+            lift[start:stop] = 0.7 * _LIFT * arc * ramp(covered, 0.05, 0.4)
+    return lift
+
+
+def _meant_slip(source: Motion, limb: Limb, planted: Bools) -> Floats:
+    """A small wander of a planted foot is noise, and is removed. A shuffle is kept, less that."""
+    slip = pivot_steps(source, limb) / source.body.stride
+    for start, stop in runs(planted):
+        wander = length(np.ptp(np.cumsum(slip[start:stop], axis=0), axis=0))
+        slip[start:stop] *= max(0.0, 1 - _NOISE / max(float(wander), 1e-9))
+    return slip
+
+
+def _add_steps(
+    motion: Motion,
+    limb: Limb,
+    yaw: Floats,
+    timing: tuple[float, int],
+    planted: Bools,
+    level: Floats,
+) -> None:
+    """Where the body travels or turns too far for a foot to stay down, lift it now and then."""
+    body, (lag, cycle) = motion.body, timing
+    home = motion.hub + quat.rotate(quat.yaw(yaw), body.ends[limb.sole[-1]])
+    home = smooth(home * LEVEL, 0.1 * motion.fps) / body.stride
+    covered = np.concatenate([[0], np.cumsum(length(np.diff(home, axis=0)))])
+    for start, stop in runs(planted):
+        never_lifts = bool(cycle) and stop - start == len(motion)
+        if length(np.ptp(home[start:stop], axis=0)) > _LONGEST_STAND or (
+            never_lifts and length(home[cycle] - home[0]) > 0.1
+        ):
+            phase = (in_whole_cycles(covered / _CYCLE, cycle)[start:stop] + lag) % 1
+            swing = np.clip((phase - _DUTY) / (1 - _DUTY), 0, 1)
+            pace = np.gradient(covered)[start:stop] * motion.fps
+            level[start:stop] += _LIFT * np.sin(np.pi * swing) * ramp(pace, 0.0, 0.2)
+            planted[start:stop] = swing == 0

@@ -1,0 +1,154 @@
+"""A few lines on what a retarget did. Each is true of the result as it plays."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..body.body import Body, Limb
+from ..body.rig import Rig
+from ..core.arrays import Floats
+from ..core.options import NOTHING
+from .matching import counterpart
+from .measurement import Chains, Feet, Playback, seen_from
+
+EXACT, CHOSEN = "Matched exactly", "Driven as you chose"
+_BY_NETWORK, _MADE_UP, _ON_PATH = (
+    "Matched by the network",
+    "Made up by the network",
+    "Led along the path",
+)
+_EXACT_WITHIN = np.radians(1.0)  # in every frame
+_MOST_DOUBTS = 4
+_KINDS = ("finger", "toe", "face", "helper")
+
+
+@dataclass(frozen=True)
+class Report:
+    lines: list[str]
+    trouble: float  # to sort a batch by: per cent of foot slide, plus degrees that bones are off
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A report that still lacks its figures."""
+
+    opening: list[str]
+    closing: list[str]
+    kinds: list[str]  # [J] what to call a bone that gets no keys; "" for a tip
+    source_slide: float | None
+    chains: Chains
+    feet: Feet
+
+    def measure(self, played: Playback) -> Report:
+        lines, degrees = self._chain_lines(played)
+        alone = Counter(
+            kind for kind, keyed in zip(self.kinds, played.keyed, strict=True) if kind and not keyed
+        )
+        if alone:
+            lines.append(
+                f"Left alone: {', '.join(f'{n} {kind}' for kind, n in alone.items())} bones"
+            )
+        if (slide := self.feet.slide(played)) is not None:
+            before = "" if self.source_slide is None else f" (source {self.source_slide:.1%})"
+            belt = ", as if it travelled" * bool(self.feet.treadmill.any())
+            lines.append(f"Foot slide: {slide:.1%} of leg length per step{belt}{before}")
+        if len(played.frames) < len(played.times):
+            lines.append(f"Measured on {len(played.frames)} of {len(played.times)} frames")
+        return Report(self.opening + lines + self.closing, 100 * (slide or 0) + degrees)
+
+    def _chain_lines(self, played: Playback) -> tuple[list[str], float]:
+        """The lines, and the worst chain's mean degrees from an exact match."""
+        chains, errors = self.chains, self.chains.errors(played)
+        columns: dict[tuple[str, str], list[int]] = {}
+        for column in np.flatnonzero(played.keyed[chains.joints]).tolist():
+            columns.setdefault((chains.methods[column], chains.names[column]), []).append(column)
+        adjusted, worst = "Matched, then adjusted", 0.0
+        groups: dict[str, list[str]] = {
+            method: [] for method in (EXACT, adjusted, _BY_NETWORK, _MADE_UP, _ON_PATH, CHOSEN)
+        }
+        for (method, name), own in columns.items():
+            if method == EXACT and errors[:, own].max() > _EXACT_WITHIN:
+                mean, most = np.degrees([errors[:, own].mean(), errors[:, own].max()])
+                groups[adjusted].append(f"{name} by {mean:.1f}° ({most:.0f}° at most)")
+                worst = max(worst, mean)
+            else:
+                groups[method].append(name)
+        return [f"{title}: {', '.join(names)}" for title, names in groups.items() if names], worst
+
+
+def chain_claims(
+    source: Body,
+    target: Rig,
+    body: Body,
+    exact: list[bool] | None,
+    rotations: Floats,
+    fingers: set[int],
+) -> Chains:
+    """`exact` says which bones polish matched; None if it did not run. `rotations` [F, J, 4] are
+    that match, away from the original's rest pose.
+    """
+    limb_of = {bone: limb for limb in body.limbs for bone in limb.segments}
+    rows: list[tuple[Any, ...]] = []
+    for bone, role in enumerate(body.roles):
+        limb = limb_of.get(bone)
+        if limb or role.side == "centre":
+            name, method = _method(source, body, bone, limb, exact)
+            axis = target.rest_vectors[bone] * bool(limb)
+            rows += [(name, method, target.joints[bone], -1, axis)] * bool(method)
+    for joint in sorted(fingers):
+        hand = next(j for j in target.anatomy.tree.path(joint)[::-1] if j in target.bone_of)
+        rows.append(("fingers", EXACT, joint, hand, np.zeros(3)))
+    names, methods = ([row[place] for row in rows] for place in (0, 1))
+    joints, anchors = (np.array([row[place] for row in rows], int) for place in (2, 3))
+    axes = np.reshape([row[4] for row in rows], (-1, 3))
+    return Chains(names, methods, joints, anchors, axes, seen_from(rotations, joints, anchors))
+
+
+def no_chains() -> Chains:
+    none = np.zeros(0, int)
+    return Chains([], [], none, none, np.zeros((0, 3)), np.zeros((1, 0, 4)))
+
+
+def _method(
+    source: Body, body: Body, bone: int, limb: Limb | None, exact: list[bool] | None
+) -> tuple[str, str]:
+    """The name of the bone's chain, and how it was posed. Empty if nothing moves it."""
+    chain = body.roles[bone].chain
+    name, label = (f"{chain}s", limb.label) if limb else (chain, chain)
+    if lead := body.leads.get(label):
+        return f"{label} by {lead}", CHOSEN * (lead != NOTHING)
+    has_lead = bool(counterpart(source, limb) if limb else source.chain(chain))
+    if exact and exact[bone]:
+        return name, EXACT * has_lead
+    if exact and bone in body.backbone:
+        return name, _ON_PATH
+    return name, _BY_NETWORK if has_lead else _MADE_UP
+
+
+def bone_kinds(rig: Rig) -> list[str]:
+    anatomy = rig.anatomy
+    return [
+        ""
+        if joint in anatomy.tree.tips or not below
+        else role.chain
+        if role.chain in _KINDS
+        else "other"
+        for joint, (role, below) in enumerate(
+            zip(anatomy.roles, rig.skeleton.children, strict=True)
+        )
+    ]
+
+
+def doubts(source: Rig, target: Rig) -> list[str]:
+    lines, found = [], []
+    for rig in (target, source):
+        if rig.skeleton is not rig.original:
+            lines.append(f"{rig.skeleton.name} does not stand at rest, so its frames were used")
+        found += [
+            f"Check {rig.skeleton.name}, {rig.skeleton.names[joint]}: {doubt}"
+            for joint, doubt in rig.anatomy.doubts.items()
+        ]
+    more = len(found) - _MOST_DOUBTS
+    return lines + found[:_MOST_DOUBTS] + [f"And {more} more doubts"] * (more > 0)

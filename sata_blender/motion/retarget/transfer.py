@@ -1,0 +1,117 @@
+"""Moves one stretch of motion from body to body: through the network, and then polish."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..body import loops
+from ..body.body import Body, Motion
+from ..body.poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
+from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
+from ..core.options import USUAL, Contacts, Options
+from ..gait.contacts import Grounded, ground
+from .polish import Polished, polish
+from .polish.exact import exact_bones
+from .polish.steps import Steps
+
+Network = Callable[[Poses, Body], Poses]
+LOOP_MARGIN_SECONDS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Transfer:
+    """One stretch of motion on both bodies, frame for frame."""
+
+    source: Grounded
+    motion: Motion  # still with the travel that an in-place clip was given
+    treadmill: Floats  # [3] that travel, in each frame
+    elevation: Floats  # [F] the height over the target's floor that is still to be added
+    yaw: Floats  # [F] the heading of both
+    polished: Polished | None
+    kept: slice  # the frames that were asked for; a loop has more on either side
+
+    @property
+    def steps(self) -> list[Steps]:
+        return self.polished.steps if self.polished else []
+
+    @property
+    def matched(self) -> Floats:
+        """[F, B, 4] for the kept frames: see `Polished.matched`."""
+        return (self.polished.matched if self.polished else self.motion.turns)[self.kept]
+
+    def contacts(self) -> Contacts:
+        legs, flags = self.source.motion.body.legs, self.source.contacts[self.kept].T
+        return {leg.label: runs(down) for leg, down in zip(legs, flags, strict=True)}
+
+    def result(self) -> Motion:
+        frames = np.arange(len(self.motion))[:, None] - self.kept.start
+        shift = np.outer(self.elevation, UP) - frames * self.treadmill
+        return self.motion.shifted(shift).frames(self.kept)
+
+
+def transfer(
+    motion: Motion,
+    body: Body,
+    network: Network,
+    riders: list[Floats] | None = None,
+    options: Options = USUAL,
+    *,
+    is_own_rig: bool = False,
+) -> Transfer:
+    """`riders` are as `Rig.riders`; without them, only the bones themselves keep off the floor.
+
+    On its own rig a clip keeps its height, since its animator set that with the mesh in view.
+    """
+    riders = riders or list(body.vectors[:, None])
+    frames, fps, cycle = len(motion), motion.fps, loops.cycle_length(motion)
+    margin = round(LOOP_MARGIN_SECONDS * fps) if cycle else 0
+    if cycle:
+        motion = loops.repeat(motion, cycle, -margin, cycle + margin + 1)
+    source = ground(motion, origin=margin, cycle=cycle, has_floor=options.has_floor)
+    if options.contacts:
+        own_frames = (np.arange(len(motion)) - margin) % (cycle or frames)
+        source = source.with_contacts(_flags(source, options.contacts, own_frames))
+    if exact_bones(motion.body, body).any():
+        source = _clear_of_floor(source)
+    yaw = heading(source.motion)
+    poses = to_poses(source.motion, source.contacts, yaw)
+    decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
+    polished = (
+        None
+        if options.raw
+        else polish(source, poses, yaw, decoded, riders, options, lifts_trunk=not is_own_rig)
+    )
+    scale = polished.travel_scale if polished else body.stride / motion.body.stride
+    path = source.motion.hub * LEVEL * scale
+    result = polished.motion if polished else to_motion(decoded, yaw, fps)
+    if options.raw:
+        result = result.shifted(path[margin] - result.hub[margin] * LEVEL)
+    if cycle:
+        result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
+    elevation = source.elevation + max(source.sole_offset, 0) * is_own_rig
+    elevation = elevation * body.stride / motion.body.stride
+    kept = slice(margin, margin + frames)
+    return Transfer(source, result, source.treadmill * scale, elevation, yaw, polished, kept)
+
+
+def _clear_of_floor(source: Grounded) -> Grounded:
+    """Flight and swimming are keyed with no thought of a floor. Its own kind may dip as deep."""
+    body = source.motion.body
+    if source.contacts.any() or not (body.has_wings or body.plan == "fish"):
+        return source
+    depth = min(source.motion.ends[..., 2].min(), 0)
+    return replace(
+        source, motion=source.motion.shifted(-UP * depth), elevation=source.elevation + depth
+    )
+
+
+def _flags(source: Grounded, contacts: Contacts, frames: Ints) -> Bools:
+    """[F, legs] for these frames of the clip. A leg that is not named keeps what was detected."""
+    flags = source.contacts.copy()
+    for index, leg in enumerate(source.motion.body.legs):
+        if leg.label in contacts:
+            flags[:, index] = False
+            for start, stop in contacts[leg.label]:
+                flags[:, index] |= (start <= frames) & (frames < stop)
+    return flags

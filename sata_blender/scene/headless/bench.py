@@ -1,0 +1,85 @@
+"""For `sata bench`: times a warm click, beside Blender's own bake of the same rig and frames."""
+
+import time
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...wire import Message
+from ..jobs.client import Backend
+from ..jobs.job import Job
+from ..read.takes import Reading
+from ..write import keyframes
+from ..write.target import Target, Wishes
+from . import import_export
+from .bvh_import import ImportedRig
+
+_OPS: Any = bpy.ops
+_ROUNDS = 3
+
+
+def bench(request: Message) -> Message:
+    fields, path = request.fields, Path(request.fields["path"])
+    if fields["is_rigify"]:
+        armature = _rigify_human()
+    else:
+        import_export.open_file(path)
+        armature = import_export.choose_armature(path, None, "a file of its own")
+    import_export.set_rate(30)
+    clip = request.clip("source")
+    source = (imported := ImportedRig(clip.skeleton, "Source")).armature
+    keyframes.play(source, imported.action("Source", clip, 1.0 + np.arange(len(clip))))
+    backend, rounds = Backend(fields["python"], weights=fields["weights"]), []
+    _click(armature, source, fields["model"], backend)  # it warms the worker
+    for _ in range(_ROUNDS):  # in turns, so that both meet the same load on the machine
+        rounds.append(_click(armature, source, fields["model"], backend))
+        rounds[-1]["bake"] = _bake(armature, source)
+    seconds = {step: median(each[step] for each in rounds) for step in rounds[0]}
+    return Message("result", fields={"seconds": seconds, "bones": len(armature.pose.bones)})
+
+
+def _click(armature: Any, source: Any, model: str, backend: Backend) -> dict[str, float]:
+    began, scene = time.perf_counter(), source.users_scene[0]
+    job = Job([Reading(scene, source)], [Target(scene, armature, Wishes())], model)
+    ticks = [began, *(time.perf_counter() for _ in job.run(backend)), time.perf_counter()]
+    stall = max(after - before for before, after in pairwise(ticks))
+    return {**job.seconds, "click": ticks[-1] - began, "longest stall": stall}
+
+
+def _rigify_human() -> Any:
+    _OPS.wm.read_homefile(use_empty=True)
+    _OPS.preferences.addon_enable(module="rigify")
+    _OPS.object.armature_human_metarig_add()
+    metarig: Any = bpy.context.object
+    _OPS.pose.rigify_generate()
+    _OPS.object.mode_set(mode="OBJECT")
+    rig = bpy.context.object
+    bpy.data.objects.remove(metarig)
+    return rig
+
+
+def _bake(armature: Any, source: Any) -> float:
+    """The source stays in the scene, as it must for a retargeter that works by constraints."""
+    start, end = map(round, source.animation_data.action.frame_range)
+    _OPS.object.select_all(action="DESELECT")
+    armature.select_set(True)
+    bpy.context.view_layer.objects.active = armature
+    result, bones = armature.animation_data.action, armature.pose.bones
+    poses, began = [bone.matrix_basis.copy() for bone in bones], time.perf_counter()
+    _OPS.nla.bake(
+        frame_start=start,
+        frame_end=end,
+        only_selected=False,
+        visual_keying=True,
+        bake_types={"POSE"},
+    )
+    seconds, baked = time.perf_counter() - began, armature.animation_data.action
+    keyframes.play(armature, result)
+    bpy.data.actions.remove(baked)
+    for bone, pose in zip(bones, poses, strict=True):  # the bake leaves the mechanism posed
+        bone.matrix_basis = pose
+    return seconds

@@ -1,0 +1,66 @@
+"""An armature and its actions, from a skeleton and clips that came from a BVH file."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ...motion.core import quat
+from ...motion.core.arrays import UP, Floats, length
+from ...motion.core.clip import Clip, Skeleton
+from ..tasks import finish
+from ..write import keyframes
+from ..write.channels import Channel, location, rotation
+
+_SHORTEST_BONE = 0.002  # in body sizes; Blender drops a bone that has no length
+
+
+class ImportedRig:
+    def __init__(self, skeleton: Skeleton, name: str) -> None:
+        self.armature: Any = bpy.data.objects.new(
+            _storable(name), bpy.data.armatures.new(_storable(name))
+        )
+        self._skeleton, self._size = skeleton, float(np.ptp(skeleton.rest, axis=0).max())
+        bpy.context.scene.collection.objects.link(self.armature)
+        bpy.context.view_layer.objects.active = self.armature
+        bpy.ops.object.mode_set(mode="EDIT")
+        bones = self.armature.data.edit_bones
+        self._names: dict[int, str] = {}  # Blender shortens some, and numbers twins
+        for joint, below in enumerate(skeleton.children):
+            if below:
+                bone, along = (
+                    bones.new(_storable(skeleton.names[joint])),
+                    skeleton.offsets[below].mean(axis=0),
+                )
+                along = (
+                    along
+                    if length(along) > _SHORTEST_BONE * self._size
+                    else UP * _SHORTEST_BONE * self._size
+                )
+                bone.head, bone.tail = skeleton.rest[joint], skeleton.rest[joint] + along
+                bone.parent = bones.get(self._names.get(int(skeleton.parents[joint]), ""))
+                self._names[joint] = bone.name
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+    def action(self, name: str, clip: Clip, frames: Floats, travel: Floats | None = None) -> Action:
+        """`travel` [F, 3] is for the object to make."""
+        turns, offsets = clip.to_local()
+        keys = [] if travel is None else [Channel("Object Transforms", "location", travel)]
+        for joint, bone_name in self._names.items():
+            bone = self.armature.pose.bones[bone_name]
+            axes = np.array(bone.bone.matrix_local.to_quaternion())
+            keys.append(rotation(bone, quat.mul(quat.relative(axes, turns[:, joint]), axes)))
+            if self._skeleton.can_move(joint):
+                shifts = offsets[:, joint] - self._skeleton.offsets[joint]
+                keys.append(location(bone, quat.rotate(quat.inverse(axes), shifts), self._size))
+        action = bpy.data.actions.new(_storable(name))
+        action.use_fake_user = True
+        armature: Object = self.armature
+        finish(keyframes.write_curves(lambda: (action, armature), keys, frames))
+        return action
+
+
+def _storable(name: str) -> str:
+    """Blender holds UTF-8 alone."""
+    return name.encode(errors="backslashreplace").decode()

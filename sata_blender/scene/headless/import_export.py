@@ -1,0 +1,145 @@
+"""Blender's own importers and exporters, set so that a pose survives the trip."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from ...errors import SataError
+from ...motion.files import bvh
+from ..posing import clear_pose
+from ..write import keyframes
+from .bvh_import import ImportedRig
+from .character import is_metarig
+
+_OPS: Any = bpy.ops
+
+
+def open_empty() -> None:
+    _OPS.wm.read_homefile(use_empty=True)
+    set_rate(30)
+
+
+def set_rate(fps: float) -> None:
+    render = bpy.context.scene.render
+    render.fps = max(round(fps), 1)
+    render.fps_base = render.fps / fps
+
+
+def open_file(path: Path) -> None:
+    """In place of whatever is open."""
+    suffix, name = path.suffix.lower(), str(path)
+    open_empty()
+    try:
+        if suffix == ".blend":
+            _OPS.wm.open_mainfile(filepath=name, load_ui=False, use_scripts=False)
+        elif suffix == ".fbx":
+            _OPS.import_scene.fbx(filepath=name)
+        elif suffix in (".glb", ".gltf"):
+            _OPS.import_scene.gltf(filepath=name, disable_bone_shape=True)
+        else:
+            ImportedRig(bvh.read(path).clip().skeleton, path.stem)
+    except RuntimeError as error:
+        raise SataError(f"Blender cannot read {path.name}: {_cause(error)}") from error
+
+
+def choose_armature(path: Path, name: str | None, flag: str) -> Object:
+    """The open file's one armature. Rigify's metarigs do not count beside their rigs."""
+    armatures: list[Any] = [o for o in bpy.context.scene.objects if o.type == "ARMATURE"]
+    chosen = [o for o in armatures if o.name == name]
+    if not name:
+        chosen = [o for o in armatures if not is_metarig(o, armatures)] or armatures
+    if len(chosen) == 1:
+        return chosen[0]
+    if not armatures:
+        raise SataError(f"{path.name} holds no armature.")
+    names = ", ".join(armature.name for armature in armatures)
+    raise SataError(f"{path.name} holds the armatures {names}: choose one with {flag}.")
+
+
+def title(path: Path, action: Action, armature: Object) -> str:
+    """The clip's name in its file, without what the importer has added."""
+    if path.suffix.lower() == ".blend":
+        return action.name
+    return action.name.rpartition("|")[2].removesuffix(f"_{armature.name}") or action.name
+
+
+def save_file(path: Path, name: str, armature: Any, results: dict[Action, str]) -> None:
+    """Writes `path` and nothing beside it. `name` is what the file will be called.
+
+    A .blend keeps all that it held. The other formats get the results as their only clips.
+    """
+    suffix = path.suffix.lower()
+    try:
+        if suffix == ".blend":
+            _OPS.wm.save_as_mainfile(filepath=str(path), copy=True)
+            return
+        bpy.data.batch_remove([action for action in bpy.data.actions if action not in results])
+        for action, clip_name in results.items():
+            action.name = clip_name
+        if suffix == ".fbx":
+            _save_fbx(path, name, armature)
+        elif suffix in (".glb", ".gltf"):
+            _save_gltf(path, armature, list(results))
+        else:
+            bpy.context.view_layer.objects.active = armature
+            start, end = (round(frame) for frame in armature.animation_data.action.frame_range)
+            _OPS.export_anim.bvh(filepath=str(path), frame_start=start, frame_end=end)
+    except RuntimeError as error:
+        # For a .blend, Blender names the cause of whatever failed last, such as cleaning up.
+        cause = "its disk has no room, or refuses it." if suffix == ".blend" else _cause(error)
+        raise SataError(f"Blender cannot write {name}: {cause}") from error
+
+
+def _save_fbx(path: Path, name: str, armature: Any) -> None:
+    # Where no mesh is bound to a bone, FBX takes the pose on show for its rest.
+    clear_pose(armature)
+    armature.animation_data.action = None
+    bpy.context.view_layer.update()
+    _name_packed_images()
+    options = {"bake_anim_use_nla_strips": False, "bake_anim_simplify_factor": 0}
+    with tempfile.TemporaryDirectory() as folder:  # its textures' paths hold the file's own name
+        _OPS.export_scene.fbx(
+            filepath=str(Path(folder, name)),
+            add_leaf_bones=False,
+            path_mode="COPY",
+            embed_textures=True,
+            **options,
+        )
+        shutil.copyfile(Path(folder, name), path)
+
+
+def _name_packed_images() -> None:
+    """The exporter embeds one image for each file name, and those from a glb have none."""
+    taken = set()
+    image: Any
+    for index, image in enumerate(image for image in bpy.data.images if image.packed_file):
+        suffix = ".jpg" if image.packed_file.data.startswith(b"\xff\xd8") else ".png"
+        name = bpy.path.basename(image.filepath) or bpy.path.clean_name(image.name) + suffix
+        taken.add(name := f"{index}-{name}" if name in taken else name)
+        image.filepath_raw = f"//{name}"
+
+
+def _save_gltf(path: Path, armature: Object, results: list[Action]) -> None:
+    for action in results:
+        keyframes.stack(armature, action, action.name)
+    preferences: Any = bpy.context.preferences.addons["io_scene_gltf2"].preferences
+    preferences.allow_embedded_format = True
+    with tempfile.TemporaryDirectory() as folder:  # the exporter insists on a lower-case suffix
+        written = Path(folder, f"character{path.suffix.lower()}")
+        _OPS.export_scene.gltf(
+            filepath=str(written),
+            export_format="GLB" if written.suffix == ".glb" else "GLTF_EMBEDDED",
+            export_anim_slide_to_zero=True,
+            use_active_scene=True,
+        )
+        shutil.copyfile(written, path)
+
+
+def _cause(error: RuntimeError) -> str:
+    """An importer's error is a whole traceback, whose last line is the cause."""
+    lines = [line for line in str(error).splitlines() if line and not line.startswith("Location")]
+    return (lines[-1] if lines else "").removeprefix("Error: ").rstrip(".") + "."

@@ -1,0 +1,1 @@
+"""One click's work, and Blender's end of the worker."""

@@ -1,0 +1,1 @@
+"""From an armature and its actions to a skeleton and clips."""

@@ -1,0 +1,77 @@
+"""What else moves a rig's bones, beside their keys."""
+
+from typing import Any
+
+from .. import compat
+from ..rigs.layout import ik_chain, own_constraints
+
+# These decide where a bone is, whatever its keys say.
+_OVERRULING = ("IK", "SPLINE_IK", "COPY_TRANSFORMS")
+_FOLLOWED = ("CHILD_OF", "COPY_ROTATION", "COPY_SCALE", "LIMIT_SCALE", "ARMATURE")
+
+
+def built_in_poses(armature: Any) -> set[str]:
+    """Mechanism bones that are posed for good, as in the forelegs of Rigify's quadrupeds."""
+    mechanism = (bone for bone in armature.pose.bones if bone.name.startswith("MCH-"))
+    posed = [bone for bone in mechanism if not bone.matrix_basis.is_identity]
+    curves = compat.playing_curves(armature) if posed else []
+    keyed = {curve.data_path.rpartition(".")[0] for curve in curves}
+    return {bone.name for bone in posed if bone.path_from_id() not in keyed}
+
+
+def is_movable(bone: Any) -> bool:
+    return not bone.bone.use_connect and not (all(bone.lock_location) and bone.custom_shape)
+
+
+def reached_from(armature: Any, names: set[str]) -> set[str]:
+    """These bones, and all that their poses depend on."""
+    bones, todo, found = armature.pose.bones, list(names), set(names)
+    for name in todo:
+        others = {bones[name].parent.name} if bones[name].parent else set()
+        for constraint in bones[name].constraints:
+            for reader in getattr(constraint, "targets", [constraint]):
+                if getattr(reader, "target", None) == armature:
+                    others |= {reader.subtarget, getattr(reader, "pole_subtarget", "")}
+        todo += [other for other in others - found if other in bones]
+        found.update(todo[len(found) :])
+    return found
+
+
+def outside_constraints(armature: Any, names: set[str]) -> dict[tuple[str, str], str]:
+    """Constraints to other objects that would overrule the keys: their bones, paths and names."""
+    return {
+        (name, constraint.path_from_id("influence")): f"{constraint.name} on {name}"
+        for name in sorted(names)
+        for constraint in armature.pose.bones[name].constraints
+        if constraint.type in _OVERRULING
+        and constraint.enabled
+        and constraint.target not in (None, armature)
+        and (constraint.influence or _is_keyed(armature, constraint.path_from_id("influence")))
+    }
+
+
+def _is_keyed(armature: Any, path: str) -> bool:
+    return any(curve.data_path == path for curve in compat.playing_curves(armature))
+
+
+def what_holds(armature: Any, names: set[str]) -> str:
+    """The start of a sentence on what overrules the keys of these bones, or ""."""
+    bones, animation = [armature.pose.bones[name] for name in names], armature.animation_data
+    driven = {
+        curve.data_path.rpartition(".")[0] for curve in (animation.drivers if animation else ())
+    }
+    if any(bone.path_from_id() in driven for bone in bones):
+        return "a driver holds it"
+    is_constrained = any(constraint.enabled for bone in bones for constraint in bone.constraints)
+    return "the rig's constraints hold it" * is_constrained
+
+
+def correctable(armature: Any, names: set[str]) -> dict[str, bool]:
+    """Controls whose pose is a frame times their keys, and whether each can move. IK's are not."""
+    bones = armature.pose.bones
+    solved = {x.name for b in bones for ik in own_constraints(b, "IK") for x in ik_chain(b, ik)}
+    return {
+        name: is_movable(bones[name])
+        for name in names - solved
+        if all(constraint.type in _FOLLOWED for constraint in bones[name].constraints)
+    }

@@ -1,0 +1,1 @@
+"""From a clip to a rig's controls, and to keys."""

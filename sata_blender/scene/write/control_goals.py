@@ -1,0 +1,42 @@
+"""All that a result asks of a rig, worked out apart from Blender's data."""
+
+from dataclasses import dataclass
+
+from ...motion.core.arrays import Floats, unit
+from ...motion.core.clip import Clip
+from ..read.armature import Bones
+from ..rigs.layout import Link
+from .constraint_evaluation import Pose, Rest
+from .goals import body_goals, chord, control_goal
+from .ik_stretch import Stretch
+
+
+@dataclass(frozen=True, eq=False)
+class Aims:
+    frames: int
+    links: dict[str, Link]  # of the controls that get keys
+    body: dict[str, Pose]  # of the bones that lead a control
+    controls: dict[str, Pose]
+    chords: dict[str, Floats]  # [F, 3] along each IK limb, by the control that swivels it
+    stretches: dict[str, Stretch]
+
+    @classmethod
+    def of(cls, bones: Bones, rest: Rest, clip: Clip, driven: set[str]) -> "Aims":
+        layout, body = bones.layout, body_goals(bones, rest, clip)
+        links = {name: link for name, link in layout.links.items() if link.leader in driven}
+        return cls(
+            len(clip),
+            links,
+            {link.leader: body[link.leader] for link in layout.links.values()},
+            {name: control_goal(rest, body, name, link) for name, link in layout.links.items()},
+            {
+                name: unit(chord(rest, body, link))
+                for name, link in links.items()
+                if (link.leader, link.until) in layout.hinges
+            },
+            {
+                name: Stretch(rest, body, Link(upper, lower), end)
+                for name, (upper, lower, end) in layout.stretchers.items()
+                if name in links
+            },
+        )

@@ -1,0 +1,189 @@
+"""Finds the keys for a rig's controls that put its body in a clip's poses."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...errors import SataError
+from ...motion.core import quat
+from ...motion.core.arrays import Floats, Ints, length
+from .. import compat
+from ..read import sampling
+from ..read.armature import orientation
+from ..read.constraints import correctable, is_movable, outside_constraints, reached_from
+from ..rigs.layout import Layout
+from ..tasks import Handle, aside, in_turns
+from . import keyframes
+from .channels import Channel, at_rest, location, rotation
+from .constraint_evaluation import Pose, Rehearsal, Rest
+from .control_goals import Aims
+
+_PROBES, _MOST_PASSES, _STRETCH_PASSES = 6, 4, 3
+_LENGTH_KEPT = 3e-4
+_CLOSE_ENOUGH = np.radians(0.25)
+
+
+@dataclass
+class Keys:
+    channels: list[Channel]
+    report: list[str] = field(default_factory=list)
+
+
+class Solver:
+    """`find` gives the armature and its scene anew, since either may change between yields."""
+
+    def __init__(
+        self, find: Callable[[], tuple[Any, Any]], layout: Layout, rest: Rest, aims: Aims
+    ) -> None:
+        self._find, self._rest, armature = find, rest, find()[0]
+        self._frames, self._links, self._body = aims.frames, aims.links, aims.body
+        self._goals, self._chords, self._stretches = aims.controls, aims.chords, aims.stretches
+        self._locals: dict[str, Pose] = {}  # see `_local`
+        # How the frames of some controls differ from the rehearsal's, as Blender has shown.
+        self._errors: dict[str, Pose] = {}
+        involved = reached_from(armature, {*self._links, *(x.leader for x in self._links.values())})
+        self._resting = sorted((involved & layout.controls) - set(layout.links) - set(layout.body))
+        self._outside = outside_constraints(armature, involved)
+        self._is_plain = not any(armature.pose.bones[name].constraints for name in involved)
+        self._correctable = correctable(armature, set(self._links))
+
+    def solve(self) -> Generator[float, None, Keys]:
+        """Yields the share done of each pass that Blender has to make over the frames."""
+        if self._is_plain:
+            return Keys((yield from self.channels()))
+        if (armature := self._find()[0]).data.pose_position == "REST":
+            raise SataError(
+                f"{armature.name} is set to Rest Position, which hides its constraints."
+            )
+        bends = [frame for stretch in self._stretches.values() for frame in stretch.frames]
+        probes = np.unique([*bends, *np.linspace(0, self._frames - 1, _PROBES).astype(int)])
+        seen = yield from self._observe(probes)
+        for _ in range(_MOST_PASSES):
+            if (miss := self._miss(seen, probes)) < _CLOSE_ENOUGH:
+                break
+            before = dict(self._errors), dict(self._goals), self._locals, seen
+            whole = yield from self._observe(np.arange(self._frames))
+            expected = yield from self._rehearsed(whole, Rehearsal.frame)
+            yield from aside(partial(self._learn, whole, expected))
+            seen = yield from self._observe(probes)
+            if self._miss(seen, probes) > 1.1 * miss:
+                self._errors, self._goals, self._locals, seen = before
+                break
+        for left in reversed(range(_STRETCH_PASSES)):
+            loss = max((s.learn(seen, probes) for s in self._stretches.values()), default=0)
+            if not left or loss < _LENGTH_KEPT:
+                break
+            seen = yield from self._observe(probes)
+        report = [
+            f"Keyed off, since it follows another object: {x}" for x in self._outside.values()
+        ]
+        return Keys((yield from self.channels()), report)
+
+    def _rehearsed(
+        self, known: dict[str, Pose], work: Callable[[Rehearsal, str], Pose]
+    ) -> Generator[float, None, dict[str, Pose]]:
+        rehearsal, found = Rehearsal(self._rest, known), dict[str, Pose]()
+        for turn in in_turns(self._links):
+            rehearsal.follow(self._find()[0])
+            found |= {name: work(rehearsal, name) for name in turn}
+            yield 0.0
+        return found
+
+    def _local(self, rehearsal: Rehearsal, name: str) -> Pose:
+        """A control's turn in its frame, and its shift about its carrier's axes."""
+        frame, goal = rehearsal.frame(name), self._goals[name]
+        turn, head, carrier = frame.turn, frame.head, rehearsal.carrier(name).turn
+        if error := self._errors.get(name):
+            head = head + quat.rotate(turn, error.head)
+            turn, carrier = quat.mul(turn, error.turn), quat.mul(carrier, error.turn)
+        shift = quat.rotate(quat.inverse(carrier), goal.head - head)
+        return Pose(quat.relative(turn, goal.turn), shift)
+
+    def channels(self) -> Generator[float, None, list[Channel]]:
+        """The keys as they stand: before `solve`, from the rehearsal alone."""
+        if not self._locals:
+            self._locals = yield from self._rehearsed(self._body | self._goals, self._local)
+        stale, found = {curve.data_path for curve in compat.playing_curves(self._find()[0])}, []
+        for turn in in_turns(self._locals):
+            bones = self._find()[0].pose.bones
+            found += [channel for name in turn for channel in self._keys_of(bones[name], stale)]
+            yield 0.0
+        armature = self._find()[0]
+        for name in self._resting:  # a pose that is left on one of these would spoil the result
+            found += at_rest(armature.pose.bones[name], self._rest.scale.held.get(name, np.ones(3)))
+        return found + [Channel(name, path, np.zeros((1, 1))) for name, path in self._outside]
+
+    def _keys_of(self, bone: Any, stale: set[str]) -> Iterator[Channel]:
+        """`stale` are the paths that the armature's last action has keyed."""
+        name, scale = bone.name, bone.path_from_id("scale")
+        own, axes = self._locals[name], self._rest.turn[name]
+        turn = own.turn if self._links[name].turns else quat.identity(1)
+        yield rotation(bone, quat.mul(quat.relative(axes, turn), axes))
+        if is_movable(bone) or not (bone.bone.use_connect or bone.parent):
+            if not bone.bone.use_local_location:
+                axes = self._rest.turn[bone.parent.name] if bone.parent else quat.IDENTITY
+            shift = own.head / self._rest.scale.inherited(name)
+            yield location(bone, quat.rotate(quat.inverse(axes), shift), self._rest.size)
+        if name in self._stretches:
+            yield Channel(name, scale, self._stretches[name].scales)
+        elif scale in stale or name in self._rest.scale.held:  # or a squash would stay on
+            yield Channel(name, scale, self._rest.scale.held.get(name, np.ones(3))[None])
+
+    def _observe(self, frames: Ints) -> Generator[float, None, dict[str, Pose]]:
+        """The poses that Blender makes of the keys as they stand."""
+        names, rest = list(self._body | self._goals), self._rest
+        keys = [channel.at(frames) for channel in (yield from self.channels())]
+        bones, keyed = self._find()[0].pose.bones, {channel.data_path for channel in keys}
+        sizes = [
+            Channel(n, bones[n].path_from_id("scale"), s[None]) for n, s in rest.scale.held.items()
+        ]
+        keys += [channel for channel in sizes if channel.data_path not in keyed]
+        action = Handle(bpy.data.actions.new("SATA"), "actions")
+        try:
+            times = np.arange(len(frames), dtype=float)
+            yield from keyframes.write_curves(lambda: (action(), self._find()[0]), keys, times)
+            _, matrices = yield from sampling.read_poses(
+                lambda: (self._find()[0], action(), self._find()[1]), times, names
+            )
+        finally:
+            action.remove()
+        back = quat.inverse(np.array([rest.turn[name] for name in names]))
+        turns = yield from aside(lambda: quat.mul(orientation(matrices), back), 1.0)
+        return {name: Pose(turns[:, i], matrices[:, i, :3, 3]) for i, name in enumerate(names)}
+
+    def _miss(self, seen: dict[str, Pose], frames: Ints) -> float:
+        """The worst error that `_learn` could mend, in radians."""
+        misses = [np.abs(self._swivel(name, seen, frames)).max() for name in self._chords]
+        for name, can_move in self._correctable.items():
+            goal, pose = self._goals[name], seen[name]
+            turn = quat.angle(quat.relative(goal.turn[frames], pose.turn)) * self._links[name].turns
+            shift = length(goal.head[frames] - pose.head) / (0.1 * self._rest.size) * can_move
+            misses.append(np.maximum(turn, shift).max())
+        return float(max(misses, default=0))
+
+    def _swivel(self, name: str, seen: dict[str, Pose], frames: Ints) -> Floats:
+        """How far IK has left a knee or an elbow from its goal, about the line of the limb."""
+        upper = self._links[name].leader
+        miss = quat.mul(self._body[upper].turn[frames], quat.inverse(seen[upper].turn))
+        return quat.twist(miss, self._chords[name][frames])
+
+    def _learn(self, seen: dict[str, Pose], expected: dict[str, Pose]) -> None:
+        """`expected` are the controls' frames, as a rehearsal of what was seen has them."""
+        for name, can_move in self._correctable.items():
+            own, frame = self._locals[name], expected[name]
+            turn = seen[name].turn
+            turn = quat.mul(turn, quat.inverse(own.turn)) if self._links[name].turns else turn
+            head = seen[name].head - quat.rotate(turn, own.head * can_move)
+            shift = quat.rotate(quat.inverse(frame.turn), head - frame.head)
+            self._errors[name] = Pose(quat.relative(frame.turn, turn), shift)
+        for name, axis in self._chords.items():
+            swing = quat.about(axis, self._swivel(name, seen, np.arange(self._frames)))
+            goal, top = self._goals[name], self._body[self._links[name].leader].head
+            self._goals[name] = Pose(
+                quat.mul(swing, goal.turn), top + quat.rotate(swing, goal.head - top)
+            )
+        self._locals = {}

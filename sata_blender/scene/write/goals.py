@@ -1,0 +1,76 @@
+"""The poses that a result asks of a rig's body, and of the controls that are linked to it."""
+
+import numpy as np
+
+from ...motion.core import quat
+from ...motion.core.arrays import LEFT, Floats, cross, dot, length, ramp, reject, unit
+from ...motion.core.clip import Clip
+from ..read.armature import Bones
+from ..rigs.layout import Link
+from .constraint_evaluation import Pose, Rest
+
+_HINGE_TRUST = 0.05  # a limb that is bent less than about this keeps the roll that it was given
+
+
+def body_goals(bones: Bones, rest: Rest, clip: Clip) -> dict[str, Pose]:
+    """For each bone of the body that can be moved, in the armature's space."""
+    layout, names = bones.layout, bones.names
+    led = {link.leader for link in layout.links.values()}
+    if layout.is_whole_body and (stiff := [i for i, name in enumerate(names) if name not in led]):
+        turns, offsets = clip.to_local()
+        turns[:, stiff] = quat.IDENTITY
+        clip = Clip.from_local(clip.skeleton, turns, offsets, clip.fps)
+    to_armature = np.linalg.inv(bones.to_world)
+    heads = clip.positions[:, : len(names)] @ to_armature[:3, :3].T + to_armature[:3, 3]
+    # A turn's axis goes into the armature's space like a normal, which also holds for a mirror.
+    u, _, vt = np.linalg.svd(to_armature[:3, :3])
+    turns = clip.rotations[:, : len(names)].copy()
+    turns[..., 1:] = turns[..., 1:] @ (u @ vt).T * np.sign(np.linalg.det(u @ vt))
+    goals = {name: Pose(turns[:, i], heads[:, i]) for i, name in enumerate(names)}
+    for upper, lower in layout.hinges:
+        goals[upper], goals[lower] = _hinged(rest, goals, upper, lower)
+    return goals
+
+
+def control_goal(rest: Rest, goals: dict[str, Pose], control: str, link: Link) -> Pose:
+    pose = goals[link.leader]
+    if link.until:
+        line = rest.tail[link.until] - rest.head[link.leader]
+        swing = quat.between(quat.rotate(pose.turn, line), chord(rest, goals, link))
+        pose = Pose(quat.mul(swing, pose.turn), pose.head)
+    return rest.riding(control, link.leader, pose)
+
+
+def chord(rest: Rest, goals: dict[str, Pose], link: Link) -> Floats:
+    """[F, 3] from the leader's head to the end of the link's line."""
+    end = rest.carried(link.until, goals[link.until], rest.tail[link.until])
+    return end - goals[link.leader].head
+
+
+def _hinged(rest: Rest, goals: dict[str, Pose], upper: str, lower: str) -> tuple[Pose, Pose]:
+    """Roll two bones until they fold about their hinge alone, so that FK and IK agree."""
+    top, line = goals[upper].head, chord(rest, goals, Link(upper, lower))
+    along, first = unit(line), goals[lower].head - top
+    bent = cross(unit(first), unit(line - first))
+    bones = rest.head[lower] - rest.head[upper], rest.tail[lower] - rest.head[lower]
+    hinge = cross(unit(bones[0]), unit(bones[1]))
+    if length(hinge) < 2e-3:  # it rests straight, and folds about X the way that the motion does
+        hinge = quat.rotate(rest.turn[upper], LEFT)
+        hinge *= 1 if dot(quat.rotate(goals[upper].turn, hinge), bent).sum() >= 0 else -1
+    hinge = unit(hinge)
+    given = quat.rotate(goals[upper].turn, hinge)
+    backward = np.maximum(-dot(bent, given), 0) * ramp(length(bent), 0.5, 0.25)
+    normal = unit(reject(bent + (_HINGE_TRUST + 2 * backward)[:, None] * given, along))
+    aside = length(reject(first, along))[:, None] * cross(along, normal)
+    first = dot(first, along)[:, None] * along + aside
+    turns = [
+        quat.from_matrix(_axes(now, normal) @ _axes(before, hinge).T)
+        for now, before in zip((first, line - first), bones, strict=True)
+    ]
+    return Pose(turns[0], top), Pose(turns[1], top + first)
+
+
+def _axes(direction: Floats, normal: Floats) -> Floats:
+    along = unit(direction)
+    across = unit(reject(normal, along))
+    return np.stack([along, across, cross(along, across)], axis=-1)

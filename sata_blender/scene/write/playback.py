@@ -1,0 +1,85 @@
+"""Plays a result in Blender, so that its report is of what the animator will see."""
+
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from ...motion.core.arrays import Bools, Floats, Ints, length
+from ...motion.core.clip import Clip
+from ...motion.retarget.measurement import Playback, rotation_errors
+from ...motion.retarget.pipeline import Result
+from ...motion.retarget.report import Report
+from ..read import sampling
+from ..read.constraints import what_holds
+from ..tasks import Handle, aside
+from .target import Keyed, Target
+
+_MOST_BONE_FRAMES = 150_000  # about half a second of Blender's time
+_WINDOW_FRAMES = 20
+_HELD_ANGLE, _HELD_DISTANCE = np.radians(5), 0.02  # the latter in body sizes
+_MOST_NAMED = 4
+
+
+def measure(
+    target: Target, action: Handle, result: Result, keyed: Keyed, times: Floats
+) -> Generator[float, None, Report]:
+    """`times` are the result's own frames for those that were keyed."""
+    rows = _rows(len(times), len(target.find().pose.bones))
+    places, poses = yield from sampling.read_poses(
+        lambda: (target.check(), action(), target.scene()),
+        keyed.frames[rows],
+        target.bones.names,
+        as_assigned=True,
+    )
+    played = yield from aside(lambda: target.bones.clip(np.matmul(places[:, None], poses), 1), 1.0)
+    report = result.draft.measure(Playback(played, rows, times, keyed.joints))
+    held = _held(target, played, keyed.clip.frames(rows), keyed.joints, keyed.frames[rows])
+    lines = [line for line, _ in held[:_MOST_NAMED]]
+    lines += [f"And {len(held) - _MOST_NAMED} more bones are off"] * (len(held) > _MOST_NAMED)
+    trouble = report.trouble + sum(score for _, score in held)
+    return Report(report.lines + lines + keyed.report, trouble)
+
+
+def _rows(frames: int, bones: int) -> Ints:
+    """All frames or, of a long clip on a large rig, stretches from all over it."""
+    windows = max(_MOST_BONE_FRAMES // bones // _WINDOW_FRAMES, 3)
+    if frames <= windows * _WINDOW_FRAMES:
+        return np.arange(frames)
+    starts = np.linspace(0, frames - _WINDOW_FRAMES, windows).astype(int)
+    return np.unique(starts[:, None] + np.arange(_WINDOW_FRAMES))
+
+
+def _held(
+    target: Target, played: Clip, meant: Clip, keyed: Bools, frames: Floats
+) -> list[tuple[str, float]]:
+    """A line and a score for each bone that is off its keys, but not for those that it carries."""
+    skeleton, layout = target.bones.skeleton, target.bones.layout
+    axes = skeleton.offsets[[below[0] if below else 0 for below in skeleton.children]]
+    swings, wholes = (
+        rotation_errors(played.rotations, meant.rotations, a) for a in (axes, 0 * axes)
+    )
+    # IK rolls a limb's bones onto their hinge, and a control rig spreads roll in its own way.
+    may_roll = (
+        np.isin(skeleton.names, [name for pair in layout.hinges for name in pair])
+        | layout.is_whole_body
+    )
+    angles = np.where(may_roll | (swings.max(axis=0) > _HELD_ANGLE), swings, wholes)
+    gaps = length(played.positions - meant.positions) / np.ptp(skeleton.rest, axis=0).max()
+    armature: Any = target.find()
+    found, is_off = [], np.zeros(len(skeleton), bool)
+    for joint, name in enumerate(target.bones.names):
+        parent, angle, gap = skeleton.parents[joint], angles[:, joint], gaps[:, joint]
+        is_off[joint] = parent >= 0 and is_off[parent]
+        is_turned = angle.max() > _HELD_ANGLE
+        is_shifted = skeleton.can_move(joint) and gap.max() > _HELD_DISTANCE and not layout.hinges
+        if is_off[joint] or not keyed[joint] or not (is_turned or is_shifted):
+            continue
+        is_off[joint] = True
+        score = float(np.degrees(angle.max()) if is_turned else 100 * gap.max())
+        amount = f"{score:.0f}°" if is_turned else f"{score:.0f}% of the body's size"
+        controls = {name, *(c for c, link in layout.links.items() if link.leader == name)}
+        cause = what_holds(armature, controls) or "it plays"
+        frame = frames[(angle if is_turned else gap).argmax()]
+        found.append((f"Check {name}: {cause} {amount} off at frame {frame:g}", score))
+    return sorted(found, key=lambda each: -each[1])

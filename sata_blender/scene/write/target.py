@@ -1,0 +1,198 @@
+"""An armature that is to get results: what is read from it, and how they are put on it."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ...errors import JobLostError
+from ...motion.core.arrays import Bools, Floats
+from ...motion.core.clip import Clip
+from ...motion.core.options import USUAL, Options
+from .. import compat
+from ..posing import put_at_rest
+from ..read import sampling
+from ..read.armature import Bones, read_bones
+from ..read.floor import with_own_floor
+from ..read.scaling import PoseScale
+from ..rigs import layout_of
+from ..stored.origins import origin
+from ..stored.record import playing_record, record_of
+from ..stored.style_path import style_of
+from ..tasks import Handle, aside
+from . import keyframes
+from .channels import Channel
+from .constraint_evaluation import Rest
+from .control_goals import Aims
+from .controls import Solver
+
+_OWN_SAMPLES = 24
+TimelineContacts = dict[str, list[list[int]]]  # by the source's leg: first and last frames
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What is asked for one target."""
+
+    options: Options = USUAL
+    contacts: dict[str, TimelineContacts] = field(default_factory=dict)  # by `Record.clip`
+    selected_only: bool = False
+    tolerance: float = 0.0  # for key reduction, in radians
+
+
+@dataclass(frozen=True, eq=False)
+class Keyed:
+    """The keys for one result, and what they are meant to play as."""
+
+    channels: list[Channel]
+    report: list[str]
+    frames: Floats
+    clip: Clip  # at those frames, in the world
+    joints: Bools  # [J] those that the keys move
+
+
+class Target:
+    bones: Bones
+    sample: Clip  # a few of its own frames, in case its rest pose is no body
+
+    def __init__(self, scene: Scene, armature: Any, wishes: Wishes) -> None:
+        self.find, self.scene = Handle(armature, "objects"), Handle(scene, "scenes")
+        self.name, self.wishes, self.has_result = armature.name, wishes, False
+        self.style = style_of(armature)
+        self._names = set(armature.pose.bones.keys())
+        self._selected = compat.selected_bones(armature) if wishes.selected_only else None
+        record = playing_record(armature)
+        # What the result that it plays has keyed, and how much of that the next one keeps.
+        self.old_paths = set(record.paths if record else [])
+        self.kept_paths = self.old_paths if wishes.selected_only else set()
+        # An earlier result may be moving the object. It stood where that began.
+        self.is_moved = bool(record and record.origin)
+        self.origin = list(record.origin if record and record.origin else armature.location)
+        self._to_parent = np.array(armature.matrix_world @ armature.matrix_basis.inverted_safe())
+        self._to_world = np.array(armature.matrix_world)
+        self._to_world[:3, 3] += self._to_parent[:3, :3] @ np.subtract(
+            self.origin, armature.location
+        )
+        own = _own_action(armature)
+        self._own, self.earlier = own and Handle(own, "actions"), own.name if own else ""
+
+    def read(self) -> Generator[float, None, None]:
+        yield 0.0
+        layout = layout_of(self.find())
+        scale = PoseScale.of(self.find(), layout, self.scene())
+        bones, sample = read_bones(self.find(), layout, self._to_world, scale), None
+        yield 0.0
+        if (action := self._own) and not layout.is_whole_body:
+            span = action().frame_range
+            frames = np.unique(np.linspace(span[0], span[1], _OWN_SAMPLES).round())
+            places, poses = yield from sampling.read_poses(
+                lambda: (self.find(), action(), self.scene()), frames, bones.names
+            )
+            sample = bones.clip(np.matmul(places[:, None], poses), 30.0)
+        self.bones = yield from with_own_floor(bones, sample, lambda: (self.find(), self.scene()))
+        skeleton = self.bones.skeleton
+        self.sample = replace(sample, skeleton=skeleton) if sample else Clip.at_rest(skeleton)
+
+    def check(self) -> Any:
+        """The armature, if it is still as it was read."""
+        armature = self.find()
+        if self._names != set(armature.pose.bones.keys()):
+            raise JobLostError(f"The bones of {self.name} changed meanwhile, so nothing was done.")
+        keyframes.check_writable(armature)
+        return armature
+
+    def keys(
+        self, clip: Clip, frames: Floats, driven: set[str], core: set[str], travel: Floats | None
+    ) -> Generator[float, None, Keyed]:
+        """`core` is the spine and the legs. `travel` [F, 3] is for the object to make."""
+        layout = self.bones.layout
+        layers = self._layered(core)
+        meant = {layout.body_bone(name) for name in self._selected or ()} - {None}
+        if meant:
+            clip = yield from self._on_kept_body(clip, frames, meant)
+        rest = Rest(self.check(), self.bones.scale)
+        aims = yield from aside(lambda: Aims.of(self.bones, rest, clip, driven - layers))
+        keys = yield from Solver(lambda: (self.check(), self.scene()), layout, rest, aims).solve()
+        carriers = core.intersection(layout.body.values())
+        if loose := sorted(carriers - {link.leader for link in layout.links.values()}):
+            keys.report.append(f"Check {loose[0]}: no control was found that moves it")
+        if left := sorted(driven & layers):
+            keys.report.append(f"Left to the NLA: {len(left)} bones, such as {left[0]}")
+        if self._selected is not None:
+            keys.channels = [
+                channel
+                for channel in keys.channels
+                if channel.group in self._selected or layout.body_bone(channel.group) in meant
+            ]
+        elif travel is not None:
+            keys.channels.append(self._object_travel(travel))
+            clip = replace(clip, positions=clip.positions + travel[:, None])
+        if self.find().data.pose_position == "REST":
+            keys.report.append(f"Check {self.name}: it is set to Rest Position, which hides this")
+        played = self.find().animation_data
+        if played and (played.action_blend_type != "REPLACE" or played.action_influence != 1):
+            keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")
+        moved = {layout.links[c.group].leader for c in keys.channels if c.group in aims.links}
+        joints = np.isin(self.bones.skeleton.names, list(moved))
+        return Keyed(keys.channels, keys.report, frames, clip, joints)
+
+    def _object_travel(self, travel: Floats) -> Channel:
+        places = self.origin + travel @ np.linalg.pinv(self._to_parent[:3, :3]).T
+        lever = 0.25 * np.ptp(self.bones.skeleton.rest, axis=0).max()
+        lever /= np.linalg.norm(self._to_parent[:3, :3], 2)
+        return Channel("Object Transforms", "location", places, lever)
+
+    def _on_kept_body(
+        self, clip: Clip, frames: Floats, names: set[str | None]
+    ) -> Generator[float, None, Clip]:
+        """The named bones' motion on the rest as it plays now, since IK controls are not local."""
+        _, poses = yield from sampling.read_poses(
+            lambda: (self.find(), None, self.scene()), frames, self.bones.names
+        )
+        turns, offsets = self.bones.clip(self._to_world @ poses, clip.fps).to_local()
+        chosen = [joint for joint, name in enumerate(self.bones.names) if name in names]
+        turns[:, chosen], offsets[:, chosen] = (own[:, chosen] for own in clip.to_local())
+        return Clip.from_local(clip.skeleton, turns, offsets, clip.fps)
+
+    def _layered(self, core: set[str]) -> set[str]:
+        """Bones that the NLA animates on top of a body, such as a tail. Keys would hide that."""
+        armature, found = self.find(), set[str]()
+        for strip in compat.live_strips(armature):
+            if strip.action and not record_of(strip.action):
+                moved = compat.bones_in_strip(strip, armature)
+                bones = {self.bones.layout.body_bone(name) or name for name in moved}
+                found |= bones if bones.isdisjoint(core) else set()
+        return found
+
+    def new_action(self, name: str) -> Action:
+        """Empty or, where only some bones get keys, with the rest as they are animated now."""
+        animation = self.find().animation_data
+        if self._selected is None or not (animation and animation.action):
+            return bpy.data.actions.new(name)
+        action = animation.action.copy()
+        action.use_fake_user = action.use_frame_range = False
+        action.name = name
+        return action
+
+    def moves_object(self, keys: Keyed) -> bool:
+        is_kept = self.is_moved and self._selected is not None
+        return is_kept or any(channel.data_path == "location" for channel in keys.channels)
+
+    def play(self, action: Action) -> None:
+        armature = self.find()
+        keyframes.play(armature, action)
+        keyed = {curve.data_path for curve in compat.playing_curves(armature)}
+        put_at_rest(armature, self.old_paths - keyed)
+        if self.is_moved:
+            armature.location = self.origin
+
+
+def _own_action(armature: Object) -> Action | None:
+    """Results are passed over, so that one never depends on the one before it."""
+    animation, record = armature.animation_data, playing_record(armature)
+    playing = [origin(animation.action, "earlier") if record else animation and animation.action]
+    actions = playing + [strip.action for strip in compat.live_strips(armature)]
+    return next((a for a in actions if a and not record_of(a)), None)

@@ -1,0 +1,36 @@
+"""Keeps the rigs that are on show surveyed."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ..errors import SataError
+from ..operators import lazy
+from ..operators.base import redraw
+from ..operators.settings import active_rig, scene_settings
+
+
+def on_show(context: Any) -> list[Any]:
+    """The source, and the active and selected armatures."""
+    objects = context.view_layer.objects
+    every = dict.fromkeys([active_rig(context), scene_settings(context).source, *objects.selected])
+    return [
+        each
+        for each in every
+        if each and each.pose and each.mode != "EDIT" and each.name in objects
+    ]
+
+
+def survey_soon() -> None:
+    """Drawing may not read a rig, since that takes a temporary scene. A timer may."""
+    if not bpy.app.timers.is_registered(_survey_those_on_show):
+        bpy.app.timers.register(_survey_those_on_show)
+
+
+def _survey_those_on_show() -> None:
+    context: Any = bpy.context
+    for armature in on_show(context):
+        with suppress(SataError):
+            lazy.survey(context.scene, armature)
+    redraw(context, "UI", "WINDOW")
