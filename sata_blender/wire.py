@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .motion.blending.alignment import Alignment
-from .motion.blending.ends import End
+from .motion.blending.ends import BlendEnd
 from .motion.blending.mixing import Blend
 from .motion.body.rig import Rig
 from .motion.core.annotations import Annotation
@@ -19,11 +19,11 @@ from .motion.core.clip import Clip, Skeleton
 from .motion.core.take import Take
 from .motion.retarget.measurement import Chains, Feet
 from .motion.retarget.pipeline import Correctable, Result
-from .motion.retarget.report import Draft
+from .motion.retarget.report import ReportDraft
 
 _LENGTH = struct.Struct("<Q")
 _OPTIONAL = ("movable", "skinned")
-_BLEND_PARTS = {"a": End, "b": End, "alignment": Alignment}
+_BLEND_PARTS = {"a": BlendEnd, "b": BlendEnd, "alignment": Alignment}
 
 
 @dataclass
@@ -90,7 +90,7 @@ class Message:
         return Result(
             self.clip(f"{key} clip"),
             **self._part(key),
-            draft=Draft(**self._part(f"{key} draft") | claims),
+            draft=ReportDraft(**self._part(f"{key} draft") | claims),
             correctable=Correctable(**self.fields[f"{key} correctable"]),
         )
 

@@ -12,7 +12,7 @@ from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import angle_between, length
 from sata_blender.motion.core.clip import Clip, Skeleton
-from sata_blender.motion.procedural.gaits import Gait, perform
+from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import Builder, human
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -46,7 +46,7 @@ def turn(axis, degrees):
 
 def walk(skeleton=None, cycles=2, **gait):
     rig = Rig.of(skeleton or human())
-    return rig.write(perform(rig.body, Gait(**gait), cycles))
+    return rig.write(animate_gait(rig.body, Gait(**gait), cycles))
 
 
 def in_place(clip):
@@ -54,25 +54,25 @@ def in_place(clip):
     return replace(clip, positions=clip.positions - travel[:, None])
 
 
-def posed(skeleton, turns, frames=1, root=0):
+def posed(skeleton, rotations, frames=1, root=0):
     """A clip from local turns by name, and a shift of the root."""
     local = quat.identity(frames, len(skeleton))
-    for name, value in turns.items():
+    for name, value in rotations.items():
         local[:, skeleton.names.index(name)] = value
     offsets = np.tile(skeleton.offsets, (frames, 1, 1))
     offsets[:, 0] += root
     return Clip.from_local(skeleton, local, offsets, 30.0)
 
 
-def both_sides(turns):
+def both_sides(rotations):
     """The turns for the left bones, and their mirror images for the right."""
-    return {f"{n}.L": q for n, q in turns.items()} | {
-        f"{n}.R": quat.mirror(q) for n, q in turns.items()
+    return {f"{n}.L": q for n, q in rotations.items()} | {
+        f"{n}.R": quat.mirror(q) for n, q in rotations.items()
     }
 
 
-def with_rest(skeleton, turns):
-    return replace(skeleton, rest=posed(skeleton, turns).positions[0])
+def with_rest(skeleton, rotations):
+    return replace(skeleton, rest=posed(skeleton, rotations).positions[0])
 
 
 def nameless(skeleton):

@@ -91,19 +91,19 @@ def test_half_a_walk_and_half_a_run_is_a_jog_that_plants_its_feet(walk_and_run):
 def test_the_mix_goes_through_the_network(network):
     latent = blend(network, walk(cycles=1), running(), dog(), raw=True)
     timing = latent.blend.alignment.timing(np.array([0.5]), 30)
-    a, b = latent._inners(timing.places)
+    a, b = latent._passes(timing.places)
     decoded = network.decode((a.latents + b.latents) / 2, latent.blend.body)
-    mixed = latent.blend.mixed(timing, latent.departure(timing, 30), 30)
-    own = quat.relative(quat.yaw(mixed.yaw)[:, None], mixed.motion.turns)
-    plain = quat.blend(a.turns, b.turns, 0.5)
-    gaps = [quat.angle(quat.relative(each, decoded.turns)).mean() for each in (own, plain)]
+    mixed = latent.blend.mixed(timing, latent.residual(timing, 30), 30)
+    own = quat.relative(quat.yaw(mixed.yaw)[:, None], mixed.motion.rotations)
+    plain = quat.blend(a.rotations, b.rotations, 0.5)
+    gaps = [quat.angle(quat.relative(each, decoded.rotations)).mean() for each in (own, plain)]
     assert gaps[0] < 0.3 * gaps[1]
 
 
 def test_the_previews_table_gives_the_same_poses(walk_and_run):
     _, latent, _ = walk_and_run
     timing = latent.blend.alignment.timing(np.array([0.43]), 30)
-    exact, found = latent.departure(timing, 30), looked_up(latent.table(), timing, is_loop=True)
+    exact, found = latent.residual(timing, 30), looked_up(latent.table(), timing, is_loop=True)
     assert np.degrees(quat.angle(quat.relative(exact[:, :-1], found[:, :-1]))).mean() < 0.3
 
 
@@ -143,11 +143,11 @@ def test_two_clips_in_place_stay_in_place(network):
 def test_gestures_are_warped_until_their_peaks_meet(network):
     def raising(frames, peak):
         lift = np.exp(-(((np.linspace(0, 1, frames) - peak) / 0.12) ** 2))
-        turns = {
+        rotations = {
             "upperarm.L": turn(Y, 80 - 130 * lift),
             "neck": turn(X, np.linspace(0, 30, frames)),
         }
-        return posed(human(), both_sides({"upperarm": turn(Y, 80)}) | turns, frames)
+        return posed(human(), both_sides({"upperarm": turn(Y, 80)}) | rotations, frames)
 
     latent = blend(network, raising(60, 0.38), raising(80, 0.6), human())
     heights = [at(bake(latent, mix), "hand.L")[:, 2] for mix in (0, 0.5)]

@@ -37,9 +37,9 @@ HANG = both_sides({"upperarm": turn(Y, 80)})
 
 
 def waving():
-    turns = {"upperarm.L": turn(Y, -50 * np.sin(5 * TIME)), "neck": turn(Z, 30 * TIME)}
+    rotations = {"upperarm.L": turn(Y, -50 * np.sin(5 * TIME)), "neck": turn(Z, 30 * TIME)}
     return posed(
-        human(), HANG | turns | {"hand.L": turn(X, 60 * TIME)}, 40, np.outer(TIME, 0.1 * X)
+        human(), HANG | rotations | {"hand.L": turn(X, 60 * TIME)}, 40, np.outer(TIME, 0.1 * X)
     )
 
 

@@ -9,7 +9,7 @@ from sata_blender.motion.body import ik
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length, ramp
-from sata_blender.motion.procedural.gaits import Gait, perform
+from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
 from sata_blender.motion.retarget.polish.tail import carry_tail
@@ -34,7 +34,9 @@ BODIES = {
 def planted_shares(result):
     rig = Rig.of(result.skeleton)
     tips = [rig.anatomy.aims[rig.joints[leg.sole[-1]]][0] for leg in rig.body.legs]
-    return [planted(result.positions[:, tip], rig.body.stride * rig.scale).mean() for tip in tips]
+    return [
+        planted(result.positions[:, tip], rig.body.leg_length * rig.scale).mean() for tip in tips
+    ]
 
 
 @pytest.mark.parametrize("source", ["human", "dog", "spider", "snake"])
@@ -45,11 +47,11 @@ def test_every_weight_bearing_limb_steps(move, source, target):
     assert all(0.25 < share < 0.8 for share in planted_shares(result))
     to_head = direction(result, "hips", "head")
     assert degrees(to_head, Z).max() < 20 if target == "human" else to_head[:, 1].max() < 0
-    assert at(result, "hips")[-1, 1] < at(result, "hips")[0, 1] - rig.body.stride * rig.scale
+    assert at(result, "hips")[-1, 1] < at(result, "hips")[0, 1] - rig.body.leg_length * rig.scale
     assert result.positions[..., 2].min() > min(rig.skeleton.rest[:, 2].min(), 0) - 0.01 * rig.scale
     assert quat.speed(result.rotations).max() < np.radians(35)
     for limb in rig.body.legs:
-        assert ik.signed_bends(rig.body, limb, rig.read(result).turns)[0][:, 0].min() > -0.01
+        assert ik.signed_bends(rig.body, limb, rig.read(result).rotations)[0][:, 0].min() > -0.01
 
 
 def test_a_dog_does_not_make_a_human_crawl(move):
@@ -133,8 +135,8 @@ def test_a_hanging_tail_does_not_drag_a_long_one_to_the_floor():
     for points in (starts, ends):
         points[tail, 1] += 2 * (points[tail, 1] - body.starts[tail[0], 1])
     body, tip = replace(body, starts=starts, ends=ends), tail[-1]
-    hanging = perform(body, Gait(tail_pitch=-1.2))
+    hanging = animate_gait(body, Gait(tail_pitch=-1.2))
     carried = carry_tail(hanging)
     assert hanging.ends[:, tip, 2].max() < 0.2 * body.ends[tip, 2]
     assert carried.ends[:, tip, 2].min() > 0.35 * body.ends[tip, 2]
-    assert np.allclose(quat.speed(carried.turns), quat.speed(hanging.turns), atol=0.01)
+    assert np.allclose(quat.speed(carried.rotations), quat.speed(hanging.rotations), atol=0.01)

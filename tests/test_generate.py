@@ -4,8 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from sata_blender.backend.evaluation.generation import PROMPTS, Maker, clearance, travel, turned
-from sata_blender.backend.generation.text_to_motion import Author
+from sata_blender.backend.evaluation.generation import (
+    PROMPTS,
+    GenerationPipeline,
+    clearance,
+    travel,
+    turned,
+)
+from sata_blender.backend.generation.text_to_motion import TextToMotion
 from sata_blender.backend.network.tokens import CODES, LEAD_IN, LEVELS, WIDTH, nearest
 from sata_blender.backend.text.embeddings import Embedder
 from sata_blender.backend.training.data.dataset import prepare
@@ -18,32 +24,32 @@ from sata_blender.motion.core.arrays import length
 from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.core.prompts import EXAMPLES, Prompt
 from sata_blender.motion.files import bvh
-from sata_blender.motion.gait.root_from_feet import paced_by_feet
+from sata_blender.motion.gait.root_from_feet import root_from_feet
 from sata_blender.motion.procedural.skeletons import dog, human
 
 from .support import at, sata, walk
 
 
 @pytest.fixture(scope="module")
-def author():
-    return Author()
+def text_to_motion():
+    return TextToMotion()
 
 
 @pytest.fixture(scope="module")
-def maker(author, network, tmp_path_factory):
+def pipeline(text_to_motion, network, tmp_path_factory):
     """With a T5 folder that is empty, since the examples must need none."""
-    return Maker(author, network, Embedder(tmp_path_factory.mktemp("no-t5")))
+    return GenerationPipeline(text_to_motion, network, Embedder(tmp_path_factory.mktemp("no-t5")))
 
 
 @pytest.fixture(scope="module")
-def make(maker):
-    return lambda text, skeleton=None, seconds=0, seed=0: maker(
+def make(pipeline):
+    return lambda text, skeleton=None, seconds=0, seed=0: pipeline(
         Prompt(text, seconds, seed), Rig.of(skeleton or human())
     )
 
 
-def test_tokens_bring_a_walk_back(author):
-    network, tokenizer = author.network, author.tokenizer
+def test_tokens_bring_a_walk_back(text_to_motion):
+    network, tokenizer = text_to_motion.network, text_to_motion.tokenizer
     poses = prepare(Rig.of(human()).read(walk()))
     latents = torch.from_numpy(network.encode(poses))[None]
     tokens = tokenizer.encode(latents)
@@ -53,19 +59,22 @@ def test_tokens_bring_a_walk_back(author):
     assert 170 * length(rebuilt.ends - poses.ends).mean() < 1.5
 
 
-def test_the_search_finds_the_librarys_tokens(author):
-    tokenizer, news = author.tokenizer, torch.randn(50, 128, generator=torch.manual_seed(0)) / 10
+def test_the_search_finds_the_librarys_tokens(text_to_motion):
+    tokenizer, news = (
+        text_to_motion.tokenizer,
+        torch.randn(50, 128, generator=torch.manual_seed(0)) / 10,
+    )
     theirs = tokenizer.quantizer((news @ tokenizer.projection)[None])[1][0]
     assert (nearest(tokenizer.codebooks(), news) == theirs).float().mean() > 0.97
 
 
 @pytest.mark.parametrize("skeleton", [human(thigh=0.38), dog()], ids=["human", "dog"])
-def test_first_draws_pass_plain_physical_checks(maker, skeleton):
+def test_first_draws_pass_plain_physical_checks(pipeline, skeleton):
     """The product draws again until these hold, so only raw takes can fail them."""
 
     def usual(measure, text, seconds=0):
         prompts = Prompt(text, seconds).takes(5)
-        return np.median([measure(maker(each, Rig.of(skeleton), raw=True)) for each in prompts])
+        return np.median([measure(pipeline(each, Rig.of(skeleton), raw=True)) for each in prompts])
 
     still, walking, running = (usual(travel, text, 3) for text in ("stand still", "walk", "run"))
     assert still < 0.3
@@ -94,18 +103,24 @@ def test_a_seed_gives_one_motion_and_another_seed_another(make):
 
 def test_it_sets_out_the_way_that_the_target_faces(make):
     for skeleton in (human(), dog()):
-        hub = make("walk", Clip.at_rest(skeleton).turned(quat.yaw(np.pi / 2)).skeleton, 2).hub
-        assert (hub[-1] - hub[0])[0] > 2 * abs((hub[-1] - hub[0])[1])
+        root_position = make(
+            "walk", Clip.at_rest(skeleton).turned(quat.yaw(np.pi / 2)).skeleton, 2
+        ).root_position
+        assert (root_position[-1] - root_position[0])[0] > 2 * abs(
+            (root_position[-1] - root_position[0])[1]
+        )
 
 
-def test_every_example_is_understood_without_t5(author, tmp_path):
+def test_every_example_is_understood_without_t5(text_to_motion, tmp_path):
     for text in EXAMPLES:
-        assert not any(step.is_far for step in author.understand(Prompt(text), Embedder(tmp_path)))
+        assert not any(
+            step.is_far for step in text_to_motion.understand(Prompt(text), Embedder(tmp_path))
+        )
 
 
-def test_new_words_are_understood_and_strange_ones_are_called_far(author):
+def test_new_words_are_understood_and_strange_ones_are_called_far(text_to_motion):
     def step(text):
-        return author.understand(Prompt(text), Embedder())[0]
+        return text_to_motion.understand(Prompt(text), Embedder())[0]
 
     right = [step(text).kind == kind for kind, texts in PROMPTS["valid"].items() for text in texts]
     assert np.mean(right) > 0.8
@@ -137,8 +152,8 @@ def test_a_bad_prompt_is_refused(fields, words):
 @pytest.mark.parametrize("skeleton", [human(), dog()], ids=["human", "dog"])
 def test_planted_feet_set_the_pace(skeleton):
     poses = prepare(Rig.of(skeleton).read(walk(skeleton)))
-    wrong = Poses(poses.body, poses.turns, poses.root + [0, 0.4, 0.6, 0], poses.contacts)
-    assert np.abs((paced_by_feet(wrong, 30).root - poses.root).mean(axis=0)).max() < 0.12
+    wrong = Poses(poses.body, poses.rotations, poses.root + [0, 0.4, 0.6, 0], poses.contacts)
+    assert np.abs((root_from_feet(wrong, 30).root - poses.root).mean(axis=0)).max() < 0.12
 
 
 def test_the_command_line(files):

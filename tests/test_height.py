@@ -42,7 +42,7 @@ def lowest(clip):
 
 def leg(skeleton):
     rig = Rig.of(skeleton)
-    return rig.body.stride * rig.scale
+    return rig.body.leg_length * rig.scale
 
 
 def scale(target):

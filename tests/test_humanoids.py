@@ -182,17 +182,17 @@ def walk_stop_crouch_clap():
     rig = Rig.of(walking)
     motion = rig.read(last)
     sunk = motion.shifted(np.outer(ramp(time, 10, 35), -0.15 * Z))
-    turns = motion.turns.copy()
+    rotations = motion.rotations.copy()
     for limb in rig.body.limbs:
         goal = motion.ends[:, limb.segments[-1]]
-        if not limb.bears:
+        if not limb.bears_weight:
             clap = sunk.starts[:, rig.body.chest] + (0.012 * limb.sign, -0.17, 0)
             goal = sunk.ends[:, limb.segments[-1]]
             goal = goal + (clap - goal) * ramp(time, 30, 55)[:, None]
-        turns[:, limb.segments] = ik.reach(
-            rig.body, limb, motion.turns, goal - sunk.starts[:, limb.segments[0]]
+        rotations[:, limb.segments] = ik.reach(
+            rig.body, limb, motion.rotations, goal - sunk.starts[:, limb.segments[0]]
         )
-    ending = rig.write(replace(sunk, turns=turns))
+    ending = rig.write(replace(sunk, rotations=rotations))
     joined = (
         np.vstack([getattr(c, part) for c in (walking, ending)])
         for part in ("rotations", "positions")

@@ -26,7 +26,7 @@ def walking(skeleton, cycles=1):
 
 def window(poses, frames=9):
     return Poses(
-        poses.body, *(part[None, :frames] for part in (poses.turns, poses.root, poses.contacts))
+        poses.body, *(part[None, :frames] for part in (poses.rotations, poses.root, poses.contacts))
     )
 
 
@@ -46,18 +46,18 @@ def test_skeletons_share_a_batch_without_touching_each_other(network):
     model, poses = Network().model.cpu(), [window(walking(human())), window(walking(dog()))]
     graphs = graphs_of(network, poses)
     latents = model.encoder(graphs, PoseTensors.of(poses))[0]
-    together = model.decoder(latents, graphs).turns
+    together = model.decoder(latents, graphs).rotations
     assert latents.shape == (2, 1, 8, 128)
     assert len(together) == sum(len(each.body) for each in poses)
     alone = graphs_of(network, poses[1:])
-    apart = model.decoder(model.encoder(alone, PoseTensors.of(poses[1:]))[0], alone).turns
+    apart = model.decoder(model.encoder(alone, PoseTensors.of(poses[1:]))[0], alone).rotations
     assert torch.allclose(together[-len(apart) :], apart, atol=1e-3)
 
 
 def test_forward_kinematics_agree_in_torch_and_numpy(network):
     poses = window(walking(dog()))
     tensors = PoseTensors.of([poses])
-    ends = graphs_of(network, [poses]).ends(tensors.turns, tensors.root)
+    ends = graphs_of(network, [poses]).ends(tensors.rotations, tensors.root)
     assert np.allclose(ends.permute(1, 2, 0, 3), poses.ends, atol=1e-5)
 
 
@@ -115,9 +115,9 @@ def test_swapping_two_limbs_sentences_swaps_their_motion(network):
     swapped = replace(
         body, roles=tuple(r.mirrored() if r.chain == "arm" else r for r in body.roles)
     )
-    turns = network(poses, swapped).turns[:, left.segments]
+    rotations = network(poses, swapped).rotations[:, left.segments]
     to_own, to_other = (
-        quat.angle(quat.relative(turns, poses.turns[:, arm.segments])).mean()
+        quat.angle(quat.relative(rotations, poses.rotations[:, arm.segments])).mean()
         for arm in (left, right)
     )
     assert to_other < 0.5 * to_own

@@ -70,8 +70,8 @@ def test_legs_reach_and_never_bend_backward(rng, make):
     leg = body.legs[0]
     span = body.lengths[leg.segments].sum()
     wanted = unit(rng.normal(size=(10, 3)) - 2 * Z) * rng.uniform(0.5, 0.99, (10, 1)) * span
-    turns = quat.identity(10, len(body))
-    turns[:, leg.segments] = ik.reach(body, leg, turns, wanted)
-    reached = quat.rotate(turns[:, leg.segments], body.vectors[leg.segments]).sum(axis=1)
+    rotations = quat.identity(10, len(body))
+    rotations[:, leg.segments] = ik.reach(body, leg, rotations, wanted)
+    reached = quat.rotate(rotations[:, leg.segments], body.vectors[leg.segments]).sum(axis=1)
     assert length(reached - wanted).max() < 1e-3 * span
-    assert ik.signed_bends(body, leg, turns)[0].min() > 0
+    assert ik.signed_bends(body, leg, rotations)[0].min() > 0

@@ -8,9 +8,9 @@ import torch
 
 from sata_blender.backend import styles
 from sata_blender.backend.network.weights import fingerprint
-from sata_blender.backend.retargeter import Mover
+from sata_blender.backend.retargeter import Retargeter
 from sata_blender.backend.styles import fine_tuning
-from sata_blender.backend.styles.dataset import Lessons
+from sata_blender.backend.styles.dataset import StyleDataset
 from sata_blender.backend.styles.style import Style
 from sata_blender.errors import SataError
 from sata_blender.motion.body.rig import Rig
@@ -45,8 +45,8 @@ def learned(network, tmp_path_factory):
 
 
 def moved(network, style, clip):
-    mover = Mover(network, style, Options(), lambda _: None, lambda _: None)
-    return mover.move(Take("Clip", clip, 1, len(clip)), Rig.of(dog())).clip
+    retargeter = Retargeter(network, style, Options(), lambda _: None, lambda _: None)
+    return retargeter.move(Take("Clip", clip, 1, len(clip)), Rig.of(dog())).clip
 
 
 def test_one_clip_lowers_the_held_back_error_and_makes_a_small_file(learned):
@@ -74,12 +74,12 @@ def test_a_human_walk_takes_on_the_carriage_and_keeps_its_timing_and_path(networ
 @needs_shared
 def test_a_keyed_gait_with_uneven_stands_counts_as_a_walk():
     sneak = RigFile(SHARED / "corpus" / "mesh2motion" / "fox.npz").clip("Sneak")
-    assert Lessons([sneak], np.random.default_rng(0)).walk
+    assert StyleDataset([sneak], np.random.default_rng(0)).walk
 
 
 def test_held_back_frames_never_reach_the_lessons():
-    lessons = Lessons([prowl()], np.random.default_rng(0))
-    asked, seen = lessons.exam.turns[:, 2], lessons.own.poses.turns
+    dataset = StyleDataset([prowl()], np.random.default_rng(0))
+    asked, seen = dataset.validation.rotations[:, 2], dataset.own.poses.rotations
     assert length(asked[:, None] - seen).max(axis=-1).min() > 1e-3
 
 

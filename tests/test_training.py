@@ -11,14 +11,14 @@ import numpy as np
 import pytest
 import torch
 
-from sata_blender.backend.generation.text_to_motion import Author
+from sata_blender.backend.generation.text_to_motion import TextToMotion
 from sata_blender.backend.network.inference import Network
 from sata_blender.backend.network.sizes import SIZES, Part
 from sata_blender.backend.network.tokens import Tokenizer, tokens_file
 from sata_blender.backend.network.weights import fingerprint
 from sata_blender.backend.text.embeddings import Embedder
 from sata_blender.backend.training.autoencoder.widening import widen
-from sata_blender.backend.training.data.dataset import load_performers, prepare, read_clips
+from sata_blender.backend.training.data.dataset import load_subjects, prepare, read_clips
 from sata_blender.backend.training.data.latents import encoded_clips
 from sata_blender.backend.training.generator import captions
 from sata_blender.backend.training.loop import train
@@ -139,13 +139,13 @@ def test_tokens_and_then_a_generator_train_on_a_frozen_network(corpus, monkeypat
     train(Settings(corpus, out, "generator", steps=16, batch=2, rate=0.03, save_every=8))
     first, last = log_of(out, "generator-")
     assert last["token 1"] < first["token 1"]
-    author = Author(out)
-    assert author.network.folder == out
-    assert fingerprint(author.network.model) == fingerprint(Network(name="compact").model)
-    assert len(author.take(Prompt("walk", 1), Rig.of(dog()), Embedder()).clip) == 31
+    text_to_motion = TextToMotion(out)
+    assert text_to_motion.network.folder == out
+    assert fingerprint(text_to_motion.network.model) == fingerprint(Network(name="compact").model)
+    assert len(text_to_motion.take(Prompt("walk", 1), Rig.of(dog()), Embedder()).clip) == 31
     shutil.copy(tokens_file(WEIGHTS, "compact"), out)
     with pytest.raises(SataError, match="is for other tokens"):
-        Author(out)
+        TextToMotion(out)
 
 
 def test_a_run_that_is_killed_ends_as_one_that_was_not(corpus):
@@ -194,7 +194,7 @@ def test_an_ablation_leaves_its_part_untrained(corpus, part):
 
 def test_a_run_can_keep_to_humans_or_to_creatures(corpus):
     for bodies, plans in (("humans", ["biped"]), ("creatures", ["quadruped"])):
-        assert [each.body.plan for each in load_performers(corpus, "train", bodies)] == plans
+        assert [each.body.plan for each in load_subjects(corpus, "train", bodies)] == plans
 
 
 @needs_shared

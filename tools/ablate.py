@@ -10,7 +10,7 @@ import numpy as np
 import tyro
 
 from sata_blender.backend.evaluation import scored_clips
-from sata_blender.backend.evaluation.clip_evaluation import Trials, reconstruction
+from sata_blender.backend.evaluation.clip_evaluation import ClipEvaluation, reconstruction
 from sata_blender.backend.evaluation.scores import Scores
 from sata_blender.backend.network.inference import Network
 from sata_blender.backend.training.loop import train
@@ -59,8 +59,8 @@ def main(data: Path, out: Path = Path("runs/ablations"), only: str | None = None
             for _, plan, motion in clips:
                 kind = "humans" if plan == "biped" else "creatures"
                 if kind == "creatures" or settings.bodies != "creatures":
-                    trials = Trials(motion, network, np.random.default_rng(0))
-                    figures = reconstruction(trials.rebuilt, trials.truth)
+                    evaluation = ClipEvaluation(motion, network, np.random.default_rng(0))
+                    figures = reconstruction(evaluation.rebuilt, evaluation.truth)
                     scores.add(title, "test", [kind], name, {k: figures[k] for k in ("JR", "JP")})
     print(scores.markdown())
 

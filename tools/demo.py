@@ -8,7 +8,7 @@ from sata_blender.cli import commands
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.files import bvh
-from sata_blender.motion.procedural.gaits import Gait, perform
+from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import dog, human
 
 from .blenders import ROOT
@@ -20,7 +20,7 @@ def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     walk, rig, result = (FOLDER / f"{name}.bvh" for name in ("human_walk", "dog", "dog_walk"))
     walker = Rig.of(human())
-    bvh.write(walk, bvh.from_clip(walker.write(perform(walker.body, Gait(), cycles=3))))
+    bvh.write(walk, bvh.from_clip(walker.write(animate_gait(walker.body, Gait(), cycles=3))))
     bvh.write(rig, bvh.from_clip(Clip.at_rest(dog())))
     commands.retarget(walk, rig, out=str(result))
 

@@ -7,7 +7,7 @@ from torch.nn import functional
 from tqdm import trange
 
 from sata_blender.backend.text import t5
-from sata_blender.backend.text.role_classifier import ANSWERS, Reader
+from sata_blender.backend.text.role_classifier import ANSWERS, RoleClassifier
 from sata_blender.motion.core.roles import CENTRE, Role, sentence, vocabulary
 from sata_blender.paths import WEIGHTS
 
@@ -27,13 +27,13 @@ def examples() -> dict[str, Role]:
     return dict(draw(rng) for _ in range(SENTENCES)) | built_in
 
 
-def train(tokens: list[torch.Tensor], roles: list[Role]) -> Reader:
+def train(tokens: list[torch.Tensor], roles: list[Role]) -> RoleClassifier:
     torch.manual_seed(0)
     answers = torch.tensor([list(map(tuple.index, ANSWERS, role)) for role in roles])
-    reader = Reader()
+    reader = RoleClassifier()
     optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=STEPS)
-    for _ in trange(STEPS, desc="Reader", disable=None):
+    for _ in trange(STEPS, desc="RoleClassifier", disable=None):
         rows = torch.randint(len(tokens), (BATCH,))
         optimiser.zero_grad()
         losses = [

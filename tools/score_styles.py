@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import tyro
 
-from sata_blender.backend.evaluation.clip_evaluation import Trials
+from sata_blender.backend.evaluation.clip_evaluation import ClipEvaluation
 from sata_blender.backend.network.inference import Network
 from sata_blender.backend.styles.fine_tuning import fit
 from sata_blender.motion.body.body import Motion
@@ -27,8 +27,8 @@ _LEARNED = (("walk", "fly", "swim"), ("idle",), ("attack",))  # the last clip of
 
 
 def _error(motions: list[Motion], network: Network) -> float:
-    trials = (Trials(motion, network, np.random.default_rng(0)) for motion in motions)
-    return float(np.mean([joint_position_error(each.rebuilt, each.truth) for each in trials]))
+    evaluation = (ClipEvaluation(motion, network, np.random.default_rng(0)) for motion in motions)
+    return float(np.mean([joint_position_error(each.rebuilt, each.truth) for each in evaluation]))
 
 
 def main(data: Path, rigs: tuple[str, ...] = RIGS, seconds: float = 120) -> None:

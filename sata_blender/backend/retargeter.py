@@ -18,7 +18,7 @@ from .network.windows import Progress
 
 
 @dataclass(frozen=True)
-class Mover:
+class Retargeter:
     base: Network
     style: Path | None
     options: Options

@@ -20,7 +20,7 @@ from ..motion.body.poses import NETWORK_FPS
 from ..motion.body.rig import Rig
 from ..motion.core.clip import Clip
 from ..motion.files import bvh
-from ..motion.procedural.gaits import Gait, perform
+from ..motion.procedural.gaits import Gait, animate_gait
 from ..motion.procedural.skeletons import human
 from ..wire import Message
 
@@ -51,7 +51,7 @@ def bench(targets: Sequence[str], source: Path | None, frames: int, network: Net
 def _source(path: Path | None, frames: int) -> Clip:
     """At 30 fps, played to and fro until it is long enough. It is never a loop."""
     walker = Rig.of(human())
-    clip = bvh.read(path).clip() if path else walker.write(perform(walker.body, Gait(), 4))
+    clip = bvh.read(path).clip() if path else walker.write(animate_gait(walker.body, Gait(), 4))
     last = max(len(clip) - 1, 1)
     times = last - np.abs((np.arange(frames) + 1) * clip.fps / NETWORK_FPS % (2 * last) - last)
     return replace(clip.at(times), fps=NETWORK_FPS)

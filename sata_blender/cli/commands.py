@@ -18,7 +18,7 @@ from tyro.conf import arg
 from ..backend.files.blender import Blender
 from ..backend.files.folders import retarget_into_folder
 from ..backend.files.outputs import names_folder, output_file, style_file
-from ..backend.files.reading import FORMATS, Choice, is_bvh, load_annotations
+from ..backend.files.reading import FORMATS, FileSelection, is_bvh, load_annotations
 from ..backend.files.writing import Done, Writer
 from ..backend.network.sizes import ModelName
 from ..errors import SataError, sentence
@@ -73,15 +73,19 @@ def retarget(
         model: The size of the network. The default is full on CUDA, and else compact.
         weights: A folder of weights, as `sata train` writes it.
     """
-    theirs = Choice(
+    theirs = FileSelection(
         "--source-armature", source_armature, action, load_annotations(source_annotations)
     )
-    ours = Choice("--target-armature", target_armature, None, load_annotations(target_annotations))
+    ours = FileSelection(
+        "--target-armature", target_armature, None, load_annotations(target_annotations)
+    )
     with closing(Blender()) as blender:
         options = Options(raw, mirror, root_motion)
         writer = Writer(target, ours, options, model, weights, style, blender)
         if source.is_dir() or names_folder(out):
-            _tell(retarget_into_folder(source, theirs, writer, Path(out), overwrite=overwrite))
+            _print_results(
+                retarget_into_folder(source, theirs, writer, Path(out), overwrite=overwrite)
+            )
             return
         path = output_file(
             out, FORMATS, [source, target, style, source_annotations, target_annotations]
@@ -91,16 +95,16 @@ def retarget(
             if is_bvh(path)
             else theirs.takes(source, blender)
         )
-        _tell(("", done) for done in writer.write(takes, path))
+        _print_results(("", done) for done in writer.write(takes, path))
 
 
-def _tell(counted: Iterable[tuple[str, Done]]) -> None:
+def _print_results(counted: Iterable[tuple[str, Done]]) -> None:
     outcomes = []
     for count, done in counted:
         stream = sys.stderr if done.failed else sys.stdout
         print(f"{count} {done.text}".strip(), *done.report, sep="\n  ", file=stream, flush=True)
         outcomes.append(done)
-    made = sorted((done for done in outcomes if done.report), key=lambda done: -done.trouble)
+    made = sorted((done for done in outcomes if done.report), key=lambda done: -done.error_score)
     if len(made) > 1:
         worst = (done.text.removeprefix("Wrote ") for done in made[:_WORST])
         print(f"Made {len(made)} clips. Look at these first:", *worst, sep="\n  ")
@@ -149,18 +153,22 @@ def blend(
         raise SataError(f"The mix is {mix}, and must be from 0 to 1.")
     path = output_file(out, FORMATS, [a, b, target, style, target_annotations])
     with closing(Blender()) as blender:
-        first = Choice("--armature-a", armature_a, action_a).one_take(a, blender, "--action-a")
-        second = Choice("--armature-b", armature_b, action_b).one_take(b, blender, "--action-b")
+        first = FileSelection("--armature-a", armature_a, action_a).one_take(
+            a, blender, "--action-a"
+        )
+        second = FileSelection("--armature-b", armature_b, action_b).one_take(
+            b, blender, "--action-b"
+        )
         title = f"{first.title} + {second.title}"
         notes = list(dict.fromkeys(first.notes + second.notes))
         take = replace(
             first, title=title, markers=[], notes=notes, blend=(second.clip, np.array([mix]))
         )
-        ours = Choice(
+        ours = FileSelection(
             "--target-armature", target_armature, None, load_annotations(target_annotations)
         )
         writer = Writer(target, ours, Options(raw), model, weights, style, blender)
-        _tell(("", done) for done in writer.write([take], path))
+        _print_results(("", done) for done in writer.write([take], path))
 
 
 def finetune(
@@ -193,7 +201,7 @@ def finetune(
     path = style_file(out, [*clips, annotations])
     if not clips:
         raise SataError("Name at least one clip.")
-    choice = Choice("--armature", armature, action, load_annotations(annotations))
+    choice = FileSelection("--armature", armature, action, load_annotations(annotations))
     with closing(Blender()) as blender:
         takes = [take for clip in clips for take in choice.takes(clip, blender)]
     _warn(note for take in takes for note in take.notes)
@@ -202,14 +210,14 @@ def finetune(
 
     network, stop = Network(weights, model), threading.Event()
     signal.signal(signal.SIGINT, lambda *_: stop.set())
-    with tqdm(total=round(60 * minutes), desc="Learning", unit="s", disable=None) as bar:
+    with tqdm(total=round(60 * minutes), desc="Fine-tuning", unit="s", disable=None) as bar:
 
         def watch(state: Any) -> bool:
             bar.update(round(state.done * bar.total) - bar.n)
             return stop.is_set()
 
         found = learn([take.clip for take in takes], network, 60 * minutes, path, watch)
-    print(f"Wrote {out}\n  {found.verdict}")
+    print(f"Wrote {out}\n  {found.summary}")
 
 
 def generate(
@@ -254,18 +262,20 @@ def generate(
         outs = [
             output_file(path.with_stem(f"{path.stem}-{p.seed}"), FORMATS, inputs) for p in prompts
         ]
-    ours = Choice("--target-armature", target_armature, None, load_annotations(target_annotations))
+    ours = FileSelection(
+        "--target-armature", target_armature, None, load_annotations(target_annotations)
+    )
     with closing(Blender()) as blender:
         options = Options(raw, root_motion=root_motion)
         writer = Writer(target, ours, options, model, weights, style, blender)
         rig = writer.character.rig
-        from ..backend.generation.text_to_motion import Author
+        from ..backend.generation.text_to_motion import TextToMotion
         from ..backend.text.embeddings import console_embedder
 
-        author, embed = Author(weights), console_embedder()
-        made = [author.take(each, rig, embed, raw=raw) for each in prompts]
+        text_to_motion, embed = TextToMotion(weights), console_embedder()
+        made = [text_to_motion.take(each, rig, embed, raw=raw) for each in prompts]
         groups = [made] if len(outs) == 1 else [[take] for take in made]
-        _tell(("", done) for dones in map(writer.write, groups, outs) for done in dones)
+        _print_results(("", done) for dones in map(writer.write, groups, outs) for done in dones)
 
 
 def describe(rig: Path, /, annotations: Path | None = None, armature: str | None = None) -> None:
@@ -277,7 +287,7 @@ def describe(rig: Path, /, annotations: Path | None = None, armature: str | None
         armature: Its name, if the file has several.
     """
     with closing(Blender()) as blender:
-        choice = Choice("--armature", armature, None, load_annotations(annotations))
+        choice = FileSelection("--armature", armature, None, load_annotations(annotations))
         character = choice.character(rig, blender)
     found = character.rig
     _warn(character.notes)
@@ -286,8 +296,8 @@ def describe(rig: Path, /, annotations: Path | None = None, armature: str | None
     table.writerow(columns)
     for row, below in zip(describe_joints(found.anatomy), skeleton.children, strict=True):
         if below:
-            role, bears = row.role, "yes" if row.bears else "no"
-            place = [role.part, role.number or "", bears]
+            role, bears_weight = row.role, "yes" if row.bears_weight else "no"
+            place = [role.part, role.number or "", bears_weight]
             table.writerow(
                 [
                     _as_text(row.bone),

@@ -48,11 +48,15 @@ def evaluate(
     if not generator:
         print(run(data, splits, network, frames, sheet))
         return
-    from ..backend.evaluation.generation import Maker, evaluate_generator
-    from ..backend.generation.text_to_motion import Author
+    from ..backend.evaluation.generation import GenerationPipeline, evaluate_generator
+    from ..backend.generation.text_to_motion import TextToMotion
     from ..backend.text.embeddings import console_embedder
 
-    print(evaluate_generator(data, splits, Maker(Author(weights), network, console_embedder())))
+    print(
+        evaluate_generator(
+            data, splits, GenerationPipeline(TextToMotion(weights), network, console_embedder())
+        )
+    )
 
 
 def bench(

@@ -25,7 +25,7 @@ class Status:
     progress: Progress | None = None
     outcomes: "list[lazy.Outcome]" = field(default_factory=list)
     is_ranked: bool = True  # of the outcomes
-    is_sturdy: bool = False  # of the task: see `LongOperator`
+    survives_undo: bool = False  # of the task: see `LongOperator`
     refusal: str = ""  # of the last long operator
     refused_in: object = None  # the `situation` of that
 
@@ -53,7 +53,7 @@ def stop_for_another_state(*_: object) -> None:
 
 @persistent  # type: ignore[untyped-decorator]
 def stop_for_undo(*_: object) -> None:
-    if not status.is_sturdy:
+    if not status.survives_undo:
         stop_for_another_state()
 
 
@@ -100,7 +100,7 @@ class QuickOperator(_Checked):
 
 class LongOperator(_Checked):
     # Minutes of work that change nothing in the file are not thrown away for an Esc or an undo.
-    is_sturdy = False
+    survives_undo = False
     _task: Task[Any]
     _timer: Any = None
     _drawn = 0.0
@@ -129,7 +129,7 @@ class LongOperator(_Checked):
         return state
 
     def modal(self, context: Context, event: Event) -> set[Any]:
-        is_escape = event.type == "ESC" and event.value == "PRESS" and not self.is_sturdy
+        is_escape = event.type == "ESC" and event.value == "PRESS" and not self.survives_undo
         if is_escape or status.task is not self._task:
             self.cancel(context)
             self.report({"INFO"}, "Cancelled, and nothing was changed")
@@ -161,7 +161,7 @@ class LongOperator(_Checked):
             self._task = status.task = self.begin(context)
         except (SataError, OSError) as error:
             return self._refuse(error)
-        status.progress, status.is_sturdy = (0.0, "Starting"), self.is_sturdy
+        status.progress, status.survives_undo = (0.0, "Starting"), self.survives_undo
         return {"RUNNING_MODAL"}
 
     def _advance(self, context: Context) -> set[str]:

@@ -28,15 +28,15 @@ def _target(context: Context) -> Any:
     return previews[0].target.find() if previews else active_armature(context)
 
 
-def _parts(context: Context) -> "tuple[lazy.BlendReading, lazy.Target]":
+def _parts(context: Context) -> "tuple[lazy.BlendReader, lazy.Target]":
     settings, armature = scene_settings(context), _target(context)
     blend, scene = settings.blend, settings.id_data
     stop_preview()
     ends = (
-        lazy.Reading(scene, blend.source_a, blend.action_a),
-        lazy.Reading(scene, blend.source_b, blend.action_b),
+        lazy.SourceReader(scene, blend.source_a, blend.action_a),
+        lazy.SourceReader(scene, blend.source_b, blend.action_b),
     )
-    reading = lazy.BlendReading(ends, lazy.mix_curve(blend, scene.frame_end), scene.frame_start)
+    reading = lazy.BlendReader(ends, lazy.mix_curve(blend, scene.frame_end), scene.frame_start)
     return reading, lazy.Target(
         scene, armature, replace(wishes(settings, None, armature), selected_only=False)
     )

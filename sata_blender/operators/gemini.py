@@ -14,7 +14,7 @@ from ..scene.stored import bone_annotations
 from ..scene.tasks import Handle, Task, staged
 from . import lazy
 from .base import LongOperator, QuickOperator, can_run
-from .joints import active_armature, surveyed
+from .joints import active_armature, analysed
 from .settings import backend, check_online, preferences
 
 WHAT_IS_SENT = (
@@ -79,7 +79,7 @@ class SATA_OT_gemini_describe(LongOperator):
     check_context = staticmethod(check_gemini)
 
     def begin(self, context: Context) -> Task[Annotations]:
-        armature, found = surveyed(context)
+        armature, found = analysed(context)
         self._armature, self._sample, own = (
             Handle(armature, "objects"),
             found.sample,

@@ -38,7 +38,7 @@ class SATA_OT_generate(MakesResults):
         target, fps = lazy.Target(scene, armature, wished), scene.render.fps / scene.render.fps_base
         where = backend(context), t5_source(context)
         takes = [
-            lazy.Generating(each, target, scene.frame_start, fps, *where)
+            lazy.GeneratedSource(each, target, scene.frame_start, fps, *where)
             for each in prompts(context)
         ]
         return lazy.Job(takes, [target], model(settings), is_batch=len(takes) > 1).run(where[0])

@@ -26,12 +26,12 @@ def active_armature(context: Context) -> Any:
     return armature
 
 
-def surveyed(context: Context) -> "tuple[Any, lazy.Survey]":
+def analysed(context: Context) -> "tuple[Any, lazy.RigAnalysis]":
     armature = active_armature(context)
-    return armature, lazy.survey(cast("Scene", context.scene), armature)
+    return armature, lazy.analysis_of(cast("Scene", context.scene), armature)
 
 
-def active_joint(armature: Any, found: "lazy.Survey") -> str | None:
+def active_joint(armature: Any, found: "lazy.RigAnalysis") -> str | None:
     """A control stands for the bone that it moves."""
     bone = armature.data.bones.active
     return found.layout.body_bone(bone.name) if bone else None
@@ -39,7 +39,7 @@ def active_joint(armature: Any, found: "lazy.Survey") -> str | None:
 
 def chosen_joints(context: Context, *, whole_chain: bool) -> list[str]:
     """The active bone and, in Pose Mode, all selected ones."""
-    armature, found = surveyed(context)
+    armature, found = analysed(context)
     selected = compat.selected_bones(armature) if armature.mode == "POSE" else set()
     names = [active_joint(armature, found), *map(found.layout.body_bone, sorted(selected))]
     if not (bones := [name for name in dict.fromkeys(names) if name]):
@@ -106,7 +106,7 @@ class SATA_OT_joints_mirror(QuickOperator):
     check_context = staticmethod(_check_editable)
 
     def run(self, context: Context) -> None:
-        armature, found = surveyed(context)
+        armature, found = analysed(context)
         mirrored = {}
         for name in _in_scope(context):
             note = found.annotation(name)

@@ -21,9 +21,9 @@ from .settings import backend, model, scene_settings
 class Shown:
     """The run that is going on, or the last one."""
 
-    run: "lazy.Learning | None" = None
+    run: "lazy.FineTuning | None" = None
     is_running: bool = False
-    verdict: str = ""
+    summary: str = ""
 
 
 shown = Shown()
@@ -65,16 +65,18 @@ class SATA_OT_learn(LongOperator):
         "the rig's style. Results on the rig then take on its carriage"
     )
     check_context = staticmethod(check_learn)
-    is_sturdy = True
+    survives_undo = True
 
     def begin(self, context: Context) -> Task[str]:
         settings, armature = scene_settings(context), active_armature(context)
         stop_preview()
-        readings = [lazy.Reading(settings.id_data, armature, action) for action in ticked(context)]
+        readings = [
+            lazy.SourceReader(settings.id_data, armature, action) for action in ticked(context)
+        ]
         self._armature, self._out = Handle(armature, "objects"), style_path.free_path(armature)
         fields = {"model": model(settings), "out": str(self._out)}
         fields["seconds"] = 60 * settings.learn.minutes
-        shown.run, shown.verdict = lazy.Learning(), ""
+        shown.run, shown.summary = lazy.FineTuning(), ""
         return self._watched(shown.run.run(readings, fields, backend(context)))
 
     def _watched(self, task: Task[str]) -> Task[str]:
@@ -82,15 +84,15 @@ class SATA_OT_learn(LongOperator):
         try:
             return (yield from task)
         except SataError as error:
-            shown.verdict = str(error)
+            shown.summary = str(error)
             raise
         finally:
             shown.is_running = False
 
     def end(self, _context: Context, result: str) -> None:
         self._armature().sata_style = bpy.path.relpath(str(self._out))
-        shown.verdict = result
-        self.report({"INFO"}, f"Made {self._out.name}. {shown.verdict}")
+        shown.summary = result
+        self.report({"INFO"}, f"Made {self._out.name}. {shown.summary}")
 
 
 class SATA_OT_learn_stop(Operator):

@@ -60,7 +60,7 @@ def retarget_selected(context: Context, *, raw: bool = False) -> "Task[list[lazy
     stop_preview()
     actions = batch_actions(settings) if settings.use_batch else [settings.action]
     return lazy.Job(
-        [lazy.Reading(scene, source, action, frame_span(settings)) for action in actions],
+        [lazy.SourceReader(scene, source, action, frame_span(settings)) for action in actions],
         [lazy.Target(scene, each, wishes(settings, source, each, raw=raw)) for each in armatures],
         model(settings),
         is_batch=settings.use_batch,
@@ -72,7 +72,9 @@ class MakesResults(LongOperator):
     is_ranked = True  # the worst result is shown first
 
     def end(self, context: Context, result: "list[lazy.Outcome]") -> None:
-        result = sorted(result, key=lambda outcome: -outcome.trouble) if self.is_ranked else result
+        result = (
+            sorted(result, key=lambda outcome: -outcome.error_score) if self.is_ranked else result
+        )
         status.outcomes, status.is_ranked = result, self.is_ranked
         for outcome in result:
             lines = ". ".join(line.rstrip(".") for line in outcome.report)
@@ -149,7 +151,7 @@ class SATA_OT_update_result(MakesResults):
         _check_target(settings, target)
         stop_preview()
         return lazy.Job(
-            [lazy.Reading(scene, source, action, frame_span(settings), record.title)],
+            [lazy.SourceReader(scene, source, action, frame_span(settings), record.title)],
             [lazy.Target(scene, target, wishes(settings, source, target))],
             model(settings),
             redo=Handle(result, "actions"),

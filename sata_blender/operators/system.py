@@ -42,7 +42,7 @@ class SATA_OT_gpu_enable(LongOperator):
     bl_description = "Download PyTorch for CUDA. A download that was stopped carries on"
     bl_options = set()  # noqa: RUF012
     check_context = staticmethod(check_gpu)
-    is_sturdy = True
+    survives_undo = True
 
     def begin(self, context: Context) -> Task[object]:
         return staged(lazy.install_cuda(backend(context)), 0, 1, "Fetching CUDA")

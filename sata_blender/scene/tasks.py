@@ -12,7 +12,7 @@ import bpy
 
 from ..errors import JobLostError
 
-_TURN_SECONDS = 0.04
+_SLICE_SECONDS = 0.04
 _Result = TypeVar("_Result")
 _Item = TypeVar("_Item")
 Progress = tuple[float, str]
@@ -84,27 +84,27 @@ def _mapped(
             yield convert(done)
 
 
-def aside(work: Callable[[], _Result], done: float = 0.0) -> Generator[float, None, _Result]:
+def in_thread(work: Callable[[], _Result], done: float = 0.0) -> Generator[float, None, _Result]:
     """Long work that cannot pause, on a thread. It must not touch Blender's data."""
     thread = ThreadPoolExecutor(1)
     result = thread.submit(work)
     thread.shutdown(wait=False)
-    while wait([result], timeout=_TURN_SECONDS / 2).not_done:
+    while wait([result], timeout=_SLICE_SECONDS / 2).not_done:
         yield done
     return result.result()
 
 
-def in_turns(items: Iterable[_Item]) -> Iterator[Iterator[_Item]]:
+def in_time_slices(items: Iterable[_Item]) -> Iterator[Iterator[_Item]]:
     """Each turn gives items until it is time for the caller to yield."""
     left = deque(items)
 
-    def turn() -> Iterator[_Item]:
-        end = time.perf_counter() + _TURN_SECONDS
+    def time_slice() -> Iterator[_Item]:
+        end = time.perf_counter() + _SLICE_SECONDS
         while left and time.perf_counter() < end:
             yield left.popleft()
 
     while left:
-        yield turn()
+        yield time_slice()
 
 
 def finish(task: Generator[Any, None, _Result]) -> _Result:

@@ -1,4 +1,4 @@
-"""Keeps the rigs that are on show surveyed."""
+"""Keeps the rigs that are on show analysed."""
 
 from contextlib import suppress
 from typing import Any
@@ -22,15 +22,15 @@ def on_show(context: Any) -> list[Any]:
     ]
 
 
-def survey_soon() -> None:
+def analyse_soon() -> None:
     """Drawing may not read a rig, since that takes a temporary scene. A timer may."""
-    if not bpy.app.timers.is_registered(_survey_those_on_show):
-        bpy.app.timers.register(_survey_those_on_show)
+    if not bpy.app.timers.is_registered(_analyse_those_on_show):
+        bpy.app.timers.register(_analyse_those_on_show)
 
 
-def _survey_those_on_show() -> None:
+def _analyse_those_on_show() -> None:
     context: Any = bpy.context
     for armature in on_show(context):
         with suppress(SataError):
-            lazy.survey(context.scene, armature)
+            lazy.analysis_of(context.scene, armature)
     redraw(context, "UI", "WINDOW")

@@ -8,7 +8,7 @@ from bpy.types import Context
 from ..operators.blend import check_blend
 from ..operators.preview_handlers import previews
 from ..operators.settings import scene_settings
-from .layouts import SubPanel, draw_lines, paragraph, why_not
+from .layouts import SubPanel, draw_lines, draw_refusal, paragraph
 
 _GHOSTS = ((0.3, 0.6, 1.0, 0.7), (1.0, 0.55, 0.15, 0.7))
 
@@ -35,7 +35,7 @@ class SATA_PT_blend(SubPanel):
         if previews:
             text = f"On {previews[0].target.name}, aligned {previews[0].blend.alignment.method}"
             paragraph(fields, context, text)
-        why_not(fields, context, check_blend)
+        draw_refusal(fields, context, check_blend)
 
 
 def draw_ghosts() -> None:

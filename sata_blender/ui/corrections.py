@@ -10,7 +10,7 @@ from gpu_extras.batch import batch_for_shader
 
 from ..operators.corrections import on_show
 from ..operators.retarget import result_on_show
-from .layouts import Rows, SubPanel, builtin_shader, why_not
+from .layouts import Rows, SubPanel, builtin_shader, draw_refusal
 
 _LEFT, _RIGHT = (0.25, 0.55, 1.0, 0.8), (1.0, 0.4, 0.3, 0.8)
 
@@ -34,7 +34,7 @@ class SATA_PT_corrections(SubPanel):
 
     def draw(self, context: Context) -> None:
         fields, (pair, clip) = self.fields(), on_show(context)
-        if why_not(fields, context, result_on_show):
+        if draw_refusal(fields, context, result_on_show):
             return
         fields.operator("sata.update_result", icon="FILE_REFRESH")
         if not clip:

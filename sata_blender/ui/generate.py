@@ -5,7 +5,7 @@ from bpy.types import Context
 from ..motion.core.prompts import EXAMPLES
 from ..operators.generate import prompts
 from ..operators.settings import scene_settings
-from .layouts import SubPanel, paragraph, why_not
+from .layouts import SubPanel, draw_refusal, paragraph
 
 
 class SATA_PT_generate(SubPanel):
@@ -20,7 +20,7 @@ class SATA_PT_generate(SubPanel):
         for name in ("seconds", "seed", "takes"):
             fields.prop(settings, name)
         fields.operator("sata.generate", icon="SHADERFX")
-        why_not(fields, context, prompts)
+        draw_refusal(fields, context, prompts)
         frank = (
             "It has learned some fifty simple actions from a few hours of motion. Other words "
             "than the examples' need T5, a download of 0.9 GB."

@@ -24,7 +24,7 @@ _USUAL_LIMIT = 45.0
 def active_row(context: Context) -> "lazy.Description | None":
     with suppress(SataError):
         armature = active_armature(context)
-        if isinstance(found := lazy.known_survey(armature), lazy.Survey):
+        if isinstance(found := lazy.cached_analysis(armature), lazy.RigAnalysis):
             return found.joints.get(active_joint(armature, found) or "")
     return None
 

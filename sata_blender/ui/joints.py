@@ -11,9 +11,9 @@ from ..operators.gemini import check_gemini, proposal
 from ..operators.joints import active_armature
 from ..operators.settings import scene_settings
 from ..scene.stored.bone_annotations import check_editable
-from .analysis import survey_soon
+from .analysis import analyse_soon
 from .joint_fields import active_row
-from .layouts import Rows, SubPanel, paragraph, why_not
+from .layouts import Rows, SubPanel, draw_refusal, paragraph
 from .overlay import colour_set
 
 _ORIGINS = {"automatic": "Automatic", "gemini": "From Gemini", "user": "Yours"}
@@ -22,8 +22,8 @@ _ICONS = {"automatic": "BLANK1", "gemini": "INTERNET", "user": "USER"}
 
 def _rows(armature: Any) -> "dict[str, lazy.Description]":
     """As they are or, while there is a proposal, as they would be."""
-    found = lazy.known_survey(armature)
-    rows = found.joints if isinstance(found, lazy.Survey) else {}
+    found = lazy.cached_analysis(armature)
+    rows = found.joints if isinstance(found, lazy.RigAnalysis) else {}
     return (
         {n: proposal.rows.get(n, r) for n, r in rows.items()} if proposal.is_for(armature) else rows
     )
@@ -70,9 +70,9 @@ class SATA_PT_joints(SubPanel):
         except SataError as error:
             paragraph(layout, context, str(error), "INFO")
             return
-        found = lazy.known_survey(armature)
+        found = lazy.cached_analysis(armature)
         if found is None:
-            survey_soon()
+            analyse_soon()
         elif isinstance(found, SataError):
             paragraph(layout, context, str(found), "ERROR")
             layout.operator("sata.joints_reset", text="Reset all").everything = True
@@ -119,7 +119,7 @@ def _draw_joint(box: Any, context: Context, row: "lazy.Description") -> None:
     buttons.operator("sata.joints_reset", icon="LOOP_BACK").everything = False
 
 
-def _draw_proposal(box: Any, context: Context, found: "lazy.Survey") -> None:
+def _draw_proposal(box: Any, context: Context, found: "lazy.RigAnalysis") -> None:
     changed = [n for n, row in found.joints.items() if proposal.rows.get(n, row).role != row.role]
     text = f"The list shows Gemini's proposal, which changes the role of {len(changed)} bones."
     paragraph(box, context, text, "INTERNET")
@@ -136,4 +136,4 @@ def _draw_tools(layout: Any, context: Context) -> None:
     presets.operator("sata.annotations_export", text="Export", icon="EXPORT")
     presets.operator("sata.joints_reset", text="Reset all").everything = True
     layout.operator("sata.gemini_confirm", icon="INTERNET")
-    why_not(layout, context, check_gemini)
+    draw_refusal(layout, context, check_gemini)

@@ -62,7 +62,7 @@ def builtin_shader(name: str) -> Any:
     return shaders.from_builtin(name)
 
 
-def why_not(layout: UILayout, context: Context, check: Callable[[Context], object]) -> bool:
+def draw_refusal(layout: UILayout, context: Context, check: Callable[[Context], object]) -> bool:
     """Say why a button is disabled. Returns whether it is."""
     try:
         check(context)

@@ -8,7 +8,7 @@ from mathutils import Vector
 from ..motion.core.roles import Role
 from ..operators import lazy
 from ..operators.settings import scene_settings
-from .analysis import on_show, survey_soon
+from .analysis import analyse_soon, on_show
 from .layouts import draw_lines
 
 # The theme's bone colour sets, which the list shows as icons: for the left or centre, and right.
@@ -37,17 +37,17 @@ def draw_chains() -> None:
         return
     lines: dict[int, list[Vector]] = {}
     for armature in (each for each in on_show(context) if each.visible_get()):
-        found = lazy.known_survey(armature)
+        found = lazy.cached_analysis(armature)
         if found is None:
-            survey_soon()
-        elif isinstance(found, lazy.Survey):
+            analyse_soon()
+        elif isinstance(found, lazy.RigAnalysis):
             _add_lines(lines, armature, found)
     sets = context.preferences.themes[0].bone_color_sets
     for colour, points in lines.items():
         draw_lines(context, points, (*sets[colour - 1].select, 1.0), 5)
 
 
-def _add_lines(lines: dict[int, list[Vector]], armature: Any, found: "lazy.Survey") -> None:
+def _add_lines(lines: dict[int, list[Vector]], armature: Any, found: "lazy.RigAnalysis") -> None:
     anatomy, skeleton = found.rig.anatomy, found.rig.original
     for joint, aims in anatomy.aims.items():
         bone = armature.pose.bones[skeleton.names[joint]]

@@ -10,7 +10,7 @@ from ..operators.base import status
 from ..operators.joints import active_armature
 from ..operators.learn import check_learn, shown
 from ..operators.settings import scene_settings
-from .layouts import SubPanel, paragraph, why_not
+from .layouts import SubPanel, draw_refusal, paragraph
 
 _PIXELS = 160
 pictures: list[Any] = []  # one collection of previews, while the add-on is enabled
@@ -38,9 +38,9 @@ class SATA_PT_style(SubPanel):
         fields.template_list("SATA_UL_ticked", "learn", learn, "clips", learn, "active", rows=3)
         fields.prop(learn, "minutes")
         fields.operator("sata.learn", icon="OUTLINER_OB_ARMATURE")
-        why_not(fields, context, check_learn)
-        if shown.verdict:
-            paragraph(fields.box(), context, shown.verdict)
+        draw_refusal(fields, context, check_learn)
+        if shown.summary:
+            paragraph(fields.box(), context, shown.summary)
 
 
 def _draw_curve(layout: Any) -> None:

@@ -16,7 +16,7 @@ import torch
 from ..backend.network.inference import Network
 from ..backend.network.sizes import ModelName
 from ..backend.network.weights import find_weights
-from ..backend.retargeter import Mover
+from ..backend.retargeter import Retargeter
 from ..backend.text.embeddings import Embedder, forget_t5
 from ..backend.text.meanings import read_meanings
 from ..motion.blending import PREVIEW_MIXES
@@ -29,7 +29,7 @@ from ..motion.procedural.skeletons import human
 from ..wire import Message
 
 if TYPE_CHECKING:
-    from ..backend.generation.text_to_motion import Author
+    from ..backend.generation.text_to_motion import TextToMotion
 
 
 class Reporter(Protocol):
@@ -48,18 +48,18 @@ def _base(request: Message, progress: Reporter) -> Network:
     return _network(folder, request.fields["model"], _stamp(folder))
 
 
-def _mover(request: Message, progress: Reporter) -> Mover:
+def _retargeter(request: Message, progress: Reporter) -> Retargeter:
     style, options = request.fields["style"], Options.from_json(request.fields["options"])
     refitting = partial(progress, label="Fitting the style to these weights, once")
-    return Mover(
+    return Retargeter(
         _base(request, progress), Path(style) if style else None, options, progress, refitting
     )
 
 
 def _retarget(request: Message, progress: Reporter) -> Message:
-    began, mover = time.perf_counter(), _mover(request, progress)
-    result = mover.move(request.takes()[0], Rig.of(request.clip("target")))
-    seconds = {"network": sum(mover.network_seconds)}
+    began, retargeter = time.perf_counter(), _retargeter(request, progress)
+    result = retargeter.move(request.takes()[0], Rig.of(request.clip("target")))
+    seconds = {"network": sum(retargeter.network_seconds)}
     seconds["polish"] = time.perf_counter() - began - seconds["network"]
     reply = Message("result", fields={"seconds": seconds})
     reply.put_result("result", result)
@@ -68,7 +68,7 @@ def _retarget(request: Message, progress: Reporter) -> Message:
 
 def _preview(request: Message, progress: Reporter) -> Message:
     take, target = request.takes()[0], Rig.of(request.clip("target"))
-    latent = _mover(request, progress).blend(take, target, passes=4 + PREVIEW_MIXES)
+    latent = _retargeter(request, progress).blend(take, target, passes=4 + PREVIEW_MIXES)
     reply = Message("result", arrays={"table": latent.table()})
     reply.put_blend(latent.blend)
     return reply
@@ -85,7 +85,7 @@ def _learn(request: Message, progress: Reporter) -> Message:
         Path(fields["out"]),
         lambda state: progress(state.done, losses=state.losses[-1:]),
     )
-    return Message("result", fields={"verdict": found.verdict})
+    return Message("result", fields={"summary": found.summary})
 
 
 def _stamp(folder: Path) -> tuple[tuple[str, int], ...]:
@@ -116,16 +116,18 @@ def _read_words(request: Message, progress: Reporter) -> Message:
 def _generate(request: Message, progress: Reporter) -> Message:
     prompt, target = Prompt(**request.fields["prompt"]), Rig.of(request.clip("target"))
     embed, reply = _embedder(request, progress), Message("result")
-    author = _author(folder := _weights(request, progress), _stamp(folder))
-    reply.put_takes([author.take(prompt, target, embed, request.fields["fps"], progress)])
+    text_to_motion = _text_to_motion(folder := _weights(request, progress), _stamp(folder))
+    reply.put_takes([text_to_motion.take(prompt, target, embed, request.fields["fps"], progress)])
     return reply
 
 
 @lru_cache(maxsize=1)
-def _author(folder: Path, _stamp: object) -> "Author":
-    from ..backend.generation.text_to_motion import Author  # the quantizer takes a while to import
+def _text_to_motion(folder: Path, _stamp: object) -> "TextToMotion":
+    from ..backend.generation.text_to_motion import (
+        TextToMotion,
+    )  # the quantizer takes a while to import
 
-    return Author(folder)
+    return TextToMotion(folder)
 
 
 def _ask_gemini(request: Message, progress: Reporter) -> Message:
@@ -157,9 +159,9 @@ def _install_cuda(request: Message, progress: Reporter) -> Message:
     return Message("result")
 
 
-def let_go() -> None:
+def free_memory() -> None:
     """Of the memory that the next click does not need at once."""
-    _author.cache_clear()
+    _text_to_motion.cache_clear()
     forget_t5()
     gc.collect()
     torch.cuda.empty_cache()

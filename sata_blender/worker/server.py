@@ -11,7 +11,7 @@ from .. import wire
 from ..backend.network.devices import best_device, device_name
 from ..errors import SataError, sentence
 from ..wire import Message
-from .jobs import JOBS, let_go
+from .jobs import JOBS, free_memory
 
 _IDLE_SECONDS = 20
 
@@ -41,7 +41,7 @@ class _Worker:
         try:
             return self.jobs.get(timeout=_IDLE_SECONDS)
         except queue.Empty:
-            let_go()
+            free_memory()
             return self.jobs.get()
 
     def answer(self, request: Message) -> None:

@@ -49,7 +49,7 @@ def animate(clip, name="Source", first=1):
     """An armature with the clip as its action."""
     armature = build(clip.skeleton, name)
     action = bpy.data.actions.new("Walk")
-    writer, (turns, offsets) = (
+    writer, (rotations, offsets) = (
         installed("scene.compat").Curves(action, armature),
         clip.to_local(),
     )
@@ -59,7 +59,9 @@ def animate(clip, name="Source", first=1):
             np.array(bone.bone.matrix_local.to_quaternion()),
         )
         curves = {
-            "rotation_quaternion": quat.unroll(quat.mul(quat.relative(rest, turns[:, joint]), rest))
+            "rotation_quaternion": quat.unroll(
+                quat.mul(quat.relative(rest, rotations[:, joint]), rest)
+            )
         }
         if not bone.parent or bone.name == "hips":
             curves["location"] = quat.rotate(
@@ -109,8 +111,8 @@ def start_retarget():
     return installed("operators.retarget").retarget_selected(bpy.context)
 
 
-def survey(armature):
-    return installed("scene.jobs.analysis_cache").survey(bpy.context.scene, armature)
+def analysis_of(armature):
+    return installed("scene.jobs.analysis_cache").analysis_of(bpy.context.scene, armature)
 
 
 def report():

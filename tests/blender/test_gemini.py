@@ -13,7 +13,7 @@ from tests.gemini_server import KEY, answer, bones_in, text_reply
 from tests.support import six_limbed
 from tools.stage import select
 
-from .scenes import ADDON, build, changes, installed, snapshot, survey
+from .scenes import ADDON, analysis_of, build, changes, installed, snapshot
 
 _responders = []
 
@@ -53,8 +53,8 @@ def test_a_proposal_is_shown_first_and_yields_to_the_users_words(rig, requests, 
     assert changes(before, snapshot()) == set()
     assert installed("operators.gemini").proposal.rows[name["forearm2.R"]].role.chain == "arm"
     bpy.ops.sata.gemini_apply()
-    assert survey(rig).rig.body.plan == "biped"
-    origins = {bone: row.origin for bone, row in survey(rig).joints.items()}
+    assert analysis_of(rig).rig.body.plan == "biped"
+    origins = {bone: row.origin for bone, row in analysis_of(rig).joints.items()}
     assert (origins[name["head"]], origins[order]) == ("user", "gemini")
     ((path, key, request),) = requests
     assert (path.endswith("/gemini-4-hydrogen:generateContent"), key) == (True, KEY)

@@ -11,6 +11,7 @@ from tools.stage import select
 from . import control_rigs
 from .scenes import (
     ADDON,
+    analysis_of,
     animate,
     build,
     changes,
@@ -19,7 +20,6 @@ from .scenes import (
     played,
     retarget,
     snapshot,
-    survey,
 )
 
 NAME = six_limbed()[1]
@@ -33,7 +33,7 @@ def rig():
 
 def pick(rig, bone):
     """As a click in the list does."""
-    survey(rig)
+    analysis_of(rig)
     fields = bpy.context.scene.sata.joints
     fields.index = rig.pose.bones.find(bone)
     return fields
@@ -50,7 +50,7 @@ def call_them_arms(rig):
 
 
 def labels(rig):
-    return sorted(limb.label for limb in survey(rig).rig.body.limbs)
+    return sorted(limb.label for limb in analysis_of(rig).rig.body.limbs)
 
 
 FOUR_ARMS = ["left arm 1", "left arm 2", "left leg", "right arm 1", "right arm 2", "right leg"]
@@ -58,7 +58,7 @@ FOUR_ARMS = ["left arm 1", "left arm 2", "left leg", "right arm 1", "right arm 2
 
 def test_looking_changes_nothing_and_flags_the_doubtful_joints(rig):
     before = snapshot()
-    rows = survey(rig).joints
+    rows = analysis_of(rig).joints
     assert changes(before, snapshot()) == set()
     assert {row.origin for row in rows.values()} == {"automatic"}
     assert rows[NAME["upperarm.L"]].doubt or rows[NAME["upperarm.R"]].doubt
@@ -75,7 +75,7 @@ def test_annotations_survive_renaming_saving_and_retargeting(rig, tmp_path):
     retarget(source, rig)
     assert limb_error(played(source), played(rig), ours=[(NAME[a], NAME[b]) for a, b in LIMBS]) < 3
     assert labels(rig) == FOUR_ARMS
-    assert (survey(rig).joints["触手"].sentence, survey(rig).joints["触手"].origin) == (
+    assert (analysis_of(rig).joints["触手"].sentence, analysis_of(rig).joints["触手"].origin) == (
         "right arm",
         "user",
     )
@@ -117,17 +117,17 @@ def test_one_bone_marks_limits_and_resets():
     pick(rig, "neck1").limit = np.radians(10)
     retarget(animate(walk(cycles=1)), rig)
     assert not [name for name in keyed_bones(rig) if "tail" in name]
-    assert len(survey(rig).rig.body.legs) == 2
+    assert len(analysis_of(rig).rig.body.legs) == 2
     assert (pick(rig, "neck1").use_limit, pick(rig, "paw.L").foot) == (True, "NO")
     bpy.ops.sata.joints_reset()
-    assert len(survey(rig).rig.body.legs) == 4
+    assert len(analysis_of(rig).rig.body.legs) == 4
     bpy.ops.sata.joints_reset(everything=True)
     assert not notes_of(rig)
 
 
 def test_the_list_follows_a_control_to_the_bone_that_it_moves():
     select(rig := control_rigs.switchable())
-    survey(rig)
+    analysis_of(rig)
     rig.data.bones.active = rig.data.bones["foot_ik.L"]
     fields = bpy.context.scene.sata.joints
     assert rig.pose.bones[fields.index].name == "foot.L"
@@ -165,7 +165,7 @@ def test_own_words_need_t5_once_and_then_work_offline(rig, tmp_path, monkeypatch
     bpy.context.preferences.system.use_online_access = True
     bpy.ops.sata.annotate(text=words)
     bpy.context.preferences.system.use_online_access = False
-    row = survey(rig).joints[NAME["hand.L"]]
+    row = analysis_of(rig).joints[NAME["hand.L"]]
     assert (row.sentence, row.role.chain, row.role.side) == (words, "arm", "left")
     bpy.ops.sata.joints_reset()
     own = bpy.context.preferences.addons[ADDON].preferences
@@ -174,11 +174,11 @@ def test_own_words_need_t5_once_and_then_work_offline(rig, tmp_path, monkeypatch
         bpy.ops.sata.annotate(text=words)
     finally:
         own.t5_folder = ""
-    assert survey(rig).joints[NAME["hand.L"]] == row
+    assert analysis_of(rig).joints[NAME["hand.L"]] == row
 
 
 def test_the_panel_drops_an_error_once_its_cause_is_mended():
-    clip, surveys = along_one_axis(walk()), installed("scene.jobs.analysis_cache")
+    clip, analyses = along_one_axis(walk()), installed("scene.jobs.analysis_cache")
     rig = animate(clip)
     action, rig.animation_data.action = rig.animation_data.action, None
     for words, mend in (
@@ -187,12 +187,12 @@ def test_the_panel_drops_an_error_once_its_cause_is_mended():
     ):
         bpy.context.view_layer.update()
         with pytest.raises(installed("errors").SataError, match=words):
-            survey(rig)
-        assert words in str(surveys.known_survey(rig))
+            analysis_of(rig)
+        assert words in str(analyses.cached_analysis(rig))
         mend()
         bpy.context.view_layer.update()
-        assert surveys.known_survey(rig) is None
-        assert survey(rig).rig.body.plan == "biped"
+        assert analyses.cached_analysis(rig) is None
+        assert analysis_of(rig).rig.body.plan == "biped"
         rig.scale.x = 0
         rig.data.bones["neck"].use_deform = False  # or the survey that has just been made stands
 

@@ -148,8 +148,8 @@ def test_a_style_is_learned_stopped_early_and_travels_with_the_project(tmp_path,
     (tmp_path / "project").mkdir()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "project" / "shot.blend"))
     learning, watch = (
-        installed("scene.jobs.fine_tuning").Learning,
-        installed("scene.jobs.fine_tuning").Learning._watch,
+        installed("scene.jobs.fine_tuning").FineTuning,
+        installed("scene.jobs.fine_tuning").FineTuning._watch,
     )
 
     def press_stop_in_time(run, progress):
@@ -160,7 +160,7 @@ def test_a_style_is_learned_stopped_early_and_travels_with_the_project(tmp_path,
     monkeypatch.setattr(learning, "_watch", press_stop_in_time)
     assert bpy.ops.sata.learn() == {"FINISHED"}
     assert pet.sata_style == "//Dog-style-1.safetensors"
-    assert "cm before" in installed("operators.learn").shown.verdict
+    assert "cm before" in installed("operators.learn").shown.summary
     bpy.ops.wm.save_mainfile()
     moved = shutil.move(tmp_path / "project", tmp_path / "elsewhere")
     bpy.ops.wm.open_mainfile(filepath=str(moved / "shot.blend"))

@@ -120,20 +120,22 @@ def test_every_ordered_pair():
 def judge(rig, result, fastest, is_walk):
     body, names = rig.body, result.skeleton.names
     columns = [names.index(rig.bone_name(bone)) for bone in range(len(body))]
-    turns = quat.mul(result.rotations[:, columns], quat.inverse(rig.stance))
+    rotations = quat.mul(result.rotations[:, columns], quat.inverse(rig.stance))
     if not np.isfinite(result.positions).all():
         yield "not finite"
-    if quat.rotate(turns[:, body.pelvis], UP)[:, 2].min() < 0.5:
+    if quat.rotate(rotations[:, body.pelvis], UP)[:, 2].min() < 0.5:
         yield "not the right way up"
-    if quat.speed(turns).max() > max(np.radians(50), 1.5 * fastest):
-        yield f"flips by {np.degrees(quat.speed(turns).max()):.0f} degrees"
-    ahead = unit(quat.rotate(turns[:, body.pelvis], np.array([0, -1.0, 0])).mean(axis=0) * LEVEL)
-    starts, leg = result.positions[:, columns], body.stride * rig.scale
+    if quat.speed(rotations).max() > max(np.radians(50), 1.5 * fastest):
+        yield f"flips by {np.degrees(quat.speed(rotations).max()):.0f} degrees"
+    ahead = unit(
+        quat.rotate(rotations[:, body.pelvis], np.array([0, -1.0, 0])).mean(axis=0) * LEVEL
+    )
+    starts, leg = result.positions[:, columns], body.leg_length * rig.scale
     travel = (starts[-1, body.pelvis] - starts[0, body.pelvis]) * LEVEL
     if is_walk and length(travel) > leg and dot(unit(travel), ahead) < 0.9:
         yield "not head first"
     if is_walk and body.legs:
-        ends = starts + quat.rotate(turns, body.vectors) * rig.scale
+        ends = starts + quat.rotate(rotations, body.vectors) * rig.scale
         paths = [ends[:, limb.sole] for limb in body.legs]
         # An in-place walk is put on whichever forward treadmill suits its feet best.
         paces = [0] if length(travel) > leg else np.linspace(0.01, 0.25, 200)
@@ -162,7 +164,7 @@ def test_every_clip_of_the_knight_plays_as_the_cat_faces():
     retarget(knight, cat)
     outcomes, rig = (
         installed("operators.base").status.outcomes,
-        installed("scene.jobs.analysis_cache").survey(bpy.context.scene, cat).rig,
+        installed("scene.jobs.analysis_cache").analysis_of(bpy.context.scene, cat).rig,
     )
     hips = [
         rig.bone_name(leg.segments[0])

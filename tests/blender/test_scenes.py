@@ -345,8 +345,10 @@ def test_a_result_has_the_same_poses_after_export_and_import(tmp_path, suffix):
     for name in ("hips", "head", "hand.L", "foot.R", "shin.L"):
         assert length(at(result, name) - at(expected, name)).max() < 1e-3
     for name in ("hand.L", "foot.R"):
-        turns = (quat.relative(rotation(c, "hips"), rotation(c, name)) for c in (result, expected))
-        assert np.allclose(*map(quat.angle, turns), atol=2e-3)
+        rotations = (
+            quat.relative(rotation(c, "hips"), rotation(c, name)) for c in (result, expected)
+        )
+        assert np.allclose(*map(quat.angle, rotations), atol=2e-3)
 
 
 def test_opening_another_file_or_undoing_stops_the_job():

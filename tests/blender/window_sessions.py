@@ -151,7 +151,7 @@ def six_limbs(window, facts):
     window.look((0, 0, 0.9), 4.6)
 
     def believed():
-        return scenes.installed("scene.jobs.analysis_cache").known_survey(creature).rig.body.plan
+        return scenes.installed("scene.jobs.analysis_cache").cached_analysis(creature).rig.body.plan
 
     yield from window.wait()
     fields.index = creature.pose.bones.find(name["upperarm.L"])

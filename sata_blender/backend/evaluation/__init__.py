@@ -14,7 +14,7 @@ from ..network.inference import Network
 from ..network.tokens import CODES, LEVELS, Tokenizer, tokens_file
 from ..network.weights import fingerprint
 from ..training.data.dataset import distinct_clips
-from .clip_evaluation import Trials
+from .clip_evaluation import ClipEvaluation
 from .contact_sheet import save_contact_sheet
 from .scores import Scores, table
 
@@ -31,13 +31,13 @@ def evaluate(data: Path, splits: Sequence[str], network: Network, frames: int, s
     tokenizer, tokens = _tokenizer(network), list[Tensor]()
     for split in splits:
         for seed, (entry, plan, motion) in enumerate(scored_clips(data, split, frames)):
-            trials = Trials(motion, network, np.random.default_rng(seed), tokenizer)
+            evaluation = ClipEvaluation(motion, network, np.random.default_rng(seed), tokenizer)
             kinds = ["humans"] if plan == "biped" else ["creatures", plan]
-            for title, method, figures in trials.run(is_human=plan == "biped"):
+            for title, method, figures in evaluation.run(is_human=plan == "biped"):
                 scores.add(title, split, kinds, method, figures)
-            tokens += [] if trials.tokens is None else [trials.tokens[0]]
+            tokens += [] if evaluation.tokens is None else [evaluation.tokens[0]]
             if entry.action in ("walk", "swim", "fly") and f"{plan}: truth" not in pictures:
-                pictures |= {f"{plan}: truth": trials.truth, f"{plan}: raw": trials.rebuilt}
+                pictures |= {f"{plan}: truth": evaluation.truth, f"{plan}: raw": evaluation.rebuilt}
     if not scores.tables:
         raise SataError(f"{data} has no clips in {' or '.join(splits)}.")
     if pictures:

@@ -11,7 +11,7 @@ from ...motion.body.poses import Poses
 from ...motion.core.arrays import Floats, length
 from ...motion.retarget.matching import copy_rotations
 from ...motion.retarget.metrics import BODY_CM
-from ..generation.text_to_motion import stand_in
+from ..generation.text_to_motion import default_human
 from ..training.data.dataset import distinct_clips, prepare
 from ..training.generator.captions import kinds_of
 
@@ -19,7 +19,7 @@ _FRAMES, _COMPARED = 300, 30
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class ClipFeatures:
     """A human's motion on one common body."""
 
     ends: Floats  # [F, 3 B]
@@ -27,8 +27,8 @@ class Seen:
     kinds: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, poses: Poses, kinds: tuple[str, ...] = ()) -> "Seen":
-        ends = copy_rotations(poses, stand_in().body).ends
+    def of(cls, poses: Poses, kinds: tuple[str, ...] = ()) -> "ClipFeatures":
+        ends = copy_rotations(poses, default_human().body).ends
         return cls(ends.reshape(len(ends), -1).astype(np.float32), poses.root, kinds)
 
     def features(self, frames: slice = slice(None)) -> Floats:
@@ -41,17 +41,17 @@ class Seen:
         return self.ends[int(work.argmax()) :][:_COMPARED]
 
 
-def real_humans(data: Path, split: str, *, mirrored: bool = False) -> list[Seen]:
+def real_humans(data: Path, split: str, *, mirrored: bool = False) -> list[ClipFeatures]:
     found = []
     for rig, entry, clip in distinct_clips(data, split):
         if rig.body.plan == "biped" and len(clip) > 8:
             poses = prepare(rig.read(clip.frames(slice(_FRAMES))))
             sides = [poses, poses.mirrored()] if mirrored else [poses]
-            found += [Seen.of(side, tuple(kinds_of(entry.caption))) for side in sides]
+            found += [ClipFeatures.of(side, tuple(kinds_of(entry.caption))) for side in sides]
     return found
 
 
-def distance(motion: Seen, others: list[Seen]) -> float:
+def distance(motion: ClipFeatures, others: list[ClipFeatures]) -> float:
     """From its busiest second to the nearest second of the others: joints' RMS distance, in cm."""
     own = motion.busiest_second()
     theirs = np.concatenate([other.ends for other in others])
@@ -61,8 +61,8 @@ def distance(motion: Seen, others: list[Seen]) -> float:
     return BODY_CM * float(np.sqrt(max(total.min(), 0) / (own.size / 3)))
 
 
-class Judge:
-    def __init__(self, clips: list[Seen], kinds: list[str]) -> None:
+class ActionClassifier:
+    def __init__(self, clips: list[ClipFeatures], kinds: list[str]) -> None:
         self.kinds, rng = kinds, np.random.default_rng(0)
         rows, answers = [], []
         for clip in clips:
@@ -75,7 +75,7 @@ class Judge:
         self.centre, self.spread = features.mean(0), features.std(0) + 0.01
         self.model = self._trained((features - self.centre) / self.spread, torch.tensor(answers))
 
-    def truth(self, clip: Seen) -> str | None:
+    def truth(self, clip: ClipFeatures) -> str | None:
         own = [kind for kind in clip.kinds if kind in self.kinds]
         return own[0] if len(own) == 1 else None
 
@@ -92,6 +92,6 @@ class Judge:
             optimiser.step()
         return model.eval()
 
-    def name(self, motion: Seen) -> str:
+    def name(self, motion: ClipFeatures) -> str:
         features = (torch.tensor(motion.features()).float() - self.centre) / self.spread
         return self.kinds[int(self.model(features).argmax())]

@@ -33,7 +33,7 @@ def _creatures() -> list[Body]:
     return [Rig.of(creature(rng, pairs)).body for pairs in (1, 2, 2, 2, 3, 4) * 3]
 
 
-class Trials:
+class ClipEvaluation:
     def __init__(
         self, motion: Motion, network: Network, rng: Generator, tokenizer: Tokenizer | None = None
     ) -> None:
@@ -86,8 +86,8 @@ class Trials:
     def _methods(self, body: Body, truth: Motion) -> dict[str, Motion]:
         raw, product = self._transfer(body, raw=True), self._transfer(body)
         # The still baselines are given the true path and heading.
-        yaw, path = quat.yaw(raw.yaw[raw.kept])[:, None], truth.hub * LEVEL
-        mean = quat.mul(yaw, quat.mean(quat.relative(yaw, truth.turns)))
+        yaw, path = quat.yaw(raw.yaw[raw.kept])[:, None], truth.root_position * LEVEL
+        mean = quat.mul(yaw, quat.mean(quat.relative(yaw, truth.rotations)))
         methods = {"raw network": raw.motion.frames(raw.kept)}
         if self.tokenizer:
             methods["raw, RVQ"] = self._raw(body, partial(self._run_tokens, self.tokenizer))
@@ -95,13 +95,17 @@ class Trials:
             "product": product.motion.frames(product.kept),
             "rotation copy": self._copied(body),
             "rest pose": replace(
-                truth, turns=np.repeat(yaw, len(body), axis=1), hub=path + body.hub
+                truth,
+                rotations=np.repeat(yaw, len(body), axis=1),
+                root_position=path + body.root_position,
             ),
-            "mean pose": replace(truth, turns=mean, hub=path + UP * truth.hub[:, 2].mean()),
+            "mean pose": replace(
+                truth, rotations=mean, root_position=path + UP * truth.root_position[:, 2].mean()
+            ),
         }
 
     def _augmented_pairs(self) -> Iterator[tuple[str, str, Figures]]:
-        """The truth is the same turns on other proportions, so rotation copy is exact here."""
+        """The truth is the same rotations on other proportions, so rotation copy is exact here."""
         errors: dict[str, Figures] = {}
         body = self.motion.body
         for kind, like in (("internal", body), ("cross", augment.restructure(body, self.rng))):

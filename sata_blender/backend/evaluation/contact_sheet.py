@@ -17,8 +17,8 @@ _TILE = 0.25
 
 
 def draw_pose(axes: Axes, motion: Motion, frame: int) -> None:
-    """One frame over a floor grid, from a camera that follows the hub."""
-    body, centre = motion.body, motion.hub[frame] * LEVEL
+    """One frame over a floor grid, from a camera that follows the root."""
+    body, centre = motion.body, motion.root_position[frame] * LEVEL
     ticks = np.arange(-6, 7) * _TILE
     grid = np.array([[(t, ticks[0], 0), (t, ticks[-1], 0)] for t in ticks])
     grid = np.concatenate([grid, grid[..., [1, 0, 2]]]) - centre % _TILE

@@ -15,11 +15,11 @@ from ...motion.core.options import Options
 from ...motion.core.prompts import Prompt
 from ...motion.procedural.skeletons import creature, dog, human
 from ...motion.retarget.pipeline import retarget
-from ..generation.text_to_motion import Author
+from ..generation.text_to_motion import TextToMotion
 from ..network.inference import Network
 from ..text.embeddings import Embedder
 from ..training.data.dataset import prepare
-from .action_classifier import Judge, Seen, distance, real_humans
+from .action_classifier import ActionClassifier, ClipFeatures, distance, real_humans
 from .scores import table
 
 PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
@@ -28,12 +28,15 @@ _SEEDS, _PHYSICAL_SEEDS = 2, 4
 
 def travel(motion: Motion) -> float:
     """From the first frame to the last, in leg lengths."""
-    return float(length((motion.hub[-1] - motion.hub[0]) * LEVEL)) / motion.body.stride
+    return (
+        float(length((motion.root_position[-1] - motion.root_position[0]) * LEVEL))
+        / motion.body.leg_length
+    )
 
 
 def clearance(motion: Motion) -> float:
     """The most that the whole body is off the floor, in leg lengths."""
-    return float(motion.ends[..., 2].min(axis=1).max()) / motion.body.stride
+    return float(motion.ends[..., 2].min(axis=1).max()) / motion.body.leg_length
 
 
 def turned(motion: Motion) -> float:
@@ -51,33 +54,35 @@ PHYSICAL: dict[str, Callable[[Motion], float]] = {
 }
 
 
-class Maker:
-    def __init__(self, author: Author, network: Network, embed: Embedder) -> None:
-        self.author, self.network, self.embed = author, network, embed
+class GenerationPipeline:
+    def __init__(self, text_to_motion: TextToMotion, network: Network, embed: Embedder) -> None:
+        self.text_to_motion, self.network, self.embed = text_to_motion, network, embed
 
     def __call__(self, prompt: Prompt, target: Rig, *, raw: bool = False) -> Motion:
-        clip = self.author.take(prompt, target, self.embed, raw=raw).clip
+        clip = self.text_to_motion.take(prompt, target, self.embed, raw=raw).clip
         return target.read(retarget(clip, target, self.network, Options(raw)).clip)
 
 
-def evaluate_generator(data: Path, splits: Sequence[str], make: Maker) -> str:
+def evaluate_generator(data: Path, splits: Sequence[str], make: GenerationPipeline) -> str:
     """The tables as Markdown."""
     prompts = PROMPTS["valid" if "valid" in splits else "test"]
     known = real_humans(data, "train", mirrored=True)
-    judge, target = Judge(known, list(prompts)), Rig.of(human(thigh=0.4, spine=4))
+    judge, target = ActionClassifier(known, list(prompts)), Rig.of(human(thigh=0.4, spine=4))
     real = [clip for split in splits for clip in real_humans(data, split) if judge.truth(clip)]
     asked = [(kind, text) for kind, texts in prompts.items() for text in texts]
     made = {"real clips": real}
     for name in ("raw", "product"):
         made[name] = [
-            Seen.of(prepare(make(Prompt(text, seed=seed), target, raw=name == "raw")), (kind,))
+            ClipFeatures.of(
+                prepare(make(Prompt(text, seed=seed), target, raw=name == "raw")), (kind,)
+            )
             for kind, text in tqdm(asked, name, disable=None)
             for seed in range(_SEEDS)
         ]
     return "\n".join([_naming(judge, made), _novelty(known, made), _physical(make)])
 
 
-def _naming(judge: Judge, made: dict[str, list[Seen]]) -> str:
+def _naming(judge: ActionClassifier, made: dict[str, list[ClipFeatures]]) -> str:
     """The mean counts each kind once, and only the kinds that have real clips to compare with."""
     shared = [k for k in judge.kinds if any(judge.truth(c) == k for c in made["real clips"])]
     rows = []
@@ -88,7 +93,7 @@ def _naming(judge: Judge, made: dict[str, list[Seen]]) -> str:
     return table("Named as intended", ["motion", *judge.kinds, "mean"], rows)
 
 
-def _novelty(known: list[Seen], made: dict[str, list[Seen]]) -> str:
+def _novelty(known: list[ClipFeatures], made: dict[str, list[ClipFeatures]]) -> str:
     rows = []
     for name, clips in made.items():
         nearest = [distance(clip, known) for clip in clips]
@@ -108,7 +113,7 @@ def _novelty(known: list[Seen], made: dict[str, list[Seen]]) -> str:
     return table("Distances, in cm", header, rows)
 
 
-def _physical(make: Maker) -> str:
+def _physical(make: GenerationPipeline) -> str:
     bird = creature(np.random.default_rng([2**40]), 1, wings=True)
     rows = []
     for target in map(Rig.of, (human(), dog(), bird)):

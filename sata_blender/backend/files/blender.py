@@ -46,13 +46,13 @@ class Blender:
         """Messages go through a file, since Blender prints to its standard output as it likes."""
         process = self._process = self._process or _start()
         with tempfile.TemporaryDirectory() as folder:
-            letter = Path(folder, "message")
-            with letter.open("wb") as file:
+            message_file = Path(folder, "message")
+            with message_file.open("wb") as file:
                 wire.send(file, request)
-            if not _answers(process, letter):
+            if not _answers(process, message_file):
                 self.close()
                 raise SataError(f"Blender stopped while working on {request.fields['path']}.")
-            with letter.open("rb") as file:
+            with message_file.open("rb") as file:
                 reply = wire.receive(file)
         if reply.kind == "error":
             raise SataError(reply.fields["text"])
@@ -73,9 +73,9 @@ def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
 
 
-def _answers(process: subprocess.Popen[bytes], letter: Path) -> bool:
+def _answers(process: subprocess.Popen[bytes], message_file: Path) -> bool:
     """Blender says the letter's path back once it has put its reply there."""
     if not (process.stdin and process.stdout) or process.poll() is not None:
         return False
-    process.stdin.write(os.fsencode(letter) + b"\n")
-    return any(line.rstrip().endswith(os.fsencode(letter)) for line in process.stdout)
+    process.stdin.write(os.fsencode(message_file) + b"\n")
+    return any(line.rstrip().endswith(os.fsencode(message_file)) for line in process.stdout)

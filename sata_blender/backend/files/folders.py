@@ -7,12 +7,12 @@ from pathlib import Path
 from ...errors import JobLostError, SataError, sentence
 from ...motion.core.take import Take
 from .outputs import check_not_read
-from .reading import FORMATS, Choice, is_bvh
+from .reading import FORMATS, FileSelection, is_bvh
 from .writing import Done, Writer
 
 
 def retarget_into_folder(
-    sources: Path, choice: Choice, writer: Writer, out: Path, *, overwrite: bool
+    sources: Path, choice: FileSelection, writer: Writer, out: Path, *, overwrite: bool
 ) -> Iterator[tuple[str, Done]]:
     """Each outcome with its place in the count. `sources` is a folder or one file."""
     if out.is_file() or out.resolve() == sources.resolve():

@@ -32,7 +32,7 @@ class Character:
 
 
 @dataclass(frozen=True)
-class Choice:
+class FileSelection:
     """What is meant in a file, and what is said of its joints."""
 
     armature_flag: str  # the command's own, for its messages

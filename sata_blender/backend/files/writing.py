@@ -16,10 +16,10 @@ from ...saving import replacing
 from ..network.sizes import ModelName
 from .blender import Blender
 from .outputs import check_not_read
-from .reading import Character, Choice, is_bvh
+from .reading import Character, FileSelection, is_bvh
 
 if TYPE_CHECKING:
-    from ..retargeter import Mover
+    from ..retargeter import Retargeter
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class Done:
 
     text: str
     report: list[str]
-    trouble: float = 0.0
+    error_score: float = 0.0
     failed: bool = False
 
 
 @dataclass
 class Writer:
     target: Path
-    choice: Choice
+    choice: FileSelection
     options: Options
     model: ModelName | None
     weights: Path
@@ -73,18 +73,18 @@ class Writer:
         if self.character.bvh and is_bvh(out):
             result = made[0][1]
             bvh.write(out, self.character.bvh.with_clip(result.clip, 1 / result.clip.fps))
-            return [Done(f"Wrote {out}", result.report.lines, result.report.trouble)]
+            return [Done(f"Wrote {out}", result.report.lines, result.report.error_score)]
         return failed + [
-            Done(f"Wrote {out}" + f": {title}" * (len(takes) > 1), report, trouble)
+            Done(f"Wrote {out}" + f": {title}" * (len(takes) > 1), report, error_score)
             if is_made
             else Done(f"Skipped {title}: {report[0]}", [], failed=True)
-            for title, is_made, report, trouble in self._export(made, fps, out)
+            for title, is_made, report, error_score in self._export(made, fps, out)
         ]
 
     def _move(self, take: Take) -> Result:
         rig = self.character.rig
         check_limits(f"The result for {self.target.name}", len(rig.skeleton), len(take.clip))
-        return self._mover.move(take, rig).noting(self.character.notes)
+        return self._retargeter.move(take, rig).noting(self.character.notes)
 
     def _export(self, made: list[tuple[Take, Result]], fps: float, out: Path) -> list[Any]:
         request = self.choice.request("write", self.target)
@@ -96,16 +96,16 @@ class Writer:
             return self.blender.ask(request).fields["outcomes"]
 
     @cached_property
-    def _mover(self) -> "Mover":
+    def _retargeter(self) -> "Retargeter":
         from ..network.inference import Network
-        from ..retargeter import Mover
+        from ..retargeter import Retargeter
 
         try:
             network = Network(self.weights, self.model)
         except SataError as error:
             raise JobLostError(str(error)) from error
         style = self.style or self.character.style
-        return Mover(network, style, self.options, lambda _: None, lambda _: _say_refitting())
+        return Retargeter(network, style, self.options, lambda _: None, lambda _: _say_refitting())
 
 
 @cache

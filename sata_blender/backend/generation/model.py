@@ -28,7 +28,7 @@ def _mlp(hidden: int) -> nn.Sequential:
     return nn.Sequential(nn.LayerNorm(WIDTH), widen, nn.ReLU(), narrow)
 
 
-class Listener(nn.Module):
+class PromptEncoder(nn.Module):
     """From T5's tokens to the condition. Naming the kind and the way keeps rewordings together."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -80,14 +80,14 @@ class Layer(nn.Module):
 class Generator(nn.Module):
     def __init__(self, vocabulary: Vocabulary, latent: int) -> None:
         super().__init__()
-        self.vocabulary, self.listener = vocabulary, Listener(vocabulary)
+        self.vocabulary, self.prompt_encoder = vocabulary, PromptEncoder(vocabulary)
         self.plans = nn.Parameter(torch.randn(len(vocabulary.plans), WIDTH) / 2)
         self.lead_in = nn.Parameter(torch.randn(LEAD_IN + 2, WIDTH) / 2)
         self.point, self.change = nn.Linear(latent, WIDTH), nn.Linear(latent, WIDTH)
         self.clock = nn.Linear(STEPS // 3, WIDTH)
         self.layers = nn.ModuleList(Layer() for _ in range(_LAYERS))
         self.levels = nn.Parameter(torch.randn(DRAWN_LEVELS + 1, WIDTH) / 2)
-        self.spelled, self.depth = nn.Linear(latent, WIDTH), _mlp(2 * WIDTH)
+        self.dequantized, self.depth = nn.Linear(latent, WIDTH), _mlp(2 * WIDTH)
         self.norm, self.expect = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, latent)
         self.lean = nn.Linear(WIDTH, _HABITS + 1)
         self.habits = nn.Parameter(torch.zeros(DRAWN_LEVELS, CODES, _HABITS))
@@ -110,16 +110,20 @@ class Generator(nn.Module):
         return steps
 
     def reach(
-        self, steps: Tensor, last: Tensor, spelled: Tensor, level: int
+        self, steps: Tensor, last: Tensor, dequantized: Tensor, level: int
     ) -> tuple[Tensor, Tensor]:
         """The point [N, n] that it expects, and its leanings [N, 1 + habits] at this level.
 
-        `last` is the point before, and `spelled` where the step's tokens so far lead.
+        `last` is the point before, and `dequantized` where the step's tokens so far lead.
         """
-        hidden = steps + self.levels[level] + (self.spelled(4 * (spelled - last)) if level else 0)
+        hidden = (
+            steps
+            + self.levels[level]
+            + (self.dequantized(4 * (dequantized - last)) if level else 0)
+        )
         hidden = self.norm(hidden + self.depth(hidden))
         further = self.expect(hidden).float() / (4 + 3 * level)
-        return (spelled if level else last) + further, self.lean(hidden)
+        return (dequantized if level else last) + further, self.lean(hidden)
 
     def logits(
         self, left: Tensor, scale: Tensor, lean: Tensor, level: int, codes: Tensor

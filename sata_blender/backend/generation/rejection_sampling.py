@@ -5,34 +5,36 @@ import numpy as np
 from ...motion.body.poses import NETWORK_FPS, Poses
 from ...motion.core.arrays import length
 from ...motion.core.roles import SIDES
-from ...motion.gait.root_from_feet import paced_by_feet
+from ...motion.gait.root_from_feet import root_from_feet
 
 MOST_DRAWS, PASSABLE = 5, 0.6
 _STRIKES = ("attack", "punch", "slash", "throw", "bite")
-_PACES = {"walk": 0.6, "run": 2.2}  # in strides a second
+_PACES = {"walk": 0.6, "run": 2.2}  # in leg lengths a second
 _HIGHEST_JUMP = 1.3  # in leg lengths
 _SINKS = {"die": 0.7, "sit": 0.35, "duck": 0.3}  # of the hips' height
 
 
-def clarity(poses: Poses, kind: str, way: str) -> float:
+def action_score(poses: Poses, kind: str, way: str) -> float:
     """How plainly the poses show what was asked for. From 1 on, they will do."""
     body, heights = poses.body, poses.ends[..., 2]
-    starts_in_the_air = bool(body.legs) and heights[0].min() > 0.2 * body.stride
+    starts_in_the_air = bool(body.legs) and heights[0].min() > 0.2 * body.leg_length
     if starts_in_the_air and kind in ("jump", "kick", *_STRIKES, *_SINKS):
         return 0.0
     if way in SIDES:
         turned = poses.root[:, 0].sum() / NETWORK_FPS
         return float(turned if way == "left" else -turned) / 1.1
     if kind in _PACES and not way:
-        return -float(paced_by_feet(poses, NETWORK_FPS).root[:, 2].mean()) / _PACES[kind]
+        return -float(root_from_feet(poses, NETWORK_FPS).root[:, 2].mean()) / _PACES[kind]
     if kind in ("jump", "hurdle"):
-        lowest = heights.min(axis=1) / body.stride
+        lowest = heights.min(axis=1) / body.leg_length
         clearance = float(lowest.max() - max(lowest[0], lowest[-1], 0))
         return min(clearance / 0.2, (_HIGHEST_JUMP / max(float(lowest.max()), 1e-6)) ** 2)
     if kind in _SINKS:
         return float(min(poses.root[0, 3], 1) - poses.root[:, 3].min()) / _SINKS[kind]
     if kind == "kick" and body.legs:
-        return float(heights[:, [leg.sole[-1] for leg in body.legs]].max()) / (0.6 * body.stride)
+        return float(heights[:, [leg.sole[-1] for leg in body.legs]].max()) / (
+            0.6 * body.leg_length
+        )
     if kind in _STRIKES:
         ends = poses.ends[:, [role.chain != "tail" for role in body.roles]]
         speed = length(np.diff(ends, axis=0)).max() * NETWORK_FPS

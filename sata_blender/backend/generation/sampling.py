@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..network.tokens import LEAD_IN, Tokenizer, Trail, nearest, spell
+from ..network.tokens import LEAD_IN, Prediction, Tokenizer, dequantize, nearest
 from .model import DRAWN_LEVELS, STEPS, Generator
 
 _GUIDANCE, _LAST_GUIDANCE = 3.0, 1.5  # of the tokens that are drawn, and of the point for the rest
@@ -24,26 +24,26 @@ def draw_tokens(
     """
     text, codebooks = condition[0], tokenizer.codebooks()
     told = torch.stack([text, 0 * text]), *(torch.tensor([each] * 2) for each in condition[1:])
-    trail, tokens = Trail(tokenizer.predictor, 1), []
-    nothing = trail.expected
+    prediction, tokens = Prediction(tokenizer.predictor, 1), []
+    nothing = prediction.expected
     for step in range(LEAD_IN + steps):
-        recent = torch.cat([nothing, *trail.points][-STEPS:]).expand(2, -1, -1)
+        recent = torch.cat([nothing, *prediction.points][-STEPS:]).expand(2, -1, -1)
         thought = generator(recent, torch.arange(step + 1)[-STEPS:], *told)[:, -1]
-        own, spelled = torch.zeros(0, dtype=torch.long), trail.expected
+        own, dequantized = torch.zeros(0, dtype=torch.long), prediction.expected
         for level in range(DRAWN_LEVELS + 1):
-            point, lean = generator.reach(thought, recent[:, -1], spelled, level)
+            point, lean = generator.reach(thought, recent[:, -1], dequantized, level)
             if level < DRAWN_LEVELS:
                 logits = generator.logits(
-                    point - spelled, trail.scale, lean, level, codebooks[level]
+                    point - dequantized, prediction.scale, lean, level, codebooks[level]
                 )
                 more = _draw(logits, _TEMPERATURES[level], rng)
             else:
-                left = torch.lerp(point[1:], point[:1], _LAST_GUIDANCE) - spelled
-                more = nearest(codebooks[level:], left / trail.scale, beam=8)[0]
+                left = torch.lerp(point[1:], point[:1], _LAST_GUIDANCE) - dequantized
+                more = nearest(codebooks[level:], left / prediction.scale, beam=8)[0]
             own = torch.cat([own, more])
-            spelled = trail.expected + trail.scale * spell(codebooks, own)
+            dequantized = prediction.expected + prediction.scale * dequantize(codebooks, own)
         tokens.append(own)
-        trail.add(spelled)
+        prediction.add(dequantized)
     return torch.stack(tokens)
 
 

@@ -1,4 +1,4 @@
-"""Turns a prompt into a clip on a performer: the target itself, or a stand-in human."""
+"""Turns a prompt into a clip on a subject: the target itself, or a stand-in human."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from ...motion.core.options import Options
 from ...motion.core.prompts import Prompt
 from ...motion.core.roles import SIDES
 from ...motion.core.take import Take
-from ...motion.gait.root_from_feet import paced_by_feet
+from ...motion.gait.root_from_feet import root_from_feet
 from ...motion.procedural.skeletons import human
 from ...motion.retarget.transfer import transfer
 from ...paths import WEIGHTS
@@ -30,7 +30,7 @@ from ..network.windows import Progress
 from ..text.embeddings import Embedder
 from .files import generator_file, load_generator
 from .model import FRAMES_A_STEP
-from .rejection_sampling import MOST_DRAWS, PASSABLE, clarity
+from .rejection_sampling import MOST_DRAWS, PASSABLE, action_score
 from .sampling import draw_tokens
 from .vocabulary import OTHER, UNKNOWN
 
@@ -54,11 +54,11 @@ class Step:
 
 
 @cache
-def stand_in() -> Rig:
+def default_human() -> Rig:
     return Rig.of(replace(human(), name="Stand-in"))
 
 
-class Author:
+class TextToMotion:
     """The generator is small and runs step by step, so it stays on the CPU."""
 
     def __init__(self, folder: Path = WEIGHTS) -> None:
@@ -83,22 +83,22 @@ class Author:
         steps = self.understand(prompt, embed)
         ends, rng = self._ends(prompt, steps), torch.Generator().manual_seed(prompt.seed)
         # Its own kind performs if it can, and does it plainly. Else a human does.
-        for plans in _casts(steps, target.body.plan):
-            performer = stand_in() if HUMAN in plans else target
-            judged_on = None if raw else performer.body
-            score, latents = self._act(steps, plans, ends, judged_on, rng, progress)
+        for plans in _body_plans_to_try(steps, target.body.plan):
+            source_rig = default_human() if HUMAN in plans else target
+            judged_on = None if raw else source_rig.body
+            score, latents = self._sample_steps(steps, plans, ends, judged_on, rng, progress)
             if score >= PASSABLE:
                 break
-        poses = self.network.decode(latents, performer.body)
-        poses = poses if raw else _on_course(paced_by_feet(poses, NETWORK_FPS), steps, ends)
+        poses = self.network.decode(latents, source_rig.body)
+        poses = poses if raw else _without_drift(root_from_feet(poses, NETWORK_FPS), steps, ends)
         frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
         poses = from_network_rate(poses, fps, frames)
         yaw = target.anatomy.facing + (np.cumsum(poses.root[:, 0]) - poses.root[0, 0]) / fps
-        if performer is target:
-            clip = target.write(_performed(poses, yaw, fps, raw=raw))
+        if source_rig is target:
+            clip = target.write(_with_planted_feet(poses, yaw, fps, raw=raw))
         else:
-            motion = _performed(poses, yaw - target.anatomy.facing, fps, raw=raw)
-            clip = performer.write(motion).turned(quat.yaw(target.anatomy.facing))
+            motion = _with_planted_feet(poses, yaw - target.anatomy.facing, fps, raw=raw)
+            clip = source_rig.write(motion).turned(quat.yaw(target.anatomy.facing))
         notes = [_note(step, plan, target) for step, plan in zip(steps, plans, strict=True)]
         return Take(prompt.title, clip, 1, frames, notes=notes)
 
@@ -107,7 +107,7 @@ class Author:
         embedded = self.examples | embed([t for t in prompt.steps if t not in self.examples])
         words, steps = self.generator.vocabulary, []
         for text in prompt.steps:
-            (condition,), (kinds,), (ways,) = self.generator.listener([embedded[text]])
+            (condition,), (kinds,), (ways,) = self.generator.prompt_encoder([embedded[text]])
             beliefs = dict(zip(words.kinds, kinds.softmax(dim=0).tolist(), strict=True))
             del beliefs[UNKNOWN]
             kind, way = max(beliefs, key=beliefs.__getitem__), words.ways[int(ways.argmax())]
@@ -126,7 +126,7 @@ class Author:
         seconds = np.cumsum(usual) * (prompt.seconds / usual.sum() or 1)
         return (seconds * NETWORK_FPS).round().astype(int) + 1
 
-    def _act(
+    def _sample_steps(
         self,
         steps: list[Step],
         plans: list[str],
@@ -135,22 +135,24 @@ class Author:
         rng: torch.Generator,
         progress: Progress,
     ) -> tuple[float, Floats]:
-        """The least `clarity` of any step on `body`, if there is one, and all their latents."""
+        """The least `action_score` of any step on `body`, if there is one, and all their latents."""
         starts = np.r_[0, ends[:-1] - _JOIN_FRAMES // 2].clip(min=0)
         counts = np.minimum(ends + _JOIN_FRAMES // 2, ends[-1]) - starts
         drawn = []
         for step, plan, frames, end in zip(steps, plans, counts, ends, strict=True):
             progress((end - frames / 2) / ends[-1])
             draw = partial(self._draw, rng, step, plan, frames)
-            drawn.append(self._audition(draw, step, body) if body else (1.0, draw()))
+            drawn.append(self._sample_until_accepted(draw, step, body) if body else (1.0, draw()))
         return min(score for score, _ in drawn), _joined([own for _, own in drawn], starts)
 
-    def _audition(self, draw: Callable[[], Floats], step: Step, body: Body) -> tuple[float, Floats]:
-        """The first draw that will do, or else the best, with its `clarity`."""
+    def _sample_until_accepted(
+        self, draw: Callable[[], Floats], step: Step, body: Body
+    ) -> tuple[float, Floats]:
+        """The first draw that will do, or else the best, with its `action_score`."""
         tried: list[tuple[float, Floats]] = []
         while len(tried) < MOST_DRAWS and not (tried and tried[-1][0] >= 1):
             poses = self.network.decode(latents := draw(), body)
-            tried.append((clarity(poses, step.kind, step.way), latents))
+            tried.append((action_score(poses, step.kind, step.way), latents))
         return max(tried, key=lambda each: each[0])
 
     @torch.inference_mode()
@@ -165,7 +167,7 @@ class Author:
         return arrays.smooth(arrays.sample(latents, np.arange(frames) / FRAMES_A_STEP), 0.8)
 
 
-def _casts(steps: list[Step], own: str) -> list[list[str]]:
+def _body_plans_to_try(steps: list[Step], own: str) -> list[list[str]]:
     """The body plan for each step, in the order in which to try them."""
     humans = [HUMAN if HUMAN in step.plans else step.plans[0] for step in steps]
     if own == HUMAN or not all(own in step.plans for step in steps):
@@ -184,7 +186,7 @@ def _joined(parts: list[Floats], starts: Ints) -> Floats:
     return whole
 
 
-def _on_course(poses: Poses, steps: list[Step], ends: Ints) -> Poses:
+def _without_drift(poses: Poses, steps: list[Step], ends: Ints) -> Poses:
     """A step that was not asked to turn ends facing as it began. Small errors add up to a curve."""
     root = poses.root.copy()
     for step, part in zip(steps, np.split(root, ends[:-1]), strict=True):
@@ -193,7 +195,7 @@ def _on_course(poses: Poses, steps: list[Step], ends: Ints) -> Poses:
     return replace(poses, root=root)
 
 
-def _performed(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> Motion:
+def _with_planted_feet(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> Motion:
     """With the feet held where the decoder says that they are down, which no later step knows."""
     motion = to_motion(poses, yaw, fps)
     if raw:

@@ -45,13 +45,13 @@ class Graphs:
     parents: Tensor  # [N]; a root is its own
     edges: Tensor  # [2, E] every bone to its parent, and back
     edge_features: Tensor  # [E, 3] depth, reverse depth and direction
-    geometry: Tensor  # [N, 13] place from the hub, offset, bone, its direction, bears weight
+    geometry: Tensor  # [N, 13] place from the root, offset, bone, its direction, bears weight
     text: Tensor  # [N, text width]
     offsets: Tensor  # [N, 3]
     vectors: Tensor  # [N, 3]
     stance_ends: Tensor  # [N, 3]
     placement: Tensor  # [N, N] see `Body.placement`
-    measures: Tensor  # [G, 3] the hub's height, `Body.rise` and `Body.stride`
+    measures: Tensor  # [G, 3] the root's height, `Body.rise` and `Body.stride`
 
     @classmethod
     def of(cls, bodies: Sequence[Body], text: Tensor) -> "Graphs":
@@ -75,16 +75,24 @@ class Graphs:
             join([body.vectors for body in bodies]),
             join([body.ends for body in bodies]),
             torch.block_diag(*(join([body.placement]) for body in bodies)),
-            torch.tensor([[body.hub[2], body.rise, body.stride] for body in bodies]).float(),
+            torch.tensor(
+                [[body.root_position[2], body.root_height, body.leg_length] for body in bodies]
+            ).float(),
         )
 
-    def ends(self, turns: Tensor, root: Tensor) -> Tensor:
-        """Forward kinematics: [N, W, T, 3] from turns [N, W, T, 3, 3] and roots [G, W, T, 4]."""
-        offsets = (turns[self.parents] * self.offsets[:, None, None, None]).sum(-1)
+    def ends(self, rotations: Tensor, root: Tensor) -> Tensor:
+        """Forward kinematics: [N, W, T, 3] from rotations [N, W, T, 3, 3] and roots [G, W, T, 4]."""
+        offsets = (rotations[self.parents] * self.offsets[:, None, None, None]).sum(-1)
         starts = (self.placement @ offsets.flatten(1)).view_as(offsets)
         stance, rise = self.measures[:, 0, None, None], self.measures[:, 1, None, None]
-        hub = torch.nn.functional.pad((stance + (root[..., 3] - 1) * rise)[..., None], (2, 0))
-        return starts + (turns * self.vectors[:, None, None, None]).sum(-1) + hub[self.graph_of]
+        root_position = torch.nn.functional.pad(
+            (stance + (root[..., 3] - 1) * rise)[..., None], (2, 0)
+        )
+        return (
+            starts
+            + (rotations * self.vectors[:, None, None, None]).sum(-1)
+            + root_position[self.graph_of]
+        )
 
 
 def _depths(body: Body) -> Floats:
@@ -94,20 +102,20 @@ def _depths(body: Body) -> Floats:
 
 
 def _geometry(body: Body) -> Floats:
-    parts = body.starts - body.hub, body.offsets, body.vectors, 0.5 * unit(body.vectors)
-    return np.hstack([*parts, 0.5 * body.bears[:, None]])
+    parts = body.starts - body.root_position, body.offsets, body.vectors, 0.5 * unit(body.vectors)
+    return np.hstack([*parts, 0.5 * body.bears_weight[:, None]])
 
 
 @dataclass(frozen=True)
 class PoseTensors:
-    turns: Tensor  # [N, W, T, 3, 3]
+    rotations: Tensor  # [N, W, T, 3, 3]
     root: Tensor  # [G, W, T, 4]
     contacts: Tensor  # [N, W, T]
 
     @classmethod
     def of(cls, poses: Sequence[Poses], device: torch.device | None = None) -> "PoseTensors":
         """From one [W, T, ...] set of poses for each graph."""
-        wxyz = join([np.moveaxis(p.turns, 2, 0) for p in poses]).to(device)
+        wxyz = join([np.moveaxis(p.rotations, 2, 0) for p in poses]).to(device)
         return cls(
             roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(wxyz)),
             join([p.root[None] for p in poses]).to(device),
@@ -120,8 +128,8 @@ def motion_features(graphs: Graphs, poses: PoseTensors) -> Tensor:
 
     The first frame only leads in. Each feature is 0 in the stance, and scaled to about 1.
     """
-    rotations = (poses.turns - torch.eye(3, device=poses.turns.device))[..., :2].flatten(-2)
-    positions = graphs.ends(poses.turns, poses.root) - graphs.stance_ends[:, None, None]
+    rotations = (poses.rotations - torch.eye(3, device=poses.rotations.device))[..., :2].flatten(-2)
+    positions = graphs.ends(poses.rotations, poses.root) - graphs.stance_ends[:, None, None]
     shape = torch.cat([2 * rotations, 3 * positions], dim=-1)
     velocities = (shape.diff(dim=2) * NETWORK_FPS / 8).tanh()
     root = (poses.root - poses.root.new_tensor([0, 0, 0, 1])) * poses.root.new_tensor(

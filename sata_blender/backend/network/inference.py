@@ -18,7 +18,7 @@ from .graphs import Graphs, PoseTensors, to_device
 from .lexicon import Lexicon
 from .sizes import ModelName
 from .weights import has_model, load_model
-from .windows import TOKENS_AT_ONCE, Half, Progress, Windows
+from .windows import TOKENS_AT_ONCE, NetworkHalf, Progress, Windows
 
 _LONG_CLIP = 600  # frames
 _FASTEST = 15.0  # strides or radians a second; a teleport must not reach the network
@@ -76,15 +76,15 @@ class Network:
     def _encode(self, poses: Poses, progress: Progress) -> Tensor:
         graphs, root = self._graphs(poses.body), poses.root.clip(-_FASTEST, _FASTEST)
         # The first frame's lead-in carries on the line of the first two, so it has a velocity.
-        opening = quat.unroll(poses.turns[:2])
-        turns = np.concatenate([unit(2 * opening[:1] - opening[-1:]), poses.turns])
+        opening = quat.unroll(poses.rotations[:2])
+        rotations = np.concatenate([unit(2 * opening[:1] - opening[-1:]), poses.rotations])
         root, contacts = (np.concatenate([curve[:1], curve]) for curve in (root, poses.contacts))
-        whole = Poses(poses.body, turns[None], root[None], contacts[None])
+        whole = Poses(poses.body, rotations[None], root[None], contacts[None])
         clip = PoseTensors.of([whole], self.device)
 
         def run(frames: Tensor) -> Tensor:
             rows = torch.cat([frames[:, :1], frames + 1], dim=1)
-            windows = (each[:, 0, rows] for each in (clip.turns, clip.root, clip.contacts))
+            windows = (each[:, 0, rows] for each in (clip.rotations, clip.root, clip.contacts))
             return self.model.encoder(graphs, PoseTensors(*windows))[0][0]
 
         return self._slide(run, len(poses.root), poses.body, progress)
@@ -96,7 +96,7 @@ class Network:
         def run(frames: Tensor) -> Tensor:
             decoded = self.model.decoder(latents[frames][None], graphs)
             bones = torch.cat(
-                [decoded.turns.flatten(-2), decoded.contacts.sigmoid()[..., None]], dim=-1
+                [decoded.rotations.flatten(-2), decoded.contacts.sigmoid()[..., None]], dim=-1
             )
             return torch.cat([decoded.root[0], bones.permute(1, 2, 0, 3).flatten(2)], dim=-1)
 
@@ -105,12 +105,14 @@ class Network:
         blended[2:-2] -= blended.diff(n=4, dim=0) / 16
         bones = blended[:, 4:].unflatten(1, (len(body), 10))
         matrices = roma.special_gramschmidt(bones[..., :9].unflatten(-1, (3, 3)), 1e-9)
-        turns = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(matrices))
-        parcel = torch.cat([blended[:, :4], bones[..., 9], turns.flatten(1)], dim=1).cpu().numpy()
+        rotations = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(matrices))
+        parcel = (
+            torch.cat([blended[:, :4], bones[..., 9], rotations.flatten(1)], dim=1).cpu().numpy()
+        )
         root, contacts, flat = np.split(parcel, [4, 4 + len(body)], axis=1)
         return Poses(body, flat.reshape(len(flat), -1, 4), root, contacts)
 
-    def _slide(self, half: Half, frames: int, body: Body, progress: Progress) -> Tensor:
+    def _slide(self, half: NetworkHalf, frames: int, body: Body, progress: Progress) -> Tensor:
         return self.windows.slide(half, (frames, len(body)), self.precision(frames), progress)
 
     def _graphs(self, body: Body) -> Graphs:

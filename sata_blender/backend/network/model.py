@@ -155,7 +155,7 @@ class Encoder(nn.Module):
 
     def forward(self, graphs: Graphs, poses: PoseTensors) -> tuple[Tensor, Tensor]:
         """The mean and log variance [G, W, T - 1, latent]; the first frame only leads in."""
-        with torch.autocast(poses.turns.device.type, enabled=False):
+        with torch.autocast(poses.rotations.device.type, enabled=False):
             features = motion_features(graphs, poses)
         tokens = self.widen(self.blocks(self.embed(features), graphs))
         pooled = torch.stack([graph.amax(dim=0) for graph in tokens.float().split(graphs.sizes)])

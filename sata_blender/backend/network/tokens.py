@@ -30,7 +30,7 @@ def with_lead_in(frames: Tensor) -> Tensor:
     return torch.cat([2 * frames[:, :1] - frames[:, opening], frames], dim=1)
 
 
-class Trail:
+class Prediction:
     """The points so far of B clips, and the origin and the unit of their next tokens."""
 
     def __init__(self, predictor: Tensor, clips: int) -> None:
@@ -93,10 +93,10 @@ class Tokenizer(nn.Module):
         return self.track(with_lead_in(self.to_points(latents)), _BEAM)[0]
 
     def decode(self, tokens: Tensor) -> Tensor:
-        trail = Trail(self.predictor, len(tokens))
-        for news in spell(self.codebooks(), tokens).unbind(1):
-            trail.add(trail.expected + trail.scale * news)
-        return self.to_latents(neighbours(torch.stack(trail.points, dim=1)))
+        prediction = Prediction(self.predictor, len(tokens))
+        for news in dequantize(self.codebooks(), tokens).unbind(1):
+            prediction.add(prediction.expected + prediction.scale * news)
+        return self.to_latents(neighbours(torch.stack(prediction.points, dim=1)))
 
     def codebooks(self) -> Tensor:
         """[LEVELS, CODES, n]: the codes, projected back."""
@@ -105,15 +105,17 @@ class Tokenizer(nn.Module):
     @torch.no_grad()
     def track(self, goals: Tensor, beam: int = 1) -> tuple[Tensor, Tensor, Tensor]:
         """The tokens that follow points [B, S, n], where they get to, and what they stood for."""
-        trail, codebooks = Trail(self.predictor, len(goals)), self.codebooks()
+        prediction, codebooks = Prediction(self.predictor, len(goals)), self.codebooks()
         tokens, news, owed = [], [], torch.zeros_like(goals[:, 0])
         for step, point in enumerate(goals.unbind(1)):
             goal = point + _SHAPING * owed * (step > LEAD_IN)
-            news.append((goal - trail.expected) / trail.scale)
+            news.append((goal - prediction.expected) / prediction.scale)
             tokens.append(nearest(codebooks, news[-1], beam))
-            trail.add(trail.expected + trail.scale * spell(codebooks, tokens[-1]))
-            owed = goal - trail.points[-1]
-        return torch.stack(tokens, 1), torch.stack(trail.points, 1), torch.stack(news, 1)
+            prediction.add(
+                prediction.expected + prediction.scale * dequantize(codebooks, tokens[-1])
+            )
+            owed = goal - prediction.points[-1]
+        return torch.stack(tokens, 1), torch.stack(prediction.points, 1), torch.stack(news, 1)
 
     def fingerprint(self) -> str:
         return tensor_files.digest({"codebooks": self.quantizer.codebooks.half()})
@@ -145,7 +147,7 @@ def neighbours(points: Tensor) -> Tensor:
     return padded[:, LEAD_IN - TAPS // 2 :].unfold(1, TAPS, 1).flatten(2)
 
 
-def spell(codebooks: Tensor, tokens: Tensor) -> Tensor:
+def dequantize(codebooks: Tensor, tokens: Tensor) -> Tensor:
     """The sum [..., n] of the codes for the first levels' tokens [..., levels]."""
     return codebooks[torch.arange(tokens.shape[-1], device=tokens.device), tokens].sum(dim=-2)
 

@@ -14,7 +14,9 @@ from .devices import one_thread
 from .model import OVERLAP, WINDOW
 
 Progress = Callable[[float], None]
-Half = Callable[[Tensor], Tensor]  # from the frames [W, T] of some windows to results [W, T, n]
+NetworkHalf = Callable[
+    [Tensor], Tensor
+]  # from the frames [W, T] of some windows to results [W, T, n]
 TOKENS_AT_ONCE = {"cpu": 7_000, "cuda": 120_000}
 
 
@@ -33,7 +35,7 @@ class Windows:
         return (torch.arange(count) * (frames - size) // (count - 1))[:, None] + torch.arange(size)
 
     def slide(
-        self, half: Half, shape: tuple[int, int], precision: torch.dtype, progress: Progress
+        self, half: NetworkHalf, shape: tuple[int, int], precision: torch.dtype, progress: Progress
     ) -> Tensor:
         """[F, n], cross-faded, for a clip whose `shape` is its frames and its bones."""
         frames, bones = shape
@@ -56,7 +58,7 @@ class Windows:
         return total[:, :-1] / total[:, -1:]
 
     def _in_batches(
-        self, run: Half, rows: Tensor, tokens_a_window: int
+        self, run: NetworkHalf, rows: Tensor, tokens_a_window: int
     ) -> Generator[Tensor, None, None]:
         """Each core takes windows of its own, which beats sharing out every small operation."""
         cores = torch.get_num_threads() if self.device.type == "cpu" else 1
@@ -72,7 +74,7 @@ class Windows:
         for first in range(each * cores, len(rows), most):
             yield run(rows[first : first + most])
 
-    def _within_memory(self, half: Half, rows: Tensor, bones: int) -> Tensor:
+    def _within_memory(self, half: NetworkHalf, rows: Tensor, bones: int) -> Tensor:
         try:
             return half(rows)
         except torch.OutOfMemoryError as error:

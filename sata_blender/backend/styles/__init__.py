@@ -17,10 +17,10 @@ _unsaved: dict[tuple[str, str], Changes] = {}  # refits of read-only styles, by 
 
 
 def learn(clips: list[Clip], network: Network, seconds: float, out: Path, watch: Watcher) -> Fit:
-    """Write a style to `out`. Raises if the held-back frames came out no better than before."""
+    """Write a style to `out`. Raises if the validation frames came out no better than before."""
     found = fit(clips, network, seconds, watch)
     if not found.changes:
-        raise SataError(f"{found.verdict} That is no better, so no style was made.")
+        raise SataError(f"{found.summary} That is no better, so no style was made.")
     Style(clips, found.done * seconds, {fingerprint(network.model): found.changes}).save(out)
     return found
 

@@ -16,27 +16,27 @@ from ...motion.core.clip import Clip
 from ...motion.files.corpus import Entry
 from ...motion.gait.footfalls import leading_leg
 from ...motion.gait.strides import Strides, strides, strides_of_swing
-from ...motion.procedural.gaits import Gait, perform
+from ...motion.procedural.gaits import Gait, animate_gait
 from ...motion.procedural.skeletons import human
-from ..training.autoencoder.pseudo_targets import Goal, guide
+from ..training.autoencoder.pseudo_targets import TrainingTarget, pseudo_target
 from ..training.data import augment
-from ..training.data.dataset import performer, prepare
+from ..training.data.dataset import prepare, subject
 
 _HELD_SHARE, _HELD_EVERY = 0.15, 45  # one stretch in so many frames, or in each lap of a loop
 _FEWEST_FRAMES = 8
-_EXAM_FRAMES = 24
+_VALIDATION_FRAMES = 24
 _HUMAN_WALKS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class StyleBatch:
     """Windows [W, T + 1] to encode, and what to decode from them on the rig, [W, T]."""
 
     source: Poses
-    goal: Goal
+    goal: TrainingTarget
 
 
-class Lessons:
+class StyleDataset:
     def __init__(self, clips: list[Clip], rng: Generator) -> None:
         first = clips[0].skeleton
         if other := next((c.skeleton for c in clips if c.skeleton.names != first.names), None):
@@ -51,19 +51,22 @@ class Lessons:
         whole = [prepare(_in_several_laps(motion)) for motion in motions]
         laps = [cycle_length(motion) * NETWORK_FPS / motion.fps for motion in motions]
         held = [_held(len(poses.root), lap) for poses, lap in zip(whole, laps, strict=True)]
-        seen, self.exam = list(map(_bridged, whole, held)), _exam(whole, held, rng)
+        seen, self.validation = (
+            list(map(_bridged, whole, held)),
+            _validation_windows(whole, held, rng),
+        )
         # Of its gaits, the one nearest to a walk's pace shows how it walks.
         gaits = [
             poses for poses in seen if self.body.legs and _pace(poses) > 0.2 and _strides(poses, 0)
         ]
         self.walk = min(gaits, key=lambda poses: abs(_pace(poses) - 1.2), default=None)
         entries = [Entry("", "", "walk" if poses is self.walk else "") for poses in seen]
-        self.own = performer(
+        self.own = subject(
             list(zip(entries, seen, strict=True)), [len(p.root) ** 0.5 for p in seen]
         )
         self.humans = [_human_walker(rng) for _ in range(_HUMAN_WALKS)]
 
-    def itself(self, windows: int, frames: int) -> Lesson:
+    def own_batch(self, windows: int, frames: int) -> StyleBatch:
         """Its own poses, of which some are bent and tumbled, since it will do more than these."""
         rng = self.rng
         groups = [
@@ -71,31 +74,35 @@ class Lessons:
             for amount in (0.05, 0.25, 0.5, 0.8)
         ]
         poses = _joined(groups)
-        turns, root, contacts = poses.turns, poses.root, poses.contacts
+        rotations, root, contacts = poses.rotations, poses.root, poses.contacts
         tumbles = rng.random((len(root), 1)) < 0.4
         tilts = rng.normal(0, (0.5, 0.9, 0.15), (len(root), 3)) * tumbles
         root[..., 3] += rng.normal(-0.1, 0.35, tumbles.shape) * tumbles
-        turns = quat.mul(quat.from_vector(tilts)[:, None, None], turns)
-        poses = Poses(self.body, turns, root, contacts * ~tumbles[..., None])
-        return Lesson(poses, Goal.exactly(poses.without_lead_in()))
+        rotations = quat.mul(quat.from_vector(tilts)[:, None, None], rotations)
+        poses = Poses(self.body, rotations, root, contacts * ~tumbles[..., None])
+        return StyleBatch(poses, TrainingTarget.exactly(poses.without_lead_in()))
 
-    def human(self, windows: int, frames: int) -> Lesson:
+    def human_batch(self, windows: int, frames: int) -> StyleBatch:
         rng, walker = self.rng, self.humans[self.rng.integers(len(self.humans))]
         times = rng.integers(len(walker.root) - frames, size=(windows, 1)) + np.arange(frames + 1)
         source = walker.frames(times)
         if self.walk is None or rng.random() < 0.25:
             source = augment.perturb(source, rng, 0.4)
-            return Lesson(source, guide(source.without_lead_in(), self.body, self.own.carriage))
-        goal = guide(source.without_lead_in(), self.body, self.own.carriage).poses
-        turns, height = self._own_walk(self.walk, walker, times[:, 1:])
+            return StyleBatch(
+                source, pseudo_target(source.without_lead_in(), self.body, self.own.mean_posture)
+            )
+        goal = pseudo_target(source.without_lead_in(), self.body, self.own.mean_posture).poses
+        rotations, height = self._own_walk(self.walk, walker, times[:, 1:])
         goal = replace(
-            goal, turns=turns, root=np.concatenate([goal.root[..., :3], height], axis=-1)
+            goal, rotations=rotations, root=np.concatenate([goal.root[..., :3], height], axis=-1)
         )
         # People walk in many ways, which must all be answered with this one.
-        return Lesson(augment.perturb(source, rng, rng.uniform(0, 0.3)), Goal.exactly(goal))
+        return StyleBatch(
+            augment.perturb(source, rng, rng.uniform(0, 0.3)), TrainingTarget.exactly(goal)
+        )
 
     def _own_walk(self, walk: Poses, walker: Poses, times: Floats) -> tuple[Floats, Floats]:
-        """Its turns and height in step with the human. Each leg keeps time with its own lead."""
+        """Its rotations and height in step with the human. Each leg keeps time with its own lead."""
 
         def moments(index: int, usual: Floats) -> Floats:
             lead = leading_leg(walker.body, self.body, self.body.legs[index]) or walker.body.legs[0]
@@ -109,12 +116,14 @@ class Lessons:
         trunk = walk.at(usual)
         for index, leg in enumerate(self.body.legs):
             bones = leg.girdle + leg.bones
-            trunk.turns[:, bones] = quat.sample(walk.turns[:, bones], moments(index, usual))
-        return trunk.turns.reshape(*times.shape, -1, 4), trunk.root[:, 3].reshape(*times.shape, 1)
+            trunk.rotations[:, bones] = quat.sample(walk.rotations[:, bones], moments(index, usual))
+        return trunk.rotations.reshape(*times.shape, -1, 4), trunk.root[:, 3].reshape(
+            *times.shape, 1
+        )
 
 
 def _pace(poses: Poses) -> float:
-    """In strides a second."""
+    """In leg lengths a second."""
     return float(length(poses.root[:, 1:3]).mean())
 
 
@@ -122,7 +131,7 @@ def _strides(poses: Poses, leg: int) -> Strides | None:
     """By the leg's stands or, where keyed feet stand unevenly, by its swing."""
     body, tip = poses.body, poses.body.legs[leg].sole[-1]
     by_stands = strides(poses.contacts[:, [tip]] > 0.5, is_loop=False)
-    return by_stands or strides_of_swing(poses.ends[:, tip, 1] / body.stride, is_loop=False)
+    return by_stands or strides_of_swing(poses.ends[:, tip, 1] / body.leg_length, is_loop=False)
 
 
 def _read(rig: Rig, clip: Clip) -> Motion:
@@ -145,24 +154,24 @@ def _held(frames: int, lap: float) -> Bools:
     return np.abs(np.arange(frames) / every % 1 - 0.6) <= max(_HELD_SHARE / 2, 0.5 / every)
 
 
-def _exam(clips: list[Poses], held: list[Bools], rng: Generator) -> Poses:
-    """Windows [W, 4], each with a held-back frame in its third place."""
+def _validation_windows(clips: list[Poses], held: list[Bools], rng: Generator) -> Poses:
+    """Windows [W, 4], each with a validation frame in its third place."""
     asked = [
         (p, frame) for p, flags in zip(clips, held, strict=True) for frame in np.flatnonzero(flags)
     ]
-    chosen = [asked[index] for index in rng.permutation(len(asked))[:_EXAM_FRAMES]]
+    chosen = [asked[index] for index in rng.permutation(len(asked))[:_VALIDATION_FRAMES]]
     return _joined(
         [p.frames((f + np.arange(-2, 2)).clip(0, len(p.root) - 1)[None]) for p, f in chosen]
     )
 
 
 def _joined(groups: list[Poses]) -> Poses:
-    parts = zip(*((group.turns, group.root, group.contacts) for group in groups), strict=True)
+    parts = zip(*((group.rotations, group.root, group.contacts) for group in groups), strict=True)
     return Poses(groups[0].body, *map(np.concatenate, parts))
 
 
 def _bridged(poses: Poses, held: Bools) -> Poses:
-    """With a straight line in place of each held-back stretch."""
+    """With a straight line in place of each validation stretch."""
     kept = np.flatnonzero(~held)
     places = np.interp(np.arange(len(held)), kept, np.arange(len(kept)))
     return replace(poses.frames(kept).at(places), contacts=poses.contacts)
@@ -177,4 +186,4 @@ def _human_walker(rng: Generator) -> Poses:
         crouch=rng.uniform(0, 0.04),
         arm_swing=rng.uniform(0.1, 0.5),
     )
-    return prepare(perform(body, gait, 4))
+    return prepare(animate_gait(body, gait, 4))

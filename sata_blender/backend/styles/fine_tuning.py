@@ -14,9 +14,9 @@ from ..network.graphs import Graphs, to_device
 from ..network.inference import Network
 from ..training.autoencoder.batches import collate
 from ..training.autoencoder.losses import WEIGHTS, reconstruction_losses
-from ..training.autoencoder.validation import misses
+from ..training.autoencoder.validation import position_errors
 from ..training.muon import muon_and_adam, set_rate
-from .dataset import Lesson, Lessons
+from .dataset import StyleBatch, StyleDataset
 from .style import Changes
 
 _RATE = 1.5e-3
@@ -29,7 +29,7 @@ _WINDOWS = {"cpu": 16, "cuda": 128}
 
 @dataclass
 class Fit:
-    """Errors are those of the held-back frames: the mean over the bones' ends, in cm."""
+    """Errors are those of the validation frames: the mean over the bones' ends, in cm."""
 
     before: float
     after: float = np.inf
@@ -38,7 +38,7 @@ class Fit:
     changes: Changes = field(default_factory=dict)  # of the best state, if any beat the base
 
     @property
-    def verdict(self) -> str:
+    def summary(self) -> str:
         return f"Held-back error: {self.before:.2f} cm before, {self.after:.2f} cm after."
 
 
@@ -46,7 +46,7 @@ Watcher = Callable[[Fit], bool | None]  # called after each step. True stops the
 
 
 def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit:
-    began, lessons = time.monotonic(), Lessons(clips, np.random.default_rng(0))
+    began, dataset = time.monotonic(), StyleDataset(clips, np.random.default_rng(0))
     # What is kept is a running mean of the weights, which is good whenever it is stopped.
     network, steady = base.changed_by({}), base.changed_by({})
     means = steady.model.state_dict()
@@ -55,12 +55,14 @@ def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit
     network.model.requires_grad_(False)
     start = {name: weight.requires_grad_().detach().clone() for name, weight in tuned.items()}
     optimisers = muon_and_adam(list(tuned.values()), weight_decay=0.0)
-    state, checks, stop = Fit(_held_back_error(lessons, base)), 0, False
+    state, checks, stop = Fit(_validation_error(dataset, base)), 0, False
     while not stop:
         windows = _WINDOWS[network.device.type]
         with fast_precision(network.device):
-            loss = _loss(lessons.itself(windows, _FRAMES), network, network)
-            loss = loss + _HUMAN_SHARE * _loss(lessons.human(windows // 4, _FRAMES), base, network)
+            loss = _loss(dataset.own_batch(windows, _FRAMES), network, network)
+            loss = loss + _HUMAN_SHARE * _loss(
+                dataset.human_batch(windows // 4, _FRAMES), base, network
+            )
         network.model.zero_grad()
         loss.backward()
         if torch.nn.utils.clip_grad_norm_(tuned.values(), 1.0).isfinite():
@@ -74,18 +76,18 @@ def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit
         state.done = min((time.monotonic() - began) / seconds, 1)
         stop = bool(watch(state)) or state.done == 1
         if stop or state.done * _CHECKS >= checks + 1:
-            checks, now = checks + 1, _held_back_error(lessons, steady)
+            checks, now = checks + 1, _validation_error(dataset, steady)
             if now < min(state.after, state.before):
                 state.changes = {name: (means[name] - start[name]).cpu() for name in tuned}
             state.after = min(state.after, now)
     return state
 
 
-def _loss(lesson: Lesson, encoding: Network, decoding: Network) -> torch.Tensor:
+def _loss(sample: StyleBatch, encoding: Network, decoding: Network) -> torch.Tensor:
     def graphs(bodies: list[Body]) -> Graphs:
         return Graphs.of(bodies, decoding.lexicon.embed(bodies[0].roles))
 
-    batch = to_device(collate([lesson.source], [], [(0, lesson.goal)], graphs), decoding.device)
+    batch = to_device(collate([sample.source], [], [(0, sample.goal)], graphs), decoding.device)
     with torch.set_grad_enabled(encoding is decoding):
         latents = encoding.model.encoder(batch.sources, batch.motion)[0]
     decoded = decoding.model.decoder(latents, batch.targets)
@@ -94,5 +96,7 @@ def _loss(lesson: Lesson, encoding: Network, decoding: Network) -> torch.Tensor:
     return torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
 
 
-def _held_back_error(lessons: Lessons, network: Network) -> float:
-    return misses(network.model, network.lexicon, lessons.exam)[:, :, 1].mean().item()
+def _validation_error(dataset: StyleDataset, network: Network) -> float:
+    return (
+        position_errors(network.model, network.lexicon, dataset.validation)[:, :, 1].mean().item()
+    )

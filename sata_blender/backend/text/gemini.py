@@ -14,7 +14,7 @@ from ...errors import SataError
 from ...motion.anatomy import Anatomy
 from ...motion.core.annotations import MOST_LETTERS, Annotation
 from ...motion.core.roles import CENTRE, CHAINS, ORDINALS, PARTS, SIDES, Role
-from .skeleton_drawing import portrait
+from .skeleton_drawing import draw_skeleton
 
 _MOST_BONES = 400
 _INSTRUCTION = """\
@@ -64,7 +64,7 @@ def describe(anatomy: Anatomy, model: str, key: str, seconds: float) -> dict[str
         }
         for number, joint in enumerate(joints)
     ]
-    picture = types.Part.from_bytes(data=portrait(tree, joints), mime_type="image/png")
+    picture = types.Part.from_bytes(data=draw_skeleton(tree, joints), mime_type="image/png")
     answer = _ask([json.dumps(bones, ensure_ascii=False), picture], model, key, seconds)
     return _checked(answer, [names[joint] for joint in joints])
 

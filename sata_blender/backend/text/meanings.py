@@ -6,12 +6,14 @@ from ...errors import SataError
 from ...motion.core.roles import Role
 from ...paths import WEIGHTS
 from .embeddings import Embedder
-from .role_classifier import Reader
+from .role_classifier import RoleClassifier
 
 
 def read_meanings(sentences: Sequence[str], embed: Embedder) -> dict[str, Role]:
     embedded = embed(sentences)
-    roles = dict(zip(embedded, Reader.load(WEIGHTS).read(list(embedded.values())), strict=True))
+    roles = dict(
+        zip(embedded, RoleClassifier.load(WEIGHTS).read(list(embedded.values())), strict=True)
+    )
     for text, role in roles.items():
         if not role.chain:
             raise SataError(

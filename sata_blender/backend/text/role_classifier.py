@@ -11,7 +11,7 @@ from ...motion.core.roles import CHAINS, ORDINALS, PARTS, SIDES, Role
 from ..network import tensor_files
 
 T5_WIDTH = 768
-READER_FILE = "reader.safetensors"
+CLASSIFIER_FILE = "reader.safetensors"
 # The answers for each field of a Role. The first is "not said"; for the chain, "no part of a body".
 ANSWERS: tuple[tuple[str | int, ...], ...] = (
     ("", *CHAINS),
@@ -22,7 +22,7 @@ ANSWERS: tuple[tuple[str | int, ...], ...] = (
 _WIDTH = 96
 
 
-class Reader(nn.Module):
+class RoleClassifier(nn.Module):
     """One question for each field, asked by a token that goes before the sentence."""
 
     def __init__(self) -> None:
@@ -37,14 +37,14 @@ class Reader(nn.Module):
         self.heads = nn.ModuleList(nn.Linear(_WIDTH, len(answers)) for answers in ANSWERS)
 
     @classmethod
-    def load(cls, folder: Path) -> "Reader":
+    def load(cls, folder: Path) -> "RoleClassifier":
         reader = cls()
-        reader.load_state_dict(tensor_files.load(folder / READER_FILE, "reader")[0])
+        reader.load_state_dict(tensor_files.load(folder / CLASSIFIER_FILE, "reader")[0])
         return reader.eval()
 
     def save(self, folder: Path) -> None:
         tensors = {name: tensor.half() for name, tensor in self.state_dict().items()}
-        tensor_files.save(folder / READER_FILE, "reader", tensors, {})
+        tensor_files.save(folder / CLASSIFIER_FILE, "reader", tensors, {})
 
     def forward(self, sentences: Sequence[Tensor]) -> list[Tensor]:
         """For each field, logits [S, answers], from each sentence's tokens [n, 768]."""

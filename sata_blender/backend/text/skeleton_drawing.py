@@ -16,7 +16,7 @@ _VIEWS = {
 }
 
 
-def portrait(tree: Tree, numbered: list[int]) -> bytes:
+def draw_skeleton(tree: Tree, numbered: list[int]) -> bytes:
     """A PNG file."""
     image = Image.new("RGB", (len(_VIEWS) * _PIXELS, _PIXELS), "white")
     pen, body = ImageDraw.Draw(image), tree.points[tree.joints]

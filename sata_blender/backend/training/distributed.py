@@ -12,7 +12,7 @@ from ..network.devices import best_device
 
 
 @dataclass(frozen=True)
-class Team:
+class Processes:
     device: torch.device
     rank: int = 0
     size: int = 1
@@ -27,16 +27,16 @@ class Team:
 
 
 @contextmanager
-def join_team() -> Iterator[Team]:
+def join_processes() -> Iterator[Processes]:
     device = best_device()
     if "LOCAL_RANK" not in os.environ:
-        yield Team(device)
+        yield Processes(device)
         return
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size())
+        yield Processes(device, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()

@@ -18,16 +18,16 @@ from ..network.tokens import Tokenizer, tokens_file
 from ..network.weights import fingerprint, has_model, model_files
 from ..text.embeddings import console_embedder
 from .data.latents import encoded_clips
-from .distributed import Team
-from .generator.dataset import Telling
+from .distributed import Processes
+from .generator.dataset import GeneratorDataset
 from .muon import muon_and_adam
 from .settings import Settings
-from .tokens.codebooks import Fitter
+from .tokens.codebooks import CodebookFitter
 
 
-class _OnLatents:
-    def __init__(self, settings: Settings, team: Team) -> None:
-        self.settings, self.team, out = settings, team, settings.out
+class LatentStage:
+    def __init__(self, settings: Settings, processes: Processes) -> None:
+        self.settings, self.processes, out = settings, processes, settings.out
         self.base = settings.start_from or (out if has_model(out, settings.model) else WEIGHTS)
         self.network = Network(self.base, settings.model)
         self.title = fingerprint(self.network.model)
@@ -36,7 +36,9 @@ class _OnLatents:
         self.clips = encoded_clips(settings.data, self.network, out / "latents.safetensors")
 
     def batches(self, steps: range) -> Iterator[Random]:
-        return (np.random.default_rng([self.settings.seed, self.team.rank, step]) for step in steps)
+        return (
+            np.random.default_rng([self.settings.seed, self.processes.rank, step]) for step in steps
+        )
 
     def _bring(self, *files: Path) -> None:
         """So that the run's folder is a whole set of weights."""
@@ -45,10 +47,10 @@ class _OnLatents:
             shutil.copy(file, self.settings.out)
 
 
-class TokenCourse(_OnLatents):
-    def __init__(self, settings: Settings, team: Team) -> None:
-        super().__init__(settings, team)
-        self.fitter = Fitter(self.network, self.clips, np.random.default_rng(0))
+class TokenStage(LatentStage):
+    def __init__(self, settings: Settings, processes: Processes) -> None:
+        super().__init__(settings, processes)
+        self.fitter = CodebookFitter(self.network, self.clips, np.random.default_rng(0))
         self.trained: nn.Module = self.fitter.tokenizer
         self.optimisers: list[Optimizer] = []
 
@@ -63,22 +65,22 @@ class TokenCourse(_OnLatents):
         return {}
 
 
-class GeneratorCourse(_OnLatents):
-    def __init__(self, settings: Settings, team: Team) -> None:
-        super().__init__(settings, team)
-        self.tokenizer = Tokenizer.load(self.base, settings.model, self.title).to(team.device)
+class GeneratorStage(LatentStage):
+    def __init__(self, settings: Settings, processes: Processes) -> None:
+        super().__init__(settings, processes)
+        self.tokenizer = Tokenizer.load(self.base, settings.model, self.title).to(processes.device)
         embed = console_embedder(settings.out / "embeddings")
-        self.telling = Telling(self.clips, self.tokenizer, embed)
-        self.generator = Generator(self.telling.vocabulary, self.network.model.size.latent)
-        self.trained: nn.Module = self.generator.to(team.device).train()
+        self.dataset = GeneratorDataset(self.clips, self.tokenizer, embed)
+        self.generator = Generator(self.dataset.vocabulary, self.network.model.size.latent)
+        self.trained: nn.Module = self.generator.to(processes.device).train()
         self.optimisers = muon_and_adam(list(self.generator.parameters()), weight_decay=0.05)
         self.title += self.tokenizer.fingerprint()
 
     def losses(self, batch: Random) -> dict[str, Tensor]:
-        return self.telling.losses(self.generator, self.settings.batch, batch)
+        return self.dataset.losses(self.generator, self.settings.batch, batch)
 
     def save(self, _step: int, /) -> dict[str, float]:
         self._bring(tokens_file(self.base, self.settings.model))
         path = generator_file(self.settings.out, self.settings.model)
-        save_generator(path, self.generator, self.tokenizer, self.telling.examples)
+        save_generator(path, self.generator, self.tokenizer, self.dataset.examples)
         return {}

@@ -14,51 +14,55 @@ from ..files.outputs import check_not_read
 from ..network.devices import device_name, fast_precision
 from ..network.weights import model_files
 from . import checkpoint
-from .autoencoder.stage import AutoencoderCourse
-from .distributed import Team, join_team
+from .autoencoder.stage import AutoencoderStage
+from .distributed import Processes, join_processes
 from .muon import set_rate
 from .settings import Settings
-from .stage import Course
+from .stage import Stage
 
 
 def train(settings: Settings) -> int:
     """Train until the schedule or the time ends. Returns the number of steps done in all."""
     deadline = time.monotonic() + 60 * settings.minutes
-    with join_team() as team:
-        run = _Run(settings, team)
-        label = f"Training on {device_name(team.device)}"
+    with join_processes() as processes:
+        run = _Run(settings, processes)
+        label = f"Training on {device_name(processes.device)}"
         with tqdm(
-            desc=label, initial=run.step, total=settings.steps, disable=team.rank > 0, mininterval=2
+            desc=label,
+            initial=run.step,
+            total=settings.steps,
+            disable=processes.rank > 0,
+            mininterval=2,
         ) as bar:
-            for batch in run.course.batches(range(run.step, settings.steps)):
+            for batch in run.stage.batches(range(run.step, settings.steps)):
                 is_late = run.learn(batch, is_late=time.monotonic() > deadline)
                 bar.update()
                 if is_late or run.step % settings.save_every == 0 or run.step == settings.steps:
-                    bar.set_postfix(run.save() if team.rank == 0 else {})
+                    bar.set_postfix(run.save() if processes.rank == 0 else {})
                 if is_late:
                     break
         return run.step
 
 
-def _course(settings: Settings, team: Team) -> Course:
+def _stage(settings: Settings, processes: Processes) -> Stage:
     if settings.trains_network:
-        return AutoencoderCourse(settings, team)
-    from .latent_stage import GeneratorCourse, TokenCourse  # the quantizer takes a while to import
+        return AutoencoderStage(settings, processes)
+    from .latent_stage import GeneratorStage, TokenStage  # the quantizer takes a while to import
 
-    return (TokenCourse if settings.stage == "tokens" else GeneratorCourse)(settings, team)
+    return (TokenStage if settings.stage == "tokens" else GeneratorStage)(settings, processes)
 
 
 class _Run:
-    def __init__(self, settings: Settings, team: Team) -> None:
-        self.settings, self.team = settings, team
+    def __init__(self, settings: Settings, processes: Processes) -> None:
+        self.settings, self.processes = settings, processes
         torch.manual_seed(settings.seed)
         path, start = self._file("checkpoint.safetensors"), settings.start_from
         if settings.trains_network and start and not path.exists():
             check_not_read(
                 model_files(settings.out, settings.model)[0], model_files(start, settings.model)
             )
-        self.course = _course(settings, team)
-        self.step = checkpoint.restore(path, self.course) if path.exists() else 0
+        self.stage = _stage(settings, processes)
+        self.step = checkpoint.restore(path, self.stage) if path.exists() else 0
         self.recent: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
         settings.out.mkdir(parents=True, exist_ok=True)
 
@@ -69,16 +73,16 @@ class _Run:
 
     def learn(self, batch: Any, *, is_late: bool) -> bool:
         """One step. Returns whether any process of the team has run out of time."""
-        course, model = self.course, self.course.trained
-        with fast_precision(self.team.device):
-            terms = course.losses(batch)
+        stage, model = self.stage, self.stage.trained
+        with fast_precision(self.processes.device):
+            terms = stage.losses(batch)
         model.zero_grad()
-        if course.optimisers:
+        if stage.optimisers:
             self._total(terms).backward()
-        late = torch.tensor([float(is_late)], device=self.team.device)
-        self.team.average([late, *(p.grad for p in model.parameters() if p.grad is not None)])
+        late = torch.tensor([float(is_late)], device=self.processes.device)
+        self.processes.average([late, *(p.grad for p in model.parameters() if p.grad is not None)])
         if torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
-            for optimiser in course.optimisers:
+            for optimiser in stage.optimisers:
                 set_rate(optimiser, self.settings.learning_rate(self.step), beside_muon=0.3)
                 optimiser.step()
             for name, term in terms.items():
@@ -87,15 +91,15 @@ class _Run:
         return bool(late > 0)
 
     def _total(self, terms: dict[str, torch.Tensor]) -> torch.Tensor:
-        weights = self.course.weights
+        weights = self.stage.weights
         return torch.stack([weights.get(name, 1) * term for name, term in terms.items()]).sum()
 
     def save(self) -> dict[str, float]:
         """Write the checkpoint, the weights and the log. Returns what is worth showing."""
-        checkpoint.save(self._file("checkpoint.safetensors"), self.course, self.step)
+        checkpoint.save(self._file("checkpoint.safetensors"), self.stage, self.step)
         means = {name: torch.stack(terms).mean() for name, terms in self.recent.items()}
         self.recent.clear()
-        shown = {"loss": self._total(means).item() if means else 0.0} | self.course.save(self.step)
+        shown = {"loss": self._total(means).item() if means else 0.0} | self.stage.save(self.step)
         with self._file("log.jsonl").open("a", encoding="utf-8") as log:
             figures = {name: mean.item() for name, mean in means.items()}
             print(json.dumps({"step": self.step, **shown, **figures}), file=log)

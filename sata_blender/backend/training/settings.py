@@ -9,15 +9,15 @@ from ..network.sizes import ModelName, Part
 _WARM_UP = 150
 _RATE, _FURTHER_RATE = 8e-3, 1e-3  # at 3e-3, a trained network unlearns more than it learns
 _PAPER_EPOCHS, _PAPER_WARM_UP_EPOCHS = 400, 30
-# (windows of each performer, frames) in turn. Short windows give many poses for their cost; the
+# (windows of each subject, frames) in turn. Short windows give many poses for their cost; the
 # full 64 frames must come up too, since that is what inference uses.
 _WINDOWS = [(7, 1), (2, 4), (1, 8), (2, 4), (1, 16), (2, 4), (1, 8), (1, 32), (2, 4), (1, 64)]
 
 
 @dataclass(frozen=True)
 class Shape:
-    performers: int
-    windows: int  # of each performer
+    subjects: int
+    windows: int  # of each subject
     frames: int
 
 

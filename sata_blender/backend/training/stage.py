@@ -7,11 +7,11 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 
-class Course(Protocol):
+class Stage(Protocol):
     trained: nn.Module
     optimisers: list[Optimizer]
     weights: dict[str, float]  # of the loss terms, where they are not 1
-    title: str  # a checkpoint is resumed only by a course of the same title
+    title: str  # a checkpoint is resumed only by a stage of the same title
 
     def batches(self, steps: range) -> Iterator[Any]:
         """Each depends on its step alone, so a resumed run sees the same data."""

@@ -7,14 +7,14 @@ import numpy as np
 from ...errors import SataError
 from ..core.clip import Skeleton
 from ..core.roles import CENTRE, LIMBS, Role
-from .annotation_hints import heed_bearing, heed_limbs, notes_of
+from .annotation_hints import apply_bearing_hints, apply_limb_hints, notes_of
 from .body_bones import gather_body
 from .facing import extent, faced_forward, find_facing
 from .hands import Hand
 from .limbs import Pair, find_pairs, is_upright, name_pairs
-from .overrides import Labels, overrule
+from .overrides import Labels, apply_overrides
 from .segments import divide, limb_roles
-from .symmetry import Outline, outline
+from .symmetry import Symmetry, find_symmetry
 from .tree import SHORT, Tree
 from .trunk import find_pelvis, label_trunk, path_to_head
 
@@ -43,13 +43,13 @@ def analyse(skeleton: Skeleton) -> Anatomy:
         raise SataError(f"{skeleton.name} is no body: it needs at least two connected bones.")
     facing, evidence = find_facing(tree)
     size, tree = extent(tree, facing), faced_forward(tree, facing)
-    shape = outline(tree)
+    shape = find_symmetry(tree)
     pairs, notes = find_pairs(tree, shape), notes_of(skeleton)
-    heed_bearing(tree, pairs, notes)
+    apply_bearing_hints(tree, pairs, notes)
     upright = is_upright(tree, shape, pairs)
     to_head = path_to_head(tree, shape, find_pelvis(tree, pairs), upright=upright)
     name_pairs(tree, pairs, to_head, upright=upright)
-    heed_limbs(pairs, notes)
+    apply_limb_hints(pairs, notes)
     roles, trunk_aims = label_trunk(tree, shape, pairs, to_head)
     if roles.get(tree.root, Role("face")).chain == "face":  # all else hangs from it
         roles[tree.root] = Role("spine", "pelvis")
@@ -71,13 +71,13 @@ def analyse(skeleton: Skeleton) -> Anatomy:
             division = divide(tree, path, pair, upright=upright)
             aims |= division.aims
             roles |= limb_roles(tree, path, pair, role, division)
-            bearing |= set(division.parts) if pair.bears else set()
+            bearing |= set(division.parts) if pair.bears_weight else set()
             if division.hand:
                 hands[list(division.parts)[-1]] = division.hand
     labels = Labels(roles, aims, bearing, hands)
     found = dict(roles)
     if notes:
-        overrule(tree, labels, notes, upright=upright)
+        apply_overrides(tree, labels, notes, upright=upright)
     if not any(tree.gap(joint, ends[0]) > SHORT for joint, ends in aims.items()):
         raise SataError(f"{skeleton.name} is no body: no trunk or limb can be found in it.")
     doubts = {j: doubt for j, doubt in _doubts(tree, pairs, evidence).items() if j not in notes}
@@ -97,7 +97,7 @@ def analyse(skeleton: Skeleton) -> Anatomy:
     )
 
 
-def _first_child(tree: Tree, shape: Outline, joint: int) -> int:
+def _first_child(tree: Tree, shape: Symmetry, joint: int) -> int:
     return next((child for child in tree.children[joint] if child in shape.centre), joint)
 
 
@@ -123,7 +123,7 @@ def _doubts(tree: Tree, pairs: list[Pair], facing_evidence: float) -> dict[int, 
     if facing_evidence < _SURE_OF_FACING:
         doubts[tree.root] = "little shows which way the body faces"
     limbs = [pair for pair in pairs if pair.chain in LIMBS]
-    is_unusual = len(limbs) > 2 and not all(pair.bears for pair in limbs)
+    is_unusual = len(limbs) > 2 and not all(pair.bears_weight for pair in limbs)
     for pair in pairs:
         for path in pair.paths:
             is_named = any(tree.hints[joint].tags - _SIDE_TAGS for joint in tree.bones(path))

@@ -33,25 +33,25 @@ def walks(note: Annotation) -> bool:
     return chain == "leg" or (chain == "arm" and mentions(note.text, *_FEET))
 
 
-def heed_bearing(tree: Tree, pairs: list[Pair], notes: Notes) -> None:
+def apply_bearing_hints(tree: Tree, pairs: list[Pair], notes: Notes) -> None:
     """Decide anew which pairs stand. What is said of one side alone changes its motion only."""
-    standing = sum(pair.bears for pair in pairs)
-    has_free_limbs = any(not pair.bears and pair.extent > 0.2 for pair in pairs)
+    standing = sum(pair.bears_weight for pair in pairs)
+    has_free_limbs = any(not pair.bears_weight and pair.extent > 0.2 for pair in pairs)
     for pair in pairs:
         own = [[notes[joint] for joint in tree.below(p[0]) if joint in notes] for p in pair.paths]
         said = [next((note for note in side if note.role), None) for side in own]
         chains = {note.role.chain if note and note.role else "" for note in said}
         if marks := [note.foot for side in own for note in side if note.foot is not None]:
-            pair.bears = any(marks)
+            pair.bears_weight = any(marks)
         elif all(note and walks(note) for note in said):
-            pair.bears |= pair.lowest < _NEAR_FLOOR
+            pair.bears_weight |= pair.lowest < _NEAR_FLOOR
         elif chains == {"arm"}:  # on four legs, the front pair is called that and stands
-            pair.bears &= standing == 1 or (standing == 2 and not has_free_limbs)
+            pair.bears_weight &= standing == 1 or (standing == 2 and not has_free_limbs)
         elif chains.isdisjoint({"", "arm", "leg", "tentacle", "finger"}):
-            pair.bears = False
+            pair.bears_weight = False
 
 
-def heed_limbs(pairs: list[Pair], notes: Notes) -> None:
+def apply_limb_hints(pairs: list[Pair], notes: Notes) -> None:
     """Whether a pair is limbs at all shows where the chest ends and the neck begins."""
     for pair in pairs:
         said = [notes[j].role for path in pair.paths for j in path[:2] if j in notes]

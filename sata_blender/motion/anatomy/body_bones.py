@@ -13,13 +13,15 @@ def gather_body(skeleton: Skeleton) -> Tree:
     children = {joint: list(below) for joint, below in enumerate(skeleton.children)}
     roots = np.flatnonzero(skeleton.parents < 0).tolist()
     rig = Tree(roots[0], children, frozenset(), skeleton.rest, hints)
-    survey = _Survey(skeleton, rig)
-    root, loose = survey.find_root(roots)
-    tips = survey.prune(root)
-    for piece in (p for top in loose if not survey.shadows(top, root) for p in survey.pieces(top)):
-        tips |= survey.prune(piece)
-        survey.candidates.append(piece)
-    survey.join_loose(Tree(root, children, frozenset(tips), skeleton.rest, hints))
+    analysis_of = _BoneGraph(skeleton, rig)
+    root, loose = analysis_of.find_root(roots)
+    tips = analysis_of.prune(root)
+    for piece in (
+        p for top in loose if not analysis_of.shadows(top, root) for p in analysis_of.pieces(top)
+    ):
+        tips |= analysis_of.prune(piece)
+        analysis_of.candidates.append(piece)
+    analysis_of.join_loose(Tree(root, children, frozenset(tips), skeleton.rest, hints))
     return _with_ends(Tree(root, children, frozenset(tips), skeleton.rest, hints))
 
 
@@ -39,7 +41,7 @@ def _with_ends(tree: Tree) -> Tree:
     return tree.moved(points)
 
 
-class _Survey:
+class _BoneGraph:
     """Edits `rig.children` until what hangs from the root is the body."""
 
     def __init__(self, skeleton: Skeleton, rig: Tree) -> None:

@@ -13,7 +13,7 @@ class Description:
     role: Role
     sentence: str
     origin: str  # automatic, gemini or user
-    bears: bool
+    bears_weight: bool
     doubt: str
     annotation: Annotation
 
@@ -30,8 +30,8 @@ def describe(anatomy: Anatomy) -> list[Description]:
     for joint, (name, role) in enumerate(zip(skeleton.names, anatomy.roles, strict=True)):
         note = skeleton.annotations.get(name, Annotation())
         origin = "automatic" if not note else note.origin if note.text else "user"
-        bears, doubt = joint in anatomy.bearing, anatomy.doubts.get(joint, "")
+        bears_weight, doubt = joint in anatomy.bearing, anatomy.doubts.get(joint, "")
         rows.append(
-            Description(name, role, note.text or sentence(role), origin, bears, doubt, note)
+            Description(name, role, note.text or sentence(role), origin, bears_weight, doubt, note)
         )
     return rows

@@ -5,7 +5,7 @@ import numpy as np
 from ..core import quat
 from ..core.arrays import Floats, length, reject, unit
 from .limbs import limb_tops
-from .symmetry import Outline, lateral_axis, outline
+from .symmetry import Symmetry, find_symmetry, lateral_axis
 from .tree import Tree
 
 
@@ -14,7 +14,7 @@ def find_facing(tree: Tree) -> tuple[float, float]:
     lateral = lateral_axis(tree)
     yaw = float(np.arctan2(lateral[1], lateral[0]))
     turned = faced_forward(tree, yaw)
-    shape = outline(turned)
+    shape = find_symmetry(turned)
     evidence = _names(turned) + _limbs(turned, shape) + _ends(turned, shape)
     evidence += 0.4 * np.cos(yaw)  # most rigs face -Y
     return (yaw if evidence >= 0 else yaw + np.pi), abs(float(evidence))
@@ -54,7 +54,7 @@ def _is_tall(tree: Tree) -> bool:
     return bool(height > 1.5 * depth)
 
 
-def _limbs(tree: Tree, shape: Outline) -> float:
+def _limbs(tree: Tree, shape: Symmetry) -> float:
     """Toes and the rearmost knees point forward; elbows, wings and fins point back."""
     paths = [tree.points[tree.longest_path(top)] for group in shape.groups for top in group]
     paths = [path for path in paths if len(path) > 1]
@@ -91,7 +91,7 @@ def _bulge(path: Floats) -> float:
     return float(next((o for o in offsets if abs(o) > 0.6 * np.abs(offsets).max()), 0.0))
 
 
-def _ends(tree: Tree, shape: Outline) -> float:
+def _ends(tree: Tree, shape: Symmetry) -> float:
     """A head branches and is held high; a tail is one long chain, and may be missing."""
     along = tree.points[shape.centre, 1]
     if np.ptp(along) < 0.7 * np.ptp(tree.points[shape.centre, 2]):
@@ -125,7 +125,7 @@ def _ends(tree: Tree, shape: Outline) -> float:
     return float(evidence - 0.8 * np.clip(place[[tree.root, *big]].mean() / 0.15, -1, 1))
 
 
-def _upright_ends(tree: Tree, shape: Outline) -> float:
+def _upright_ends(tree: Tree, shape: Symmetry) -> float:
     """A snout juts forward, and a tail trails behind."""
     trunk = tree.points[tree.root]
     ends = [tree.points[joint] - trunk for joint in shape.centre if joint in tree.tips]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Floats, length, unit
 from ..core.roles import MOST_PAIRS
-from .symmetry import Outline
+from .symmetry import Symmetry
 from .tree import Tree
 
 
@@ -19,7 +19,7 @@ class Pair:
     line: Floats  # [n, 3] the first path's points, mirrored to the left
     chain: str = ""
     number: int = 0
-    bears: bool = False
+    bears_weight: bool = False
 
     @property
     def reach(self) -> float:
@@ -47,8 +47,8 @@ class Pair:
         )
 
 
-def find_pairs(tree: Tree, shape: Outline) -> list[Pair]:
-    """Every side branch, from the front to the back, with `bears` decided."""
+def find_pairs(tree: Tree, shape: Symmetry) -> list[Pair]:
+    """Every side branch, from the front to the back, with `bears_weight` decided."""
     pairs = []
     for group in shape.groups:
         split = [sorted(limb_tops(tree, top), key=lambda t: _order(tree, t)) for top in group]
@@ -101,13 +101,13 @@ def _join_halves(tree: Tree, pairs: list[Pair]) -> list[Pair]:
     return joined
 
 
-def is_upright(tree: Tree, shape: Outline, pairs: list[Pair]) -> bool:
+def is_upright(tree: Tree, shape: Symmetry, pairs: list[Pair]) -> bool:
     """Whether the trunk rises from the hips rather than running level."""
-    legs = [pair for pair in pairs if pair.bears]
+    legs = [pair for pair in pairs if pair.bears_weight]
     if len(legs) > 1:
         return False
     hips = legs[0].line[0] if legs else tree.points[tree.root]
-    others = [p.line[0] for p in pairs if not p.bears and p.extent > 0.2]
+    others = [p.line[0] for p in pairs if not p.bears_weight and p.extent > 0.2]
     trunk = max(others, key=lambda start: start[2], default=hips) - hips
     if length(trunk[1:]) < 0.08:
         ahead = [tree.points[j] - hips for j in shape.centre]
@@ -115,7 +115,7 @@ def is_upright(tree: Tree, shape: Outline, pairs: list[Pair]) -> bool:
     return bool(trunk[2] > 1.5 * abs(trunk[1]))
 
 
-def _mark_bearing(tree: Tree, shape: Outline, pairs: list[Pair]) -> None:
+def _mark_bearing(tree: Tree, shape: Symmetry, pairs: list[Pair]) -> None:
     def could_bear(pair: Pair) -> bool:
         named = tree.says(pair.paths[0], "leg")
         if not named and tree.says(pair.paths[0][:2], "wing", "fin", "face", "dressing", "tail"):
@@ -130,7 +130,7 @@ def _mark_bearing(tree: Tree, shape: Outline, pairs: list[Pair]) -> None:
         reaches = [pair.reach for pair in flat]
         if len(flat) > 1 and min(reaches) > 0.6 * max(reaches):
             for pair in flat:
-                pair.bears = True
+                pair.bears_weight = True
             return
     if not able:
         return
@@ -151,13 +151,13 @@ def _mark_bearing(tree: Tree, shape: Outline, pairs: list[Pair]) -> None:
     for pair in standing:
         trails = bool(pair.drop < 1.6 * np.ptp(pair.line[:, 0]) or pair.direction[1] > 0.6)
         is_fin = body > 1.8 * pair.reach and trails
-        pair.bears = len(standing) > 1 or not is_fin or tree.says(pair.paths[0], "leg")
+        pair.bears_weight = len(standing) > 1 or not is_fin or tree.says(pair.paths[0], "leg")
 
 
 def name_pairs(tree: Tree, pairs: list[Pair], to_head: list[int], *, upright: bool) -> None:
     """Give each pair its chain and number. `to_head` runs from the pelvis to the head's tip."""
-    legs = [pair for pair in pairs if pair.bears]
-    free = [pair for pair in pairs if not pair.bears]
+    legs = [pair for pair in pairs if pair.bears_weight]
+    free = [pair for pair in pairs if not pair.bears_weight]
     for pair in free:
         pair.chain = _appendage(tree, pair, pairs, to_head, upright=upright)
     free = [pair for pair in free if not pair.chain]
@@ -195,13 +195,13 @@ def _appendage(
         other for other in pairs if other.carrier in to_head[: max(place, 0)] and other.reach > 0.1
     ]
     on_head = place > 0 and place >= len(tree.bones(to_head)) - 1
-    has_legs = any(other.bears for other in pairs)
+    has_legs = any(other.bears_weight for other in pairs)
     past_forelimbs = len(earlier) > (1 if has_legs else 0) or (has_legs and on_head)
     if past_forelimbs and (on_head or pair.direction[2] > 0.6 or pair.extent < 0.22):
         return "face"
     if pair.extent < (0.12 if has_legs or upright else 0.05):
         return "face" if on_head else "other"
-    legs = [other for other in pairs if other.bears]
+    legs = [other for other in pairs if other.bears_weight]
     if legs and len(path) == 2 < len(legs[0].line) - 1 and pair.reach < 0.6 * legs[0].reach:
         return "other"  # one short bone on a body whose limbs have several: a hip or a rib
     is_skirt = upright and has_legs and place <= 0 and pair.direction[2] < -0.5

@@ -32,7 +32,7 @@ class Labels:
     hands: dict[int, Hand] = field(default_factory=dict)
 
 
-def overrule(tree: Tree, labels: Labels, notes: Notes, *, upright: bool) -> None:
+def apply_overrides(tree: Tree, labels: Labels, notes: Notes, *, upright: bool) -> None:
     notes = {joint: notes[joint] for joint in tree.bones(tree.joints) if joint in notes}
     if sum(labels.roles[joint].part in ("whole", "upper") for joint in labels.bearing) > 4:
         legs = {
@@ -152,13 +152,19 @@ def _relabel_limb(
     inside = sum(joint in strand for joint in whole)
     path = whole if inside == len(whole) or is_finger[inside] else whole[: inside + 1]
     own = {joint: notes[joint] for joint in strand if joint in notes}
-    bears = not labels.bearing.isdisjoint(strand) or any(note.foot for note in own.values())
+    bears_weight = not labels.bearing.isdisjoint(strand) or any(note.foot for note in own.values())
     found = {j: labels.roles[j] for j in strand if j in labels.aims}
     hand = next((labels.hands.pop(joint) for joint in strand if joint in labels.hands), None)
     is_whole = any(each.part in ("upper", "whole") for each in found.values()) and path == whole
     kinds = {role.chain, *(each.chain for each in found.values())}
-    pair = Pair([path], tree.parent[path[0]], tree.points[path], role.chain, bears=bears)
-    if is_whole and len(found) > 0 and (len(kinds) == 1 or (kinds == {"arm", "leg"} and bears)):
+    pair = Pair(
+        [path], tree.parent[path[0]], tree.points[path], role.chain, bears_weight=bears_weight
+    )
+    if (
+        is_whole
+        and len(found) > 0
+        and (len(kinds) == 1 or (kinds == {"arm", "leg"} and bears_weight))
+    ):
         parts = {joint: each.part for joint, each in found.items()}
         division = Division(parts, {joint: labels.aims[joint] for joint in parts}, hand)
     else:
@@ -176,7 +182,9 @@ def _relabel_limb(
     roles = limb_roles(tree, path, pair, role._replace(part=""), division)
     labels.roles |= {joint: each for joint, each in roles.items() if joint not in keeps}
     labels.aims |= division.aims
-    labels.bearing = (labels.bearing - set(strand)) | (set(division.parts) if bears else set())
+    labels.bearing = (labels.bearing - set(strand)) | (
+        set(division.parts) if bears_weight else set()
+    )
     if division.hand:
         labels.hands[list(division.parts)[-1]] = division.hand
 

@@ -22,7 +22,7 @@ class Division:
 
 
 def divide(tree: Tree, path: list[int], pair: Pair, *, upright: bool) -> Division:
-    if pair.chain == "arm" and not pair.bears:
+    if pair.chain == "arm" and not pair.bears_weight:
         return _divide_arm(tree, path)
     # Of joints that lie on one spot, the last is the one that moves the bone.
     joints = [j for j, following in pairwise(path) if tree.gap(j, following) > SHORT]
@@ -66,7 +66,11 @@ def _girdle_count(tree: Tree, joints: list[int], end: int, *, sideways: bool) ->
 
 
 def _divide_leg(tree: Tree, joints: list[int], pair: Pair, *, upright: bool) -> Division:
-    ankle = _find_ankle(tree, joints, upright=upright) if pair.bears else _named_end(tree, joints)
+    ankle = (
+        _find_ankle(tree, joints, upright=upright)
+        if pair.bears_weight
+        else _named_end(tree, joints)
+    )
     hip = _girdle_count(tree, joints, ankle, sideways=pair.direction[2] < -0.75)
     segments = list(range(hip, ankle))
     if upright and len(segments) > 2:
@@ -223,7 +227,7 @@ def limb_roles(
             roles[joint] = Role("finger", "", limb.side)
         elif joint in fingers:
             roles[joint] = limb._replace(part="end")
-        elif carrier.part in ("end", "toe") and joint not in path and pair.bears:
+        elif carrier.part in ("end", "toe") and joint not in path and pair.bears_weight:
             roles[joint] = Role("toe", "", limb.side)
         elif tree.says([joint], "dressing"):
             roles[joint] = Role("other", "", limb.side)

@@ -11,7 +11,7 @@ _MOST_JOINTS = 200
 
 
 @dataclass(frozen=True)
-class Outline:
+class Symmetry:
     """The joints on the midline, and the tops of the branches off it."""
 
     centre: list[int]
@@ -59,7 +59,7 @@ def _candidate_normals(tree: Tree, points: Floats) -> list[Floats]:
     return list(by_degree.values())
 
 
-def outline(tree: Tree) -> Outline:
+def find_symmetry(tree: Tree) -> Symmetry:
     """Split a tree of unit size, whose lateral axis is X, into midline and side branches."""
     centre: list[int] = [tree.root]
     groups: list[tuple[int, ...]] = []
@@ -73,7 +73,7 @@ def outline(tree: Tree) -> Outline:
                     groups.append((child,))
                 else:
                     centre.append(child)
-    return Outline(centre, groups)
+    return Symmetry(centre, groups)
 
 
 def _pair_up(tree: Tree, joint: int, branches: list[int]) -> list[tuple[int, ...]]:

@@ -80,7 +80,7 @@ class Tree:
         return any(self.hints[joint].says(*tags) for joint in joints)
 
     def only_passes_on(self, joint: int) -> bool:
-        """Whether a bone has no length and one child, whose turn then stands for both."""
+        """Whether a bone has no length and one child, whose rotation then stands for both."""
         below = self.children[joint]
         is_link = joint != self.root and len(below) == 1 and below[0] not in self.tips
         return is_link and self.gap(joint, below[0]) < SHORT * self.size

@@ -7,16 +7,16 @@ import numpy as np
 from ..core.arrays import length
 from ..core.roles import Role, trunk_parts
 from .limbs import Pair
-from .symmetry import Outline
+from .symmetry import Symmetry
 from .tree import SHORT, Tree
 
 
 def find_pelvis(tree: Tree, pairs: list[Pair]) -> int:
-    legs = [pair for pair in pairs if pair.bears]
+    legs = [pair for pair in pairs if pair.bears_weight]
     return legs[-1].carrier if legs else tree.root
 
 
-def path_to_head(tree: Tree, shape: Outline, pelvis: int, *, upright: bool) -> list[int]:
+def path_to_head(tree: Tree, shape: Symmetry, pelvis: int, *, upright: bool) -> list[int]:
     """From the pelvis to the far end of the head; the pelvis alone if nothing lies ahead of it."""
     centre = set(shape.centre)
     ends = [j for j in shape.centre if centre.isdisjoint(tree.children[j])]
@@ -36,7 +36,7 @@ def path_to_head(tree: Tree, shape: Outline, pelvis: int, *, upright: bool) -> l
 
 
 def label_trunk(
-    tree: Tree, shape: Outline, pairs: list[Pair], to_head: list[int]
+    tree: Tree, shape: Symmetry, pairs: list[Pair], to_head: list[int]
 ) -> tuple[dict[int, Role], dict[int, int]]:
     """The role of each bone on the midline, and the joint that each bone points at."""
     route = tree.bones(to_head)
@@ -49,7 +49,7 @@ def label_trunk(
     spare = _spare_spine(tree, shape, limbs, to_head + tail)
     roles = {joint: Role("spine", "pelvis") for joint in spare}
     aims = _aims(tree, to_head) | _aims(tree, tail)
-    has_legs = any(pair.bears for pair in limbs)
+    has_legs = any(pair.bears_weight for pair in limbs)
     while tail[2:] or (tail[1:] and has_legs):
         if tree.says(tail[:1], "neck"):  # the chain starts at the head
             roles[tail.pop(0)] = Role("neck", "base")
@@ -126,7 +126,7 @@ def _find_chest(tree: Tree, route: list[int], limbs: list[Pair], head: int) -> i
     return chest
 
 
-def _find_tail(tree: Tree, shape: Outline, to_head: list[int]) -> list[int]:
+def _find_tail(tree: Tree, shape: Symmetry, to_head: list[int]) -> list[int]:
     """From the tail's first bone to its tip."""
     centre, pelvis = set(shape.centre), to_head[0]
     tails = []
@@ -135,31 +135,31 @@ def _find_tail(tree: Tree, shape: Outline, to_head: list[int]) -> list[int]:
         own = [joint for joint in route if joint not in to_head]
         if not tree.bones(own) or tree.says(own[:1], "dressing", "face", "jaw", "mouth"):
             continue
-        trail = tree.points[end] - tree.points[pelvis]
+        prediction = tree.points[end] - tree.points[pelvis]
         named = tree.says(own, "tail")
         leaves_rear = route[len(route) - len(own) - 1] in to_head[: max(1, len(to_head) // 2)]
-        hangs = trail[2] < -0.1 and -trail[1] < -trail[2] and pelvis == tree.root
-        backward = tree.points[end, 1] - tree.points[own[0], 1] > -0.02 and trail[1] > 0.04
+        hangs = prediction[2] < -0.1 and -prediction[1] < -prediction[2] and pelvis == tree.root
+        backward = tree.points[end, 1] - tree.points[own[0], 1] > -0.02 and prediction[1] > 0.04
         if named or (leaves_rear and (backward or hangs)):
-            tails.append((named + trail[1] + 0.02 * len(own), own))
+            tails.append((named + prediction[1] + 0.02 * len(own), own))
     return max(tails, default=(0, []))[1]
 
 
 def _still_trunk(tree: Tree, tail: list[int], limbs: list[Pair]) -> bool:
     """Whether the first bone on the way to the tail starts over the hips, or is a fish's body."""
-    first, trail = tail[0], tree.points[tail[-1]] - tree.points[tail[0]]
+    first, prediction = tail[0], tree.points[tail[-1]] - tree.points[tail[0]]
     if tree.says([first], "tail"):
         return False
-    if hips := [pair.line[0, 1] for pair in limbs if pair.bears]:
+    if hips := [pair.line[0, 1] for pair in limbs if pair.bears_weight]:
         is_named = tree.says([first], "spine") and tree.says(
             tail, "tail"
         )  # Rigify's tails are spine
         return is_named or bool(tree.points[first, 1] < max(hips) + 0.005)
-    is_fish = trail[1] > 2 * abs(trail[2]) and all(pair.chain == "fin" for pair in limbs)
+    is_fish = prediction[1] > 2 * abs(prediction[2]) and all(pair.chain == "fin" for pair in limbs)
     return bool(is_fish and (tree.says([first], "spine") or len(tail) < 7))
 
 
-def _spare_spine(tree: Tree, shape: Outline, limbs: list[Pair], taken: list[int]) -> list[int]:
+def _spare_spine(tree: Tree, shape: Symmetry, limbs: list[Pair], taken: list[int]) -> list[int]:
     """Trunk bones off the way from tail to head: those that carry limbs, and loose back bones."""
     spare = {joint for pair in limbs for joint in tree.path(pair.carrier)} | {tree.root}
     for joint in tree.bones(shape.centre):
@@ -167,7 +167,7 @@ def _spare_spine(tree: Tree, shape: Outline, limbs: list[Pair], taken: list[int]
             taken
         )
         along = tree.points[tree.longest_path(joint)[-1]] - tree.points[joint]
-        is_level = abs(along[1]) > abs(along[2]) and any(pair.bears for pair in limbs)
+        is_level = abs(along[1]) > abs(along[2]) and any(pair.bears_weight for pair in limbs)
         is_rider = tree.says([joint], "dressing", "face", "mouth", "jaw")
         if on_root and not is_rider and (is_level or tree.says([joint], "spine")):
             spare.add(joint)
@@ -178,7 +178,7 @@ def _lies_ahead(tree: Tree, joint: int, pelvis: int) -> bool:
     return joint != tree.root and bool(tree.points[joint, 1] < tree.points[pelvis, 1] - 0.02)
 
 
-def _find_jaw(tree: Tree, shape: Outline, head: int, to_head: list[int]) -> int | None:
+def _find_jaw(tree: Tree, shape: Symmetry, head: int, to_head: list[int]) -> int | None:
     beside = tree.below(tree.parent[head]) if head in tree.parent else tree.below(head)
     bones = [j for j in tree.bones(beside) if j in shape.centre and j != head]
     for tag in ("jaw", "mouth"):

@@ -19,23 +19,23 @@ from ..core.arrays import LEVEL, UP, Floats, ramp, sample
 from ..core.clip import Clip
 from ..core.options import Options
 from ..retarget.measurement import Feet
-from ..retarget.pipeline import Correctable, Result, perform
+from ..retarget.pipeline import Correctable, Result, pose_rig
 from ..retarget.polish.floor import keep_limbs_above_floor, lift_whole
 from ..retarget.polish.foot_planting import plant_feet
 from ..retarget.polish.props import carry_props
 from ..retarget.polish.steps import Steps
-from ..retarget.report import Draft, bone_kinds, no_chains
+from ..retarget.report import ReportDraft, bone_kinds, no_chains
 from ..retarget.root_motion import dropped_travel, travel_note, write_with_travel
 from ..retarget.transfer import LOOP_MARGIN_SECONDS
 from .alignment import Timing, align
-from .ends import End, Inner
+from .ends import BlendEnd, NetworkPass
 from .mixing import Blend, Mixed
 
 PREVIEW_MIXES = 9
 _NEAR_AN_END = 0.08
 
 
-class Coder(Protocol):
+class Autoencoder(Protocol):
     """The network's two halves. Latents are [F, n], at its own rate."""
 
     def encode(self, poses: Poses) -> Floats: ...
@@ -46,44 +46,48 @@ class Coder(Protocol):
 @dataclass(frozen=True, eq=False)
 class LatentBlend:
     blend: Blend
-    inners: tuple[Inner, Inner]
+    passes: tuple[NetworkPass, NetworkPass]
     decode: Callable[[Floats, Body], Poses]
     target: Rig
     options: Options
 
     @classmethod
-    def of(cls, clips: list[Clip], target: Rig, coder: Coder, options: Options) -> "LatentBlend":
-        (a, inner_a), (b, inner_b) = (_end(clip, target, coder, options) for clip in clips)
-        blend = Blend(target.body, a, b, align(a, b, inner_a.latents, inner_b.latents))
-        return cls(blend, (inner_a, inner_b), coder.decode, target, options)
+    def of(
+        cls, clips: list[Clip], target: Rig, autoencoder: Autoencoder, options: Options
+    ) -> "LatentBlend":
+        (a, pass_a), (b, pass_b) = (_end(clip, target, autoencoder, options) for clip in clips)
+        blend = Blend(target.body, a, b, align(a, b, pass_a.latents, pass_b.latents))
+        return cls(blend, (pass_a, pass_b), autoencoder.decode, target, options)
 
-    def departure(self, timing: Timing, fps: float) -> Floats:
+    def residual(self, timing: Timing, fps: float) -> Floats:
         """[F, B + 1, 4]: how the decoded mix differs from the mix of the decoded ends.
 
-        The rows are each bone's turn, and last the hub's height.
+        The rows are each bone's rotation, and last the root's height.
         """
         frames, body = len(timing.mix), self.blend.body
         slow = np.arange(np.ceil((frames - 1) * NETWORK_FPS / fps - 1e-6) + 1) * fps / NETWORK_FPS
-        mix, (a, b) = sample(timing.mix, slow)[:, None], self._inners(sample(timing.places, slow))
+        mix, (a, b) = sample(timing.mix, slow)[:, None], self._passes(sample(timing.places, slow))
         decoded = self.decode(a.latents + mix * (b.latents - a.latents), body)
         decoded = from_network_rate(decoded, fps, frames)
-        mix, (a, b) = timing.mix[:, None], self._inners(timing.places)
-        turns = quat.mul(decoded.turns, quat.inverse(quat.blend(a.turns, b.turns, mix)))
-        rise = decoded.hub[:, 2:] - (a.heights + mix * (b.heights - a.heights))
+        mix, (a, b) = timing.mix[:, None], self._passes(timing.places)
+        rotations = quat.mul(
+            decoded.rotations, quat.inverse(quat.blend(a.rotations, b.rotations, mix))
+        )
+        rise = decoded.root_position[:, 2:] - (a.heights + mix * (b.heights - a.heights))
         share = _away_from_the_ends(mix)  # there, only the network's rounding is left of it
-        return np.hstack([quat.scale(turns, share), np.tile(rise * share, 4)[:, None]])
+        return np.hstack([quat.scale(rotations, share), np.tile(rise * share, 4)[:, None]])
 
-    def _inners(self, places: Floats) -> list[Inner]:
+    def _passes(self, places: Floats) -> list[NetworkPass]:
         ends, seconds = (self.blend.a, self.blend.b), self.blend.alignment.seconds(places)
         return [
-            i.at(end.frames_at(s)[1]) for i, end, s in zip(self.inners, ends, seconds, strict=True)
+            i.at(end.frames_at(s)[1]) for i, end, s in zip(self.passes, ends, seconds, strict=True)
         ]
 
     def table(self) -> Floats:
-        """[mixes, places, B + 1, 4]: `departure` on a grid, for a preview to look up."""
+        """[mixes, places, B + 1, 4]: `residual` on a grid, for a preview to look up."""
         places = np.arange(len(self.blend.alignment.knots), dtype=float)
         mixes = np.linspace(0, 1, PREVIEW_MIXES)
-        rows = [self.departure(Timing(places, 0 * places + mix), NETWORK_FPS) for mix in mixes]
+        rows = [self.residual(Timing(places, 0 * places + mix), NETWORK_FPS) for mix in mixes]
         return np.array(rows, dtype=np.float32)
 
     def bake(self, mix: Floats, fps: float) -> Result:
@@ -94,11 +98,13 @@ class LatentBlend:
             cycle, margin = len(timing.mix) - 1, round(LOOP_MARGIN_SECONDS * fps)
             timing = alignment.timing(mix, fps, np.arange(-margin, cycle + margin + 1))
             kept = slice(margin, margin + cycle + 1)
-        mixed = self.blend.mixed(timing, self.departure(timing, fps), fps, kept.start or 0)
+        mixed = self.blend.mixed(timing, self.residual(timing, fps), fps, kept.start or 0)
         steps = self.blend.steps(timing)
         motion = self._planted(mixed, steps, timing.mix) if steps else mixed.motion
         if cycle:
-            travel = np.diff(mixed.motion.hub[[margin, margin + cycle]], axis=0)[0] * LEVEL
+            travel = (
+                np.diff(mixed.motion.root_position[[margin, margin + cycle]], axis=0)[0] * LEVEL
+            )
             motion = loops.close(motion, margin, cycle, travel)
         motion, carrier = motion.shifted(-mixed.treadmill).frames(kept), self.options.root_motion
         rotations = quat.mul(target.rotations(motion), mixed.details[kept])
@@ -110,31 +116,39 @@ class LatentBlend:
             planted[:, leg] = plan.planted[kept]
         feet = Feet.of(target, planted, mixed.treadmill[kept] + dropped_travel(motion, carrier))
         opening, closing = [f"Blend, aligned {alignment.method}"], travel_note(target, carrier)
-        draft = Draft(opening, closing, bone_kinds(target), None, no_chains(), feet)
+        draft = ReportDraft(opening, closing, bone_kinds(target), None, no_chains(), feet)
         return Result.of(target, (clip, travel), driven, draft, Correctable({}, [], []))
 
     def _planted(self, mixed: Mixed, steps: list[Steps], mix: Floats) -> Motion:
         """A mix of two planted feet slides a little. At either end there is nothing to mend."""
-        motion, riders, share = mixed.motion, self.target.riders, _away_from_the_ends(mix)[:, None]
-        raised = np.outer(mixed.elevation, UP)
-        planted = plant_feet(motion.shifted(-raised), steps, riders)
-        planted = lift_whole(keep_limbs_above_floor(planted, riders, mixed.yaw), riders).shifted(
-            raised
+        motion, attached_points, share = (
+            mixed.motion,
+            self.target.attached_points,
+            _away_from_the_ends(mix)[:, None],
         )
-        turns = quat.blend(motion.turns, planted.turns, share)
-        return replace(motion, turns=turns).shifted(share * (planted.hub - motion.hub))
+        raised = np.outer(mixed.elevation, UP)
+        planted = plant_feet(motion.shifted(-raised), steps, attached_points)
+        planted = lift_whole(
+            keep_limbs_above_floor(planted, attached_points, mixed.yaw), attached_points
+        ).shifted(raised)
+        rotations = quat.blend(motion.rotations, planted.rotations, share)
+        return replace(motion, rotations=rotations).shifted(
+            share * (planted.root_position - motion.root_position)
+        )
 
 
 def _away_from_the_ends(mix: Floats) -> Floats:
     return ramp(np.minimum(mix, 1 - mix), 0, _NEAR_AN_END)
 
 
-def _end(clip: Clip, target: Rig, coder: Coder, options: Options) -> tuple[End, Inner]:
+def _end(
+    clip: Clip, target: Rig, autoencoder: Autoencoder, options: Options
+) -> tuple[BlendEnd, NetworkPass]:
     passed: list[tuple[Floats, Poses]] = []
 
     def network(poses: Poses, body: Body) -> Poses:
-        passed.append((latents := coder.encode(poses), coder.decode(latents, body)))
+        passed.append((latents := autoencoder.encode(poses), autoencoder.decode(latents, body)))
         return passed[-1][1]
 
-    done = perform(clip, target, network, options)
-    return End.of(done, target), Inner.of(done, *passed[-1])
+    done = pose_rig(clip, target, network, options)
+    return BlendEnd.of(done, target), NetworkPass.of(done, *passed[-1])

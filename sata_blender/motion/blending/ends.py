@@ -9,56 +9,56 @@ from ..body.rig import Rig
 from ..core import quat
 from ..core.arrays import FORWARD, LEVEL, UP, Bools, Floats, Ints, dot, runs, sample
 from ..gait.strides import Strides, strides, strides_of_swing
-from ..retarget.pipeline import Performance
+from ..retarget.pipeline import PosedRig
 
 
-def _rows(done: Performance) -> Ints:
+def _rows(done: PosedRig) -> Ints:
     """The frames of the transfer that make the clip. A loop ends on its first pose."""
     kept, cycle = done.main.kept, done.main.source.cycle
     return np.arange(kept.start, kept.start + cycle + 1 if cycle else kept.stop)
 
 
 @dataclass(frozen=True, eq=False)
-class End:
+class BlendEnd:
     fps: float
     is_loop: bool
-    turns: Floats  # [F, B, 4] in the heading frame
+    rotations: Floats  # [F, B, 4] in the heading frame
     yaw: Floats  # [F]
-    hub: Floats  # [F, 3], with the travel that a clip made in place was given
+    root_position: Floats  # [F, 3], with the travel that a clip made in place was given
     treadmill: Floats  # [3] that travel, in a second
-    details: Floats  # [F, J, 4] what fingers, twist bones and the like add to each joint's turn
+    details: Floats  # [F, J, 4] what fingers, twist bones and the like add to each joint's rotation
     depths: Floats  # [F, legs] seconds inside a stand; below zero, seconds away from one
     levels: Floats  # [F, legs] as `Steps.level`
-    swing: Floats  # [F] how far the first foot is behind the hips, in strides
-    elevation: Floats  # [F] which `hub` includes
-    prop_turns: Floats  # [F, P, 4] as `prop_motion` gives them
+    swing: Floats  # [F] how far the first foot is behind the hips, in leg lengths
+    elevation: Floats  # [F] which `root_position` includes
+    prop_rotations: Floats  # [F, P, 4] as `prop_motion` gives them
     prop_shifts: Floats  # [F, P, 3]
     driven: Ints
 
     @classmethod
-    def of(cls, done: Performance, target: Rig) -> "End":
+    def of(cls, done: PosedRig, target: Rig) -> "BlendEnd":
         main, rows, facing = done.main, _rows(done), quat.yaw(done.facing)
         motion, cycle = main.motion.frames(rows), main.source.cycle
         details = quat.relative(target.rotations(done.motion), done.rotations)[done.lead_in :]
         depths = [_depths(plan.planted) / motion.fps for plan in main.steps]
         levels = [plan.level for plan in main.steps]
         legs, behind = motion.body.legs, quat.rotate(quat.yaw(main.yaw[rows]), -FORWARD)
-        foot = motion.ends[:, legs[0].sole[-1]] if legs else motion.hub
+        foot = motion.ends[:, legs[0].sole[-1]] if legs else motion.root_position
         own_frames = np.arange(len(rows)) % len(details)
-        prop_turns, prop_shifts = (curve[done.lead_in :][own_frames] for curve in done.props)
+        prop_rotations, prop_shifts = (curve[done.lead_in :][own_frames] for curve in done.props)
         return cls(
             motion.fps,
             bool(cycle),
-            quat.relative(quat.yaw(main.yaw[rows])[:, None], motion.turns),
+            quat.relative(quat.yaw(main.yaw[rows])[:, None], motion.rotations),
             main.yaw[rows] + done.facing,
-            quat.rotate(facing, motion.hub) + np.outer(main.elevation[rows], UP),
+            quat.rotate(facing, motion.root_position) + np.outer(main.elevation[rows], UP),
             quat.rotate(facing, main.treadmill) * motion.fps,
             details[own_frames],
             np.reshape(depths, (-1, len(main.motion))).T[rows],
             np.reshape(levels, (-1, len(main.motion))).T[rows],
-            dot(foot - motion.hub, behind) / motion.body.stride,
+            dot(foot - motion.root_position, behind) / motion.body.leg_length,
             main.elevation[rows],
-            prop_turns,
+            prop_rotations,
             prop_shifts,
             np.array(sorted(done.driven)),
         )
@@ -78,13 +78,13 @@ class End:
         return laps, np.clip(seconds * self.fps - laps * last, 0, last)
 
     def path(self, seconds: Floats) -> tuple[Floats, Floats]:
-        """The heading [F] and the hub [F, 3]."""
+        """The heading [F] and the root [F, 3]."""
         laps, frames = self.frames_at(seconds)
-        lap = (self.hub[-1] - self.hub[0]) * LEVEL
+        lap = (self.root_position[-1] - self.root_position[0]) * LEVEL
         turned = 2 * np.pi * np.round((self.yaw[-1] - self.yaw[0]) / (2 * np.pi))
-        return sample(self.yaw, frames) + laps * turned, sample(self.hub, frames) + np.outer(
-            laps, lap
-        )
+        return sample(self.yaw, frames) + laps * turned, sample(
+            self.root_position, frames
+        ) + np.outer(laps, lap)
 
 
 def _depths(planted: Bools) -> Floats:
@@ -99,20 +99,20 @@ def _depths(planted: Bools) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Inner:
+class NetworkPass:
     """What went through the network, for each frame of the end."""
 
     latents: Floats  # [F, n]
-    turns: Floats  # [F, B, 4] as they were decoded
+    rotations: Floats  # [F, B, 4] as they were decoded
     heights: Floats  # [F, 1]
 
     @classmethod
-    def of(cls, done: Performance, latents: Floats, decoded: Poses) -> "Inner":
+    def of(cls, done: PosedRig, latents: Floats, decoded: Poses) -> "NetworkPass":
         motion, rows = done.main.motion, _rows(done)
         decoded = from_network_rate(decoded, motion.fps, len(motion))
         latents = sample(latents, rows * NETWORK_FPS / motion.fps)
-        return cls(latents, decoded.turns[rows], decoded.hub[rows, 2:])
+        return cls(latents, decoded.rotations[rows], decoded.root_position[rows, 2:])
 
-    def at(self, frames: Floats) -> "Inner":
-        turns = quat.sample(self.turns, frames)
-        return Inner(sample(self.latents, frames), turns, sample(self.heights, frames))
+    def at(self, frames: Floats) -> "NetworkPass":
+        rotations = quat.sample(self.rotations, frames)
+        return NetworkPass(sample(self.latents, frames), rotations, sample(self.heights, frames))

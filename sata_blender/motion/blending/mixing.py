@@ -9,7 +9,7 @@ from ..core import quat
 from ..core.arrays import LEVEL, UP, Floats, sample, unit
 from ..retarget.polish.steps import Steps
 from .alignment import Alignment, Timing
-from .ends import End
+from .ends import BlendEnd
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +25,8 @@ class Mixed:
 @dataclass(frozen=True, eq=False)
 class Blend:
     body: Body
-    a: End
-    b: End
+    a: BlendEnd
+    b: BlendEnd
     alignment: Alignment
 
     @property
@@ -36,31 +36,31 @@ class Blend:
     def mixed(
         self,
         timing: Timing,
-        departure: Floats,
+        residual: Floats,
         fps: float,
         first: int = 0,
         which: slice = slice(None),
     ) -> Mixed:
-        """The frames `which`, with their `departure`. The path starts at the frame `first`."""
-        yaw, hub, treadmill = (curve[which] for curve in self._path(timing, first))
+        """The frames `which`, with their `residual`. The path starts at the frame `first`."""
+        yaw, root_position, treadmill = (curve[which] for curve in self._path(timing, first))
         timing = timing.frames(which)
         mix, (at_a, at_b) = timing.mix[:, None], self._frames(timing)
-        turns, details, prop_turns = (
+        rotations, details, prop_rotations = (
             quat.blend(
                 quat.sample(getattr(self.a, name), at_a),
                 quat.sample(getattr(self.b, name), at_b),
                 mix,
             )
-            for name in ("turns", "details", "prop_turns")
+            for name in ("rotations", "details", "prop_rotations")
         )
         elevation, prop_shifts = (self._mix(name, timing) for name in ("elevation", "prop_shifts"))
-        turns = quat.mul(quat.yaw(yaw)[:, None], quat.mul(departure[:, :-1], turns))
-        motion = Motion(self.body, turns, hub + UP * departure[:, -1, :1], fps)
-        return Mixed(motion, yaw, treadmill, details, elevation, (prop_turns, prop_shifts))
+        rotations = quat.mul(quat.yaw(yaw)[:, None], quat.mul(residual[:, :-1], rotations))
+        motion = Motion(self.body, rotations, root_position + UP * residual[:, -1, :1], fps)
+        return Mixed(motion, yaw, treadmill, details, elevation, (prop_rotations, prop_shifts))
 
     def steps(self, timing: Timing) -> list[Steps]:
         depths, levels = self._mix("depths", timing), self._mix("levels", timing)
-        stairs = np.where((depths > 0) & (levels < 0.1 * self.body.stride), 0, levels)
+        stairs = np.where((depths > 0) & (levels < 0.1 * self.body.leg_length), 0, levels)
         still = np.zeros((len(timing.mix), 3))
         return [
             Steps(d > 0, level, still, True) for d, level in zip(depths.T, stairs.T, strict=True)
@@ -68,12 +68,12 @@ class Blend:
 
     def ghosts(self, timing: Timing, yaw: Floats, mixed: Motion) -> list[Motion]:
         """Either end at the same moments, standing where the mix does."""
-        heading, ground = quat.yaw(yaw)[:, None], mixed.hub * LEVEL
+        heading, ground = quat.yaw(yaw)[:, None], mixed.root_position * LEVEL
         return [
             Motion(
                 self.body,
-                quat.mul(heading, quat.sample(end.turns, frames)),
-                ground + UP * sample(end.hub, frames),
+                quat.mul(heading, quat.sample(end.rotations, frames)),
+                ground + UP * sample(end.root_position, frames),
                 mixed.fps,
             )
             for end, frames in zip((self.a, self.b), self._frames(timing), strict=True)
@@ -90,35 +90,38 @@ class Blend:
         return [end.frames_at(own)[1] for end, own in zip((self.a, self.b), seconds, strict=True)]
 
     def _path(self, timing: Timing, first: int) -> tuple[Floats, Floats, Floats]:
-        """The heading, the hub and the treadmill. Turns and steps are mixed, and then summed."""
+        """The heading, the root and the treadmill. Turns and steps are mixed, and then summed."""
         ends, seconds = (self.a, self.b), self.alignment.seconds(timing.places)
         # Where only one end travels, so must the other, or no mix could plant its feet.
         stays = not any(
-            np.ptp(e.hub * LEVEL, axis=0).max() > self.body.stride and not e.treadmill.any()
+            np.ptp(e.root_position * LEVEL, axis=0).max() > self.body.leg_length
+            and not e.treadmill.any()
             for e in ends
         )
         shares = np.array([1 - timing.mix, timing.mix])
         paths = [end.path(own) for end, own in zip(ends, seconds, strict=True)]
-        yaws, hubs = (np.array(curves) for curves in zip(*paths, strict=True))
+        yaws, root_positions = (np.array(curves) for curves in zip(*paths, strict=True))
         belts = np.array([end.treadmill * stays for end in ends])[:, None] * seconds[..., None]
         yaws[1] -= 2 * np.pi * np.round((yaws[1, first] - yaws[0, first]) / (2 * np.pi))
 
-        def summed(curves: Floats, turns: Floats | None = None) -> Floats:
-            """[2, F, n] to [F, n], with each end's steps turned by `turns` [2, F, 4]."""
+        def summed(curves: Floats, rotations: Floats | None = None) -> Floats:
+            """[2, F, n] to [F, n], with each end's steps turned by `rotations` [2, F, 4]."""
             steps = np.diff(curves, axis=1, prepend=curves[:, :1])
-            steps = steps if turns is None else quat.rotate(turns, steps)
+            steps = steps if rotations is None else quat.rotate(rotations, steps)
             total = np.cumsum((shares[..., None] * steps).sum(axis=0), axis=0)
             return total - total[first] + shares[:, first] @ curves[:, first]
 
         yaw = summed(yaws[..., None])[:, 0]
-        turns = quat.yaw(yaw - yaws)
-        ground = summed(hubs * LEVEL, turns)
+        rotations = quat.yaw(yaw - yaws)
+        ground = summed(root_positions * LEVEL, rotations)
         # A clip that is joined late in its way starts where the target stands all the same.
         late = (
-            shares[:, first] @ (hubs[:, first] - belts[:, first] - [e.hub[0] for e in ends]) * LEVEL
+            shares[:, first]
+            @ (root_positions[:, first] - belts[:, first] - [e.root_position[0] for e in ends])
+            * LEVEL
         )
-        height = (shares * hubs[..., 2]).sum(axis=0)
-        return yaw, ground - late + np.outer(height, UP), summed(belts, turns)
+        height = (shares * root_positions[..., 2]).sum(axis=0)
+        return yaw, ground - late + np.outer(height, UP), summed(belts, rotations)
 
 
 def looked_up(table: Floats, timing: Timing, *, is_loop: bool) -> Floats:
@@ -127,5 +130,5 @@ def looked_up(table: Floats, timing: Timing, *, is_loop: bool) -> Floats:
     places = timing.places % max(last, 1) if is_loop else timing.places
     rows = sample(table.swapaxes(0, 1), places)  # [F, mixes, B + 1, 4]
     nearness = 1 - np.abs(timing.mix[:, None] * (len(table) - 1) - np.arange(len(table)))
-    departure = np.einsum("fm,fmbi->fbi", nearness.clip(min=0), rows)
-    return np.hstack([unit(departure[:, :-1]), departure[:, -1:]])
+    residual = np.einsum("fm,fmbi->fbi", nearness.clip(min=0), rows)
+    return np.hstack([unit(residual[:, :-1]), residual[:, -1:]])

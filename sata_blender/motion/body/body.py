@@ -1,6 +1,6 @@
 """A body in its neutral stance: the bones that the network moves, and nothing of the file.
 
-It faces -Y, its longest dimension is 1, and its hub stands over the origin on the plane z = 0.
+It faces -Y, its longest dimension is 1, and its root stands over the origin on the plane z = 0.
 """
 
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ _SAME_PLACE = 2e-3  # in body sizes
 @dataclass(eq=False)
 class Limb:
     role: Role  # of its first segment
-    bears: bool
+    bears_weight: bool
     carrier: int  # the trunk bone that it hangs from
     girdle: list[int]
     segments: list[int]
@@ -62,7 +62,7 @@ class Body:
     starts: Floats  # [B, 3]
     ends: Floats  # [B, 3]
     roles: tuple[Role, ...]
-    bears: Bools  # [B] part of a limb that bears weight
+    bears_weight: Bools  # [B] part of a limb that bears weight
     leads: Mapping[str, str] = field(default_factory=dict)  # chains given to another of a source's
 
     def __len__(self) -> int:
@@ -101,7 +101,7 @@ class Body:
                 while self.roles[carrier].part == "girdle":
                     girdle.insert(0, carrier)
                     carrier = parents[carrier]
-                limbs.append(Limb(role, bool(self.bears[bone]), carrier, girdle, [bone]))
+                limbs.append(Limb(role, bool(self.bears_weight[bone]), carrier, girdle, [bone]))
                 owner |= dict.fromkeys([*girdle, bone], limbs[-1])
             elif role.part != "girdle" and (limb := owner.get(parents[bone])):
                 owner[bone] = limb
@@ -109,7 +109,7 @@ class Body:
                 (limb.segments if role.part in SEGMENTS else group).append(bone)
         return limbs
 
-    def is_excused(self, leg: Limb) -> bool:
+    def is_overridden(self, leg: Limb) -> bool:
         """Whether a limb that it stands on was told to follow something other than its steps."""
         return leg.label in self.leads or (
             len(self.legs) <= 2 and leg.role.chain in ("arm", "wing")
@@ -130,7 +130,7 @@ class Body:
     @cached_property
     def legs(self) -> list[Limb]:
         """The limbs that bear weight, from the back to the front."""
-        bearing = [limb for limb in self.limbs if limb.bears]
+        bearing = [limb for limb in self.limbs if limb.bears_weight]
         return sorted(bearing, key=lambda limb: (limb.role.chain != "leg", -limb.role.number))
 
     @property
@@ -155,8 +155,8 @@ class Body:
         return trunk + self.chain("tail")
 
     @cached_property
-    def hub_weights(self) -> Floats:
-        """[B]: the hub, whose path is the body's travel, is this mean of the bones' starts."""
+    def root_weights(self) -> Floats:
+        """[B]: the root, whose path is the body's travel, is this mean of the bones' starts."""
         weights = np.zeros(len(self))
         if self.legs:
             hips = self.legs if len(self.legs) > 4 else self.legs[:2]
@@ -168,13 +168,13 @@ class Body:
         return weights / weights.sum()
 
     @cached_property
-    def hub(self) -> Floats:
-        return self.hub_weights @ self.starts
+    def root_position(self) -> Floats:
+        return self.root_weights @ self.starts
 
     @cached_property
     def placement(self) -> Floats:
-        """[B, B]: takes each bone's turned offset to its start, relative to the hub."""
-        return self.ancestry - self.hub_weights @ self.ancestry
+        """[B, B]: takes each bone's turned offset to its start, relative to the root."""
+        return self.ancestry - self.root_weights @ self.ancestry
 
     @cached_property
     def shoulders(self) -> Floats:
@@ -186,9 +186,9 @@ class Body:
 
     @cached_property
     def upright(self) -> bool:
-        trunk = self.shoulders - self.hub
+        trunk = self.shoulders - self.root_position
         if length(trunk) < 0.06:
-            trunk = self.ends[(self.chain("head") or [self.chest])[0]] - self.hub
+            trunk = self.ends[(self.chain("head") or [self.chest])[0]] - self.root_position
         may_stoop = bool(self.legs) and not self.chain("tail") and not self.has_wings
         return len(self.legs) <= 2 and bool(trunk[2] > (0.9 if may_stoop else 1.5) * abs(trunk[1]))
 
@@ -208,12 +208,12 @@ class Body:
         return "fish" if chains or len(self) < 8 else "serpent"
 
     @cached_property
-    def rise(self) -> float:
-        """The unit of height: a body with legs has its hub this far above the floor."""
-        return max(float(self.hub[2]), 0.1 if self.legs else 0.3)
+    def root_height(self) -> float:
+        """The unit of height: a body with legs has its root this far above the floor."""
+        return max(float(self.root_position[2]), 0.1 if self.legs else 0.3)
 
     @cached_property
-    def stride(self) -> float:
+    def leg_length(self) -> float:
         """The unit of travel: the length of leg that a step can use."""
         usable = []
         for limb in self.legs:
@@ -237,11 +237,11 @@ class Body:
         usual[1::2] *= -1
         return np.where(length(bent)[:, None] > 0.2, unit(bent), usual)
 
-    def place(self, turns: Floats, hub: Floats) -> tuple[Floats, Floats]:
-        """The bones' starts and ends [..., B, 3], from turns [..., B, 4] and the hub [..., 3]."""
-        offsets = quat.rotate(turns[..., np.maximum(self.parents, 0), :], self.offsets)
-        starts = self.placement @ offsets + hub[..., None, :]
-        return starts, starts + quat.rotate(turns, self.vectors)
+    def place(self, rotations: Floats, root_position: Floats) -> tuple[Floats, Floats]:
+        """The bones' starts and ends [..., B, 3], from rotations [..., B, 4] and the root [..., 3]."""
+        offsets = quat.rotate(rotations[..., np.maximum(self.parents, 0), :], self.offsets)
+        starts = self.placement @ offsets + root_position[..., None, :]
+        return starts, starts + quat.rotate(rotations, self.vectors)
 
     def is_like(self, other: "Body") -> bool:
         """Whether both come from one rig, or from copies of it at any size."""
@@ -257,7 +257,7 @@ class Body:
         size = float(np.ptp(points, axis=0).max())
         soles = [bone for limb in self.legs for bone in limb.sole]
         floor = self.ends[soles, 2].min() if soles else points[:, 2].min()
-        origin = self.hub * LEVEL + [0, 0, floor]
+        origin = self.root_position * LEVEL + [0, 0, floor]
         starts, ends = (self.starts - origin) / size, (self.ends - origin) / size
         return replace(self, starts=starts, ends=ends), size
 
@@ -267,16 +267,16 @@ class Motion:
     """A body moving through the world, in the body's units, over a floor at z = 0."""
 
     body: Body
-    turns: Floats  # [F, B, 4] away from the stance, about the world's axes
-    hub: Floats  # [F, 3]
+    rotations: Floats  # [F, B, 4] away from the stance, about the world's axes
+    root_position: Floats  # [F, 3]
     fps: float
 
     def __len__(self) -> int:
-        return len(self.turns)
+        return len(self.rotations)
 
     @cached_property
     def _placed(self) -> tuple[Floats, Floats]:
-        return self.body.place(self.turns, self.hub)
+        return self.body.place(self.rotations, self.root_position)
 
     @property
     def starts(self) -> Floats:
@@ -287,10 +287,12 @@ class Motion:
         return self._placed[1]
 
     def frames(self, which: slice | Ints) -> "Motion":
-        return replace(self, turns=self.turns[which], hub=self.hub[which])
+        return replace(
+            self, rotations=self.rotations[which], root_position=self.root_position[which]
+        )
 
     def shifted(self, shift: Floats) -> "Motion":
-        return replace(self, hub=self.hub + shift)
+        return replace(self, root_position=self.root_position + shift)
 
     def sole_clearance(self, limb: Limb) -> Floats:
         """[F, points]: how far each point of the sole is above where it stands."""

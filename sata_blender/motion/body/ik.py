@@ -10,18 +10,18 @@ _TIGHTEST_BEND = np.radians(155)
 _BISECTIONS = 16
 
 
-def reach(body: Body, limb: Limb, turns: Floats, wanted: Floats) -> Floats:
-    """Turns [F, segments, 4] that put the wrist or ankle at `wanted` [F, 3] from the first joint.
+def reach(body: Body, limb: Limb, rotations: Floats, wanted: Floats) -> Floats:
+    """Rotations [F, segments, 4] that put the wrist or ankle at `wanted` [F, 3] from the first joint.
 
     Every joint folds or unfolds by the same share of its room, in the plane in which it already
     bends, so the limb keeps its character. Then the limb swings as one.
     """
-    turns = turns[:, limb.segments]
-    vectors = quat.rotate(turns, body.vectors[limb.segments])
+    rotations = rotations[:, limb.segments]
+    vectors = quat.rotate(rotations, body.vectors[limb.segments])
     if len(limb.segments) > 1:
         bent = cross(unit(vectors[:, :-1]), unit(vectors[:, 1:]))
         # A straight joint has no plane but that of its hinge.
-        hinges = quat.rotate(turns[:, :-1], body.hinges(limb))
+        hinges = quat.rotate(rotations[:, :-1], body.hinges(limb))
         axes = unit(bent + hinges * np.maximum(0.25 - length(bent), 0)[..., None])
         bends = angle_between(vectors[:, :-1], vectors[:, 1:])
         # In a tight zigzag, folding one joint may lengthen the limb. Such a joint joins in late,
@@ -29,7 +29,7 @@ def reach(body: Body, limb: Limb, turns: Floats, wanted: Floats) -> Floats:
         beyond = np.cumsum(vectors[:, :0:-1], axis=1)[:, ::-1]
         lengthens = dot(unit(vectors.sum(axis=1))[:, None], cross(axes, unit(beyond)))
         lateness = ramp(lengthens, 0.0, 0.1)
-        low, high, span = -np.ones(len(turns)), np.ones(len(turns)), length(wanted)
+        low, high, span = -np.ones(len(rotations)), np.ones(len(rotations)), length(wanted)
         is_long = length(vectors.sum(axis=1)) > span
         low[is_long], high[~is_long] = 0, 0
         for _ in range(_BISECTIONS):
@@ -37,8 +37,8 @@ def reach(body: Body, limb: Limb, turns: Floats, wanted: Floats) -> Floats:
             folds = _folds(axes, bends, share[:, None] * (1 - lateness * (1 - share[:, None] ** 2)))
             is_long = length(quat.rotate(folds, vectors).sum(axis=1)) > span
             low, high = np.where(is_long, share, low), np.where(is_long, high, share)
-        turns, vectors = quat.mul(folds, turns), quat.rotate(folds, vectors)
-    return quat.mul(quat.between(vectors.sum(axis=1), wanted)[:, None], turns)
+        rotations, vectors = quat.mul(folds, rotations), quat.rotate(folds, vectors)
+    return quat.mul(quat.between(vectors.sum(axis=1), wanted)[:, None], rotations)
 
 
 def _folds(axes: Floats, bends: Floats, share: Floats) -> Floats:
@@ -51,12 +51,12 @@ def _folds(axes: Floats, bends: Floats, share: Floats) -> Floats:
     return np.stack(folds, axis=1)
 
 
-def signed_bends(body: Body, limb: Limb, turns: Floats) -> tuple[Floats, Floats]:
+def signed_bends(body: Body, limb: Limb, rotations: Floats) -> tuple[Floats, Floats]:
     """Each knee's or elbow's angle [F, segments - 1], negative when backward, and its hinge."""
-    turns = turns[:, limb.segments]
-    directions = quat.rotate(turns, unit(body.vectors[limb.segments]))
-    hinges = quat.rotate(turns[:, :-1], body.hinges(limb))
+    rotations = rotations[:, limb.segments]
+    directions = quat.rotate(rotations, unit(body.vectors[limb.segments]))
+    hinges = quat.rotate(rotations[:, :-1], body.hinges(limb))
     upper, lower = directions[:, :-1], directions[:, 1:]
     angles = np.arctan2(dot(cross(upper, lower), hinges), dot(upper, lower))
-    is_shut = angles < -2.4  # folded past half a turn, and so not backward
+    is_shut = angles < -2.4  # folded past half a rotation, and so not backward
     return np.where(is_shut, angles + 2 * np.pi, angles), hinges

@@ -16,13 +16,17 @@ def cycle_length(motion: Motion) -> int:
     """
     if len(motion) < 5:
         return 0
-    shapes = motion.ends - (motion.hub * LEVEL)[:, None]
+    shapes = motion.ends - (motion.root_position * LEVEL)[:, None]
     step = float(np.median(length(np.diff(shapes, axis=0)).mean(axis=1)))
     repeats = float(length(shapes[-1] - shapes[0]).mean())
     onward = (shapes[-1] - shapes[-2] + shapes[1] - shapes[0]) / 2
     leads_in = float(length(shapes[-1] + onward - shapes[0]).mean())
-    fastest = quat.speed(motion.turns[:3]).max(axis=0) + quat.speed(motion.turns[-3:]).max(axis=0)
-    is_left_turned = quat.angle(quat.relative(motion.turns[0], motion.turns[-1])) > fastest + 0.1
+    fastest = quat.speed(motion.rotations[:3]).max(axis=0) + quat.speed(motion.rotations[-3:]).max(
+        axis=0
+    )
+    is_left_turned = (
+        quat.angle(quat.relative(motion.rotations[0], motion.rotations[-1])) > fastest + 0.1
+    )
     if is_left_turned.any() or min(repeats, leads_in) > max(0.0005, min(0.6 * step, 0.01)):
         return 0
     return len(motion) - (repeats <= max(leads_in, 0.0005))
@@ -37,10 +41,13 @@ def in_whole_cycles(phase: Floats, cycle: int) -> Floats:
 def repeat(loop: Motion, cycle: int, first: int, stop: int) -> Motion:
     """Frames `first` to `stop` of the loop, which may lie before and after its own."""
     if cycle < len(loop):
-        travel = loop.hub[cycle] - loop.hub[0]
+        travel = loop.root_position[cycle] - loop.root_position[0]
     else:
-        travel = (loop.hub[-1] - loop.hub[0]) + (
-            loop.hub[1] - loop.hub[0] + loop.hub[-1] - loop.hub[-2]
+        travel = (loop.root_position[-1] - loop.root_position[0]) + (
+            loop.root_position[1]
+            - loop.root_position[0]
+            + loop.root_position[-1]
+            - loop.root_position[-2]
         ) / 2
     cycles, frames = np.divmod(np.arange(first, stop), cycle)
     return loop.frames(frames).shifted(cycles[:, None] * travel * LEVEL)
@@ -50,7 +57,14 @@ def close(motion: Motion, first: int, cycle: int, travel: Floats) -> Motion:
     """Make the cycle that starts at `first` end as it began, and repeat it over all the frames."""
     loop = motion.frames(slice(first, first + cycle + 1))
     share = np.linspace(0, 1, cycle + 1)[:, None]
-    miss = quat.mul(loop.turns[0], quat.inverse(loop.turns[-1]))
-    turns = quat.mul(quat.scale(miss, share), loop.turns)
-    hub = loop.hub + share * (loop.hub[0] + travel - loop.hub[-1])
-    return repeat(replace(loop, turns=turns, hub=hub), cycle, -first, len(motion) - first)
+    miss = quat.mul(loop.rotations[0], quat.inverse(loop.rotations[-1]))
+    rotations = quat.mul(quat.scale(miss, share), loop.rotations)
+    root_position = loop.root_position + share * (
+        loop.root_position[0] + travel - loop.root_position[-1]
+    )
+    return repeat(
+        replace(loop, rotations=rotations, root_position=root_position),
+        cycle,
+        -first,
+        len(motion) - first,
+    )

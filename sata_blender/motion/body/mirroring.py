@@ -16,9 +16,9 @@ def mirrored(rig: Rig, clip: Clip) -> tuple[Rig, Clip]:
     normal = quat.rotate(facing, LEFT)
 
     def points(places: Floats) -> Floats:
-        return places - 2 * dot(places - rig.home, normal)[..., None] * normal
+        return places - 2 * dot(places - rig.floor_point, normal)[..., None] * normal
 
-    def turns(rotations: Floats) -> Floats:
+    def mirrored_rotations(rotations: Floats) -> Floats:
         seen = quat.mirror(quat.mul(quat.relative(facing, rotations), facing))
         return quat.mul(quat.mul(facing, seen), quat.inverse(facing))
 
@@ -42,7 +42,7 @@ def mirrored(rig: Rig, clip: Clip) -> tuple[Rig, Clip]:
             stance,
             rig.scale,
             original,
-            turns(rig.settling),
+            mirrored_rotations(rig.rest_correction),
         ),
-        Clip(original, turns(clip.rotations), points(clip.positions), clip.fps),
+        Clip(original, mirrored_rotations(clip.rotations), points(clip.positions), clip.fps),
     )

@@ -17,23 +17,23 @@ _HEADING_SECONDS = 0.18
 @dataclass(frozen=True, eq=False)
 class Poses:
     body: Body
-    turns: Floats  # [..., B, 4] away from the stance, in the heading frame
-    # [..., 4]: turn in radians a second, sideways and backward step in strides a second, and
-    # the hub's height, which is 1 in the stance.
+    rotations: Floats  # [..., B, 4] away from the stance, in the heading frame
+    # [..., 4]: turn in radians a second, sideways and backward step in leg lengths a second, and
+    # the root's height, which is 1 in the stance.
     root: Floats
     contacts: Floats  # [..., B] 1 on the sole of a planted foot
 
     @cached_property
-    def hub(self) -> Floats:
-        return UP * (self.body.hub[2] + (self.root[..., 3:] - 1) * self.body.rise)
+    def root_position(self) -> Floats:
+        return UP * (self.body.root_position[2] + (self.root[..., 3:] - 1) * self.body.root_height)
 
     @cached_property
     def ends(self) -> Floats:
-        return self.body.place(self.turns, self.hub)[1]
+        return self.body.place(self.rotations, self.root_position)[1]
 
     def frames(self, which: Any) -> "Poses":
         """`which` indexes the leading axes."""
-        return Poses(self.body, self.turns[which], self.root[which], self.contacts[which])
+        return Poses(self.body, self.rotations[which], self.root[which], self.contacts[which])
 
     def without_lead_in(self) -> "Poses":
         """Of windows [W, T + 1], whose first frame is only there to give the second a velocity."""
@@ -42,23 +42,23 @@ class Poses:
     def at(self, times: Floats) -> "Poses":
         """The poses at fractional frames."""
         curves = arrays.sample(self.root, times), arrays.sample(self.contacts, times)
-        return Poses(self.body, quat.sample(self.turns, times), *curves)
+        return Poses(self.body, quat.sample(self.rotations, times), *curves)
 
     def mirrored(self) -> "Poses":
         root = self.root * [-1, -1, 1, 1]
-        return Poses(self.body.mirrored(), quat.mirror(self.turns), root, self.contacts)
+        return Poses(self.body.mirrored(), quat.mirror(self.rotations), root, self.contacts)
 
 
 def heading(motion: Motion) -> Floats:
     """[F] the smoothed yaw of the body, unwrapped."""
     body = motion.body
     bones = [body.pelvis] if body.limbs else list(range(len(body)))
-    return arrays.smooth(facing_yaw(motion.turns[:, bones]), _HEADING_SECONDS * motion.fps)
+    return arrays.smooth(facing_yaw(motion.rotations[:, bones]), _HEADING_SECONDS * motion.fps)
 
 
-def facing_yaw(turns: Floats) -> Floats:
-    """[F] the way that bones with turns [F, n, 4] face together, unwrapped."""
-    left, ahead = (quat.rotate(turns, axis).mean(axis=1) for axis in (LEFT, FORWARD))
+def facing_yaw(rotations: Floats) -> Floats:
+    """[F] the way that bones with rotations [F, n, 4] face together, unwrapped."""
+    left, ahead = (quat.rotate(rotations, axis).mean(axis=1) for axis in (LEFT, FORWARD))
     # The lateral axis holds through a flip or a fall; the forward axis when lying on one side.
     facing = 2 * arrays.cross(left, UP) + ahead * LEVEL
     return np.unwrap(np.arctan2(facing[:, 0], -facing[:, 1]))
@@ -67,21 +67,26 @@ def facing_yaw(turns: Floats) -> Floats:
 def to_poses(motion: Motion, contacts: Bools, yaw: Floats) -> Poses:
     """One pose for each frame of the motion, whatever its rate."""
     body, back = motion.body, quat.yaw(-yaw)
-    steps = quat.rotate(back, _changes(motion.hub)) * motion.fps / body.stride
-    height = 1 + (motion.hub[:, 2] - body.hub[2]) / body.rise
+    steps = quat.rotate(back, _changes(motion.root_position)) * motion.fps / body.leg_length
+    height = 1 + (motion.root_position[:, 2] - body.root_position[2]) / body.root_height
     root = np.stack([_changes(yaw) * motion.fps, steps[:, 0], steps[:, 1], height], axis=1)
     planted = np.zeros((len(motion), len(body)))
     for limb, flags in zip(body.legs, contacts.T, strict=True):
         planted[:, limb.sole] = flags[:, None]
-    return Poses(body, quat.mul(back[:, None], motion.turns), root, planted)
+    return Poses(body, quat.mul(back[:, None], motion.rotations), root, planted)
 
 
 def to_motion(poses: Poses, yaw: Floats, fps: float) -> Motion:
     """Walk the poses' own steps from the origin, under the given heading."""
     steps = np.zeros((len(yaw), 3))
-    steps[1:, :2] = poses.root[1:, 1:3] * poses.body.stride / fps
+    steps[1:, :2] = poses.root[1:, 1:3] * poses.body.leg_length / fps
     path = np.cumsum(quat.rotate(quat.yaw(yaw), steps), axis=0)
-    return Motion(poses.body, quat.mul(quat.yaw(yaw)[:, None], poses.turns), path + poses.hub, fps)
+    return Motion(
+        poses.body,
+        quat.mul(quat.yaw(yaw)[:, None], poses.rotations),
+        path + poses.root_position,
+        fps,
+    )
 
 
 def to_network_rate(poses: Poses, fps: float) -> Poses:
@@ -94,8 +99,8 @@ def from_network_rate(poses: Poses, fps: float, frames: int) -> Poses:
     if fps > 1.2 * NETWORK_FPS:  # round the corners that straight interpolation would leave
         poses = poses.at(times)
         sigma = 0.35 * fps / NETWORK_FPS
-        turns, root = quat.smooth(poses.turns, sigma), arrays.smooth(poses.root, sigma)
-        return replace(poses, turns=turns, root=root)
+        rotations, root = quat.smooth(poses.rotations, sigma), arrays.smooth(poses.root, sigma)
+        return replace(poses, rotations=rotations, root=root)
     return poses.at(times)
 
 

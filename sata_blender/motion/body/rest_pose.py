@@ -16,8 +16,8 @@ from ..core.clip import Clip, Skeleton
 _SAMPLE = 400
 
 
-def settle(clip: Clip) -> tuple[Skeleton, Floats]:
-    """A skeleton that stands, and the turns [J, 4] that take the clip's own rest pose to it."""
+def standing_rest_pose(clip: Clip) -> tuple[Skeleton, Floats]:
+    """A skeleton that stands, and the rotations [J, 4] that take the clip's own rest pose to it."""
     skeleton, sample = clip.skeleton, clip.thinned(_SAMPLE)
     fork = _first_fork(skeleton)
     if _lies_along_one_axis(skeleton) and _leaves_the_axis(sample, fork):
@@ -25,10 +25,10 @@ def settle(clip: Clip) -> tuple[Skeleton, Floats]:
     up = quat.rotate(quat.inverse(sample.rotations[:, fork]), UP).mean(axis=0)
     if up[2] < 0.5 and np.abs(up).max() > 0.6:
         axis = np.abs(up).argmax()
-        turn = quat.between(np.eye(3)[axis] * np.sign(up[axis]), UP)
-        turned = replace(skeleton, rest=quat.rotate(turn, skeleton.rest), floor=0.0)
+        rotation = quat.between(np.eye(3)[axis] * np.sign(up[axis]), UP)
+        turned = replace(skeleton, rest=quat.rotate(rotation, skeleton.rest), floor=0.0)
         if _standing(turned) > 2 * _standing(skeleton) + 0.1:
-            return turned, np.tile(turn, (len(skeleton), 1))
+            return turned, np.tile(rotation, (len(skeleton), 1))
     return skeleton, quat.identity(len(skeleton))
 
 
@@ -40,7 +40,7 @@ def is_no_body(skeleton: Skeleton) -> bool:
 
 def uprightness(clip: Clip) -> float:
     """How much the clip looks like a body on a floor, if Z is up. For comparing two axes."""
-    skeleton, _ = settle(clip)
+    skeleton, _ = standing_rest_pose(clip)
     lowest = clip.positions[..., 2].min(axis=1) / max(np.ptp(skeleton.rest, axis=0).max(), 1e-9)
     on_floor = np.exp(-(abs(np.median(lowest)) + lowest.std()) / 0.1)
     return _standing(skeleton) + 0.08 * float(on_floor) + 0.02 * (skeleton is clip.skeleton)
@@ -104,14 +104,14 @@ def _usual_standing_pose(clip: Clip, fork: int) -> tuple[Skeleton, Floats]:
     hips = clip.rotations[:, fork]
     up = quat.rotate(quat.inverse(hips), UP).mean(axis=0)
     level = quat.mul(quat.between(quat.rotate(hips[0], up), UP), hips[0])
-    turns = quat.mul(level, quat.mean(quat.relative(hips[:, None], clip.rotations)))
-    turns[:fork] = clip.rotations[0, :fork]
+    rotations = quat.mul(level, quat.mean(quat.relative(hips[:, None], clip.rotations)))
+    rotations[:fork] = clip.rotations[0, :fork]
     skeleton = clip.skeleton
     offsets = np.median(clip.to_local()[1], axis=0)
     rest = np.zeros((len(skeleton), 3))
     for joint, parent in enumerate(skeleton.parents.tolist()):
         if parent >= 0:
-            rest[joint] = rest[parent] + quat.rotate(turns[parent], offsets[joint])
+            rest[joint] = rest[parent] + quat.rotate(rotations[parent], offsets[joint])
     lowest = float(np.median(clip.positions[..., 2].min(axis=1)))
     rest += (skeleton.rest[fork] - rest[fork]) * [1, 1, 0] + UP * (lowest - rest[:, 2].min())
-    return replace(skeleton, rest=rest), turns
+    return replace(skeleton, rest=rest), rotations

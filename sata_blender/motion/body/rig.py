@@ -11,7 +11,7 @@ from ..core import quat
 from ..core.arrays import LEVEL, UP, Floats, Ints, length
 from ..core.clip import Clip, Skeleton
 from .body import Body, Chain, Motion
-from .rest_pose import is_no_body, settle
+from .rest_pose import is_no_body, standing_rest_pose
 from .stance import stand_on_soles, take_stance
 
 
@@ -23,33 +23,35 @@ class Rig:
     stance: Floats  # [B, 4] from the rest pose in the world to the stance
     scale: float  # the world's units in one of the body's
     original: Skeleton
-    settling: Floats  # [J, 4] from the original's rest pose to one that stands
+    rest_correction: Floats  # [J, 4] from the original's rest pose to one that stands
 
     @classmethod
     def of(cls, sample: Clip | Skeleton) -> "Rig":
         """The frames of a clip matter only where its rest pose does not show how it stands."""
         clip = sample if isinstance(sample, Clip) else Clip.at_rest(sample)
-        skeleton, settling = settle(clip)
+        skeleton, rest_correction = standing_rest_pose(clip)
         anatomy = analyse(skeleton)
         at_rest, joints = _body_at_rest(anatomy)
         palms = {joints.index(j): hand.across for j, hand in anatomy.hands.items()}
-        standing, turns = take_stance(at_rest, {b: p for b, p in palms.items() if p is not None})
+        standing, rotations = take_stance(
+            at_rest, {b: p for b, p in palms.items() if p is not None}
+        )
         if not at_rest.legs and is_no_body(skeleton):
             raise SataError(
                 f"The rest pose of {skeleton.name} is no body, and no frame shows how it stands: "
                 "give it some motion of its own, or a standing pose."
             )
         body, size = standing.normalised()
-        stance = quat.mul(turns, quat.yaw(-anatomy.facing))
+        stance = quat.mul(rotations, quat.yaw(-anatomy.facing))
         scale = size * anatomy.size
-        rig = cls(anatomy, body, np.array(joints), stance, scale, clip.skeleton, settling)
+        rig = cls(anatomy, body, np.array(joints), stance, scale, clip.skeleton, rest_correction)
         if skeleton.skinned is not None:  # a mesh was modelled standing on its soles
             return rig
-        standing, turns = stand_on_soles(
+        standing, rotations = stand_on_soles(
             rig.read(clip.thinned(400)), from_frames=skeleton is not clip.skeleton
         )
         body, size = standing.normalised()
-        return replace(rig, body=body, stance=quat.mul(turns, stance), scale=scale * size)
+        return replace(rig, body=body, stance=quat.mul(rotations, stance), scale=scale * size)
 
     @property
     def skeleton(self) -> Skeleton:
@@ -63,49 +65,51 @@ class Rig:
         return self.skeleton.names[self.joints[bone]]
 
     @cached_property
-    def home(self) -> Floats:
+    def floor_point(self) -> Floats:
         """The point of the floor over which the rig stands."""
-        hub = self.body.hub_weights @ self.skeleton.rest[self.joints]
+        root_position = self.body.root_weights @ self.skeleton.rest[self.joints]
         soles = [self.joints[limb.sole[-1]] for limb in self.body.legs]
         tree = self.anatomy.tree
         lowest = min(tree.points[tree.below(int(j)), 2].min() for j in soles) if soles else 0.0
         floor = self.skeleton.rest[tree.root, 2]
         floor += (lowest - tree.points[tree.root, 2]) * self.anatomy.size
         given = self.skeleton.floor
-        return np.asarray(hub * LEVEL + UP * (floor if given is None else given))
+        return np.asarray(root_position * LEVEL + UP * (floor if given is None else given))
 
     @cached_property
     def rest_vectors(self) -> Floats:
         """[B, 3] along each bone in the original's rest pose, in the world."""
-        to_stance = quat.mul(self.stance, self.settling[self.joints])
+        to_stance = quat.mul(self.stance, self.rest_correction[self.joints])
         return quat.rotate(quat.inverse(to_stance), self.body.vectors) * self.scale
 
-    def settled(self, clip: Clip) -> Floats:
+    def corrected_rotations(self, clip: Clip) -> Floats:
         """The clip's rotations [F, J, 4], away from the pose that `skeleton` stands in."""
-        return quat.mul(clip.rotations, quat.inverse(self.settling))
+        return quat.mul(clip.rotations, quat.inverse(self.rest_correction))
 
     def read(self, clip: Clip) -> Motion:
         """The body's motion, measured from `home`."""
-        rotations = self.settled(clip)[:, self.joints]
+        rotations = self.corrected_rotations(clip)[:, self.joints]
         for limb in self.body.limbs:
             # A limb that stretches, or has bones in between, points at its next joint all the same.
-            for bone in limb.segments + ([] if limb.bears else limb.foot):
+            for bone in limb.segments + ([] if limb.bears_weight else limb.foot):
                 joint, aims = self.joints[bone], self.anatomy.aims[self.joints[bone]]
                 if len(aims) == 1 and aims[0] not in self.anatomy.tree.tips:
                     rest = self.skeleton.rest[aims[0]] - self.skeleton.rest[joint]
                     actual = clip.positions[:, aims[0]] - clip.positions[:, joint]
                     mend = quat.between(quat.rotate(rotations[:, bone], rest), actual)
                     rotations[:, bone] = quat.mul(mend, rotations[:, bone])
-        hub = self.body.hub_weights @ clip.positions[:, self.joints]
-        turns = quat.mul(rotations, quat.inverse(self.stance))
-        return Motion(self.body, turns, (hub - self.home) / self.scale, clip.fps)
+        root_position = self.body.root_weights @ clip.positions[:, self.joints]
+        bone_rotations = quat.mul(rotations, quat.inverse(self.stance))
+        return Motion(
+            self.body, bone_rotations, (root_position - self.floor_point) / self.scale, clip.fps
+        )
 
     def rotations(self, motion: Motion) -> Floats:
         """[F, J, 4] for the skeleton: each joint of the body's tree turns with its bone."""
         rotations = quat.identity(len(motion), len(self.skeleton))
         tree = self.anatomy.tree
         drivers = [self._driver(joint) for joint in tree.joints]
-        rotations[:, tree.joints] = quat.mul(motion.turns, self.stance)[:, drivers]
+        rotations[:, tree.joints] = quat.mul(motion.rotations, self.stance)[:, drivers]
         return rotations
 
     def leading_joints(self) -> set[int]:
@@ -118,7 +122,7 @@ class Rig:
         return {joint for joint in self.anatomy.tree.joints if self._driver(joint) in chain.bones}
 
     @cached_property
-    def riders(self) -> list[Floats]:
+    def attached_points(self) -> list[Floats]:
         """For each bone, its end and the joints that it carries, from its start in the stance."""
         tree = self.anatomy.tree
         points = [[vector] for vector in self.body.vectors]
@@ -153,10 +157,10 @@ class Rig:
             parent = tree.parent[joint]
             offset = skeleton.rest[joint] - skeleton.rest[parent]
             positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], offset)
-        hub = motion.hub * self.scale + self.home
-        positions += (hub - self.body.hub_weights @ positions[:, self.joints])[:, None]
+        root_position = motion.root_position * self.scale + self.floor_point
+        positions += (root_position - self.body.root_weights @ positions[:, self.joints])[:, None]
         # Roots follow over the ground. The nearest one takes all if the body cannot leave it.
-        travel, carried = (hub - self.home) * LEVEL * roots_travel, tree.root
+        travel, carried = (root_position - self.floor_point) * LEVEL * roots_travel, tree.root
         if not skeleton.can_move(carried):
             travel = positions[:, carried] - skeleton.rest[carried]
         inside = set(tree.joints)
@@ -171,7 +175,7 @@ class Rig:
                 rotations[:, joint] = rotations[:, parent]
                 offset = quat.rotate(rotations[:, parent], skeleton.offsets[joint])
                 positions[:, joint] = positions[:, parent] + offset
-        return Clip(self.original, quat.mul(rotations, self.settling), positions, motion.fps)
+        return Clip(self.original, quat.mul(rotations, self.rest_correction), positions, motion.fps)
 
 
 def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:

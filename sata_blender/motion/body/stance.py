@@ -12,40 +12,42 @@ _MOST_TILT = np.radians(35)
 
 
 def take_stance(body: Body, palms: dict[int, Floats]) -> tuple[Body, Floats]:
-    """The standing body, and the turn [B, 4] that takes each bone there.
+    """The standing body, and the rotation [B, 4] that takes each bone there.
 
     `palms` gives, for each hand that has fingers, the direction from little finger to index.
     """
-    turns = quat.identity(len(body))
+    rotations = quat.identity(len(body))
     for limb in body.limbs if body.upright else []:
-        if limb.bears and is_plain_leg(body, limb):
-            _straighten(body, limb, turns)
-        elif limb.role.chain == "arm" and not limb.bears:
-            _hang(body, limb, turns, palms.get(limb.bones[-1]))
-    starts, ends = body.place(turns, body.hub)
-    return replace(body, starts=starts, ends=ends), turns
+        if limb.bears_weight and is_plain_leg(body, limb):
+            _straighten(body, limb, rotations)
+        elif limb.role.chain == "arm" and not limb.bears_weight:
+            _hang(body, limb, rotations, palms.get(limb.bones[-1]))
+    starts, ends = body.place(rotations, body.root_position)
+    return replace(body, starts=starts, ends=ends), rotations
 
 
 def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
-    """The body with its feet as they stand in its own frames, and the turns [B, 4] to there.
+    """The body with its feet as they stand in its own frames, and the rotations [B, 4] to there.
 
     Motion capture skeletons often rest with the ankle as low as the toes, which no foot does,
     and a rest pose taken `from_frames` has its feet at their mean angle.
     """
-    body, turns = motion.body, quat.identity(len(motion.body))
+    body, rotations = motion.body, quat.identity(len(motion.body))
     for limb in body.legs if body.upright else []:
         ankle = limb.segments[-1]
         heights = motion.ends[:, ankle, 2]
         shin = unit(motion.ends[:, ankle] - motion.starts[:, ankle])
         stands = (heights <= np.percentile(heights, 35)) & (shin[:, 2] < -0.9)
-        if stands.any() and (from_frames or body.sole_heights(limb)[0] < 0.06 * body.stride):
+        if stands.any() and (from_frames or body.sole_heights(limb)[0] < 0.06 * body.leg_length):
             for bone in limb.foot:
-                up = np.median(quat.rotate(quat.inverse(motion.turns[stands, bone]), UP), axis=0)
-                turns[bone] = (
+                up = np.median(
+                    quat.rotate(quat.inverse(motion.rotations[stands, bone]), UP), axis=0
+                )
+                rotations[bone] = (
                     quat.between(up, UP) if angle_between(up, UP) < _MOST_TILT else quat.IDENTITY
                 )
-    starts, ends = body.place(turns, body.hub)
-    return replace(body, starts=starts, ends=ends), turns
+    starts, ends = body.place(rotations, body.root_position)
+    return replace(body, starts=starts, ends=ends), rotations
 
 
 def is_plain_leg(body: Body, limb: Limb) -> bool:
@@ -61,38 +63,40 @@ def bends_backward(body: Body, limb: Limb) -> bool:
     return body.upright and len(directions) == 2 and bool(cross(*directions)[0] < -0.3)
 
 
-def _aim_down(body: Body, bone: int, turn: Floats) -> Floats:
-    return quat.mul(quat.between(quat.rotate(turn, body.vectors[bone]), -UP), turn)
+def _aim_down(body: Body, bone: int, rotation: Floats) -> Floats:
+    return quat.mul(quat.between(quat.rotate(rotation, body.vectors[bone]), -UP), rotation)
 
 
-def _straighten(body: Body, limb: Limb, turns: Floats) -> None:
+def _straighten(body: Body, limb: Limb, rotations: Floats) -> None:
     # A slightly spread leg has its foot flat on the floor. A splayed one took the foot with it.
     spread = body.vectors[limb.segments].sum(axis=0) * [1, 0, 1]
     unsplay = quat.between(spread, -UP)
     for bone in limb.segments:
-        turns[bone] = _aim_down(body, bone, unsplay)
-    turns[limb.foot] = quat.scale(unsplay, ramp(np.degrees(quat.angle(unsplay)), 10, 14))
+        rotations[bone] = _aim_down(body, bone, unsplay)
+    rotations[limb.foot] = quat.scale(unsplay, ramp(np.degrees(quat.angle(unsplay)), 10, 14))
 
 
-def _hang(body: Body, limb: Limb, turns: Floats, palm: Floats | None) -> None:
+def _hang(body: Body, limb: Limb, rotations: Floats, palm: Floats | None) -> None:
     upper = limb.segments[0]
-    turn = _aim_down(body, upper, quat.IDENTITY)
+    rotation = _aim_down(body, upper, quat.IDENTITY)
     if len(limb.segments) > 1:  # a bent elbow shows its hinge, which is to fold forward
-        forearm = unit(quat.rotate(turn, body.vectors[limb.segments[1]])) * LEVEL
+        forearm = unit(quat.rotate(rotation, body.vectors[limb.segments[1]])) * LEVEL
         roll = _roll_forward(forearm)
-        trust = ramp(length(forearm), 0.2, 0.4) * ramp(abs(roll), 2.2, 1.8)
-        turn = quat.mul(quat.yaw(roll * trust), turn)
-    turns[upper] = turn
+        clip_weights = ramp(length(forearm), 0.2, 0.4) * ramp(abs(roll), 2.2, 1.8)
+        rotation = quat.mul(quat.yaw(roll * clip_weights), rotation)
+    rotations[upper] = rotation
     for bone in limb.segments[1:]:
-        turns[bone] = turn = _aim_down(body, bone, turn)
+        rotations[bone] = rotation = _aim_down(body, bone, rotation)
     if limb.foot:
-        aimed = _aim_down(body, limb.foot[0], turn)
+        aimed = _aim_down(body, limb.foot[0], rotation)
         # Without fingers, a hand's direction is a guess, and a small bend is no bend.
-        is_bent = np.degrees(quat.angle(quat.relative(turn, aimed))) > 25
-        turns[limb.foot] = turn = aimed if palm is not None or is_bent else turn
+        is_bent = np.degrees(quat.angle(quat.relative(rotation, aimed))) > 25
+        rotations[limb.foot] = rotation = aimed if palm is not None or is_bent else rotation
     if palm is not None:
         rolled = limb.foot + limb.segments[1:][-1:]
-        turns[rolled] = quat.mul(quat.yaw(_roll_forward(quat.rotate(turn, palm))), turns[rolled])
+        rotations[rolled] = quat.mul(
+            quat.yaw(_roll_forward(quat.rotate(rotation, palm))), rotations[rolled]
+        )
 
 
 def _roll_forward(direction: Floats) -> float:

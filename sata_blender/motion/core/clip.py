@@ -72,7 +72,7 @@ class Clip:
     """Motion in the world, so that bone axes, rolls and the ways of keying it do not matter."""
 
     skeleton: Skeleton
-    rotations: Floats  # [F, J, 4] turns away from the rest pose, about the world's axes
+    rotations: Floats  # [F, J, 4] rotations away from the rest pose, about the world's axes
     positions: Floats  # [F, J, 3]
     fps: float
 
@@ -80,13 +80,15 @@ class Clip:
         return len(self.rotations)
 
     @classmethod
-    def from_local(cls, skeleton: Skeleton, turns: Floats, offsets: Floats, fps: float) -> "Clip":
-        """Forward kinematics, from turns [F, J, 4] and offsets [F, J, 3] on the parents."""
-        rotations, positions = turns.astype(float), offsets.astype(float)
+    def from_local(
+        cls, skeleton: Skeleton, bone_rotations: Floats, offsets: Floats, fps: float
+    ) -> "Clip":
+        """Forward kinematics, from rotations [F, J, 4] and offsets [F, J, 3] on the parents."""
+        rotations, positions = bone_rotations.astype(float), offsets.astype(float)
         for joint, parent in enumerate(skeleton.parents.tolist()):
             if parent >= 0:
                 carrier = rotations[:, parent]
-                rotations[:, joint] = quat.mul(carrier, turns[:, joint])
+                rotations[:, joint] = quat.mul(carrier, bone_rotations[:, joint])
                 positions[:, joint] = positions[:, parent] + quat.rotate(carrier, offsets[:, joint])
         return cls(skeleton, rotations, positions, fps)
 
@@ -95,7 +97,7 @@ class Clip:
         return cls(skeleton, quat.identity(1, len(skeleton)), skeleton.rest[None], fps)
 
     def to_local(self) -> tuple[Floats, Floats]:
-        """The turns and offsets that `from_local` takes."""
+        """The rotations and offsets that `from_local` takes."""
         parents = self.skeleton.parents
         is_root = parents[:, None] < 0
         back = quat.inverse(np.where(is_root, quat.IDENTITY, self.rotations[:, parents]))
@@ -109,17 +111,17 @@ class Clip:
         """The clip at fractional frames. Bones keep their lengths in between."""
         if len(times) == len(self) and np.allclose(times, np.arange(len(self)), atol=1e-3):
             return self
-        turns, offsets = self.to_local()
+        rotations, offsets = self.to_local()
         return Clip.from_local(
-            self.skeleton, quat.sample(turns, times), sample(offsets, times), self.fps
+            self.skeleton, quat.sample(rotations, times), sample(offsets, times), self.fps
         )
 
     def thinned(self, most: int) -> "Clip":
         """At most `most` frames, evenly spread."""
         return self.frames(slice(None, None, max(1, -(-len(self) // most))))
 
-    def turned(self, turn: Floats) -> "Clip":
+    def turned(self, rotation: Floats) -> "Clip":
         """The rig and its motion, turned as a whole about the world's origin."""
-        skeleton = replace(self.skeleton, rest=quat.rotate(turn, self.skeleton.rest))
-        rotations = quat.mul(quat.mul(turn, self.rotations), quat.inverse(turn))
-        return Clip(skeleton, rotations, quat.rotate(turn, self.positions), self.fps)
+        skeleton = replace(self.skeleton, rest=quat.rotate(rotation, self.skeleton.rest))
+        rotations = quat.mul(quat.mul(rotation, self.rotations), quat.inverse(rotation))
+        return Clip(skeleton, rotations, quat.rotate(rotation, self.positions), self.fps)

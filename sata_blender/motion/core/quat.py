@@ -36,7 +36,7 @@ def relative(parent: Floats, child: Floats) -> Floats:
 
 
 def mirror(q: Floats) -> Floats:
-    """The same turn with left and right exchanged."""
+    """The same rotation with left and right exchanged."""
     return q * _MIRROR
 
 
@@ -49,7 +49,7 @@ def rotate(q: Floats, vectors: Floats) -> Floats:
 
 
 def about(axis: Floats, angle: Floats | float) -> Floats:
-    """A turn of `angle` radians about the unit `axis`."""
+    """A rotation of `angle` radians about the unit `axis`."""
     return from_vector(axis * np.asarray(angle)[..., None])
 
 
@@ -58,7 +58,7 @@ def yaw(angle: Floats | float) -> Floats:
 
 
 def from_vector(vectors: Floats) -> Floats:
-    """The turn whose axis times angle is `vectors`."""
+    """The rotation whose axis times angle is `vectors`."""
     half = length(vectors)[..., None] / 2
     return np.concatenate([np.cos(half), vectors * np.sinc(half / np.pi) / 2], axis=-1)
 
@@ -73,7 +73,7 @@ def angle(q: Floats) -> Floats:
 
 
 def scale(q: Floats, share: Floats | float) -> Floats:
-    """A share of the turn."""
+    """A share of the rotation."""
     return from_vector(to_vector(q) * np.asarray(share)[..., None])
 
 
@@ -83,7 +83,7 @@ def blend(a: Floats, b: Floats, share: Floats | float) -> Floats:
 
 
 def between(start: Floats, end: Floats) -> Floats:
-    """The shortest turn from one direction to another; none if either is zero."""
+    """The shortest rotation from one direction to another; none if either is zero."""
     start, end = np.broadcast_arrays(unit(start), unit(end))
     cosine, axis = dot(start, end)[..., None], cross(start, end)
     opposite = cosine < -1 + 1e-10
@@ -105,7 +105,7 @@ def mean(q: Floats) -> Floats:
 
 
 def unroll(q: Floats) -> Floats:
-    """The same turns, signed so that each frame is on the side of the one before."""
+    """The same rotations, signed so that each frame is on the side of the one before."""
     flips = np.concatenate([q[:1, ..., 0] < 0, dot(q[1:], q[:-1]) < 0])
     return q * np.where(np.cumsum(flips, axis=0) % 2, -1.0, 1.0)[..., None]
 
@@ -116,7 +116,7 @@ def speed(q: Floats) -> Floats:
 
 
 def sample(q: Floats, times: Floats) -> Floats:
-    """The turns at fractional frames."""
+    """The rotations at fractional frames."""
     return unit(arrays.sample(unroll(q), times))
 
 
@@ -134,7 +134,7 @@ def to_matrix(q: Floats) -> Floats:
 
 
 def from_matrix(m: Floats) -> Floats:
-    """The turn of a rotation matrix [..., 3, 3]."""
+    """The rotation of a rotation matrix [..., 3, 3]."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(m, (-2, -1), (0, 1))
     # Each row is the quaternion times one of its own parts; the largest part is the most exact.
     rows = np.stack(
@@ -169,7 +169,7 @@ def to_euler(q: Floats, axes: str) -> Floats:
     # What is left for the first axis, so that the three stay exact in gimbal lock.
     inner = from_euler(np.stack([middle, last], axis=-1), axes[1:])
     angles = np.stack([twist(mul(q, inverse(inner)), np.eye(3)[i]), middle, last], axis=-1)
-    # Every turn has a second set of angles. Change over wherever that makes the smaller step.
+    # Every rotation has a second set of angles. Change over wherever that makes the smaller step.
     others = angles * [1, -1, 1] + np.pi
     changes = _euler_step(angles[:-1], others[1:]) < _euler_step(angles[:-1], angles[1:])
     changed = np.concatenate([[0], np.cumsum(changes) % 2]).astype(bool)

@@ -64,7 +64,7 @@ class RigFile:
         return self._frames(slice(None, None, max(1, len(self._root) // 200)))
 
     def _frames(self, span: slice) -> Clip:
-        turns = unit(self._turns[span].astype(float))
-        offsets = np.tile(self.skeleton.offsets, (len(turns), 1, 1))
+        rotations = unit(self._turns[span].astype(float))
+        offsets = np.tile(self.skeleton.offsets, (len(rotations), 1, 1))
         offsets[:, 0] = self._root[span]
-        return Clip.from_local(self.skeleton, turns, offsets, CORPUS_FPS)
+        return Clip.from_local(self.skeleton, rotations, offsets, CORPUS_FPS)

@@ -1,4 +1,4 @@
-"""When feet are planted, and where the floor is. Lengths are in strides."""
+"""When feet are planted, and where the floor is. Lengths are in leg lengths."""
 
 from dataclasses import dataclass, replace
 
@@ -27,7 +27,7 @@ _SKATING_HEIGHT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Grounded:
+class GroundedMotion:
     """A motion that stands on z = 0 and travels as its feet say."""
 
     motion: Motion
@@ -39,7 +39,7 @@ class Grounded:
     sole_offset: float  # how far over that plane this rig's soles stood, in the body's units
     pinned: Bools  # [F, legs] stretches that an animator has set, which hold without any slip
 
-    def with_contacts(self, contacts: Bools) -> "Grounded":
+    def with_contacts(self, contacts: Bools) -> "GroundedMotion":
         pinned = contacts != self.contacts
         for flags, changed in zip(contacts.T, pinned.T, strict=True):
             for start, stop in runs(flags):
@@ -47,27 +47,31 @@ class Grounded:
         return replace(self, contacts=contacts, pinned=pinned)
 
 
-def ground(motion: Motion, origin: int = 0, cycle: int = 0, *, has_floor: bool = True) -> Grounded:
+def ground(
+    motion: Motion, origin: int = 0, cycle: int = 0, *, has_floor: bool = True
+) -> GroundedMotion:
     """For a repeated loop, `origin` is the frame where the clip itself starts.
 
     Without a floor, z = 0 is the lowest that the body gets, and a foot may stand at any height.
     """
     body, none = motion.body, np.zeros((len(motion), len(motion.body.legs)), bool)
-    deepest = foot_heights(motion).min() * body.stride if body.legs else motion.ends[..., 2].min()
+    deepest = (
+        foot_heights(motion).min() * body.leg_length if body.legs else motion.ends[..., 2].min()
+    )
     raised = elevation(motion) if has_floor else np.full(len(motion), deepest)
     motion = motion.shifted(-np.outer(raised, UP))
     if not body.legs:
         lowest = 0.0 if body.has_wings else np.percentile(motion.ends[..., 2].min(axis=1), 10)
-        offset = float(lowest * (abs(lowest) < SOLE_OFFSET * body.stride))
+        offset = float(lowest * (abs(lowest) < SOLE_OFFSET * body.leg_length))
         motion = motion.shifted(-UP * offset)
-        return Grounded(motion, none, np.zeros(3), False, cycle, raised, offset, none)
+        return GroundedMotion(motion, none, np.zeros(3), False, cycle, raised, offset, none)
     treadmill = recover_travel(
         motion.frames(slice(origin, origin + cycle + 1)) if cycle else motion
     )
     motion = motion.shifted((np.arange(len(motion))[:, None] - origin) * treadmill)
     heights, still, pushes = foot_heights(motion), _is_still(motion), _pushes_back(motion)
-    covered = length(np.diff(motion.hub * LEVEL, axis=0))[pushes[1:].any(axis=1)].sum()
-    slides = (still & pushes).sum() < 0.5 * pushes.sum() and covered > 1.5 * body.stride
+    covered = length(np.diff(motion.root_position * LEVEL, axis=0))[pushes[1:].any(axis=1)].sum()
+    slides = (still & pushes).sum() < 0.5 * pushes.sum() and covered > 1.5 * body.leg_length
     skates = bool(treadmill.any() or (slides and np.median(heights[pushes]) < _SKATING_HEIGHT))
     offset = _sole_offset(motion, heights, pushes if skates else None, still)
     offset *= has_floor or skates
@@ -83,14 +87,16 @@ def ground(motion: Motion, origin: int = 0, cycle: int = 0, *, has_floor: bool =
     elif _flies(motion, heights):
         contacts[:] = False
     _tidy(contacts, motion.fps, skates=skates)
-    offset *= body.stride
+    offset *= body.leg_length
     motion = motion.shifted(-UP * offset)
-    return Grounded(motion, contacts, treadmill, skates, cycle, raised, offset, none)
+    return GroundedMotion(motion, contacts, treadmill, skates, cycle, raised, offset, none)
 
 
 def pivot_steps(motion: Motion, limb: Limb) -> Floats:
     """[F, 3] in the body's units: how far the sole's lowest point has slid since the last frame."""
-    return sole_steps(motion.ends[:, limb.sole], motion.sole_clearance(limb) / motion.body.stride)
+    return sole_steps(
+        motion.ends[:, limb.sole], motion.sole_clearance(limb) / motion.body.leg_length
+    )
 
 
 def sole_steps(points: Floats, clearance: Floats) -> Floats:
@@ -106,14 +112,16 @@ def _is_still(motion: Motion) -> Bools:
     """Measured against the swinging feet nearby, so that slow motion has the same contacts."""
     soles = [smooth(motion.ends[:, limb.sole], motion.fps / 90) for limb in motion.body.legs]
     speeds = np.stack([length(velocity(sole)).min(axis=1) for sole in soles], axis=1)
-    speeds *= motion.fps / motion.body.stride
+    speeds *= motion.fps / motion.body.leg_length
     swing = envelope(speeds.max(axis=1), 0.3 * motion.fps)
     return speeds < np.maximum(0.13 * swing, 0.1)[:, None]
 
 
 def _pushes_back(motion: Motion) -> Bools:
     """Whether each foot is low and falls behind the travelling body."""
-    travel = velocity(smooth(motion.hub * LEVEL, 0.15 * motion.fps)) / motion.body.stride
+    travel = (
+        velocity(smooth(motion.root_position * LEVEL, 0.15 * motion.fps)) / motion.body.leg_length
+    )
     pace, lifts = length(travel)[:, None], foot_lifts(motion)
     lags = dot(velocity(foot_places(motion)), unit(travel)[:, None]) < 0.75 * pace
     room = np.clip(0.6 * np.ptp(lifts, axis=0), 0.05, 0.12)
@@ -136,7 +144,10 @@ def _sole_offset(motion: Motion, heights: Floats, pushes: Bools | None, still: B
         return 0.0
     level = float(np.median(levels[levels < np.percentile(levels, 15) + _NEAR_FLOOR]))
     only_digs_in = level < 0 and (np.abs(heights) < 0.02).all(axis=1).any()
-    is_lying = np.median(motion.hub[:, 2]) - level * motion.body.stride < 0.3 * motion.body.rise
+    is_lying = (
+        np.median(motion.root_position[:, 2]) - level * motion.body.leg_length
+        < 0.3 * motion.body.root_height
+    )
     hovers = level > _NEAR_FLOOR / 2 and motion.body.has_wings
     has_left = level > np.percentile(lowest, 10) + _NEAR_FLOOR  # and holds a pose in the air
     is_meant = abs(level) > SOLE_OFFSET or only_digs_in or is_lying or hovers or has_left
@@ -164,7 +175,7 @@ def _stairs(motion: Motion, still: Bools, heights: Floats) -> Floats:
 
 def _stands_anywhere(motion: Motion, still: Bools) -> Bools:
     """Feet that hold still, for longer than a turning point, under an upright trunk."""
-    stands = still & (quat.rotate(motion.turns[:, [motion.body.pelvis]], UP)[..., 2] > 0.6)
+    stands = still & (quat.rotate(motion.rotations[:, [motion.body.pelvis]], UP)[..., 2] > 0.6)
     for flags in stands.T:
         _flip_short(flags, runs(flags), 0.2 * motion.fps)
     return stands

@@ -22,13 +22,13 @@ _STAND_SECONDS, _FLIGHT_SECONDS, _SMOOTHING_SECONDS = 0.25, 0.6, 0.04
 def foot_heights(motion: Motion) -> Floats:
     """[F, legs] of the lowest point of each sole."""
     heights = [motion.sole_clearance(limb).min(axis=1) for limb in motion.body.legs]
-    return np.stack(heights, axis=1) / motion.body.stride
+    return np.stack(heights, axis=1) / motion.body.leg_length
 
 
 def sole_tilts(motion: Motion) -> Floats:
     """[F, legs] how far the highest point of each sole is above its lowest."""
     tilts = [np.ptp(motion.sole_clearance(limb), axis=1) for limb in motion.body.legs]
-    return np.stack(tilts, axis=1) / motion.body.stride
+    return np.stack(tilts, axis=1) / motion.body.leg_length
 
 
 def elevation(motion: Motion) -> Floats:
@@ -36,13 +36,13 @@ def elevation(motion: Motion) -> Floats:
     lowest = _lowest(motion)
     if (level := np.percentile(lowest, 10)) > SOLE_OFFSET:
         is_platform = (_stands(motion) & (lowest < level + _ONE_LEVEL)).any()
-        return np.full(len(motion), level * is_platform * motion.body.stride)
+        return np.full(len(motion), level * is_platform * motion.body.leg_length)
     has_sunk, depth = _has_sunk(motion), np.zeros(len(motion))
     for start, stop in runs(opening(lowest, _FLIGHT_SECONDS * motion.fps) < -_TOUCHING):
         if has_sunk[start:stop].any():
             depth[start:stop] = lowest[start:stop].clip(max=0)
     depth = opening(depth, _FLIGHT_SECONDS * motion.fps)
-    return smooth(depth, _SMOOTHING_SECONDS * motion.fps) * motion.body.stride
+    return smooth(depth, _SMOOTHING_SECONDS * motion.fps) * motion.body.leg_length
 
 
 def estimated_floor(motion: Motion) -> float:
@@ -59,15 +59,15 @@ def estimated_floor(motion: Motion) -> float:
         )
     nearest = levels[np.abs(levels).argmin()]
     chosen = nearest if abs(nearest) < _ZERO_PLANE else levels[0]
-    return float(np.median(levels[np.abs(levels - chosen) < _ONE_LEVEL])) * motion.body.stride
+    return float(np.median(levels[np.abs(levels - chosen) < _ONE_LEVEL])) * motion.body.leg_length
 
 
 def _lowest(motion: Motion) -> Floats:
     """[F] of the feet and the trunk. Wings, tails and arms may sweep through any floor."""
     body = motion.body
     if not body.legs:
-        return motion.ends[..., 2].min(axis=1) / body.stride
-    trunk = motion.starts[:, [0, *body.chain("spine")], 2] / body.stride
+        return motion.ends[..., 2].min(axis=1) / body.leg_length
+    trunk = motion.starts[:, [0, *body.chain("spine")], 2] / body.leg_length
     return np.hstack([foot_heights(motion), trunk]).min(axis=1)
 
 
@@ -82,17 +82,20 @@ def _stands(motion: Motion) -> Bools:
 
 
 def _is_tall(motion: Motion, level: Floats) -> Bools:
-    return motion.hub[:, 2] - level * motion.body.stride > _STANDING_HIPS * motion.body.rise
+    return (
+        motion.root_position[:, 2] - level * motion.body.leg_length
+        > _STANDING_HIPS * motion.body.root_height
+    )
 
 
 def _has_sunk(motion: Motion) -> Bools:
     """[F]: the hips are under the floor, or all feet have stepped down and taken the hips along."""
     body = motion.body
-    sunk = motion.hub[:, 2] < -_SUNK_HIPS * body.rise
+    sunk = motion.root_position[:, 2] < -_SUNK_HIPS * body.root_height
     if body.has_wings or not body.legs:
         return sunk
     tops = (foot_heights(motion) + sole_tilts(motion)).max(axis=1)
-    is_lower = motion.hub[:, 2] < body.rise - _STEP_DOWN * body.stride
+    is_lower = motion.root_position[:, 2] < body.root_height - _STEP_DOWN * body.leg_length
     stepped = (tops < -_STEP_DOWN) & is_lower & _is_tall(motion, tops)
     for start, stop in runs(stepped):
         sunk[start:stop] |= stop == len(motion) or stop - start > _STAND_SECONDS * motion.fps

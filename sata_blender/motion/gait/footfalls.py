@@ -11,13 +11,13 @@ from ..core.arrays import Floats, length, ramp
 
 @dataclass(frozen=True, eq=False)
 class Footfall:
-    shift: Floats  # [..., 3] the foot's tip from its place in the stance, in strides
+    shift: Floats  # [..., 3] the foot's tip from its place in the stance, in leg lengths
     planted: Floats  # [...] from 0 to 1
 
 
 def leading_leg(source: Body, target: Body, limb: Limb) -> Limb | None:
     """Pair for pair from the back; pairs beyond the source's step on the diagonal."""
-    if target.is_excused(limb):
+    if target.is_overridden(limb):
         wanted = target.leads.get(limb.label, limb.label)
         return next((leg for leg in source.legs if leg.label == wanted), None)
     ours = [leg for leg in target.legs if leg.sign == limb.sign]
@@ -56,15 +56,19 @@ def foot_shift(poses: Poses, limb: Limb) -> Floats:
     shift[..., 2] = (
         (poses.ends[..., limb.sole, 2] - body.sole_heights(limb)).min(axis=-1).clip(min=0)
     )
-    return shift / body.stride
+    return shift / body.leg_length
 
 
 def hand_reaches(source: Poses) -> dict[int, Floats]:
     """For each side's free arm, the wrist [..., 3] from its place in the stance, in arm lengths."""
     body, reaches = source.body, {}
-    for arm in (limb for limb in body.limbs if limb.role.chain == "arm" and not limb.bears):
+    for arm in (limb for limb in body.limbs if limb.role.chain == "arm" and not limb.bears_weight):
         wrist, span = arm.segments[-1], body.lengths[arm.segments].sum()
-        moved = source.ends[..., wrist, :] - source.hub - (body.ends[wrist] - body.hub)
+        moved = (
+            source.ends[..., wrist, :]
+            - source.root_position
+            - (body.ends[wrist] - body.root_position)
+        )
         reaches[arm.sign] = moved / span
     return reaches
 

@@ -8,17 +8,17 @@ from ..body.poses import Poses
 from ..core.arrays import LEVEL, UP, Floats, cross, dot, smooth
 
 _SECONDS = 0.12
-_ONE_FOOT = 0.06  # in strides: points closer together than this say nothing about turning
+_ONE_FOOT = 0.06  # in leg lengths: points closer together than this say nothing about turning
 
 
-def paced_by_feet(poses: Poses, fps: float) -> Poses:
+def root_from_feet(poses: Poses, fps: float) -> Poses:
     """Take out of the root's turn and steps whatever would slide the planted feet."""
     body, tips = poses.body, [leg.sole[-2:][0] for leg in poses.body.legs]
     down = (poses.contacts[1:, tips] > 0.5) & (poses.contacts[:-1, tips] > 0.5)
     stands = np.flatnonzero(down.any(axis=1))
     if len(stands) < 2:
         return poses
-    feet, root = poses.ends[:, tips] * LEVEL / body.stride, poses.root[1:]
+    feet, root = poses.ends[:, tips] * LEVEL / body.leg_length, poses.root[1:]
     steps = np.pad(root[:, None, 1:3], ((0, 0), (0, 0), (0, 1)))
     slides = np.diff(feet, axis=0) * fps + root[:, :1, None] * cross(UP, feet[1:]) + steps
     shares = down / np.maximum(down.sum(axis=1, keepdims=True), 1)

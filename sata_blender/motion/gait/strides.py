@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats, runs
 
 _MOST_UNEVEN = 0.4  # the log of a step over the usual one
-_LEAST_SWING = 0.2  # in strides
+_LEAST_SWING = 0.2  # in leg lengths
 _LAPS = 5
 
 

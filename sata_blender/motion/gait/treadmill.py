@@ -12,34 +12,35 @@ _ONE_STEP = 0.5  # in leg lengths
 
 def travels(motion: Motion) -> bool:
     """Whether it goes somewhere. A lunge, a dodge or a fall stays where the character stands."""
-    path = motion.hub * LEVEL
+    path = motion.root_position * LEVEL
     way = path[-1] - path[0]
     if length(way) > _FAR_END or np.ptp(path, axis=0).max() > _FAR_REACH:
         return True
     quarters = np.diff(sample(path, np.linspace(0, len(path) - 1, 5)), axis=0) @ unit(way)
     is_steady = quarters.min() > 0.5 * quarters.mean()
-    return bool(is_steady and length(way) > _ONE_STEP * motion.body.stride)
+    return bool(is_steady and length(way) > _ONE_STEP * motion.body.leg_length)
 
 
 def _stays_in_place(motion: Motion) -> bool:
-    path = motion.hub * LEVEL / motion.body.stride
+    path = motion.root_position * LEVEL / motion.body.leg_length
     return bool(length(path[-1] - path[0]) < 0.2 and np.ptp(path, axis=0).max() < 0.7)
 
 
 def foot_lifts(motion: Motion) -> Floats:
-    """[F, legs] in strides. Keyed toes often dig into the floor as they swing, so this is the
+    """[F, legs] in leg lengths. Keyed toes often dig into the floor as they swing, so this is the
     height of the middle of the sole and not of its lowest point.
     """
     soles = [motion.sole_clearance(limb) for limb in motion.body.legs]
     return (
-        np.stack([(s.min(axis=1) + s.max(axis=1)) / 2 for s in soles], axis=1) / motion.body.stride
+        np.stack([(s.min(axis=1) + s.max(axis=1)) / 2 for s in soles], axis=1)
+        / motion.body.leg_length
     )
 
 
 def foot_places(motion: Motion) -> Floats:
-    """[F, legs, 3] in strides, over the ground."""
+    """[F, legs, 3] in leg lengths, over the ground."""
     places = [motion.ends[:, limb.sole].mean(axis=1) for limb in motion.body.legs]
-    return np.stack(places, axis=1) * LEVEL / motion.body.stride
+    return np.stack(places, axis=1) * LEVEL / motion.body.leg_length
 
 
 def recover_travel(motion: Motion) -> Floats:
@@ -61,7 +62,7 @@ def recover_travel(motion: Motion) -> Floats:
     pushes = is_low & (back > 0.15 * np.percentile(back, 90))
     if pushes.mean() < 0.05:
         return np.zeros(3)
-    return way * back[pushes].mean() * body.stride
+    return way * back[pushes].mean() * body.leg_length
 
 
 def _way_of_travel(motion: Motion, lifts: Floats, steps: Floats) -> Floats:
@@ -72,7 +73,7 @@ def _way_of_travel(motion: Motion, lifts: Floats, steps: Floats) -> Floats:
         axis=0
     )
     body = motion.body
-    ahead = unit(quat.rotate(motion.turns[:, body.pelvis], FORWARD).mean(axis=0) * LEVEL)
+    ahead = unit(quat.rotate(motion.rotations[:, body.pelvis], FORWARD).mean(axis=0) * LEVEL)
     if length(circling) > 0.3 and np.ptp(lifts, axis=0).max() > 0.01:
         moves = steps.reshape(-1, 3)
         axis = np.linalg.eigh(moves.T @ moves)[1][:, -1]

@@ -15,7 +15,7 @@ from ..retarget.matching import places
 
 @dataclass(frozen=True)
 class Gait:
-    """Lengths are in strides, angles in radians, and lags in cycles."""
+    """Lengths are in leg lengths, angles in radians, and lags in cycles."""
 
     frames: int = 32  # in one cycle
     step: float = 0.7  # how far the body moves while a foot is down
@@ -51,52 +51,55 @@ class Gait:
         )
 
 
-def perform(body: Body, gait: Gait, cycles: int = 1) -> Motion:
+def animate_gait(body: Body, gait: Gait, cycles: int = 1) -> Motion:
     """The gait, straight ahead. The last frame repeats the first."""
     phase = np.arange(gait.frames * cycles + 1) / gait.frames
-    turns = _trunk(body, gait, phase)
+    rotations = _trunk(body, gait, phase)
     height = gait.bob * np.cos(4 * np.pi * (phase - gait.duty / 2)) - gait.crouch - gait.bob
     height = (0.8 + 0.1 * np.sin(2 * np.pi * phase)) if gait.flap else height * bool(body.legs)
-    hub = (
-        body.hub
-        + (np.outer(phase * gait.step / gait.duty, FORWARD) + np.outer(height, UP)) * body.stride
+    root_position = (
+        body.root_position
+        + (np.outer(phase * gait.step / gait.duty, FORWARD) + np.outer(height, UP))
+        * body.leg_length
     )
     for limb in body.limbs:
-        turns[:, limb.girdle + limb.bones + limb.feathers] = turns[:, [limb.carrier]]
-        if not limb.bears or gait.flap:
-            turns[:, limb.bones] = quat.mul(turns[:, limb.bones], _swing(body, limb, gait, phase))
-    starts, _ = body.place(turns, hub)
+        rotations[:, limb.girdle + limb.bones + limb.feathers] = rotations[:, [limb.carrier]]
+        if not limb.bears_weight or gait.flap:
+            rotations[:, limb.bones] = quat.mul(
+                rotations[:, limb.bones], _swing(body, limb, gait, phase)
+            )
+    starts, _ = body.place(rotations, root_position)
     for index, limb in enumerate([] if gait.flap else body.legs):
         own = (phase + (limb.sign < 0) * gait.side_lag + index // 2 * gait.pair_lag) % 1
         ankle, tilt = _footfall(body, limb, gait, own)
-        wanted = ankle + hub * [1, 1, 0] - starts[:, limb.segments[0]]
-        turns[:, limb.segments] = ik.reach(body, limb, turns, wanted)
-        turns[:, limb.foot] = tilt[:, None]
-    return Motion(body, turns, hub, NETWORK_FPS)
+        wanted = ankle + root_position * [1, 1, 0] - starts[:, limb.segments[0]]
+        rotations[:, limb.segments] = ik.reach(body, limb, rotations, wanted)
+        rotations[:, limb.foot] = tilt[:, None]
+    return Motion(body, rotations, root_position, NETWORK_FPS)
 
 
 def _trunk(body: Body, gait: Gait, phase: Floats) -> Floats:
-    turns, angle = quat.identity(len(phase), len(body)), 2 * np.pi * phase[:, None]
+    rotations, angle = quat.identity(len(phase), len(body)), 2 * np.pi * phase[:, None]
     spine, tail = body.chain("spine"), body.backbone or body.chain("tail")
     twist = (0.08 if body.legs else 0.25 * gait.wave) * np.cos(angle)
-    turns[:, spine] = quat.yaw(twist * np.linspace(-1, 1, len(spine)))
+    rotations[:, spine] = quat.yaw(twist * np.linspace(-1, 1, len(spine)))
     if gait.side_lag < 0.25:  # a gallop rocks and arches the back
         arch = np.sin(angle + np.linspace(0, 1, len(spine)))
-        turns[:, spine] = quat.about(LEFT, 0.15 * arch * bool(body.legs))
+        rotations[:, spine] = quat.about(LEFT, 0.15 * arch * bool(body.legs))
     along = places(body, tail)
     waves = 0.3 if body.legs else 0.3 + len(tail) / 14
     wave = gait.wave * (0.2 + 0.8 * along) * np.sin(angle - 2 * np.pi * waves * along)
-    turns[:, tail] = quat.mul(quat.yaw(wave), quat.about(LEFT, gait.tail_pitch * (0.5 + along)))
+    rotations[:, tail] = quat.mul(quat.yaw(wave), quat.about(LEFT, gait.tail_pitch * (0.5 + along)))
     nod = gait.neck_pitch + 0.03 * np.sin(2 * angle)
-    turns[:, body.chain("neck")] = quat.about(LEFT, nod)
-    turns[:, body.chain("head") + body.chain("jaw")] = quat.about(LEFT, 0.5 * nod)
-    return turns
+    rotations[:, body.chain("neck")] = quat.about(LEFT, nod)
+    rotations[:, body.chain("head") + body.chain("jaw")] = quat.about(LEFT, 0.5 * nod)
+    return rotations
 
 
 def _swing(body: Body, limb: Limb, gait: Gait, phase: Floats) -> Floats:
     """[F, bones, 4] for a limb that is off the ground."""
     along, angle = places(body, limb.bones), 2 * np.pi * phase[:, None]
-    if limb.bears:
+    if limb.bears_weight:
         return quat.about(LEFT, 0.6 + 0.5 * along + 0.08 * np.sin(angle))
     if limb.role.chain == "arm":
         swing = gait.arm_swing * limb.sign * np.cos(angle)
@@ -110,12 +113,12 @@ def _swing(body: Body, limb: Limb, gait: Gait, phase: Floats) -> Floats:
 
 
 def _footfall(body: Body, limb: Limb, gait: Gait, phase: Floats) -> tuple[Floats, Floats]:
-    """The ankle [F, 3] from under the hub, and the foot's turn. It lands at phase 0."""
+    """The ankle [F, 3] from under the root, and the foot's rotation. It lands at phase 0."""
     swing = np.clip((phase - gait.duty) / (1 - gait.duty), 0, 1)
     ahead = gait.step * (0.5 + (ramp(swing, 0, 1) - phase) / gait.duty)
     ahead -= 0.12 * gait.step * bool(limb.foot)  # the heel rises behind, which lengthens the leg
     up = gait.lift * np.sin(np.pi * swing) ** 2
-    tip = body.ends[limb.sole[-1]] + (np.outer(ahead, FORWARD) + np.outer(up, UP)) * body.stride
+    tip = body.ends[limb.sole[-1]] + (np.outer(ahead, FORWARD) + np.outer(up, UP)) * body.leg_length
     tilt = quat.about(
         LEFT, 0.7 * ramp(phase, 0.65 * gait.duty, 1.15 * gait.duty) * ramp(swing, 0.85, 0.2)
     )

@@ -20,20 +20,22 @@ class Match:
     share: Floats
     found: Bools
 
-    def turns(self, source: Floats) -> Floats:
-        """The target's turns [..., B, 4], from the source's."""
+    def rotations(self, source: Floats) -> Floats:
+        """The target's rotations [..., B, 4], from the source's."""
         first, second = source[..., self.first, :], source[..., self.second, :]
         second = second * np.where(dot(first, second) < 0, -1.0, 1.0)[..., None]
         return unit(first + (second - first) * self.share[:, None])
 
 
 def copy_rotations(source: Poses, target: Body) -> Poses:
-    """The source's turns on the matching bones of the target."""
+    """The source's rotations on the matching bones of the target."""
     contacts = np.zeros((*source.root.shape[:-1], len(target)))
     for limb in target.legs:
         if other := counterpart(source.body, limb):
             contacts[..., limb.sole] = source.contacts[..., other.sole[-1:]]
-    return Poses(target, match(source.body, target).turns(source.turns), source.root, contacts)
+    return Poses(
+        target, match(source.body, target).rotations(source.rotations), source.root, contacts
+    )
 
 
 def counterpart(source: Body, limb: Limb) -> Limb | None:
@@ -99,8 +101,8 @@ def _along(source: Body, theirs: list[int], target: Body, ours: list[int]) -> Li
 def _spine(body: Body) -> tuple[list[int], Floats]:
     """The spine's bones and their places, from the pelvis (0) to the end of the chest (1)."""
     bones = [bone for bone in body.chain("spine") if body.roles[bone].part != "pelvis"]
-    axis = body.ends[body.chest] - body.hub
-    middles = (body.starts[bones] + body.ends[bones]) / 2 - body.hub
+    axis = body.ends[body.chest] - body.root_position
+    middles = (body.starts[bones] + body.ends[bones]) / 2 - body.root_position
     along = np.clip(middles @ axis / max(float(length(axis)) ** 2, 1e-9), 0.01, 1.5)
     order = np.argsort(along, kind="stable")
     return [body.pelvis, *(bones[i] for i in order)], np.concatenate([[0.0], along[order]])

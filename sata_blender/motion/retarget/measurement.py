@@ -67,7 +67,7 @@ class Feet:
         bones = np.array([bone for leg in body.legs for bone in leg.sole], int)
         legs = np.array([index for index, leg in enumerate(body.legs) for _ in leg.sole], int)
         heights = scale * np.array([h for leg in body.legs for h in body.sole_heights(leg)])
-        offsets, leg_length = rig.rest_vectors[bones], scale * body.stride
+        offsets, leg_length = rig.rest_vectors[bones], scale * body.leg_length
         return cls(
             rig.joints[bones], legs, offsets, heights, leg_length, planted, scale * treadmill
         )

@@ -16,27 +16,29 @@ def joint_rotation_error(motion: Motion, truth: Motion) -> float:
     """JR: the mean angle, in radians, between local rotations."""
     parents = truth.body.parents
 
-    def local(turns: Floats) -> Floats:
+    def local(rotations: Floats) -> Floats:
         return quat.relative(
-            np.where(parents[:, None] < 0, quat.IDENTITY, turns[:, parents]), turns
+            np.where(parents[:, None] < 0, quat.IDENTITY, rotations[:, parents]), rotations
         )
 
-    return float(quat.angle(quat.relative(local(motion.turns), local(truth.turns))).mean())
+    return float(quat.angle(quat.relative(local(motion.rotations), local(truth.rotations))).mean())
 
 
 def root_error(motion: Motion, truth: Motion) -> float:
-    """RT: the mean distance between the hubs over the ground."""
-    return BODY_CM * float(length((motion.hub - truth.hub) * LEVEL).mean())
+    """RT: the mean distance between the roots over the ground."""
+    return BODY_CM * float(length((motion.root_position - truth.root_position) * LEVEL).mean())
 
 
 def _joints_in_place(motion: Motion) -> Floats:
     """Every bone's start, and the tips, with the travel left out."""
     leaves = np.setdiff1d(np.arange(len(motion.body)), motion.body.parents)
-    return np.hstack([motion.starts, motion.ends[:, leaves]]) - (motion.hub * LEVEL)[:, None]
+    return (
+        np.hstack([motion.starts, motion.ends[:, leaves]]) - (motion.root_position * LEVEL)[:, None]
+    )
 
 
 def joint_position_error(motion: Motion, truth: Motion) -> float:
-    """JP, with the hubs' ground positions aligned."""
+    """JP, with the roots' ground positions aligned."""
     return BODY_CM * float(length(_joints_in_place(motion) - _joints_in_place(truth)).mean())
 
 
@@ -68,9 +70,11 @@ def swing_ratio(motion: Motion, truth: Motion) -> float:
 
     def swing(each: Motion) -> float:
         tips = [limb.bones[-1] for limb in each.body.limbs]
-        back = quat.inverse(each.turns[:, [each.body.pelvis]])
+        back = quat.inverse(each.rotations[:, [each.body.pelvis]])
         return float(
-            length(quat.rotate(back, each.ends[:, tips] - each.hub[:, None]).std(axis=0)).sum()
+            length(
+                quat.rotate(back, each.ends[:, tips] - each.root_position[:, None]).std(axis=0)
+            ).sum()
         )
 
     expected = swing(truth)
@@ -102,7 +106,7 @@ def planted_slide(motion: Motion, planted: list[Bools]) -> float:
     for limb, flags in zip(motion.body.legs, planted, strict=True):
         steps = length(pivot_steps(motion, limb))
         slides += [steps[start + 1 : stop].sum() for start, stop in runs(flags)]
-    return float(np.mean(slides)) / motion.body.stride if slides else 0.0
+    return float(np.mean(slides)) / motion.body.leg_length if slides else 0.0
 
 
 def planted_height(motion: Motion, planted: list[Bools]) -> float:
@@ -112,4 +116,4 @@ def planted_height(motion: Motion, planted: list[Bools]) -> float:
         for limb, flags in zip(motion.body.legs, planted, strict=True)
     ]
     every = np.concatenate([np.zeros(0), *heights])
-    return float(every.mean()) / motion.body.stride if len(every) else 0.0
+    return float(every.mean()) / motion.body.leg_length if len(every) else 0.0

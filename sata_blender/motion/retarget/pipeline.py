@@ -22,10 +22,10 @@ from .metrics import planted_slide
 from .polish.exact import exact_bones
 from .polish.fingers import pose_fingers
 from .polish.limits import keep_to_limits
-from .polish.name_matching import follow_namesakes
+from .polish.name_matching import match_by_name
 from .polish.props import carry_props, keyed_props, prop_motion
 from .polish.twist import spread_twist
-from .report import Draft, Report, bone_kinds, chain_claims, doubts
+from .report import Report, ReportDraft, bone_kinds, chain_claims, doubts
 from .root_motion import dropped_travel, travel_note, write_with_travel
 from .transfer import Network, Transfer, transfer
 
@@ -45,7 +45,7 @@ class Result:
     travel: Floats | None  # [F, 3] in the world, if the object is to carry it
     driven: Bools  # [J] the joints to key; the others keep whatever pose they have
     core: Bools  # [J] the spine and the legs
-    draft: Draft
+    draft: ReportDraft
     correctable: Correctable
 
     @classmethod
@@ -54,11 +54,11 @@ class Result:
         target: Rig,
         written: tuple[Clip, Floats | None],
         driven: set[int],
-        draft: Draft,
+        draft: ReportDraft,
         correctable: Correctable,
     ) -> "Result":
         body, joints = target.body, np.arange(len(target.skeleton))
-        core = target.joints[body.bears | [role.chain == "spine" for role in body.roles]]
+        core = target.joints[body.bears_weight | [role.chain == "spine" for role in body.roles]]
         return cls(
             *written, np.isin(joints, list(driven)), np.isin(joints, core), draft, correctable
         )
@@ -80,7 +80,7 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False)
-class Performance:
+class PosedRig:
     """A clip on the target, before its travel is given to a root, the hips or the object."""
 
     source: Rig
@@ -95,7 +95,7 @@ class Performance:
 
 
 def retarget(clip: Clip, target: Rig, network: Network, options: Options = USUAL) -> Result:
-    done = perform(clip, target, network, options)
+    done = pose_rig(clip, target, network, options)
     written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
     written = carry_props(target, written, *done.props, done.driven)
     correctable = Correctable(
@@ -107,14 +107,14 @@ def retarget(clip: Clip, target: Rig, network: Network, options: Options = USUAL
     return Result.of(target, (written, travel), done.driven, draft, correctable)
 
 
-def _draft(done: Performance, target: Rig, options: Options) -> Draft:
+def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
     main, source, theirs = done.main, done.source, done.main.source
     planted = np.zeros((len(done.motion), len(target.body.legs)), bool)
     for leg, plan in enumerate(main.steps):
         planted[done.lead_in :, leg] = plan.planted[main.kept]
     belt = np.outer(np.arange(len(done.motion)), quat.rotate(quat.yaw(done.facing), main.treadmill))
     title = f"{source.body.plan.capitalize()} to {target.body.plan}"
-    return Draft(
+    return ReportDraft(
         [title + ", in place" * bool(theirs.treadmill.any())],
         doubts(source, target) + travel_note(target, options.root_motion),
         bone_kinds(target),
@@ -126,7 +126,7 @@ def _draft(done: Performance, target: Rig, options: Options) -> Draft:
     )
 
 
-def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Performance:
+def pose_rig(clip: Clip, target: Rig, network: Network, options: Options) -> PosedRig:
     source = Rig.of(clip)
     is_own = source.body.is_like(target.body) and not (options.is_styled or options.corrections)
     if options.mirror:
@@ -137,7 +137,13 @@ def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Perf
     if unknown := set(leads.values()) - {NOTHING, *_labels(source.body)}:
         raise SataError(f"{clip.skeleton.name} has no {min(unknown)}: choose another driver.")
     body, lead_in = replace(target.body, leads=leads), int(_starts_with_reference_pose(theirs))
-    move = partial(transfer, body=body, network=network, riders=target.riders, is_own_rig=is_own)
+    move = partial(
+        transfer,
+        body=body,
+        network=network,
+        attached_points=target.attached_points,
+        is_own_rig=is_own,
+    )
 
     def part(frames: slice) -> Motion:
         motion = theirs.frames(frames)
@@ -150,21 +156,27 @@ def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Perf
     if opening:
         first, matched = opening.result(), np.vstack([opening.matched, matched])
         ours = replace(
-            ours, turns=np.vstack([first.turns, ours.turns]), hub=np.vstack([first.hub, ours.hub])
+            ours,
+            rotations=np.vstack([first.rotations, ours.rotations]),
+            root_position=np.vstack([first.root_position, ours.root_position]),
         )
     # A clip that travels keeps its way through the world. Any other plays as the target faces.
     is_travel = travels(theirs.frames(slice(lead_in, None)))
     yaw = 0.0 if is_travel else target.anatomy.facing - source.anatomy.facing
     facing = quat.yaw(yaw)
-    ours = replace(ours, turns=quat.mul(facing, ours.turns), hub=quat.rotate(facing, ours.hub))
+    ours = replace(
+        ours,
+        rotations=quat.mul(facing, ours.rotations),
+        root_position=quat.rotate(facing, ours.root_position),
+    )
     if options.has_floor and options.floor is not None:
-        ours = ours.shifted(UP * (options.floor - target.home[2]) / target.scale)
+        ours = ours.shifted(UP * (options.floor - target.floor_point[2]) / target.scale)
     rotations, driven = target.rotations(ours), target.leading_joints()
-    exact = target.rotations(replace(ours, turns=quat.mul(facing, matched)))
+    exact = target.rotations(replace(ours, rotations=quat.mul(facing, matched)))
     props, fingers = prop_motion(source, clip, target), set[int]()
     if main.polished:
-        posed = quat.mul(facing, source.settled(clip))
-        theirs = replace(theirs, turns=quat.mul(facing, theirs.turns))
+        posed = quat.mul(facing, source.corrected_rotations(clip))
+        theirs = replace(theirs, rotations=quat.mul(facing, theirs.rotations))
         fingers = pose_fingers(source, posed, theirs, target, ours, rotations)
         # Fingers are matched as their hand sees them, wherever that has gone.
         digits, plain = sorted(fingers), target.rotations(ours)
@@ -173,7 +185,7 @@ def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Perf
         )
         driven |= fingers | spread_twist(source, target, rotations)
         if main.polished.exact.any():
-            driven |= follow_namesakes(source, posed, target, rotations, driven)
+            driven |= match_by_name(source, posed, target, rotations, driven)
         keep_to_limits(target, rotations)
     for chain in (chain for chain in body.chains if leads.get(chain.label) == NOTHING):
         driven -= target.joints_of(chain) - {target.anatomy.tree.root}
@@ -181,9 +193,9 @@ def perform(clip: Clip, target: Rig, network: Network, options: Options) -> Perf
     driven |= keyed_props(source, clip, target) if main.polished else set()
     is_exact = main.polished.exact.tolist() if main.polished else None
     chains = chain_claims(
-        source.body, target, body, is_exact, quat.mul(exact, target.settling), fingers
+        source.body, target, body, is_exact, quat.mul(exact, target.rest_correction), fingers
     )
-    return Performance(source, main, lead_in, yaw, ours, rotations, props, driven, chains)
+    return PosedRig(source, main, lead_in, yaw, ours, rotations, props, driven, chains)
 
 
 def _reassigned(source: Body, target: Rig) -> tuple[Correction, ...]:
@@ -194,7 +206,7 @@ def _reassigned(source: Body, target: Rig) -> tuple[Correction, ...]:
         for limb in body.limbs
         if target.joints[limb.segments[0]] in target.anatomy.reassigned
         and (other := counterpart(source, limb))
-        and not (limb.bears or other.bears or exact[limb.segments[0]])
+        and not (limb.bears_weight or other.bears_weight or exact[limb.segments[0]])
     )
 
 

@@ -27,11 +27,13 @@ _KINDS = ("finger", "toe", "face", "helper")
 @dataclass(frozen=True)
 class Report:
     lines: list[str]
-    trouble: float  # to sort a batch by: per cent of foot slide, plus degrees that bones are off
+    error_score: (
+        float  # to sort a batch by: per cent of foot slide, plus degrees that bones are off
+    )
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class ReportDraft:
     """A report that still lacks its figures."""
 
     opening: list[str]

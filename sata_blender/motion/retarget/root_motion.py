@@ -13,7 +13,7 @@ def write_with_travel(
     rig: Rig, motion: Motion, rotations: Floats, carrier: RootMotion
 ) -> tuple[Clip, Floats | None]:
     """The motion on the rig's joints, and the travel [F, 3] that is left for its object."""
-    travel = motion.hub * LEVEL
+    travel = motion.root_position * LEVEL
     if carrier == "object":
         return rig.write(motion.shifted(-travel), rotations), travel * rig.scale
     motion = motion.shifted(-dropped_travel(motion, carrier))
@@ -22,7 +22,9 @@ def write_with_travel(
 
 def dropped_travel(motion: Motion, carrier: RootMotion) -> Floats:
     """[F, 3]. In place the hips keep their sway, or standing feet would take it up."""
-    return smooth(motion.hub * LEVEL * (carrier == "in-place"), _SWAY_SECONDS * motion.fps)
+    return smooth(
+        motion.root_position * LEVEL * (carrier == "in-place"), _SWAY_SECONDS * motion.fps
+    )
 
 
 def travel_note(rig: Rig, carrier: RootMotion) -> list[str]:

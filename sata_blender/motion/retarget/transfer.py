@@ -10,7 +10,7 @@ from ..body.body import Body, Motion
 from ..body.poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
 from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
 from ..core.options import USUAL, Contacts, Options
-from ..gait.contacts import Grounded, ground
+from ..gait.contacts import GroundedMotion, ground
 from .polish import Polished, polish
 from .polish.exact import exact_bones
 from .polish.steps import Steps
@@ -23,7 +23,7 @@ LOOP_MARGIN_SECONDS = 1.0
 class Transfer:
     """One stretch of motion on both bodies, frame for frame."""
 
-    source: Grounded
+    source: GroundedMotion
     motion: Motion  # still with the travel that an in-place clip was given
     treadmill: Floats  # [3] that travel, in each frame
     elevation: Floats  # [F] the height over the target's floor that is still to be added
@@ -38,7 +38,7 @@ class Transfer:
     @property
     def matched(self) -> Floats:
         """[F, B, 4] for the kept frames: see `Polished.matched`."""
-        return (self.polished.matched if self.polished else self.motion.turns)[self.kept]
+        return (self.polished.matched if self.polished else self.motion.rotations)[self.kept]
 
     def contacts(self) -> Contacts:
         legs, flags = self.source.motion.body.legs, self.source.contacts[self.kept].T
@@ -54,16 +54,16 @@ def transfer(
     motion: Motion,
     body: Body,
     network: Network,
-    riders: list[Floats] | None = None,
+    attached_points: list[Floats] | None = None,
     options: Options = USUAL,
     *,
     is_own_rig: bool = False,
 ) -> Transfer:
-    """`riders` are as `Rig.riders`; without them, only the bones themselves keep off the floor.
+    """`attached_points` are as `Rig.riders`; without them, only the bones themselves keep off the floor.
 
     On its own rig a clip keeps its height, since its animator set that with the mesh in view.
     """
-    riders = riders or list(body.vectors[:, None])
+    attached_points = attached_points or list(body.vectors[:, None])
     frames, fps, cycle = len(motion), motion.fps, loops.cycle_length(motion)
     margin = round(LOOP_MARGIN_SECONDS * fps) if cycle else 0
     if cycle:
@@ -80,22 +80,24 @@ def transfer(
     polished = (
         None
         if options.raw
-        else polish(source, poses, yaw, decoded, riders, options, lifts_trunk=not is_own_rig)
+        else polish(
+            source, poses, yaw, decoded, attached_points, options, lifts_trunk=not is_own_rig
+        )
     )
-    scale = polished.travel_scale if polished else body.stride / motion.body.stride
-    path = source.motion.hub * LEVEL * scale
+    scale = polished.travel_scale if polished else body.leg_length / motion.body.leg_length
+    path = source.motion.root_position * LEVEL * scale
     result = polished.motion if polished else to_motion(decoded, yaw, fps)
     if options.raw:
-        result = result.shifted(path[margin] - result.hub[margin] * LEVEL)
+        result = result.shifted(path[margin] - result.root_position[margin] * LEVEL)
     if cycle:
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
     elevation = source.elevation + max(source.sole_offset, 0) * is_own_rig
-    elevation = elevation * body.stride / motion.body.stride
+    elevation = elevation * body.leg_length / motion.body.leg_length
     kept = slice(margin, margin + frames)
     return Transfer(source, result, source.treadmill * scale, elevation, yaw, polished, kept)
 
 
-def _clear_of_floor(source: Grounded) -> Grounded:
+def _clear_of_floor(source: GroundedMotion) -> GroundedMotion:
     """Flight and swimming are keyed with no thought of a floor. Its own kind may dip as deep."""
     body = source.motion.body
     if source.contacts.any() or not (body.has_wings or body.plan == "fish"):
@@ -106,7 +108,7 @@ def _clear_of_floor(source: Grounded) -> Grounded:
     )
 
 
-def _flags(source: Grounded, contacts: Contacts, frames: Ints) -> Bools:
+def _flags(source: GroundedMotion, contacts: Contacts, frames: Ints) -> Bools:
     """[F, legs] for these frames of the clip. A leg that is not named keeps what was detected."""
     flags = source.contacts.copy()
     for index, leg in enumerate(source.motion.body.legs):

@@ -12,7 +12,7 @@ import numpy as np
 from ...wire import Message
 from ..jobs.client import Backend
 from ..jobs.job import Job
-from ..read.takes import Reading
+from ..read.takes import SourceReader
 from ..write import keyframes
 from ..write.target import Target, Wishes
 from . import import_export
@@ -44,7 +44,7 @@ def bench(request: Message) -> Message:
 
 def _click(armature: Any, source: Any, model: str, backend: Backend) -> dict[str, float]:
     began, scene = time.perf_counter(), source.users_scene[0]
-    job = Job([Reading(scene, source)], [Target(scene, armature, Wishes())], model)
+    job = Job([SourceReader(scene, source)], [Target(scene, armature, Wishes())], model)
     ticks = [began, *(time.perf_counter() for _ in job.run(backend)), time.perf_counter()]
     stall = max(after - before for before, after in pairwise(ticks))
     return {**job.seconds, "click": ticks[-1] - began, "longest stall": stall}

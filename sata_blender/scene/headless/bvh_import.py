@@ -45,12 +45,12 @@ class ImportedRig:
 
     def action(self, name: str, clip: Clip, frames: Floats, travel: Floats | None = None) -> Action:
         """`travel` [F, 3] is for the object to make."""
-        turns, offsets = clip.to_local()
+        rotations, offsets = clip.to_local()
         keys = [] if travel is None else [Channel("Object Transforms", "location", travel)]
         for joint, bone_name in self._names.items():
             bone = self.armature.pose.bones[bone_name]
             axes = np.array(bone.bone.matrix_local.to_quaternion())
-            keys.append(rotation(bone, quat.mul(quat.relative(axes, turns[:, joint]), axes)))
+            keys.append(rotation(bone, quat.mul(quat.relative(axes, rotations[:, joint]), axes)))
             if self._skeleton.can_move(joint):
                 shifts = offsets[:, joint] - self._skeleton.offsets[joint]
                 keys.append(location(bone, quat.rotate(quat.inverse(axes), shifts), self._size))

@@ -18,7 +18,7 @@ from .. import compat
 from ..actions import actions_for
 from ..jobs.job import Job, Outcome
 from ..read import sampling
-from ..read.takes import Reading
+from ..read.takes import SourceReader
 from ..stored import bone_annotations, style_path
 from ..tasks import finish
 from ..write import keyframes
@@ -35,8 +35,8 @@ def serve() -> None:
     style_path.register()
     jobs = {"read": _read, "rig": _rig, "write": _write, "bench": bench}
     for line in sys.stdin.buffer:
-        letter = Path(os.fsdecode(line.rstrip()))
-        with letter.open("rb") as file:
+        message_file = Path(os.fsdecode(line.rstrip()))
+        with message_file.open("rb") as file:
             request = wire.receive(file)
         try:
             reply = jobs[request.kind](request)
@@ -44,7 +44,7 @@ def serve() -> None:
             reply.fields["libraries"] = list(libraries)
         except (SataError, OSError) as error:
             reply = Message("error", fields={"text": sentence(error)})
-        with letter.open("wb") as file:
+        with message_file.open("wb") as file:
             wire.send(file, reply)
         os.write(1, line)
 
@@ -83,7 +83,7 @@ def _read(request: Message) -> Message:
             actions = {path.stem: None}
     scene: Any = bpy.context.scene
     takes = [
-        finish(Reading(scene, source, action).read()).named(t) for t, action in actions.items()
+        finish(SourceReader(scene, source, action).read()).named(t) for t, action in actions.items()
     ]
     takes[0].notes.extend(notes)
     reply = Message("result")
@@ -108,7 +108,7 @@ def _write(request: Message) -> Message:
     armature, outcomes = (_key_bvh if "bvh" in request.fields else _key_file)(request)
     results = {bpy.data.actions[o.action]: o.title for o in outcomes if o.action}
     import_export.save_file(out, request.fields["name"], armature, results)
-    told = [(o.title, bool(o.action), o.report, o.trouble) for o in outcomes]
+    told = [(o.title, bool(o.action), o.report, o.error_score) for o in outcomes]
     return Message("result", fields={"outcomes": told})
 
 
@@ -143,7 +143,7 @@ def _key_bvh(request: Message) -> tuple[Any, list[Outcome]]:
         action = rig.action(f"{take.title} on {name}", result.clip.at(times), frames, travel)
         keyframes.write_markers(action, take.markers)
         outcomes.append(
-            Outcome(take.title, name, action.name, result.report.lines, result.report.trouble)
+            Outcome(take.title, name, action.name, result.report.lines, result.report.error_score)
         )
     compat.assign(rig.armature, bpy.data.actions[outcomes[0].action])
     return rig.armature, outcomes

@@ -16,7 +16,7 @@ from ...motion.core.arrays import MIRROR, length
 from ...motion.core.clip import Clip
 from ...motion.core.words import other_side
 from .. import compat
-from ..rigs.layout import Layout
+from ..rigs.layout import RigLayout
 from ..tasks import finish
 from ..write.target import Target, Wishes
 
@@ -24,10 +24,10 @@ _KEPT = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class RigAnalysis:
     sample: Clip
     rig: Rig
-    layout: Layout
+    layout: RigLayout
     from_world: Matrix  # as the armature stood then
 
     @cached_property
@@ -66,7 +66,7 @@ class Survey:
         return skeleton.names[gaps.argmin()] if gaps.min() < min(0.1, gaps[own]) else None
 
 
-_surveys: dict[int, Survey] = {}
+_analyses: dict[int, RigAnalysis] = {}
 _refusals: dict[int, tuple[int, SataError]] = {}  # by `session_uid`, with the `_state` that had it
 
 
@@ -104,17 +104,17 @@ def _state(armature: Any) -> int:
     )
 
 
-def known_survey(armature: Object) -> Survey | SataError | None:
+def cached_analysis(armature: Object) -> RigAnalysis | SataError | None:
     """Without any work, as drawing needs it."""
     if (refusal := _refusals.get(armature.session_uid)) and refusal[0] == _state(armature):
         return refusal[1]
-    return _surveys.get(_signature(armature))
+    return _analyses.get(_signature(armature))
 
 
-def survey(scene: Scene, armature: Object) -> Survey:
+def analysis_of(scene: Scene, armature: Object) -> RigAnalysis:
     if armature.mode == "EDIT":
         raise SataError(f"{armature.name} is in Edit Mode: leave that first.")
-    if isinstance(known := known_survey(armature), SataError):
+    if isinstance(known := cached_analysis(armature), SataError):
         raise known
     if known:
         return known
@@ -124,12 +124,12 @@ def survey(scene: Scene, armature: Object) -> Survey:
     try:
         finish((target := Target(scene, armature, Wishes())).read())
         from_world = Matrix(target.bones.to_world.tolist()).inverted()
-        found = Survey(target.sample, Rig.of(target.sample), target.bones.layout, from_world)
+        found = RigAnalysis(target.sample, Rig.of(target.sample), target.bones.layout, from_world)
     except SataError as error:
         _refusals[uid] = state, error
         raise
     del _refusals[uid]
-    while len(_surveys) >= _KEPT:
-        del _surveys[next(iter(_surveys))]
-    _surveys[_signature(armature)] = found
+    while len(_analyses) >= _KEPT:
+        del _analyses[next(iter(_analyses))]
+    _analyses[_signature(armature)] = found
     return found

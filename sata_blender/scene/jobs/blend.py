@@ -9,7 +9,7 @@ import numpy as np
 from ...motion.core.arrays import Floats
 from ...motion.core.take import Take
 from .. import compat
-from ..read.takes import Reading
+from ..read.takes import SourceReader
 from ..tasks import scaled
 
 
@@ -24,8 +24,8 @@ def mix_curve(settings: Any, last: float) -> Floats:
 
 
 @dataclass
-class BlendReading:
-    ends: tuple[Reading, Reading]
+class BlendReader:
+    ends: tuple[SourceReader, SourceReader]
     mix: Floats
     start: int
 

@@ -13,7 +13,7 @@ from .joint_text import T5Source
 
 
 @dataclass(frozen=True)
-class Generating:
+class GeneratedSource:
     prompt: Prompt
     target: Target
     start: int

@@ -19,9 +19,9 @@ from ..read import sampling
 from ..stored import origins, restoring
 from ..stored.record import Record
 from ..stored.style_path import check_style
-from ..tasks import Handle, Task, aside, finish, scaled, staged
+from ..tasks import Handle, Task, finish, in_thread, scaled, staged
 from ..write import keyframes, playback
-from ..write.target import Keyed, Target
+from ..write.target import KeyedMotion, Target
 from .client import Backend, worker_for
 
 _READING, _WORKING = 0.2, 0.7  # shares of the time
@@ -43,7 +43,7 @@ class Outcome:
     target: str
     action: str
     report: list[str]
-    trouble: float = np.inf
+    error_score: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ class Job:
         times, names = take.to_clip_frames(frames), np.array(target.bones.skeleton.names)
         travel = None if result.travel is None else arrays.sample(result.travel, times)
         driven, core = (set(names[part].tolist()) for part in (result.driven, result.core))
-        clip = yield from aside(lambda: take.clip.at(times))
+        clip = yield from in_thread(lambda: take.clip.at(times))
         keyed = yield from target.keys(clip, frames, driven, core, travel)
         yield 1.0
         if not keyed.channels:
@@ -187,10 +187,10 @@ class Job:
         if not target.has_result:
             target.has_result = True
             self._endings.append(lambda: target.play(final()))
-        return Outcome(take.title, target.name, final.name, report.lines, report.trouble)
+        return Outcome(take.title, target.name, final.name, report.lines, report.error_score)
 
 
-def _record(take: Take, target: Target, result: Result, keyed: Keyed) -> Record:
+def _record(take: Take, target: Target, result: Result, keyed: KeyedMotion) -> Record:
     correctable, paths = result.correctable, {channel.data_path for channel in keyed.channels}
     contacts = {
         leg: [take.to_timeline(np.array([a, b - 1])).round().astype(int).tolist() for a, b in spans]

@@ -22,10 +22,10 @@ from ..stored.restoring import values_of
 from ..tasks import Handle, finish, scaled
 from ..write.channels import Channel
 from ..write.constraint_evaluation import Rest
-from ..write.control_goals import Aims
+from ..write.control_goals import ControlGoals
 from ..write.controls import Solver
 from ..write.target import Target
-from .blend import BlendReading, mix_curve
+from .blend import BlendReader, mix_curve
 from .client import Backend, worker_for
 from .job import request_for
 
@@ -92,21 +92,21 @@ class Preview:
         timing = Timing(timing.places[rows], timing.mix[rows])
         if self._dragged is not None:
             timing.mix[shown] = self._dragged
-        departure = looked_up(self._table, timing.frames(shown), is_loop=blend.alignment.is_loop)
-        mixed = blend.mixed(timing, departure, fps, which=shown)
+        residual = looked_up(self._table, timing.frames(shown), is_loop=blend.alignment.is_loop)
+        mixed = blend.mixed(timing, residual, fps, which=shown)
         stays = self.target.wishes.options.root_motion == "in-place"
-        away = mixed.motion.hub * LEVEL if stays else mixed.treadmill
+        away = mixed.motion.root_position * LEVEL if stays else mixed.treadmill
         motion = mixed.motion.shifted(-away)
         clip = rig.write(motion, quat.mul(rig.rotations(motion), mixed.details))
         clip = carry_props(rig, clip, *mixed.props, blend.driven)
         bones, rest = self.target.bones, Rest(self.target.find(), self.target.bones.scale)
-        aims = Aims.of(bones, rest, clip, self._driven)
+        aims = ControlGoals.of(bones, rest, clip, self._driven)
         solver = Solver(lambda: (self.target.find(), None), bones.layout, rest, aims)
         held = [Channel("", "location", np.array([self.target.origin]))] * self.target.is_moved
         self._channels = finish(solver.channels()) + held
         self._ghosts = [
             np.stack([ghost.starts, ghost.ends], axis=2).reshape(len(clip), -1, 3) * rig.scale
-            + rig.home
+            + rig.floor_point
             for ghost in blend.ghosts(timing.frames(shown), mixed.yaw, motion)
         ]
 
@@ -117,7 +117,7 @@ def _around(frame: int, count: int) -> range:
 
 
 def prepare(
-    scene: Any, reading: BlendReading, target: Target, model: str | None, backend: Backend
+    scene: Any, reading: BlendReader, target: Target, model: str | None, backend: Backend
 ) -> Generator[float | None, None, Preview]:
     worker, found = worker_for(backend), Handle(scene, "scenes")
     yield from scaled(target.read(), 0, 0)

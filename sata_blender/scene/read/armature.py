@@ -12,7 +12,7 @@ from ...motion.core import quat
 from ...motion.core.annotations import Annotations
 from ...motion.core.arrays import Bools, Floats, angle_between, cross, length, reject, unit
 from ...motion.core.clip import Clip, Skeleton, check_limits
-from ..rigs.layout import Layout
+from ..rigs.layout import RigLayout
 from ..stored.bone_annotations import annotations_of
 from .scaling import PoseScale
 from .skin import skin_points, skin_tip
@@ -25,7 +25,7 @@ class Bones:
     """The bones of a body, parents first. The skeleton has these joints, and then the tips."""
 
     skeleton: Skeleton
-    layout: Layout
+    layout: RigLayout
     to_world: Floats  # [4, 4]
     rest: Floats  # [B, 4, 4] in the armature's space
     scale: PoseScale  # which the skeleton includes, and `rest` does not
@@ -63,14 +63,14 @@ def _flesh(skeleton: Skeleton) -> Bools:
 
 
 def orientation(matrices: Floats) -> Floats:
-    """The turn of bone matrices [..., 4, 4], without their scale, shear or mirroring."""
+    """The rotation of bone matrices [..., 4, 4], without their scale, shear or mirroring."""
     along = unit(matrices[..., :3, 1])
     across = unit(reject(matrices[..., :3, 0], along))
     return quat.from_matrix(np.stack([across, along, cross(across, along)], axis=-1))
 
 
 def read_bones(
-    armature: Object, layout: Layout, to_world: Floats, scale: PoseScale | None = None
+    armature: Object, layout: RigLayout, to_world: Floats, scale: PoseScale | None = None
 ) -> Bones:
     scale = scale or PoseScale()
     by_name = dict(cast("Armature", armature.data).bones.items())
@@ -112,7 +112,7 @@ def read_bones(
     return Bones(skeleton, layout, to_world, rest, scale)
 
 
-def _annotations(armature: Object, layout: Layout) -> Annotations:
+def _annotations(armature: Object, layout: RigLayout) -> Annotations:
     """A preset may name a control, which then speaks for the bone that it moves."""
     notes = annotations_of(armature)
     meant = {bone: note for name, note in notes.items() if (bone := layout.body_bone(name))}

@@ -87,7 +87,7 @@ def read_poses(
     done = 0
     while done < len(frames):
         began, deadline = time.perf_counter(), math.inf
-        with stand_in(*find(), as_assigned=as_assigned) as (scene, copy):
+        with evaluation_copy(*find(), as_assigned=as_assigned) as (scene, copy):
             index = {name: place for place, name in enumerate(copy.pose.bones.keys())}
             if not index.keys() >= set(names):
                 raise JobLostError("The bones changed while they were read, so nothing was done.")
@@ -99,18 +99,18 @@ def read_poses(
                 posed.pose.bones.foreach_get("matrix", flat.ravel())
                 places[done], poses[done] = posed.matrix_world, flat[rows].transpose(0, 2, 1)
                 done += 1
-                deadline = min(deadline, began + _turn_seconds(time.perf_counter() - began))
+                deadline = min(deadline, began + _slice_seconds(time.perf_counter() - began))
         yield done / len(frames)
     return places, poses
 
 
-def _turn_seconds(setting_up: float) -> float:
+def _slice_seconds(setting_up: float) -> float:
     """Setting up copies the whole action. Where that alone stalls, turns are longer and fewer."""
     return max(_SLICE_SECONDS, setting_up + 0.01) + 8 * max(setting_up - _STALL_SECONDS, 0)
 
 
 @contextmanager
-def stand_in(
+def evaluation_copy(
     armature: Object, action: Action | None, like: Scene, *, as_assigned: bool = False
 ) -> Iterator[tuple[Any, Any]]:
     """A copy of the armature in a scene of its own, where no mesh or other rig is evaluated."""

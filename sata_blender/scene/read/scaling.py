@@ -8,7 +8,7 @@ import numpy as np
 from ...motion.core.arrays import Floats, length, unit
 from .. import compat
 from ..posing import clear_pose
-from ..rigs.layout import Layout
+from ..rigs.layout import RigLayout
 from . import sampling
 
 _SAME_SIZE = 0.02  # as a share
@@ -25,7 +25,7 @@ class PoseScale:
     changes: dict[str, Floats] = field(default_factory=dict)  # [4, 4] in the armature's space
 
     @classmethod
-    def of(cls, armature: Any, layout: Layout, scene: Any) -> "PoseScale":
+    def of(cls, armature: Any, layout: RigLayout, scene: Any) -> "PoseScale":
         if not (held := _held_scales(armature, layout)):
             return cls()
         plain, scaled = (_unposed(armature, scales, scene) for scales in ({}, held))
@@ -45,7 +45,7 @@ class PoseScale:
         return float(np.cbrt(volume)) or 1.0
 
 
-def _held_scales(armature: Any, layout: Layout) -> dict[str, Floats]:
+def _held_scales(armature: Any, layout: RigLayout) -> dict[str, Floats]:
     """A scale that the playing action varies is squash and stretch, and no size."""
     scales = {
         bone.name: np.array(bone.scale)
@@ -63,7 +63,7 @@ def _held_scales(armature: Any, layout: Layout) -> dict[str, Floats]:
 
 def _unposed(armature: Any, scales: dict[str, Floats], scene: Any) -> Floats:
     """[B, 4, 4] with these scales alone. Constraints pass scale on, so Blender works it out."""
-    with sampling.stand_in(armature, None, scene) as (stage, copy):
+    with sampling.evaluation_copy(armature, None, scene) as (stage, copy):
         clear_pose(copy)
         if copy.animation_data:
             copy.animation_data.action, copy.animation_data.use_nla = None, False

@@ -13,7 +13,7 @@ from .. import compat
 from ..actions import missing_bones
 from ..rigs import layout_of
 from ..stored.origins import bones_digest
-from ..tasks import Handle, aside, scaled
+from ..tasks import Handle, in_thread, scaled
 from . import sampling
 from .armature import read_bones
 from .floor import with_own_floor
@@ -37,7 +37,7 @@ def check_readable(source: Object | None, action: Action | None, scene: Scene) -
     return source
 
 
-class Reading:
+class SourceReader:
     """One action of an armature or, without one, whatever the armature plays."""
 
     def __init__(
@@ -69,10 +69,12 @@ class Reading:
         places, poses = yield from sampling.read_poses(
             lambda: (self._source(), self._action(), self._scene()), frames, layout.parents_first()
         )
-        to_world, matrices, is_resized = yield from aside(lambda: at_one_size(places, poses), 1.0)
+        to_world, matrices, is_resized = yield from in_thread(
+            lambda: at_one_size(places, poses), 1.0
+        )
         bones = read_bones(self._source(), layout, to_world)
         rate = fps / (frames[1] - frames[0]) if len(frames) > 1 else fps
-        clip = yield from aside(lambda: bones.clip(matrices, rate), 1.0)
+        clip = yield from in_thread(lambda: bones.clip(matrices, rate), 1.0)
         finding = with_own_floor(bones, clip, lambda: (self._source(), self._scene()))
         skeleton = (yield from scaled(finding, 1, 0)).skeleton
         clip = replace(clip, skeleton=replace(skeleton, is_bare=skeleton.is_bare or is_resized))

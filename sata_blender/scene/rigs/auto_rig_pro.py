@@ -6,7 +6,7 @@ from typing import Any
 from bpy.types import Object
 
 from .hand_made import follow_constraints
-from .layout import Layout
+from .layout import RigLayout
 
 # For each bone of a limb: the names that it may have, then its controls.
 _LIMBS = (
@@ -31,14 +31,14 @@ _ALSO_FLESH = re.compile(
 _SIDE = re.compile(r"c_(?:arm|thigh)_fk((?:_dupli_\d+)?\.[lr])")
 
 
-def layout(armature: Object) -> Layout | None:
+def layout(armature: Object) -> RigLayout | None:
     bones: Any = armature.pose.bones
     names = bones.keys()
     if not {"c_root_master.x", "root.x"} <= set(names) or not any(b.constraints for b in bones):
         return None
     root = next((name for name in ("c_traj", "c_pos") if name in bones), None)
     trunk = sorted(filter(_TRUNK.fullmatch, names), key=_place_in_trunk)
-    rig = Layout(
+    rig = RigLayout(
         ({root: None} if root else {}) | dict(zip(trunk, [root, *trunk], strict=False)),
         {name for name in names if name.startswith("c_") and not name.startswith("c_p_")},
         is_whole_body=True,
@@ -60,7 +60,7 @@ def _place_in_trunk(name: str) -> tuple[int, str]:
     return ["root", "spine", "subneck", "neck", "head"].index(re.split("[_.]", name)[0]), name
 
 
-def _add_limb(rig: Layout, names: list[str], limb: Any, side: str, parent: str) -> None:
+def _add_limb(rig: RigLayout, names: list[str], limb: Any, side: str, parent: str) -> None:
     poles: tuple[str, ...] = ()
     for choices, controls in limb:
         if bone := next((choice + side for choice in choices if choice + side in names), None):
@@ -73,7 +73,7 @@ def _add_limb(rig: Layout, names: list[str], limb: Any, side: str, parent: str) 
             parent, poles = bone, _POLES.get(controls[0], ())
 
 
-def _add_digits_and_tail(rig: Layout, bones: Any) -> None:
+def _add_digits_and_tail(rig: RigLayout, bones: Any) -> None:
     """Most of these are control and flesh at once."""
     flesh = [b for b in bones if _ALSO_FLESH.fullmatch(b.name) and b.bone.use_deform]
     known = {*rig.body, *(bone.name for bone in flesh)}

@@ -4,12 +4,12 @@ from typing import Any
 
 from bpy.types import Object
 
-from .layout import AIMS, COPIES, Layout, ik_chain, is_local, own_constraints, uses_all_axes
+from .layout import AIMS, COPIES, RigLayout, ik_chain, is_local, own_constraints, uses_all_axes
 
 _MECHANISM = ("DEF-", "ORG-", "MCH-", "DEF_", "ORG_", "MCH_")
 
 
-def layout(armature: Object) -> Layout:
+def layout(armature: Object) -> RigLayout:
     bones: Any = armature.pose.bones
     doubles = _doubles(bones)
     apparatus = {*doubles, *_handles(bones, doubles)}
@@ -31,7 +31,7 @@ def layout(armature: Object) -> Layout:
             and (bone.name in apparatus or bone.name in turned_by_ik or _copied(bone))
         )
     }
-    rig = Layout(body, controls)
+    rig = RigLayout(body, controls)
     for name in body:
         carrier = bones[name].parent
         is_worked_from_above = carrier and doubles.get(carrier.name) == name
@@ -41,7 +41,7 @@ def layout(armature: Object) -> Layout:
 
 
 def _copied(bone: Any) -> list[Any]:
-    """The bones on its own joint whose turn it can take."""
+    """The bones on its own joint whose rotation it can take."""
     copies = (c for c in own_constraints(bone, *COPIES) if not is_local(c) or not _rides(bone, c))
     others = (bone.id_data.pose.bones[copy.subtarget] for copy in copies)
     return [
@@ -50,7 +50,7 @@ def _copied(bone: Any) -> list[Any]:
 
 
 def _rides(bone: Any, copy: Any) -> bool:
-    """Whether it takes a share of a relative's local turn, as twist bones and fingers do."""
+    """Whether it takes a share of a relative's local rotation, as twist bones and fingers do."""
     other = bone.id_data.pose.bones[copy.subtarget]
     return other.bone.use_deform or other in bone.parent_recursive
 
@@ -60,7 +60,7 @@ def _gap(bone: Any, point: Any) -> float:
 
 
 def _is_overruled(bone: Any) -> bool:
-    """Whether it always takes another bone's turn. A switch or a share leaves it its own."""
+    """Whether it always takes another bone's rotation. A switch or a share leaves it its own."""
     drivers = bone.id_data.animation_data.drivers if bone.id_data.animation_data else []
     driven = {driver.data_path for driver in drivers}
     return any(
@@ -167,7 +167,7 @@ def _parent(bone: Any, apparatus: set[str], doubles: dict[str, str]) -> str | No
     )
 
 
-def follow_constraints(rig: Layout, armature: Object) -> None:
+def follow_constraints(rig: RigLayout, armature: Object) -> None:
     """Link whichever controls the body's constraints lead to."""
     bones: Any = armature.pose.bones
     leaders = {name: name for name in rig.body}
@@ -189,10 +189,10 @@ def follow_constraints(rig: Layout, armature: Object) -> None:
             if aim.subtarget not in leaders and not is_local(aim):
                 point, bone = bones[aim.subtarget].bone.head_local, bones[name].bone
                 if min((end - point).length for end in (bone.head_local, bone.tail_local)) < 1e-4:
-                    rig.link(aim.subtarget, leaders[name], turns=False)
+                    rig.link(aim.subtarget, leaders[name], rotates=False)
 
 
-def _follow_ik(rig: Layout, bones: Any, ik: Any, chain: list[str]) -> None:
+def _follow_ik(rig: RigLayout, bones: Any, ik: Any, chain: list[str]) -> None:
     if not chain or not all(chain):
         return
     target = bones[ik.subtarget]
@@ -208,7 +208,7 @@ def _follow_ik(rig: Layout, bones: Any, ik: Any, chain: list[str]) -> None:
         rig.hinges.add((chain[0], chain[1]))
 
 
-def _link_nearest_control(rig: Layout, double: Any, leader: str) -> None:
+def _link_nearest_control(rig: RigLayout, double: Any, leader: str) -> None:
     if double.name in rig.controls:
         rig.link(double.name, leader)
     elif double.parent and not double.constraints and not double.bone.use_connect:

@@ -16,11 +16,11 @@ class Link:
 
     leader: str
     until: str = ""  # or fixed to the line from the leader's head to this bone's tail, as a pole is
-    turns: bool = True  # False if only its place matters
+    rotates: bool = True  # False if only its place matters
 
 
 @dataclass
-class Layout:
+class RigLayout:
     body: dict[str, str | None]  # each bone's parent in the body, which may not be its real one
     controls: set[str]  # all bones that may get keys
     links: dict[str, Link] = field(default_factory=dict)
@@ -29,10 +29,10 @@ class Layout:
     stretchers: dict[str, tuple[str, str, str]] = field(default_factory=dict)
     is_whole_body: bool = False  # the family has left out all that is no flesh
 
-    def link(self, control: str, leader: str, until: str = "", *, turns: bool = True) -> None:
+    def link(self, control: str, leader: str, until: str = "", *, rotates: bool = True) -> None:
         """Names that the rig lacks are passed over, and a control keeps its first link."""
         if control in self.controls and leader in self.body and until in (*self.body, ""):
-            self.links.setdefault(control, Link(leader, until, turns))
+            self.links.setdefault(control, Link(leader, until, rotates))
 
     def children(self, name: str) -> list[str]:
         return [child for child, parent in self.body.items() if parent == name]

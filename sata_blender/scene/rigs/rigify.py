@@ -5,13 +5,13 @@ from typing import Any
 
 from bpy.types import Object, PoseBone
 
-from .layout import COPIES, Layout, own_constraints
+from .layout import COPIES, RigLayout, own_constraints
 
 _MECHANISM = ("DEF-", "ORG-", "MCH-", "VIS_")
 _SUFFIXES = re.compile(r"([._-][LR])?(\.\d+)?$")
 
 
-def layout(armature: Object) -> Layout | None:
+def layout(armature: Object) -> RigLayout | None:
     bones: Any = armature.pose.bones
     originals = [bone for bone in bones if bone.name.startswith("ORG-")]
     is_generated = "rig_id" in armature.data or "MCH-torso.parent" in bones  # type: ignore[operator]
@@ -22,7 +22,7 @@ def layout(armature: Object) -> Layout | None:
         b for b in originals if "ORG-face" not in [x.name for x in (b, *b.parent_recursive)]
     ]
     own = {bone.name[4:]: _body_bone(bones, bone) for bone in originals}
-    rig = Layout(
+    rig = RigLayout(
         {"root": None} | {bone.name: _parent(bones, own, name) for name, bone in own.items()},
         {bone.name for bone in bones if not bone.name.startswith(_MECHANISM)},
         is_whole_body=True,
@@ -41,7 +41,7 @@ def layout(armature: Object) -> Layout | None:
     return rig
 
 
-def _skip_fixed_hips(rig: Layout) -> None:
+def _skip_fixed_hips(rig: RigLayout) -> None:
     """A cat's or a horse's have no control. If the network turned them, the paws would slide."""
     led = {link.leader for link in rig.links.values()}
     for hip in {rig.body[upper] for upper, _ in rig.hinges} - led:
@@ -75,7 +75,7 @@ def _parent(bones: Any, own: dict[str, Any], name: str) -> str:
     return nearest if gaps[nearest] < 0.05 * bone.bone.length else "root"
 
 
-def _link_ik(rig: Layout, bones: Any, name: str, upper: str) -> None:
+def _link_ik(rig: RigLayout, bones: Any, name: str, upper: str) -> None:
     if _derived(name, "_ik_target") not in rig.controls:
         return
     limb = [upper]
@@ -101,7 +101,7 @@ def _copies(bone: PoseBone) -> list[str]:
     return [constraint.subtarget for constraint in own_constraints(bone, *COPIES)]
 
 
-def _link_chain(rig: Layout, bones: Any, name: str, bone: str) -> None:
+def _link_chain(rig: RigLayout, bones: Any, name: str, bone: str) -> None:
     """Tweaks get keys only where the main controls cannot give the pose."""
     original = bones[f"ORG-{name}"]
     if bone.startswith("DEF-") and any(c.name.startswith("ORG-") for c in original.children):
@@ -110,7 +110,7 @@ def _link_chain(rig: Layout, bones: Any, name: str, bone: str) -> None:
         if not control.name.startswith("tweak_"):
             rig.link(control.name, bone)
         elif control.parent.name.startswith("MCH-"):
-            rig.link(control.name, bone, turns=False)
+            rig.link(control.name, bone, rotates=False)
         elif control.parent.name.startswith("neck"):
             last = bone
             while onward := [

@@ -27,17 +27,17 @@ def location(bone: PoseBone, shifts: Floats, size: float) -> Channel:
     return Channel(bone.name, bone.path_from_id("location"), shifts, lever=0.25 * size)
 
 
-def rotation(bone: PoseBone, turns: Floats) -> Channel:
+def rotation(bone: PoseBone, rotations: Floats) -> Channel:
     """In the bone's own rotation mode, with no flip or jump from key to key."""
-    turns = quat.identity(1) if quat.angle(turns).max() < _STILL else quat.unroll(turns)
+    rotations = quat.identity(1) if quat.angle(rotations).max() < _STILL else quat.unroll(rotations)
     mode = bone.rotation_mode
     if mode == "QUATERNION":
-        return Channel(bone.name, bone.path_from_id("rotation_quaternion"), turns, lever=0.5)
+        return Channel(bone.name, bone.path_from_id("rotation_quaternion"), rotations, lever=0.5)
     if mode == "AXIS_ANGLE":
         path = bone.path_from_id("rotation_axis_angle")
-        return Channel(bone.name, path, _axis_angle(turns), lever=0.4)
+        return Channel(bone.name, path, _axis_angle(rotations), lever=0.4)
     outermost_first = mode[::-1]
-    angles = quat.to_euler(turns, outermost_first)
+    angles = quat.to_euler(rotations, outermost_first)
     angles = angles[:, [outermost_first.index(axis) for axis in "XYZ"]]
     return Channel(bone.name, bone.path_from_id("rotation_euler"), angles, lever=0.7)
 
@@ -50,13 +50,13 @@ def at_rest(bone: PoseBone, size: Floats) -> list[Channel]:
     return [channel for channel, lock in zip(channels, locks, strict=True) if not all(lock)]
 
 
-def _axis_angle(turns: Floats) -> Floats:
+def _axis_angle(rotations: Floats) -> Floats:
     """The axis keeps to one side, and the angle takes the sign and runs on past a full circle."""
-    sines = length(turns[:, 1:])
+    sines = length(rotations[:, 1:])
     turned = np.flatnonzero(sines > 1e-6)
     if not len(turned):
         return np.array([[0.0, 0.0, 1.0, 0.0]])
-    nearest = turned[np.searchsorted(turned, np.arange(len(turns))).clip(max=len(turned) - 1)]
-    axes = quat.unroll(unit(turns[nearest, 1:]))
-    angles = 2 * np.unwrap(np.arctan2((turns[:, 1:] * axes).sum(axis=1), turns[:, 0]))
+    nearest = turned[np.searchsorted(turned, np.arange(len(rotations))).clip(max=len(turned) - 1)]
+    axes = quat.unroll(unit(rotations[nearest, 1:]))
+    angles = 2 * np.unwrap(np.arctan2((rotations[:, 1:] * axes).sum(axis=1), rotations[:, 0]))
     return np.column_stack([angles, axes])

@@ -23,7 +23,7 @@ from ..rigs.layout import AIMS, COPIES, is_local, own_constraints, uses_all_axes
 class Pose:
     """One bone through time, in the armature's space."""
 
-    turn: Floats  # [F, 4] away from its rest
+    rotation: Floats  # [F, 4] away from its rest
     head: Floats  # [F, 3]
 
 
@@ -35,14 +35,14 @@ class Rest:
     def __init__(self, armature: Any, scale: PoseScale) -> None:
         bones = armature.data.bones
         matrices = np.array([bone.matrix_local for bone in bones])
-        self.turn = dict(zip(bones.keys(), orientation(matrices), strict=True))
+        self.rotation = dict(zip(bones.keys(), orientation(matrices), strict=True))
         self.head = {
             n: scale.moved(n, head)
             for n, head in zip(bones.keys(), matrices[:, :3, 3], strict=True)
         }
         self.tail = {bone.name: scale.moved(bone.name, np.array(bone.tail_local)) for bone in bones}
         self.scale = scale
-        self.built_in = {  # the turns that mechanism bones have at rest, about their own axes
+        self.built_in = {  # the rotations that mechanism bones have at rest, about their own axes
             name: np.array(armature.pose.bones[name].matrix_basis.to_quaternion())
             for name in built_in_poses(armature)
         }
@@ -50,10 +50,10 @@ class Rest:
 
     def carried(self, name: str, pose: Pose, point: Floats) -> Floats:
         """Where a bone in this pose takes a point of the rest pose."""
-        return pose.head + quat.rotate(pose.turn, point - self.head[name])
+        return pose.head + quat.rotate(pose.rotation, point - self.head[name])
 
     def riding(self, name: str, leader: str, pose: Pose) -> Pose:
-        return Pose(pose.turn, self.carried(leader, pose, self.head[name]))
+        return Pose(pose.rotation, self.carried(leader, pose, self.head[name]))
 
 
 def _is_plain(constraint: Any) -> bool:
@@ -61,7 +61,7 @@ def _is_plain(constraint: Any) -> bool:
     return not is_local(constraint) and uses_all_axes(constraint)
 
 
-class Rehearsal:
+class ConstraintEvaluator:
     """The rig with some bones in known poses, and all other controls at rest."""
 
     def __init__(self, rest: Rest, known: dict[str, Pose]) -> None:
@@ -93,24 +93,26 @@ class Rehearsal:
             return riding
         axis = unit(rest.tail[holder] - rest.head[holder])
         further = self._gains[holder] * dot(rest.head[name] - rest.head[holder], axis)
-        return Pose(riding.turn, riding.head + quat.rotate(riding.turn, np.outer(further, axis)))
+        return Pose(
+            riding.rotation, riding.head + quat.rotate(riding.rotation, np.outer(further, axis))
+        )
 
     def frame(self, name: str) -> Pose:
         """The pose that the bone has without any keys."""
         bone, carrier = self._bones[name], self.carrier(name)
-        turn = carrier.turn if bone.bone.use_inherit_rotation else quat.identity(1)
+        rotation = carrier.rotation if bone.bone.use_inherit_rotation else quat.identity(1)
         copies = [c for c in own_constraints(bone, "COPY_ROTATION") if c.enabled and is_local(c)]
         added = [self._rest.built_in[name]] if name in self._rest.built_in else []
-        added += [quat.scale(self._local_turn(copy), copy.influence) for copy in copies]
+        added += [quat.scale(self._local_rotation(copy), copy.influence) for copy in copies]
         for own in added:
-            axes = self._rest.turn[name]
-            turn = quat.mul(turn, quat.mul(quat.mul(axes, own), quat.inverse(axes)))
-        return Pose(turn, carrier.head)
+            axes = self._rest.rotation[name]
+            rotation = quat.mul(rotation, quat.mul(quat.mul(axes, own), quat.inverse(axes)))
+        return Pose(rotation, carrier.head)
 
-    def _local_turn(self, copy: Any) -> Floats:
-        """The turn that a constraint reads from its target, about that bone's own axes."""
-        other, axes = copy.subtarget, self._rest.turn[copy.subtarget]
-        own = quat.relative(self.carrier(other).turn, self.pose(other).turn)
+    def _local_rotation(self, copy: Any) -> Floats:
+        """The rotation that a constraint reads from its target, about that bone's own axes."""
+        other, axes = copy.subtarget, self._rest.rotation[copy.subtarget]
+        own = quat.relative(self.carrier(other).rotation, self.pose(other).rotation)
         own = quat.mul(quat.relative(axes, own), axes)
         used = np.array([copy.use_z, copy.use_y, copy.use_x])
         return own if used.all() else quat.from_euler(quat.to_euler(own, "ZYX") * used, "ZYX")
@@ -123,19 +125,19 @@ class Rehearsal:
             return rest.riding(name, heavy[0], self.pose(heavy[0])) if is_known else own
         if constraint not in own_constraints(self._bones[name], *COPIES, *AIMS, "COPY_LOCATION"):
             return own
-        target, turn, head = constraint.subtarget, own.turn, own.head
+        target, rotation, head = constraint.subtarget, own.rotation, own.head
         other = self.pose(target)
         # A constraint leaves the rest pose as it is, so only the change from there counts.
         if constraint.type in COPIES:
-            turn = other.turn
+            rotation = other.rotation
         if constraint.type in ("COPY_TRANSFORMS", "COPY_LOCATION"):
             head = rest.carried(target, other, rest.head[name])
         if constraint.type in AIMS:
-            now = quat.rotate(turn, rest.tail[name] - rest.head[name])
+            now = quat.rotate(rotation, rest.tail[name] - rest.head[name])
             aim = rest.head[target] + constraint.head_tail * (rest.tail[target] - rest.head[target])
             line = rest.carried(target, other, aim) - head
-            turn = quat.mul(quat.between(now, line), turn)
+            rotation = quat.mul(quat.between(now, line), rotation)
             if constraint.type == "STRETCH_TO" and (span := length(aim - rest.head[name])):
                 self._gains[name] = constraint.influence * (length(line) / span - 1)
         share = constraint.influence
-        return Pose(quat.blend(own.turn, turn, share), own.head + share * (head - own.head))
+        return Pose(quat.blend(own.rotation, rotation, share), own.head + share * (head - own.head))

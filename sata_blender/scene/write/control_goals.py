@@ -8,20 +8,20 @@ from ..read.armature import Bones
 from ..rigs.layout import Link
 from .constraint_evaluation import Pose, Rest
 from .goals import body_goals, chord, control_goal
-from .ik_stretch import Stretch
+from .ik_stretch import StretchCompensation
 
 
 @dataclass(frozen=True, eq=False)
-class Aims:
+class ControlGoals:
     frames: int
     links: dict[str, Link]  # of the controls that get keys
     body: dict[str, Pose]  # of the bones that lead a control
     controls: dict[str, Pose]
     chords: dict[str, Floats]  # [F, 3] along each IK limb, by the control that swivels it
-    stretches: dict[str, Stretch]
+    stretches: dict[str, StretchCompensation]
 
     @classmethod
-    def of(cls, bones: Bones, rest: Rest, clip: Clip, driven: set[str]) -> "Aims":
+    def of(cls, bones: Bones, rest: Rest, clip: Clip, driven: set[str]) -> "ControlGoals":
         layout, body = bones.layout, body_goals(bones, rest, clip)
         links = {name: link for name, link in layout.links.items() if link.leader in driven}
         return cls(
@@ -35,7 +35,7 @@ class Aims:
                 if (link.leader, link.until) in layout.hinges
             },
             {
-                name: Stretch(rest, body, Link(upper, lower), end)
+                name: StretchCompensation(rest, body, Link(upper, lower), end)
                 for name, (upper, lower, end) in layout.stretchers.items()
                 if name in links
             },

@@ -15,12 +15,12 @@ from .. import compat
 from ..read import sampling
 from ..read.armature import orientation
 from ..read.constraints import correctable, is_movable, outside_constraints, reached_from
-from ..rigs.layout import Layout
-from ..tasks import Handle, aside, in_turns
+from ..rigs.layout import RigLayout
+from ..tasks import Handle, in_thread, in_time_slices
 from . import keyframes
 from .channels import Channel, at_rest, location, rotation
-from .constraint_evaluation import Pose, Rehearsal, Rest
-from .control_goals import Aims
+from .constraint_evaluation import ConstraintEvaluator, Pose, Rest
+from .control_goals import ControlGoals
 
 _PROBES, _MOST_PASSES, _STRETCH_PASSES = 6, 4, 3
 _LENGTH_KEPT = 3e-4
@@ -37,13 +37,13 @@ class Solver:
     """`find` gives the armature and its scene anew, since either may change between yields."""
 
     def __init__(
-        self, find: Callable[[], tuple[Any, Any]], layout: Layout, rest: Rest, aims: Aims
+        self, find: Callable[[], tuple[Any, Any]], layout: RigLayout, rest: Rest, aims: ControlGoals
     ) -> None:
         self._find, self._rest, armature = find, rest, find()[0]
         self._frames, self._links, self._body = aims.frames, aims.links, aims.body
         self._goals, self._chords, self._stretches = aims.controls, aims.chords, aims.stretches
         self._locals: dict[str, Pose] = {}  # see `_local`
-        # How the frames of some controls differ from the rehearsal's, as Blender has shown.
+        # How the frames of some controls differ from the evaluation's, as Blender has shown.
         self._errors: dict[str, Pose] = {}
         involved = reached_from(armature, {*self._links, *(x.leader for x in self._links.values())})
         self._resting = sorted((involved & layout.controls) - set(layout.links) - set(layout.body))
@@ -67,8 +67,8 @@ class Solver:
                 break
             before = dict(self._errors), dict(self._goals), self._locals, seen
             whole = yield from self._observe(np.arange(self._frames))
-            expected = yield from self._rehearsed(whole, Rehearsal.frame)
-            yield from aside(partial(self._learn, whole, expected))
+            expected = yield from self._evaluated(whole, ConstraintEvaluator.frame)
+            yield from in_thread(partial(self._learn, whole, expected))
             seen = yield from self._observe(probes)
             if self._miss(seen, probes) > 1.1 * miss:
                 self._errors, self._goals, self._locals, seen = before
@@ -83,34 +83,39 @@ class Solver:
         ]
         return Keys((yield from self.channels()), report)
 
-    def _rehearsed(
-        self, known: dict[str, Pose], work: Callable[[Rehearsal, str], Pose]
+    def _evaluated(
+        self, known: dict[str, Pose], work: Callable[[ConstraintEvaluator, str], Pose]
     ) -> Generator[float, None, dict[str, Pose]]:
-        rehearsal, found = Rehearsal(self._rest, known), dict[str, Pose]()
-        for turn in in_turns(self._links):
-            rehearsal.follow(self._find()[0])
-            found |= {name: work(rehearsal, name) for name in turn}
+        evaluator, found = ConstraintEvaluator(self._rest, known), dict[str, Pose]()
+        for time_slice in in_time_slices(self._links):
+            evaluator.follow(self._find()[0])
+            found |= {name: work(evaluator, name) for name in time_slice}
             yield 0.0
         return found
 
-    def _local(self, rehearsal: Rehearsal, name: str) -> Pose:
-        """A control's turn in its frame, and its shift about its carrier's axes."""
-        frame, goal = rehearsal.frame(name), self._goals[name]
-        turn, head, carrier = frame.turn, frame.head, rehearsal.carrier(name).turn
+    def _local(self, evaluator: ConstraintEvaluator, name: str) -> Pose:
+        """A control's rotation in its frame, and its shift about its carrier's axes."""
+        frame, goal = evaluator.frame(name), self._goals[name]
+        rotation, head, carrier = frame.rotation, frame.head, evaluator.carrier(name).rotation
         if error := self._errors.get(name):
-            head = head + quat.rotate(turn, error.head)
-            turn, carrier = quat.mul(turn, error.turn), quat.mul(carrier, error.turn)
+            head = head + quat.rotate(rotation, error.head)
+            rotation, carrier = (
+                quat.mul(rotation, error.rotation),
+                quat.mul(carrier, error.rotation),
+            )
         shift = quat.rotate(quat.inverse(carrier), goal.head - head)
-        return Pose(quat.relative(turn, goal.turn), shift)
+        return Pose(quat.relative(rotation, goal.rotation), shift)
 
     def channels(self) -> Generator[float, None, list[Channel]]:
-        """The keys as they stand: before `solve`, from the rehearsal alone."""
+        """The keys as they stand: before `solve`, from the evaluation alone."""
         if not self._locals:
-            self._locals = yield from self._rehearsed(self._body | self._goals, self._local)
+            self._locals = yield from self._evaluated(self._body | self._goals, self._local)
         stale, found = {curve.data_path for curve in compat.playing_curves(self._find()[0])}, []
-        for turn in in_turns(self._locals):
+        for time_slice in in_time_slices(self._locals):
             bones = self._find()[0].pose.bones
-            found += [channel for name in turn for channel in self._keys_of(bones[name], stale)]
+            found += [
+                channel for name in time_slice for channel in self._keys_of(bones[name], stale)
+            ]
             yield 0.0
         armature = self._find()[0]
         for name in self._resting:  # a pose that is left on one of these would spoil the result
@@ -120,12 +125,12 @@ class Solver:
     def _keys_of(self, bone: Any, stale: set[str]) -> Iterator[Channel]:
         """`stale` are the paths that the armature's last action has keyed."""
         name, scale = bone.name, bone.path_from_id("scale")
-        own, axes = self._locals[name], self._rest.turn[name]
-        turn = own.turn if self._links[name].turns else quat.identity(1)
-        yield rotation(bone, quat.mul(quat.relative(axes, turn), axes))
+        own, axes = self._locals[name], self._rest.rotation[name]
+        bone_rotation = own.rotation if self._links[name].rotates else quat.identity(1)
+        yield rotation(bone, quat.mul(quat.relative(axes, bone_rotation), axes))
         if is_movable(bone) or not (bone.bone.use_connect or bone.parent):
             if not bone.bone.use_local_location:
-                axes = self._rest.turn[bone.parent.name] if bone.parent else quat.IDENTITY
+                axes = self._rest.rotation[bone.parent.name] if bone.parent else quat.IDENTITY
             shift = own.head / self._rest.scale.inherited(name)
             yield location(bone, quat.rotate(quat.inverse(axes), shift), self._rest.size)
         if name in self._stretches:
@@ -151,39 +156,46 @@ class Solver:
             )
         finally:
             action.remove()
-        back = quat.inverse(np.array([rest.turn[name] for name in names]))
-        turns = yield from aside(lambda: quat.mul(orientation(matrices), back), 1.0)
-        return {name: Pose(turns[:, i], matrices[:, i, :3, 3]) for i, name in enumerate(names)}
+        back = quat.inverse(np.array([rest.rotation[name] for name in names]))
+        rotations = yield from in_thread(lambda: quat.mul(orientation(matrices), back), 1.0)
+        return {name: Pose(rotations[:, i], matrices[:, i, :3, 3]) for i, name in enumerate(names)}
 
     def _miss(self, seen: dict[str, Pose], frames: Ints) -> float:
         """The worst error that `_learn` could mend, in radians."""
         misses = [np.abs(self._swivel(name, seen, frames)).max() for name in self._chords]
         for name, can_move in self._correctable.items():
             goal, pose = self._goals[name], seen[name]
-            turn = quat.angle(quat.relative(goal.turn[frames], pose.turn)) * self._links[name].turns
+            rotation = (
+                quat.angle(quat.relative(goal.rotation[frames], pose.rotation))
+                * self._links[name].rotates
+            )
             shift = length(goal.head[frames] - pose.head) / (0.1 * self._rest.size) * can_move
-            misses.append(np.maximum(turn, shift).max())
+            misses.append(np.maximum(rotation, shift).max())
         return float(max(misses, default=0))
 
     def _swivel(self, name: str, seen: dict[str, Pose], frames: Ints) -> Floats:
         """How far IK has left a knee or an elbow from its goal, about the line of the limb."""
         upper = self._links[name].leader
-        miss = quat.mul(self._body[upper].turn[frames], quat.inverse(seen[upper].turn))
+        miss = quat.mul(self._body[upper].rotation[frames], quat.inverse(seen[upper].rotation))
         return quat.twist(miss, self._chords[name][frames])
 
     def _learn(self, seen: dict[str, Pose], expected: dict[str, Pose]) -> None:
-        """`expected` are the controls' frames, as a rehearsal of what was seen has them."""
+        """`expected` are the controls' frames, as an evaluation of what was seen has them."""
         for name, can_move in self._correctable.items():
             own, frame = self._locals[name], expected[name]
-            turn = seen[name].turn
-            turn = quat.mul(turn, quat.inverse(own.turn)) if self._links[name].turns else turn
-            head = seen[name].head - quat.rotate(turn, own.head * can_move)
-            shift = quat.rotate(quat.inverse(frame.turn), head - frame.head)
-            self._errors[name] = Pose(quat.relative(frame.turn, turn), shift)
+            rotation = seen[name].rotation
+            rotation = (
+                quat.mul(rotation, quat.inverse(own.rotation))
+                if self._links[name].rotates
+                else rotation
+            )
+            head = seen[name].head - quat.rotate(rotation, own.head * can_move)
+            shift = quat.rotate(quat.inverse(frame.rotation), head - frame.head)
+            self._errors[name] = Pose(quat.relative(frame.rotation, rotation), shift)
         for name, axis in self._chords.items():
             swing = quat.about(axis, self._swivel(name, seen, np.arange(self._frames)))
             goal, top = self._goals[name], self._body[self._links[name].leader].head
             self._goals[name] = Pose(
-                quat.mul(swing, goal.turn), top + quat.rotate(swing, goal.head - top)
+                quat.mul(swing, goal.rotation), top + quat.rotate(swing, goal.head - top)
             )
         self._locals = {}

@@ -17,16 +17,16 @@ def body_goals(bones: Bones, rest: Rest, clip: Clip) -> dict[str, Pose]:
     layout, names = bones.layout, bones.names
     led = {link.leader for link in layout.links.values()}
     if layout.is_whole_body and (stiff := [i for i, name in enumerate(names) if name not in led]):
-        turns, offsets = clip.to_local()
-        turns[:, stiff] = quat.IDENTITY
-        clip = Clip.from_local(clip.skeleton, turns, offsets, clip.fps)
+        rotations, offsets = clip.to_local()
+        rotations[:, stiff] = quat.IDENTITY
+        clip = Clip.from_local(clip.skeleton, rotations, offsets, clip.fps)
     to_armature = np.linalg.inv(bones.to_world)
     heads = clip.positions[:, : len(names)] @ to_armature[:3, :3].T + to_armature[:3, 3]
-    # A turn's axis goes into the armature's space like a normal, which also holds for a mirror.
+    # A rotation's axis goes into the armature's space like a normal, which also holds for a mirror.
     u, _, vt = np.linalg.svd(to_armature[:3, :3])
-    turns = clip.rotations[:, : len(names)].copy()
-    turns[..., 1:] = turns[..., 1:] @ (u @ vt).T * np.sign(np.linalg.det(u @ vt))
-    goals = {name: Pose(turns[:, i], heads[:, i]) for i, name in enumerate(names)}
+    rotations = clip.rotations[:, : len(names)].copy()
+    rotations[..., 1:] = rotations[..., 1:] @ (u @ vt).T * np.sign(np.linalg.det(u @ vt))
+    goals = {name: Pose(rotations[:, i], heads[:, i]) for i, name in enumerate(names)}
     for upper, lower in layout.hinges:
         goals[upper], goals[lower] = _hinged(rest, goals, upper, lower)
     return goals
@@ -36,8 +36,8 @@ def control_goal(rest: Rest, goals: dict[str, Pose], control: str, link: Link) -
     pose = goals[link.leader]
     if link.until:
         line = rest.tail[link.until] - rest.head[link.leader]
-        swing = quat.between(quat.rotate(pose.turn, line), chord(rest, goals, link))
-        pose = Pose(quat.mul(swing, pose.turn), pose.head)
+        swing = quat.between(quat.rotate(pose.rotation, line), chord(rest, goals, link))
+        pose = Pose(quat.mul(swing, pose.rotation), pose.head)
     return rest.riding(control, link.leader, pose)
 
 
@@ -55,19 +55,19 @@ def _hinged(rest: Rest, goals: dict[str, Pose], upper: str, lower: str) -> tuple
     bones = rest.head[lower] - rest.head[upper], rest.tail[lower] - rest.head[lower]
     hinge = cross(unit(bones[0]), unit(bones[1]))
     if length(hinge) < 2e-3:  # it rests straight, and folds about X the way that the motion does
-        hinge = quat.rotate(rest.turn[upper], LEFT)
-        hinge *= 1 if dot(quat.rotate(goals[upper].turn, hinge), bent).sum() >= 0 else -1
+        hinge = quat.rotate(rest.rotation[upper], LEFT)
+        hinge *= 1 if dot(quat.rotate(goals[upper].rotation, hinge), bent).sum() >= 0 else -1
     hinge = unit(hinge)
-    given = quat.rotate(goals[upper].turn, hinge)
+    given = quat.rotate(goals[upper].rotation, hinge)
     backward = np.maximum(-dot(bent, given), 0) * ramp(length(bent), 0.5, 0.25)
     normal = unit(reject(bent + (_HINGE_TRUST + 2 * backward)[:, None] * given, along))
-    aside = length(reject(first, along))[:, None] * cross(along, normal)
-    first = dot(first, along)[:, None] * along + aside
-    turns = [
+    in_thread = length(reject(first, along))[:, None] * cross(along, normal)
+    first = dot(first, along)[:, None] * along + in_thread
+    rotations = [
         quat.from_matrix(_axes(now, normal) @ _axes(before, hinge).T)
         for now, before in zip((first, line - first), bones, strict=True)
     ]
-    return Pose(turns[0], top), Pose(turns[1], top + first)
+    return Pose(rotations[0], top), Pose(rotations[1], top + first)
 
 
 def _axes(direction: Floats, normal: Floats) -> Floats:

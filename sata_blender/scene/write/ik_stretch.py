@@ -14,7 +14,7 @@ from .goals import chord
 _SAMPLES = 7
 
 
-class Stretch:
+class StretchCompensation:
     def __init__(self, rest: Rest, goals: dict[str, Pose], limb: Link, end: str) -> None:
         """`limb` spans the two bones, and `end` is the bone that starts where they end."""
         self._joints = limb.leader, limb.until, end

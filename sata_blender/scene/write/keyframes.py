@@ -12,7 +12,7 @@ from ...motion.core.arrays import Floats
 from ...motion.core.key_reduction import keys_needed
 from .. import compat
 from ..stored import restoring
-from ..tasks import in_turns
+from ..tasks import in_time_slices
 from .channels import Channel
 
 _LINEAR = 1
@@ -37,9 +37,9 @@ def write_curves(
 ) -> Generator[float, None, None]:
     """They replace any curves on the same paths. `tolerance` is in radians; 0 keeps every key."""
     compat.Curves(*find()).remove({channel.data_path for channel in keys})
-    for turn in in_turns(keys):
+    for time_slice in in_time_slices(keys):
         curves = compat.Curves(*find())
-        for channel in turn:
+        for channel in time_slice:
             # What never changes gets one key, but the action must still span its frames.
             ends = np.unique(frames[[0, -1]]) if channel is keys[0] else frames[:1]
             _write_channel(curves, channel, frames if len(channel.values) > 1 else ends, tolerance)

@@ -12,8 +12,8 @@ from ...motion.retarget.pipeline import Result
 from ...motion.retarget.report import Report
 from ..read import sampling
 from ..read.constraints import what_holds
-from ..tasks import Handle, aside
-from .target import Keyed, Target
+from ..tasks import Handle, in_thread
+from .target import KeyedMotion, Target
 
 _MOST_BONE_FRAMES = 150_000  # about half a second of Blender's time
 _WINDOW_FRAMES = 20
@@ -22,7 +22,7 @@ _MOST_NAMED = 4
 
 
 def measure(
-    target: Target, action: Handle, result: Result, keyed: Keyed, times: Floats
+    target: Target, action: Handle, result: Result, keyed: KeyedMotion, times: Floats
 ) -> Generator[float, None, Report]:
     """`times` are the result's own frames for those that were keyed."""
     rows = _rows(len(times), len(target.find().pose.bones))
@@ -32,13 +32,15 @@ def measure(
         target.bones.names,
         as_assigned=True,
     )
-    played = yield from aside(lambda: target.bones.clip(np.matmul(places[:, None], poses), 1), 1.0)
+    played = yield from in_thread(
+        lambda: target.bones.clip(np.matmul(places[:, None], poses), 1), 1.0
+    )
     report = result.draft.measure(Playback(played, rows, times, keyed.joints))
     held = _held(target, played, keyed.clip.frames(rows), keyed.joints, keyed.frames[rows])
     lines = [line for line, _ in held[:_MOST_NAMED]]
     lines += [f"And {len(held) - _MOST_NAMED} more bones are off"] * (len(held) > _MOST_NAMED)
-    trouble = report.trouble + sum(score for _, score in held)
-    return Report(report.lines + lines + keyed.report, trouble)
+    error_score = report.error_score + sum(score for _, score in held)
+    return Report(report.lines + lines + keyed.report, error_score)
 
 
 def _rows(frames: int, bones: int) -> Ints:

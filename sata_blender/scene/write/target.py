@@ -22,11 +22,11 @@ from ..rigs import layout_of
 from ..stored.origins import origin
 from ..stored.record import playing_record, record_of
 from ..stored.style_path import style_of
-from ..tasks import Handle, aside
+from ..tasks import Handle, in_thread
 from . import keyframes
 from .channels import Channel
 from .constraint_evaluation import Rest
-from .control_goals import Aims
+from .control_goals import ControlGoals
 from .controls import Solver
 
 _OWN_SAMPLES = 24
@@ -44,7 +44,7 @@ class Wishes:
 
 
 @dataclass(frozen=True, eq=False)
-class Keyed:
+class KeyedMotion:
     """The keys for one result, and what they are meant to play as."""
 
     channels: list[Channel]
@@ -106,7 +106,7 @@ class Target:
 
     def keys(
         self, clip: Clip, frames: Floats, driven: set[str], core: set[str], travel: Floats | None
-    ) -> Generator[float, None, Keyed]:
+    ) -> Generator[float, None, KeyedMotion]:
         """`core` is the spine and the legs. `travel` [F, 3] is for the object to make."""
         layout = self.bones.layout
         layers = self._layered(core)
@@ -114,7 +114,9 @@ class Target:
         if meant:
             clip = yield from self._on_kept_body(clip, frames, meant)
         rest = Rest(self.check(), self.bones.scale)
-        aims = yield from aside(lambda: Aims.of(self.bones, rest, clip, driven - layers))
+        aims = yield from in_thread(
+            lambda: ControlGoals.of(self.bones, rest, clip, driven - layers)
+        )
         keys = yield from Solver(lambda: (self.check(), self.scene()), layout, rest, aims).solve()
         carriers = core.intersection(layout.body.values())
         if loose := sorted(carriers - {link.leader for link in layout.links.values()}):
@@ -137,7 +139,7 @@ class Target:
             keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")
         moved = {layout.links[c.group].leader for c in keys.channels if c.group in aims.links}
         joints = np.isin(self.bones.skeleton.names, list(moved))
-        return Keyed(keys.channels, keys.report, frames, clip, joints)
+        return KeyedMotion(keys.channels, keys.report, frames, clip, joints)
 
     def _object_travel(self, travel: Floats) -> Channel:
         places = self.origin + travel @ np.linalg.pinv(self._to_parent[:3, :3]).T
@@ -152,10 +154,10 @@ class Target:
         _, poses = yield from sampling.read_poses(
             lambda: (self.find(), None, self.scene()), frames, self.bones.names
         )
-        turns, offsets = self.bones.clip(self._to_world @ poses, clip.fps).to_local()
+        rotations, offsets = self.bones.clip(self._to_world @ poses, clip.fps).to_local()
         chosen = [joint for joint, name in enumerate(self.bones.names) if name in names]
-        turns[:, chosen], offsets[:, chosen] = (own[:, chosen] for own in clip.to_local())
-        return Clip.from_local(clip.skeleton, turns, offsets, clip.fps)
+        rotations[:, chosen], offsets[:, chosen] = (own[:, chosen] for own in clip.to_local())
+        return Clip.from_local(clip.skeleton, rotations, offsets, clip.fps)
 
     def _layered(self, core: set[str]) -> set[str]:
         """Bones that the NLA animates on top of a body, such as a tail. Keys would hide that."""
@@ -177,7 +179,7 @@ class Target:
         action.name = name
         return action
 
-    def moves_object(self, keys: Keyed) -> bool:
+    def moves_object(self, keys: KeyedMotion) -> bool:
         is_kept = self.is_moved and self._selected is not None
         return is_kept or any(channel.data_path == "location" for channel in keys.channels)
 

@@ -14,9 +14,9 @@ from ....motion.retarget.matching import copy_rotations
 from ...network.graphs import Graphs, PoseTensors, join
 from ...network.lexicon import Lexicon
 from ..data import augment
-from ..data.dataset import Performer, sampling_weights
+from ..data.dataset import Subject, sampling_weights
 from ..settings import Shape
-from .pseudo_targets import Goal, guide
+from .pseudo_targets import TrainingTarget, pseudo_target
 
 
 @dataclass(frozen=True)
@@ -28,26 +28,26 @@ class Batch:
     latent_of: Tensor  # [targets] the source that each is decoded from
     goal: PoseTensors
     goal_ends: Tensor  # [N, W, T, 3]
-    turn_weights: Tensor  # [N]
+    rotation_weights: Tensor  # [N]
     end_weights: Tensor  # [N]
 
 
 class Sampler:
-    def __init__(self, performers: list[Performer], lexicon: Lexicon) -> None:
-        self.performers, self.lexicon = performers, lexicon
-        self.weights = sampling_weights(performers)
+    def __init__(self, subjects: list[Subject], lexicon: Lexicon) -> None:
+        self.subjects, self.lexicon = subjects, lexicon
+        self.weights = sampling_weights(subjects)
         # Any plan may be asked to follow any other, so targets are drawn more evenly.
-        plans = np.array([performer.body.plan for performer in performers])
+        plans = np.array([subject.body.plan for subject in subjects])
         totals = np.array([self.weights[plans == plan].sum() for plan in plans])
         self.target_weights = self.weights / np.sqrt(totals) * np.where(plans == "biped", 0.5, 1)
         self.target_weights /= self.target_weights.sum()
 
     def draw(self, shape: Shape, rng: Generator) -> Batch:
         sources: list[Poses] = []
-        goals: list[tuple[int, Goal]] = []
+        goals: list[tuple[int, TrainingTarget]] = []
         twins = []
-        for index in rng.choice(len(self.performers), shape.performers, p=self.weights):
-            poses = self.performers[index].windows(rng, shape.windows, shape.frames + 1)
+        for index in rng.choice(len(self.subjects), shape.subjects, p=self.weights):
+            poses = self.subjects[index].windows(rng, shape.windows, shape.frames + 1)
             poses = poses.mirrored() if rng.random() < 0.5 else poses
             if poses.body.upright and rng.random() < 0.02:
                 poses = copy_rotations(poses, augment.add_arms(poses.body, rng))
@@ -57,7 +57,7 @@ class Sampler:
             source, target = _two_views(poses, rng)
             here = len(sources)
             sources.append(source)
-            goals.append((here, Goal.exactly(target.without_lead_in())))
+            goals.append((here, TrainingTarget.exactly(target.without_lead_in())))
             if rng.random() < (0.65 if poses is plain else 0.15):
                 goals.append((here, self._other_species(poses.without_lead_in(), rng)))
             if rng.random() < 0.12 and _same_limbs(source.body, target.body):
@@ -65,22 +65,22 @@ class Sampler:
                 sources.append(target)
         return collate(sources, twins, goals, lambda bodies: self._graphs(bodies, rng))
 
-    def _other_species(self, source: Poses, rng: Generator) -> Goal:
+    def _other_species(self, source: Poses, rng: Generator) -> TrainingTarget:
         for _ in range(4):
-            other = self.performers[rng.choice(len(self.performers), p=self.target_weights)]
+            other = self.subjects[rng.choice(len(self.subjects), p=self.target_weights)]
             if not other.body.plan == source.body.plan == "biped":
                 break
-        body, carriage = other.body, other.carriage
+        body, mean_posture = other.body, other.mean_posture
         if rng.random() < 0.7:
-            usual = Poses(body, carriage, np.array([0, 0, 0, 1.0]), np.zeros(len(body)))
+            usual = Poses(body, mean_posture, np.array([0, 0, 0, 1.0]), np.zeros(len(body)))
             body = _vary(body, rng, 0.3)
             extra = rng.random()
             if extra < 0.1:
                 body = augment.add_arms(body, rng)
             elif extra < 0.25:
                 body = augment.tail_as_limb(body, rng)
-            carriage = copy_rotations(usual, body).turns
-        return guide(source, body, carriage)
+            mean_posture = copy_rotations(usual, body).rotations
+        return pseudo_target(source, body, mean_posture)
 
     def _graphs(self, bodies: list[Body], rng: Generator) -> Graphs:
         """The bodies, a third of them in other words, and a few joints in none."""
@@ -98,7 +98,7 @@ class Sampler:
 def collate(
     sources: list[Poses],
     twins: list[tuple[int, int]],
-    goals: list[tuple[int, Goal]],
+    goals: list[tuple[int, TrainingTarget]],
     graphs: Callable[[list[Body]], Graphs],
 ) -> Batch:
     """Each goal comes with the number of its source."""
@@ -111,13 +111,13 @@ def collate(
         torch.tensor([source for source, _ in goals]),
         PoseTensors.of([goal.poses for goal in wanted]),
         join([np.moveaxis(goal.ends, 2, 0) for goal in wanted]),
-        join([goal.turn_weights for goal in wanted]),
+        join([goal.rotation_weights for goal in wanted]),
         join([goal.end_weights for goal in wanted]),
     )
 
 
 def _same_limbs(one: Body, other: Body) -> bool:
-    limbs = [[(limb.label, limb.bears) for limb in body.limbs] for body in (one, other)]
+    limbs = [[(limb.label, limb.bears_weight) for limb in body.limbs] for body in (one, other)]
     return limbs[0] == limbs[1]
 
 

@@ -59,16 +59,18 @@ def reconstruction_losses(
     def average(values: Tensor, weights: Tensor) -> Tensor:
         return (values.flatten(1).mean(dim=1) * weights * share).sum()
 
-    def local(turns: Tensor) -> Tensor:
-        return (turns[graphs.parents][..., None] * turns[..., None, :2]).sum(dim=-3)
+    def local(rotations: Tensor) -> Tensor:
+        return (rotations[graphs.parents][..., None] * rotations[..., None, :2]).sum(dim=-3)
 
-    ends = graphs.ends(decoded.turns, decoded.root)
+    ends = graphs.ends(decoded.rotations, decoded.root)
     miss = ends - batch.goal_ends
-    turned, placed = batch.turn_weights, batch.end_weights
+    turned, placed = batch.rotation_weights, batch.end_weights
     logits = decoded.contacts
     terms = {
-        "rotation": average(penalty(decoded.turns - goal.turns), turned),
-        "local rotation": average(penalty(local(decoded.turns) - local(goal.turns)), turned),
+        "rotation": average(penalty(decoded.rotations - goal.rotations), turned),
+        "local rotation": average(
+            penalty(local(decoded.rotations) - local(goal.rotations)), turned
+        ),
         "position": average(penalty(miss), placed),
         "root": penalty((decoded.root - goal.root) * miss.new_tensor([0.05, 0.2, 0.2, 1])).mean(),
         "contact": functional.binary_cross_entropy_with_logits(logits, goal.contacts),
@@ -80,7 +82,7 @@ def reconstruction_losses(
         shape = torch.cat(
             [
                 miss * placed[:, None, None, None],
-                0.05 * turned[:, None, None, None] * (decoded.turns - goal.turns)[..., 2],
+                0.05 * turned[:, None, None, None] * (decoded.rotations - goal.rotations)[..., 2],
             ],
             dim=-1,
         )

@@ -29,47 +29,51 @@ _FIRM, _LOOSE = 0.7, 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Goal:
-    """What a decode should give, and how much each bone's turn and end matter."""
+class TrainingTarget:
+    """What a decode should give, and how much each bone's rotation and end matter."""
 
     poses: Poses
     ends: Floats  # [..., B, 3]
-    turn_weights: Floats  # [B]
+    rotation_weights: Floats  # [B]
     end_weights: Floats  # [B]
 
     @classmethod
-    def exactly(cls, poses: Poses) -> "Goal":
+    def exactly(cls, poses: Poses) -> "TrainingTarget":
         return cls(poses, poses.ends, np.ones(len(poses.body)), np.ones(len(poses.body)))
 
 
-def guide(source: Poses, target: Body, carriage: Floats) -> Goal:
-    """`carriage` [B, 4] is how the target usually holds itself."""
+def pseudo_target(source: Poses, target: Body, mean_posture: Floats) -> TrainingTarget:
+    """`mean_posture` [B, 4] is how the target usually holds itself."""
     root = source.root.copy()
     root[..., 3] = _height(source, target)
     links = match(source.body, target)
-    copied = links.turns(source.turns)
-    turns = _trunk(source, target, copied, carriage, root[..., 3])
+    copied = links.rotations(source.rotations)
+    rotations = _trunk(source, target, copied, mean_posture, root[..., 3])
     weights = np.where([role.chain == "spine" for role in target.roles], _FIRM, _LOOSE)
     tail = [] if target.backbone else target.chain("tail")
     if tail and not (source.body.chain("tail") and bool(source.body.legs) == bool(target.legs)):
-        turns[..., tail, :] = quat.mul(
-            turns[..., [target.pelvis], :], _sway(source, target, tail, carriage)
+        rotations[..., tail, :] = quat.mul(
+            rotations[..., [target.pelvis], :], _sway(source, target, tail, mean_posture)
         )
     for limb in target.limbs:
         bones = limb.girdle + limb.bones + limb.feathers
-        base = turns[..., [limb.carrier], :]
-        own = _free_limb(source, target, limb, copied, carriage) if not limb.bears else None
-        turns[..., bones, :] = base if own is None else quat.mul(base, own[..., bones, :])
-    contacts = np.zeros(turns.shape[:-1])
-    standing = Poses(target, turns, root, contacts)
-    starts, ends = target.place(turns, standing.hub)
+        base = rotations[..., [limb.carrier], :]
+        own = (
+            _free_limb(source, target, limb, copied, mean_posture)
+            if not limb.bears_weight
+            else None
+        )
+        rotations[..., bones, :] = base if own is None else quat.mul(base, own[..., bones, :])
+    contacts = np.zeros(rotations.shape[:-1])
+    standing = Poses(target, rotations, root, contacts)
+    starts, ends = target.place(rotations, standing.root_position)
     end_weights = np.zeros(len(target))
     for limb, fall in zip(target.legs, footfalls(source, target), strict=True):
         tip = limb.sole[-1]
-        ends[..., tip, :] = _step_leg(target, limb, turns, starts, fall.shift)
+        ends[..., tip, :] = _step_leg(target, limb, rotations, starts, fall.shift)
         contacts[..., limb.sole] = fall.planted[..., None]
         end_weights[tip] = 0.6 * len(target) / len(target.legs)
-    return Goal(Poses(target, turns, root, contacts), ends, weights, end_weights)
+    return TrainingTarget(Poses(target, rotations, root, contacts), ends, weights, end_weights)
 
 
 def _height(source: Poses, target: Body) -> Floats:
@@ -79,9 +83,11 @@ def _height(source: Poses, target: Body) -> Floats:
     return 1 + np.maximum(height - 1.1, 0) if source.body.legs else np.ones_like(height)
 
 
-def _trunk(source: Poses, target: Body, copied: Floats, carriage: Floats, height: Floats) -> Floats:
+def _trunk(
+    source: Poses, target: Body, copied: Floats, mean_posture: Floats, height: Floats
+) -> Floats:
     body = source.body
-    pelvis = source.turns[..., body.pelvis, :]
+    pelvis = source.rotations[..., body.pelvis, :]
     if body.upright == target.upright and bool(body.legs) == bool(target.legs):
         return copied
     roll = -np.arcsin(quat.rotate(pelvis, LEFT)[..., 2].clip(-1, 1))
@@ -90,8 +96,8 @@ def _trunk(source: Poses, target: Body, copied: Floats, carriage: Floats, height
     elif body.upright and target.legs:
         pitch, roll = _level_pitch(source, target, height), roll * ramp(np.abs(roll), -0.3, 0.9)
     else:
-        stance = unit(body.ends[body.chest] - body.hub)
-        trunk = unit(source.ends[..., body.chest, :] - source.hub)
+        stance = unit(body.ends[body.chest] - body.root_position)
+        trunk = unit(source.ends[..., body.chest, :] - source.root_position)
         pitch = 0.35 * (np.arcsin(stance[2]) - np.arcsin(trunk[..., 2].clip(-1, 1)))
         pitch, roll = (pitch, roll) if target.legs else (0.2 * pitch, 0.3 * roll)
     base = quat.mul(quat.about(LEFT, pitch), quat.about(-FORWARD, roll))[..., None, :]
@@ -102,7 +108,7 @@ def _trunk(source: Poses, target: Body, copied: Floats, carriage: Floats, height
     if body.upright:
         bends[..., 0] += _strike(source, target)
     return quat.mul(
-        base, quat.mul(quat.from_vector(bends), np.where(is_spine, quat.IDENTITY, carriage))
+        base, quat.mul(quat.from_vector(bends), np.where(is_spine, quat.IDENTITY, mean_posture))
     )
 
 
@@ -131,8 +137,8 @@ def _level_pitch(source: Poses, target: Body, height: Floats) -> Floats:
     body = source.body
     theirs = source.ends[..., body.chest, 2] / max(body.ends[body.chest, 2], 1e-3)
     shoulders = np.clip(theirs + 0.03, 0.25, 1) * target.shoulders[2]
-    drop = target.shoulders[2] - shoulders + (np.minimum(height, 1) - 1) * target.rise
-    span = max(abs(target.shoulders[1] - target.hub[1]), 0.8 * target.rise)
+    drop = target.shoulders[2] - shoulders + (np.minimum(height, 1) - 1) * target.root_height
+    span = max(abs(target.shoulders[1] - target.root_position[1]), 0.8 * target.root_height)
     return np.arcsin(np.clip(drop / span, -0.5, 0.5))
 
 
@@ -145,27 +151,31 @@ def _gait_phase(source: Poses) -> tuple[Floats, Floats]:
     return np.tanh(1.5 * apart[..., 1]), np.tanh(6 * apart[..., 2])
 
 
-def _sway(source: Poses, target: Body, tail: list[int], carriage: Floats) -> Floats:
+def _sway(source: Poses, target: Body, tail: list[int], mean_posture: Floats) -> Floats:
     """A wave that runs down the tail in time with the steps."""
     spread, lift = _gait_phase(source)
     along = places(target, tail)
     angle = 2 * along
     yaw = np.multiply.outer(spread, np.cos(angle)) + np.multiply.outer(lift, np.sin(angle))
-    return quat.mul(quat.yaw(0.25 * yaw * (0.3 + 0.7 * along)), carriage[tail])
+    return quat.mul(quat.yaw(0.25 * yaw * (0.3 + 0.7 * along)), mean_posture[tail])
 
 
 def _chord(poses: Poses, limb: Limb) -> Floats:
     """The limb's direction from its first joint to its last, as its carrier sees it."""
-    vectors = quat.rotate(poses.turns[..., limb.segments, :], poses.body.vectors[limb.segments])
-    return unit(quat.rotate(quat.inverse(poses.turns[..., limb.carrier, :]), vectors.sum(axis=-2)))
+    vectors = quat.rotate(poses.rotations[..., limb.segments, :], poses.body.vectors[limb.segments])
+    return unit(
+        quat.rotate(quat.inverse(poses.rotations[..., limb.carrier, :]), vectors.sum(axis=-2))
+    )
 
 
-def _free_limb(source: Poses, target: Body, limb: Limb, copied: Floats, carriage: Floats) -> Floats:
-    """Turns [..., B, 4] relative to the carrier, right for the bones of this limb."""
+def _free_limb(
+    source: Poses, target: Body, limb: Limb, copied: Floats, mean_posture: Floats
+) -> Floats:
+    """Rotations [..., B, 4] relative to the carrier, right for the bones of this limb."""
     body, other = source.body, counterpart(source.body, limb)
-    held = np.broadcast_to(carriage, copied.shape)
-    if other and not other.bears:
-        own = quat.relative(source.turns[..., [other.carrier], :], copied)
+    held = np.broadcast_to(mean_posture, copied.shape)
+    if other and not other.bears_weight:
+        own = quat.relative(source.rotations[..., [other.carrier], :], copied)
         return own if body.upright == target.upright else quat.scale(own, 0.6)
     spread, _ = _gait_phase(source)
     if limb.role.chain == "arm":
@@ -177,11 +187,13 @@ def _free_limb(source: Poses, target: Body, limb: Limb, copied: Floats, carriage
         if target.upright:
             easy[limb.bones] = quat.about(FORWARD, 0.15 * limb.sign)
             easy[limb.bones[1:]] = quat.mul(easy[limb.bones[1:]], quat.about(LEFT, -0.3))
-        easy = np.where(np.isin(np.arange(len(target)), limb.bones)[:, None], easy, carriage)
+        easy = np.where(np.isin(np.arange(len(target)), limb.bones)[:, None], easy, mean_posture)
         held = quat.mul(swing[..., None, :], easy)
         held[..., limb.girdle, :] = quat.IDENTITY
     twin = {"arm": "wing", "wing": "arm"}.get(limb.role.chain)
-    twins = [o for o in body.limbs if (o.role.chain, o.sign, o.bears) == (twin, limb.sign, False)]
+    twins = [
+        o for o in body.limbs if (o.role.chain, o.sign, o.bears_weight) == (twin, limb.sign, False)
+    ]
     if not twins:
         return held
     # Arms and wings stand in for each other once they are spread.
@@ -193,9 +205,9 @@ def _free_limb(source: Poses, target: Body, limb: Limb, copied: Floats, carriage
     return quat.blend(held, aimed[..., None, :], is_spread[..., None] * ~is_girdle)
 
 
-def _step_leg(body: Body, limb: Limb, turns: Floats, starts: Floats, shift: Floats) -> Floats:
-    """Fold and swing the leg, in `turns`, toward its footfall. Returns where its tip should be."""
-    tip = body.ends[limb.sole[-1]] + shift * body.stride
+def _step_leg(body: Body, limb: Limb, rotations: Floats, starts: Floats, shift: Floats) -> Floats:
+    """Fold and swing the leg, in `rotations`, toward its footfall. Returns where its tip should be."""
+    tip = body.ends[limb.sole[-1]] + shift * body.leg_length
     tip[..., 2] -= body.ends[limb.sole, 2].min()
     foot = body.vectors[limb.foot].sum(axis=0)
     wanted = tip - foot - starts[..., limb.segments[0], :]
@@ -211,8 +223,8 @@ def _step_leg(body: Body, limb: Limb, turns: Floats, starts: Floats, shift: Floa
         else:
             folds += angles * (slack / np.arccos(min(length(chord) / total, 0.995)) - 1)[..., None]
     swing = quat.between(chord, wanted)[..., None, :]
-    turns[..., limb.segments, :] = quat.mul(swing, quat.about(axes, folds.clip(-1.2, 1.2)))
-    turns[..., limb.foot, :] = quat.scale(swing, ramp(shift[..., 2:], 0.0, 0.2))
+    rotations[..., limb.segments, :] = quat.mul(swing, quat.about(axes, folds.clip(-1.2, 1.2)))
+    rotations[..., limb.foot, :] = quat.scale(swing, ramp(shift[..., 2:], 0.0, 0.2))
     # A foot that is out of reach cannot be asked for.
     excess = np.maximum(length(wanted) - 1.03 * total, 0)[..., None] * unit(wanted)
     return np.asarray(tip - excess * np.where(UP > 0, ramp(shift[..., 2:], 0.0, 0.1), 1))

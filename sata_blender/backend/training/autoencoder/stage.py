@@ -18,8 +18,8 @@ from ...network.lexicon import Lexicon
 from ...network.model import Sata
 from ...network.sizes import SIZES
 from ...network.weights import fingerprint, has_model, load_model, save_model
-from ..data.dataset import invent_performers, load_performers
-from ..distributed import Team
+from ..data.dataset import load_subjects, procedural_subjects
+from ..distributed import Processes
 from ..muon import muon_and_adam
 from ..settings import Settings
 from .batches import Batch, Sampler
@@ -51,11 +51,11 @@ class _Batches(Dataset[Batch]):
         return self.sampler.draw(self.settings.shape(step), rng)
 
 
-class AutoencoderCourse:
+class AutoencoderStage:
     weights = LOSS_WEIGHTS
 
-    def __init__(self, settings: Settings, team: Team) -> None:
-        self.settings, self.team, self.lexicon = settings, team, Lexicon.load(WEIGHTS)
+    def __init__(self, settings: Settings, processes: Processes) -> None:
+        self.settings, self.processes, self.lexicon = settings, processes, Lexicon.load(WEIGHTS)
         self.model, self.tokenizer = _first_model(settings), None
         self.trained: nn.Module = self.model
         if settings.stage == "end-to-end":
@@ -63,7 +63,7 @@ class AutoencoderCourse:
 
             self.tokenizer = Tokenizer(self.model.size.latent)
             self.trained = nn.ModuleList([self.model, self.tokenizer])
-        parameters = list(self.trained.to(team.device).train().parameters())
+        parameters = list(self.trained.to(processes.device).train().parameters())
         self.optimisers: list[Optimizer] = (
             [torch.optim.Adam(parameters)]
             if settings.recipe == "paper"
@@ -71,20 +71,20 @@ class AutoencoderCourse:
         )
         names = [type(optimiser).__name__ for optimiser in self.optimisers]
         self.title = f"{self.model.size} {names}{self.model.without or ''}"
-        self.performers = load_performers(settings.data, "train", settings.bodies, settings.share)
-        if not self.performers:
+        self.subjects = load_subjects(settings.data, "train", settings.bodies, settings.share)
+        if not self.subjects:
             raise SataError(f"{settings.data} has no clips in its train split.")
         if settings.bodies == "all":
-            self.performers += invent_performers(settings.invented, settings.seed)
-        self.held_out = load_performers(settings.data, "valid") if team.rank == 0 else []
+            self.subjects += procedural_subjects(settings.invented, settings.seed)
+        self.held_out = load_subjects(settings.data, "valid") if processes.rank == 0 else []
 
     def batches(self, steps: range) -> Iterator[Any]:
         """On a GPU, spare cores prepare batches ahead. On a CPU there are none to spare."""
-        source = _Batches(Sampler(self.performers, self.lexicon), self.settings, self.team.rank)
+        source = _Batches(Sampler(self.subjects, self.lexicon), self.settings, self.processes.rank)
         spare = (os.cpu_count() or 1) // max(torch.cuda.device_count(), 1) - 1
-        workers = min(spare, 16) if self.team.device.type == "cuda" else 0
+        workers = min(spare, 16) if self.processes.device.type == "cuda" else 0
         for batch in DataLoader(source, batch_size=None, sampler=steps, num_workers=workers):
-            yield to_device(batch, self.team.device)
+            yield to_device(batch, self.processes.device)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         penalty = torch.square if self.settings.recipe == "paper" else torch.abs

@@ -9,27 +9,30 @@ from ....motion.retarget.metrics import BODY_CM
 from ...network.graphs import Graphs, PoseTensors, to_device
 from ...network.lexicon import Lexicon
 from ...network.model import Sata
-from ..data.dataset import Performer
+from ..data.dataset import Subject
 
 
 @torch.no_grad()
-def misses(model: Sata, lexicon: Lexicon, windows: Poses) -> Tensor:
+def position_errors(model: Sata, lexicon: Lexicon, windows: Poses) -> Tensor:
     """[B, W, T - 1]: how far each bone's end comes back from its place, in cm."""
     body, device = windows.body, next(model.parameters()).device
     graphs = to_device(Graphs.of([body], lexicon.embed(body.roles)), device)
     poses = to_device(PoseTensors.of([windows]), device)
     decoded = model.decoder(model.encoder(graphs, poses)[0], graphs)
-    miss = graphs.ends(decoded.turns, decoded.root) - graphs.ends(poses.turns, poses.root)[:, :, 1:]
+    miss = (
+        graphs.ends(decoded.rotations, decoded.root)
+        - graphs.ends(poses.rotations, poses.root)[:, :, 1:]
+    )
     return BODY_CM * miss.norm(dim=-1)
 
 
 def validate(
-    model: Sata, performers: list[Performer], lexicon: Lexicon, frames: int
+    model: Sata, subjects: list[Subject], lexicon: Lexicon, frames: int
 ) -> dict[str, float]:
     """The mean miss for humans and for creatures."""
     rng, errors = np.random.default_rng(0), dict[str, list[float]]()
-    for performer in performers:
-        windows = performer.windows(rng, 16 // frames, frames + 1)
-        kind = "valid humans" if performer.body.plan == "biped" else "valid creatures"
-        errors.setdefault(kind, []).append(misses(model, lexicon, windows).mean().item())
+    for subject in subjects:
+        windows = subject.windows(rng, 16 // frames, frames + 1)
+        kind = "valid humans" if subject.body.plan == "biped" else "valid creatures"
+        errors.setdefault(kind, []).append(position_errors(model, lexicon, windows).mean().item())
     return {kind: float(np.mean(values)) for kind, values in errors.items()}

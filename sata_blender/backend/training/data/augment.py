@@ -22,8 +22,8 @@ def reproportion(body: Body, rng: Generator, spread: float = 0.5) -> Body:
 
     factors = np.array(
         [
-            draw("legs" if bears else role.chain, spread) * draw(role[:2], 0.3 * spread)
-            for role, bears in zip(body.roles, body.bears, strict=True)
+            draw("legs" if bears_weight else role.chain, spread) * draw(role[:2], 0.3 * spread)
+            for role, bears_weight in zip(body.roles, body.bears_weight, strict=True)
         ]
     )
     scaled = _scaled(body, factors)
@@ -47,17 +47,19 @@ def _scaled(body: Body, factors: Floats) -> Body:
 def reshape(body: Body, rng: Generator) -> Body:
     """Another rigger's idea of the stance: a spine, collar or foot at a slightly other angle."""
     drawn: dict[object, Floats] = {}
-    turns = quat.identity(len(body))
+    rotations = quat.identity(len(body))
     for bone, role in enumerate(body.roles):
         if role.side == "centre" or role.part in ("girdle", "end", "toe") or not body.upright:
-            turn = drawn.setdefault(
+            rotation = drawn.setdefault(
                 role._replace(side=""), quat.from_vector(rng.normal(0, 0.13, 3))
             )
-            turn = turn if role.part == "girdle" else quat.about(np.eye(3)[0], 2 * turn[1])
-            turns[bone] = quat.mirror(turn) if role.side == "right" else turn
+            rotation = (
+                rotation if role.part == "girdle" else quat.about(np.eye(3)[0], 2 * rotation[1])
+            )
+            rotations[bone] = quat.mirror(rotation) if role.side == "right" else rotation
     if len(body.legs) > 2:
-        turns[body.chain("spine")] = quat.IDENTITY
-    starts, ends = body.place(turns, body.hub)
+        rotations[body.chain("spine")] = quat.IDENTITY
+    starts, ends = body.place(rotations, body.root_position)
     return replace(body, starts=starts, ends=ends).normalised()[0]
 
 
@@ -67,7 +69,7 @@ class _Bone:
     start: Floats
     end: Floats
     role: Role
-    bears: bool
+    bears_weight: bool
 
 
 class _Draft:
@@ -78,7 +80,13 @@ class _Draft:
         for bone, parent in enumerate(body.parents.tolist()):
             above = self.bones[parent] if parent >= 0 else None
             self.bones.append(
-                _Bone(above, body.starts[bone], body.ends[bone], body.roles[bone], body.bears[bone])
+                _Bone(
+                    above,
+                    body.starts[bone],
+                    body.ends[bone],
+                    body.roles[bone],
+                    body.bears_weight[bone],
+                )
             )
         self.original = list(self.bones)
 
@@ -93,7 +101,7 @@ class _Draft:
                     child.parent = bone.parent if child.parent is bone else child.parent
 
     def insert_above(self, child: _Bone, start: Floats, role: Role) -> None:
-        bone = _Bone(child.parent, start, child.start, role, child.bears)
+        bone = _Bone(child.parent, start, child.start, role, child.bears_weight)
         self.bones.insert(self.bones.index(child), bone)
         child.parent = bone
 
@@ -110,7 +118,7 @@ class _Draft:
         new: list[_Bone] = []
         for index, part in enumerate(parts):
             parent, role = new[-1] if new else chain[0].parent, chain[0].role._replace(part=part)
-            new.append(_Bone(parent, points[index], points[index + 1], role, chain[0].bears))
+            new.append(_Bone(parent, points[index], points[index + 1], role, chain[0].bears_weight))
         for bone in self.bones:
             if bone.parent in chain and bone not in chain:
                 place = (chain.index(bone.parent) + 1) * len(new) / len(chain)
@@ -125,7 +133,7 @@ class _Draft:
             np.array([bone.start for bone in self.bones]),
             np.array([bone.end for bone in self.bones]),
             tuple(bone.role for bone in self.bones),
-            np.array([bone.bears for bone in self.bones]),
+            np.array([bone.bears_weight for bone in self.bones]),
         ).normalised()[0]
 
 
@@ -160,9 +168,9 @@ def _restructure_limb(
     if chances[1] < 0.4 and len(foot) > 1:
         foot[0].end = foot[-1].end
         draft.remove(foot[1:])
-    elif chances[1] < 0.4 and limb.bears:
+    elif chances[1] < 0.4 and limb.bears_weight:
         draft.recut(foot, ["end", "toe"], rng)
-    elif chances[1] > 0.93 and not limb.bears:
+    elif chances[1] > 0.93 and not limb.bears_weight:
         draft.remove(foot)
     if chances[2] < 0.25 and not body.upright and not limb.feathers:
         count = max(2, len(limb.segments) + (1 if chances[3] < 0.5 else -1))
@@ -193,7 +201,7 @@ def tail_as_limb(body: Body, rng: Generator) -> Body:
     if not tail:
         start = body.starts[body.pelvis]
         end = start + rng.uniform([0, 0.2, -0.3], [0, 0.5, 0.1])
-        tail = [_Bone(draft.original[body.pelvis], start, end, like, bears=False)]
+        tail = [_Bone(draft.original[body.pelvis], start, end, like, bears_weight=False)]
         draft.bones += tail
     for bone in tail:
         bone.role = like
@@ -207,13 +215,13 @@ def add_arms(body: Body, rng: Generator) -> Body:
     arms = [limb for limb in body.limbs if limb.role.chain == "arm"]
     if len(arms) != 2 or arms[0].role.number:
         return body
-    draft, is_centaur = _Draft(body), arms[0].bears
+    draft, is_centaur = _Draft(body), arms[0].bears_weight
     if is_centaur:
         for leg in (bone for bone in draft.bones if bone.role.chain in ("arm", "leg")):
             leg.role = leg.role._replace(chain="leg", number=1 + (leg.role.chain == "leg"))
     spine, size = body.chain("spine"), rng.uniform(0.6, 1.1)
     for pair in range(1, 2 if is_centaur else int(rng.integers(2, 4))):
-        trunk = body.shoulders - body.hub
+        trunk = body.shoulders - body.root_position
         shift = rng.uniform([0, -0.1, 0.1], [0, 0, 0.3]) if is_centaur else -0.28 * pair * trunk
         carrier = spine[int(length(body.starts[spine] - body.shoulders - shift).argmin())]
         for arm in arms:
@@ -225,7 +233,7 @@ def add_arms(body: Body, rng: Generator) -> Body:
                 )
                 role = body.roles[bone]._replace(number=0 if is_centaur else pair + 1)
                 draft.original[bone].role = draft.original[bone].role._replace(number=1)
-                parent = _Bone(parent, start, end, role, bears=False)
+                parent = _Bone(parent, start, end, role, bears_weight=False)
                 draft.bones.append(parent)
     return draft.finish()
 
@@ -241,11 +249,13 @@ def perturb(poses: Poses, rng: Generator, amount: float) -> Poses:
     shape = (windows, 1, len(body), 3)
     time = np.arange(frames)[:, None, None] * rng.uniform(0, 0.3, (windows, 1, 1, 1))
     bends = rng.normal(0, 0.5 * amount, shape) * np.sin(time + rng.uniform(0, 2 * np.pi, shape))
-    bends *= np.where(is_trunk[:, None], 0.35, np.where(body.bears[:, None], [1, 0.4, 0.4], 0.8))
+    bends *= np.where(
+        is_trunk[:, None], 0.35, np.where(body.bears_weight[:, None], [1, 0.4, 0.4], 0.8)
+    )
     bends *= np.minimum(1, 2 / np.sqrt(np.bincount(which)[which]))[:, None]
-    pelvis = poses.turns[..., [body.pelvis], :]
-    own = quat.relative(pelvis, poses.turns)
-    # Scaling a turn of nearly half a circle would jump where it changes sign.
+    pelvis = poses.rotations[..., [body.pelvis], :]
+    own = quat.relative(pelvis, poses.rotations)
+    # Scaling a rotation of nearly half a circle would jump where it changes sign.
     own = quat.scale(own, np.where(quat.angle(own).max(axis=1, keepdims=True) < 2.4, gains, 1))
-    turns = quat.mul(pelvis, quat.mul(quat.from_vector(body.ancestry @ bends), own))
-    return replace(poses, turns=turns)
+    rotations = quat.mul(pelvis, quat.mul(quat.from_vector(body.ancestry @ bends), own))
+    return replace(poses, rotations=rotations)

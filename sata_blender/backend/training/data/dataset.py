@@ -22,19 +22,19 @@ from ....motion.core.clip import Clip
 from ....motion.files import bvh, corpus
 from ....motion.files.corpus import Entry
 from ....motion.gait.contacts import ground
-from ....motion.procedural.gaits import Gait, perform
+from ....motion.procedural.gaits import Gait, animate_gait
 from ....motion.procedural.skeletons import creature
 
 # Humans are nine tenths of the corpus's frames, so body plans are given shares instead.
-INVENTED = "procedural"
-SHARES = {"biped": 0.52, "quadruped": 0.17, "dinosaur": 0.04, "bird": 0.035, INVENTED: 0.11}
+PROCEDURAL = "procedural"
+SHARES = {"biped": 0.52, "quadruped": 0.17, "dinosaur": 0.04, "bird": 0.035, PROCEDURAL: 0.11}
 OTHER_SHARE = 0.025
 CRUDE_SOURCES = {"wilhelmine": 0.15, "animalia": 0.5}
 _LOOPED_FRAMES = 80
 
 
 @dataclass(frozen=True, eq=False)
-class Performer:
+class Subject:
     """One body with all its clips, end to end."""
 
     poses: Poses
@@ -47,7 +47,7 @@ class Performer:
         return self.poses.body
 
     @cached_property
-    def carriage(self) -> Floats:
+    def mean_posture(self) -> Floats:
         """[B, 4]: how it holds itself when it walks, or else when it stands or does anything."""
         if not self.body.legs and not self.body.upright:
             return quat.identity(len(self.body))  # it lies straight, to follow a path
@@ -59,8 +59,10 @@ class Performer:
             ]
             if spans:
                 break
-        turns = np.concatenate([self.poses.turns[start:stop:3] for start, stop in spans[:8]])
-        return quat.mean(quat.relative(turns[:, [self.body.pelvis]], turns))
+        rotations = np.concatenate(
+            [self.poses.rotations[start:stop:3] for start, stop in spans[:8]]
+        )
+        return quat.mean(quat.relative(rotations[:, [self.body.pelvis]], rotations))
 
     def windows(self, rng: np.random.Generator, count: int, frames: int) -> Poses:
         """[count, frames, ...] from random clips, at random speeds."""
@@ -71,12 +73,12 @@ class Performer:
         speed = np.minimum(speed, (stop - start - 1) / max(frames - 1, 1))
         first = start + np.floor(rng.random(count) * (stop - start - 1 - speed * (frames - 1)))
         times = (first[:, None] + speed[:, None] * np.arange(frames)).ravel()
-        turns, root, contacts = (
+        rotations, root, contacts = (
             arrays.sample(curve, times).reshape(count, frames, *curve.shape[1:])
-            for curve in (self.poses.turns, self.poses.root, self.poses.contacts)
+            for curve in (self.poses.rotations, self.poses.root, self.poses.contacts)
         )
         root[..., :3] *= speed[:, None, None]
-        return Poses(self.body, unit(turns), root, contacts)
+        return Poses(self.body, unit(rotations), root, contacts)
 
 
 def read_clips(folder: Path, split: str) -> Iterator[tuple[Rig, list[tuple[Entry, Clip]]]]:
@@ -127,18 +129,16 @@ def prepare(motion: Motion) -> Poses:
     return to_network_rate(poses, motion.fps)
 
 
-def performer(clips: list[tuple[Entry, Poses]], weights: list[float]) -> Performer:
+def subject(clips: list[tuple[Entry, Poses]], weights: list[float]) -> Subject:
     counts = [len(poses.root) for _, poses in clips]
     stops = np.cumsum(counts)
-    curves = zip(*((quat.unroll(p.turns), p.root, p.contacts) for _, p in clips), strict=True)
+    curves = zip(*((quat.unroll(p.rotations), p.root, p.contacts) for _, p in clips), strict=True)
     poses = Poses(clips[0][1].body, *(np.concatenate(curve, dtype=np.float32) for curve in curves))
     spans = np.stack([stops - counts, stops], axis=1)
-    return Performer(poses, [entry for entry, _ in clips], spans, np.array(weights))
+    return Subject(poses, [entry for entry, _ in clips], spans, np.array(weights))
 
 
-def load_performers(
-    folder: Path, split: str, bodies: str = "all", share: float = 1
-) -> list[Performer]:
+def load_subjects(folder: Path, split: str, bodies: str = "all", share: float = 1) -> list[Subject]:
     """`bodies` is all, humans or creatures. A smaller `share` of the clips is part of a larger."""
     rng = np.random.default_rng(0)
 
@@ -153,7 +153,7 @@ def load_performers(
     rigs = [clips for clips in prepared if clips]
     copies = Counter(entry.group for clips in rigs for entry, _, _ in clips if entry.group)
     return [
-        performer(
+        subject(
             [(entry, poses) for entry, _, poses in clips],
             [
                 np.sqrt(frames) * CRUDE_SOURCES.get(entry.source, 1) / max(copies[entry.group], 1)
@@ -164,25 +164,27 @@ def load_performers(
     ]
 
 
-def invent_performers(count: int, seed: int) -> list[Performer]:
+def procedural_subjects(count: int, seed: int) -> list[Subject]:
     """Procedural creatures with procedural gaits, since real creature motion is scarce."""
-    rng, performers = np.random.default_rng(seed), []
+    rng, subjects = np.random.default_rng(seed), []
     for _ in range(count):
         pairs = int(rng.choice(5, p=[0.14, 0.22, 0.4, 0.12, 0.12]))
         wings = rng.random() < (0, 0.6, 0.2, 0.15, 0)[pairs]
         body = Rig.of(creature(rng, pairs, wings=wings)).body
         gaits = [Gait.random(rng, body) for _ in range(3)]
-        entries = [Entry("", "", "fly" if gait.flap else "walk", source=INVENTED) for gait in gaits]
-        clips = [prepare(perform(body, gait)) for gait in gaits]
-        performers.append(performer(list(zip(entries, clips, strict=True)), [1.0] * len(clips)))
-    return performers
+        entries = [
+            Entry("", "", "fly" if gait.flap else "walk", source=PROCEDURAL) for gait in gaits
+        ]
+        clips = [prepare(animate_gait(body, gait)) for gait in gaits]
+        subjects.append(subject(list(zip(entries, clips, strict=True)), [1.0] * len(clips)))
+    return subjects
 
 
-def sampling_weights(performers: list[Performer]) -> Floats:
-    """How often to draw each performer: by body plan first, then by how much motion it has."""
-    plans = np.array([p.entries[0].body_plan or p.body.plan for p in performers])
-    weights = np.array([p.weights.sum() ** 0.75 for p in performers])
-    plans = np.where([p.entries[0].source == INVENTED for p in performers], INVENTED, plans)
+def sampling_weights(subjects: list[Subject]) -> Floats:
+    """How often to draw each subject: by body plan first, then by how much motion it has."""
+    plans = np.array([p.entries[0].body_plan or p.body.plan for p in subjects])
+    weights = np.array([p.weights.sum() ** 0.75 for p in subjects])
+    plans = np.where([p.entries[0].source == PROCEDURAL for p in subjects], PROCEDURAL, plans)
     for plan in set(plans.tolist()):
         weights[plans == plan] *= SHARES.get(plan, OTHER_SHARE) / weights[plans == plan].sum()
     return weights / weights.sum()

@@ -31,7 +31,7 @@ class Encoded:
     is_loop: bool  # then the frames are one cycle
     latents: Tensor  # [F, latent]
     root: Tensor  # [F, 4] as `Poses.root`
-    clearance: Tensor  # [F] of the lowest bone, in strides
+    clearance: Tensor  # [F] of the lowest bone, in leg lengths
 
     def __len__(self) -> int:
         return len(self.latents)
@@ -69,7 +69,7 @@ def encoded_clips(data: Path, network: Network, cache: Path) -> list[Encoded]:
     ]
 
 
-def trust(clips: list[Encoded]) -> Floats:
+def clip_weights(clips: list[Encoded]) -> Floats:
     """Crude clips count for less, and copies of one clip for one."""
     copies = Counter(clip.entry.group for clip in clips if clip.entry.group)
     return np.array(
@@ -95,4 +95,4 @@ def _encode(data: Path, network: Network) -> Iterator[Encoded]:
 
 
 def _clearance(poses: Poses) -> Floats:
-    return poses.ends[..., 2].min(axis=1) / poses.body.stride
+    return poses.ends[..., 2].min(axis=1) / poses.body.leg_length

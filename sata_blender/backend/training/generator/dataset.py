@@ -12,12 +12,12 @@ from ....motion.core.prompts import EXAMPLES, steps_of
 from ....motion.core.words import mentions, other_side
 from ...generation.model import DRAWN_LEVELS, FRAMES_A_STEP, STEPS, Generator
 from ...generation.vocabulary import OTHER, UNKNOWN, Vocabulary
-from ...network.tokens import LEAD_IN, Tokenizer, Trail, nearest, spell
+from ...network.tokens import LEAD_IN, Prediction, Tokenizer, dequantize, nearest
 from ...text.embeddings import Embedder
 from ..data.dataset import CRUDE_SOURCES
-from ..data.latents import Encoded, trust
+from ..data.latents import Encoded, clip_weights
 from .captions import KINDS, WAYS, Label, wordings
-from .segments import Stretch, stretches
+from .segments import Segment, segments
 
 _OWN_CAPTION, _UNTOLD = 0.12, 0.1  # shares of the lessons; the untold ones make guidance possible
 _SENTENCES = 64
@@ -34,18 +34,18 @@ _STRAY, _VEER, _STRAY_KEPT = 0.025, 0.08, 0.75
 _ENOUGH = 0.9  # trusted clips of a kind, for a body plan to perform it itself
 
 
-class Telling:
+class GeneratorDataset:
     def __init__(self, clips: list[Encoded], tokenizer: Tokenizer, embed: Embedder) -> None:
         self.tokenizer, self.codebooks = tokenizer, tokenizer.codebooks()
         self.steering = _steering(clips, tokenizer)
-        self.stretches, self.weights = stretches(clips)
-        labels = sorted({each.label for each in self.stretches} - {Label(OTHER)} | {Label(UNKNOWN)})
+        self.segments, self.weights = segments(clips)
+        labels = sorted({each.label for each in self.segments} - {Label(OTHER)} | {Label(UNKNOWN)})
         self.wordings = {label: wordings(label) for label in labels}
-        captions = {_caption(each) for each in self.stretches if each.label.kind == OTHER}
+        captions = {_caption(each) for each in self.segments if each.label.kind == OTHER}
         self.wordings |= {Label(OTHER): sorted(captions)} if captions else {}
         examples = [step for example in EXAMPLES for step in steps_of(example)]
         texts = [text for texts in self.wordings.values() for text in texts]
-        self.embedded = embed([*texts, *map(_caption, self.stretches), *examples])
+        self.embedded = embed([*texts, *map(_caption, self.segments), *examples])
         self.examples = {text: self.embedded[text] for text in examples}
         self.vocabulary = Vocabulary(
             [*KINDS, OTHER, UNKNOWN],
@@ -53,14 +53,16 @@ class Telling:
             sorted({clip.plan for clip in clips}),
             {name: kind.seconds for name, kind in KINDS.items()},
             [name for name, kind in KINDS.items() if kind.cue],
-            _shown(self.stretches, dict(zip(clips, trust(clips), strict=True))),
+            _shown(self.segments, dict(zip(clips, clip_weights(clips), strict=True))),
         )
 
     def losses(self, generator: Generator, batch: int, rng: Random) -> dict[str, Tensor]:
-        chosen = [self.stretches[i] for i in rng.choice(len(self.weights), batch, p=self.weights)]
+        chosen = [self.segments[i] for i in rng.choice(len(self.weights), batch, p=self.weights)]
         goals, before, counted = self._steps(chosen, rng)
         device, words = goals.device, self.vocabulary
-        text = generator.listener([self.embedded[self._say(c, rng)].to(device) for c in chosen])[0]
+        text = generator.prompt_encoder(
+            [self.embedded[self._say(c, rng)].to(device) for c in chosen]
+        )[0]
         told = torch.tensor(rng.random((batch, 1)) > _UNTOLD, device=device)
         plans = torch.tensor([words.plans.index(c.clip.plan) for c in chosen], device=device)
         once = torch.tensor([c.label.kind in words.once for c in chosen], device=device)
@@ -71,23 +73,23 @@ class Telling:
             tokens = nearest(self.codebooks[:DRAWN_LEVELS], (goals - expected) / scale)
         terms = {}
         for level in range(DRAWN_LEVELS + 1):
-            spelled = expected + scale * spell(self.codebooks, tokens[:, :level])
-            point, lean = generator.reach(steps, before, spelled, level)
+            dequantized = expected + scale * dequantize(self.codebooks, tokens[:, :level])
+            point, lean = generator.reach(steps, before, dequantized, level)
             terms[f"point {level}"] = ((point - goals).norm(dim=1) / scale[:, 0].sqrt()).mean()
             with torch.autocast(device.type, enabled=False):
                 terms[f"steering {level}"] = 3 * ((point - goals) @ self.steering).abs().mean()
             if level < DRAWN_LEVELS:
                 logits = generator.logits(
-                    point - spelled, scale, lean, level, self.codebooks[level]
+                    point - dequantized, scale, lean, level, self.codebooks[level]
                 )
                 terms[f"token {level + 1}"] = functional.cross_entropy(logits, tokens[:, level])
         return terms | {"naming": self._naming(generator, rng)}
 
-    def _say(self, stretch: Stretch, rng: Random) -> str:
-        caption, (kind, way) = _caption(stretch), stretch.label
+    def _say(self, segment: Segment, rng: Random) -> str:
+        caption, (kind, way) = _caption(segment), segment.label
         is_plain = not (way or mentions(caption, *_WAY_WORDS))
         is_own = kind == OTHER or (is_plain and rng.random() < _OWN_CAPTION)
-        return caption if is_own else str(rng.choice(self.wordings[stretch.label]))
+        return caption if is_own else str(rng.choice(self.wordings[segment.label]))
 
     def _naming(self, generator: Generator, rng: Random) -> Tensor:
         labels = list(self.wordings)
@@ -95,14 +97,14 @@ class Telling:
         chosen = [labels[i] for i in rng.choice(len(labels), _SENTENCES, p=sizes / sizes.sum())]
         device = generator.plans.device
         texts = [self.embedded[str(rng.choice(self.wordings[each]))].to(device) for each in chosen]
-        _, kinds, ways = generator.listener(texts)
+        _, kinds, ways = generator.prompt_encoder(texts)
         words = self.vocabulary
         right = [[words.kinds.index(kind), words.ways.index(way)] for kind, way in chosen]
         miss, answers = nn.CrossEntropyLoss(label_smoothing=0.03), torch.tensor(right).to(device)
         return miss(kinds, answers[:, 0]) + miss(ways, answers[:, 1])
 
     @torch.no_grad()
-    def _steps(self, chosen: list[Stretch], rng: Random) -> tuple[Tensor, Tensor, Tensor]:
+    def _steps(self, chosen: list[Segment], rng: Random) -> tuple[Tensor, Tensor, Tensor]:
         """The points to reach [B, S, W], those before them, and which steps count [B, S].
 
         The points before stray as a generator's own do, and the goals lead back.
@@ -124,12 +126,12 @@ class Telling:
 
     def _units(self, before: Tensor) -> tuple[Tensor, Tensor]:
         """The origin [B, S, n] and the unit [B, S, 1] of each step's tokens."""
-        trail = Trail(self.tokenizer.predictor, len(before))
-        expected, scales = [trail.expected], [trail.scale]
+        prediction = Prediction(self.tokenizer.predictor, len(before))
+        expected, scales = [prediction.expected], [prediction.scale]
         for point in before[:, 1:].unbind(1):
-            trail.add(point)
-            expected.append(trail.expected)
-            scales.append(trail.scale)
+            prediction.add(point)
+            expected.append(prediction.expected)
+            scales.append(prediction.scale)
         return torch.stack(expected, dim=1), torch.stack(scales, dim=1)
 
     def _jolts(self, points: Tensor, rng: Random) -> Tensor:
@@ -159,12 +161,12 @@ def _steering(clips: list[Encoded], tokenizer: Tokenizer) -> Tensor:
     return torch.linalg.solve(gram, points.T @ root).float().to(tokenizer.predictor.device)
 
 
-def _caption(stretch: Stretch) -> str:
-    text = stretch.clip.entry.caption.lower().replace("_", " ").partition("(")[0].strip()
-    return (other_side(text) if stretch.clip.is_mirrored else text) or "move"
+def _caption(segment: Segment) -> str:
+    text = segment.clip.entry.caption.lower().replace("_", " ").partition("(")[0].strip()
+    return (other_side(text) if segment.clip.is_mirrored else text) or "move"
 
 
-def _shown(found: list[Stretch], trusted: dict[Encoded, float]) -> dict[str, list[str]]:
+def _shown(found: list[Segment], trusted: dict[Encoded, float]) -> dict[str, list[str]]:
     """A crude clip teaches, but does not vouch for its body plan."""
     amounts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for label, clip in dict.fromkeys((each.label, each.clip) for each in found):

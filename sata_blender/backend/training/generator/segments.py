@@ -8,30 +8,30 @@ import numpy as np
 
 from ....motion.body.poses import NETWORK_FPS
 from ....motion.core.arrays import Floats, length, smooth
-from ..data.latents import Encoded, trust
+from ..data.latents import Encoded, clip_weights
 from .captions import KINDS, Kind, Label, kinds_of
 
 FRAMES = 88
 _BEFORE_THE_CUE = 30
 _STRAIGHT, _TURNED = 0.4, 0.8  # radians in a stretch
-_SLOW_AND_FAST = {"walk": (0.85, 1.7), "run": (2.4, 4.3)}  # of a human, in strides a second
+_SLOW_AND_FAST = {"walk": (0.85, 1.7), "run": (2.4, 4.3)}  # of a human, in leg lengths a second
 # How much more often some kinds are drawn: those that are asked for most, or are hard to learn.
 _MAIN = {"walk": 2, "run": 2.5, "jump": 3, "idle": 0.8, "attack": 5, "turn": 2, "sneak": 2}
 _MAIN |= dict.fromkeys(("punch", "kick", "bite", "die", "sit", "wave"), 2)
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class Segment:
     clip: Encoded
     label: Label
     first: int
     frames: int  # that are worth learning, of FRAMES
 
 
-def stretches(clips: list[Encoded]) -> tuple[list[Stretch], Floats]:
+def segments(clips: list[Encoded]) -> tuple[list[Segment], Floats]:
     """With how often to draw each: rare kinds and body plans get more than their share."""
-    found, weights = list[Stretch](), list[float]()
-    for clip, trusted in zip(clips, trust(clips), strict=True):
+    found, weights = list[Segment](), list[float]()
+    for clip, trusted in zip(clips, clip_weights(clips), strict=True):
         own = [each for name in kinds_of(clip.entry.caption) for each in _cut(clip, name)]
         counts = Counter(each.label for each in own)
         found += own
@@ -51,7 +51,7 @@ def stretches(clips: list[Encoded]) -> tuple[list[Stretch], Floats]:
     return found, shares / shares.sum()
 
 
-def _cut(clip: Encoded, name: str) -> Iterator[Stretch]:
+def _cut(clip: Encoded, name: str) -> Iterator[Segment]:
     kind = KINDS.get(name, Kind("", []))
     for first in _cued_starts(clip, kind.cue) if kind.cue else _starts(clip):
         frames = FRAMES if clip.is_loop else min(FRAMES, len(clip) - first)
@@ -63,7 +63,7 @@ def _cut(clip: Encoded, name: str) -> Iterator[Stretch]:
             and not (kind.cue == "air" and clip.clearance.max() > 1.3)
         ):
             comes_to_rest = kind.cue and length(root[-3:, :3]).mean() < 0.8
-            yield Stretch(clip, Label(name, way), first, FRAMES if comes_to_rest else frames)
+            yield Segment(clip, Label(name, way), first, FRAMES if comes_to_rest else frames)
 
 
 def _starts(clip: Encoded) -> range:

@@ -13,8 +13,8 @@ from ....motion.body.rig import Rig
 from ....motion.procedural.skeletons import creature, human
 from ...network.graphs import Graphs, to_device
 from ...network.inference import Network
-from ...network.tokens import LEAD_IN, ORDER, Tokenizer, Trail, neighbours, with_lead_in
-from ..data.latents import Encoded, trust
+from ...network.tokens import LEAD_IN, ORDER, Prediction, Tokenizer, neighbours, with_lead_in
+from ..data.latents import Encoded, clip_weights
 
 _CLIPS, _FRAMES, _LAST_BATCHES = 96, 40, 30
 _PROBES, _PROBE_FRAMES = 48, 64
@@ -22,7 +22,7 @@ _HUMAN_SHARE = 0.65
 _REFIT = 0.04  # the share of each step's own solution in the linear maps
 
 
-class Fitter:
+class CodebookFitter:
     def __init__(self, network: Network, clips: list[Encoded], rng: Generator) -> None:
         self.clips, self.device = clips, network.device
         self.tokenizer = Tokenizer(network.model.size.latent, by_clustering=True).to(self.device)
@@ -49,8 +49,8 @@ class Fitter:
         latents = self._windows(alike, rng)[None, :_PROBE_FRAMES, :1].requires_grad_()
         poses = network.model.decoder(latents, graphs)
         bones = (
-            graphs.ends(poses.turns, poses.root),
-            poses.turns / 60,
+            graphs.ends(poses.rotations, poses.root),
+            poses.rotations / 60,
             poses.contacts.sigmoid() / 150,
         )
         parts = [part / len(body) ** 0.5 for part in bones] + [poses.root[..., :3] / 80]
@@ -63,10 +63,10 @@ class Fitter:
         goals = with_lead_in(self.tokenizer.to_points(latents))
         points = goals + 0.05 * _paces(goals) * torch.randn_like(goals)
         self._refit(latents, goals, points, 1)
-        trail, news = Trail(self.tokenizer.predictor, len(goals)), []
+        prediction, news = Prediction(self.tokenizer.predictor, len(goals)), []
         for goal, point in zip(goals.unbind(1), points.unbind(1), strict=True):
-            news.append((goal - trail.expected) / trail.scale)
-            trail.add(point)
+            news.append((goal - prediction.expected) / prediction.scale)
+            prediction.add(point)
         self.tokenizer.commit(torch.stack(news, dim=1))
 
     def step(self, rng: Generator) -> dict[str, Tensor]:
@@ -106,7 +106,7 @@ class Fitter:
 
     def _windows(self, clips: list[Encoded], rng: Generator, batches: int = 1) -> Tensor:
         """[clips, frames, latent]. Some run at up to the generator's rate, of two frames a step."""
-        odds = trust(clips) * np.array([len(clip) for clip in clips]) ** 0.1
+        odds = clip_weights(clips) * np.array([len(clip) for clip in clips]) ** 0.1
         windows = []
         for clip in (
             clips[i] for i in rng.choice(len(clips), batches * _CLIPS, p=odds / odds.sum())

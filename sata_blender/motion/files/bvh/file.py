@@ -56,12 +56,12 @@ class Bvh:
     @cached_property
     def _clip_in_file_axes(self) -> Clip:
         values = self.values if len(self.values) else np.zeros((1, self.values.shape[1]))
-        turns = np.empty((len(values), len(self.joints), 4))
+        rotations = np.empty((len(values), len(self.joints), 4))
         offsets = np.tile([joint.offset for joint in self.joints], (len(values), 1, 1))
         rest = np.zeros((len(self.joints), 3))
         for index, (joint, columns) in enumerate(zip(self.joints, self.columns, strict=True)):
             angles = values[:, [columns[f"{axis}rotation"] for axis in joint.rotation_axes]]
-            turns[:, index] = quat.from_euler(np.radians(angles), joint.rotation_axes)
+            rotations[:, index] = quat.from_euler(np.radians(angles), joint.rotation_axes)
             for axis, channel in enumerate(POSITIONS):
                 if channel in columns and len(self.values):
                     offsets[:, index, axis] *= self._adds_positions and joint.parent >= 0
@@ -76,11 +76,11 @@ class Bvh:
             floor=0.0,
             is_bare=True,
         )
-        return Clip.from_local(skeleton, turns, offsets, 1 / self.frame_time)
+        return Clip.from_local(skeleton, rotations, offsets, 1 / self.frame_time)
 
     @cached_property
     def to_z_up(self) -> Floats:
-        """The turn from the file's axes to ours: whichever of Y and Z the body stands on."""
+        """The rotation from the file's axes to ours: whichever of Y and Z the body stands on."""
         sample = self._clip_in_file_axes.thinned(100)
         is_y_up = uprightness(sample.turned(Y_UP_TO_Z_UP)) + 0.01 > uprightness(sample)
         return Y_UP_TO_Z_UP if is_y_up else quat.IDENTITY
@@ -94,24 +94,24 @@ class Bvh:
 
     def with_clip(self, clip: Clip, frame_time: float) -> "Bvh":
         """This hierarchy with other motion, which has Z up."""
-        turns, offsets = clip.turned(quat.inverse(self.to_z_up)).to_local()
+        rotations, offsets = clip.turned(quat.inverse(self.to_z_up)).to_local()
         joints, columns = [], []
         for index, joint in enumerate(self.joints):
-            joints.append(_able_to(joint, turns[:, index], offsets[:, index]))
+            joints.append(_able_to(joint, rotations[:, index], offsets[:, index]))
             is_added = self._adds_positions and joint.parent >= 0
             place = offsets[:, index] - joint.offset * is_added
             axes = joints[-1].rotation_axes
             full_axes = axes + "".join(axis for axis in "ZXY" if axis not in axes)
-            angles = np.degrees(quat.to_euler(turns[:, index], full_axes))
+            angles = np.degrees(quat.to_euler(rotations[:, index], full_axes))
             curves = dict(zip(POSITIONS, place.T, strict=True))
             curves |= {f"{axis}rotation": angles[:, i] for i, axis in enumerate(full_axes)}
             columns += [curves.get(channel, np.ones(len(clip))) for channel in joints[-1].channels]
         return Bvh(self.name, joints, np.stack(columns, axis=1), frame_time)
 
 
-def _able_to(joint: Joint, turns: Floats, offsets: Floats) -> Joint:
+def _able_to(joint: Joint, rotations: Floats, offsets: Floats) -> Joint:
     """The joint, with any channels that it lacks for this motion."""
-    needed = ROTATIONS if not joint.is_site and quat.angle(turns).max() > 1e-6 else []
+    needed = ROTATIONS if not joint.is_site and quat.angle(rotations).max() > 1e-6 else []
     if joint.parent < 0 and length(offsets - joint.offset).max() > 1e-9:
         needed = POSITIONS + needed
     return replace(joint, channels=joint.channels + [c for c in needed if c not in joint.channels])

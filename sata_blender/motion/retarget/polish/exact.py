@@ -1,4 +1,4 @@
-"""Between bodies of one plan, matched bones take the source's own turns."""
+"""Between bodies of one plan, matched bones take the source's own rotations."""
 
 import numpy as np
 
@@ -20,31 +20,33 @@ def exact_bones(source: Body, target: Body) -> Bools:
     exact[target.chain("tail")] = bool(source.chain("tail"))
     for limb in target.limbs:
         other = counterpart(source, limb)
-        if other and other.bears == limb.bears:
-            is_alike = len(other.segments) == len(limb.segments) or not limb.bears
-            if limb.bears and bends_backward(source, other) != bends_backward(target, limb):
+        if other and other.bears_weight == limb.bears_weight:
+            is_alike = len(other.segments) == len(limb.segments) or not limb.bears_weight
+            if limb.bears_weight and bends_backward(source, other) != bends_backward(target, limb):
                 is_alike = False
             exact[limb.girdle + limb.bones + limb.feathers] = is_alike or len(limb.segments) == 1
     return exact
 
 
-def take_exact_turns(source: Motion, motion: Motion, exact: Bools) -> Floats:
-    """The network's bones keep their turns on their parents, wherever those now point."""
+def take_exact_rotations(source: Motion, motion: Motion, exact: Bools) -> Floats:
+    """The network's bones keep their rotations on their parents, wherever those now point."""
     body, theirs = motion.body, source.body
     if not exact.any():
-        return motion.turns
+        return motion.rotations
     links = match(theirs, body)
-    turns = links.turns(source.turns)
+    rotations = links.rotations(source.rotations)
     for limb in body.limbs:
         if exact[limb.segments[0]]:
             bones = limb.segments
             gaps = quat.between(body.vectors[bones], theirs.vectors[links.first[bones]])
             # Legs that stand quite differently are built differently, and keep their own angles.
-            if not limb.bears or quat.angle(gaps).max() < _SAME_LIMB:
+            if not limb.bears_weight or quat.angle(gaps).max() < _SAME_LIMB:
                 is_paired = links.share[bones] == 0
-                turns[:, bones] = quat.mul(turns[:, bones], quat.scale(gaps, is_paired * 1.0))
+                rotations[:, bones] = quat.mul(
+                    rotations[:, bones], quat.scale(gaps, is_paired * 1.0)
+                )
     for bone in np.flatnonzero(~exact):
         parent = body.parents[bone]
-        own = quat.relative(motion.turns[:, parent], motion.turns[:, bone])
-        turns[:, bone] = quat.mul(turns[:, parent], own)
-    return turns
+        own = quat.relative(motion.rotations[:, parent], motion.rotations[:, bone])
+        rotations[:, bone] = quat.mul(rotations[:, parent], own)
+    return rotations

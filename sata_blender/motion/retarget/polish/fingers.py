@@ -21,12 +21,12 @@ def pose_fingers(
         hand, their_hand = _hand(target, limb), other and _hand(source, other)
         if not (other and hand and their_hand and _has_real_fingers(their_hand)):
             continue
-        wrist, their_wrist = limb.bones[-1], theirs.turns[:, other.bones[-1]]
+        wrist, their_wrist = limb.bones[-1], theirs.rotations[:, other.bones[-1]]
         # Where there is no hand bone, the first bones of the digits do the wrist's work.
-        palm_turn = ours.turns[:, wrist] if limb.foot else their_wrist
-        carry = quat.mul(palm_turn, quat.inverse(their_wrist))
+        palm_rotation = ours.rotations[:, wrist] if limb.foot else their_wrist
+        carry = quat.mul(palm_rotation, quat.inverse(their_wrist))
         for digit, their_digit in _pair_digits(hand, their_hand):
-            rotation = quat.mul(palm_turn, target.stance[wrist])
+            rotation = quat.mul(palm_rotation, target.stance[wrist])
             palm = [] if limb.foot else tree.path(digit[0], hand.palm)[1:-1]
             rotations[:, palm] = rotation[:, None]
             for index, joint in enumerate(digit[:-1]):

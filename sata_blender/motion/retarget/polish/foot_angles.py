@@ -29,61 +29,65 @@ _TOE_SHARE = 0.8
 
 
 def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
-    turns = motion.turns.copy()
+    rotations = motion.rotations.copy()
     for limb, plan in zip(motion.body.legs, steps, strict=True):
         if not limb.foot:
             continue
-        yaw = facing_yaw(turns[:, limb.foot[:1]])
+        yaw = facing_yaw(rotations[:, limb.foot[:1]])
         near = envelope(plan.planted.astype(float), 0.04 * motion.fps)
         other = counterpart(source, limb) if plan.is_exact else None
         if not other:
             flat = _rolling_flat(motion, limb, plan, yaw)
-            turns[:, limb.foot] = quat.blend(
+            rotations[:, limb.foot] = quat.blend(
                 _uncurled(motion, limb, yaw), flat[:, None], near[:, None]
             )
         else:
             excess = max(1 - _foot_length(source, other) / _foot_length(motion.body, limb), 0)
             seconds = 0.012 + 0.04 * excess  # a long foot would pass its jitter on to the knee
-            turns[:, limb.foot] = quat.smooth(
+            rotations[:, limb.foot] = quat.smooth(
                 _less_tilted(motion, limb, excess), seconds * motion.fps
             )
         has_own_toes = other is not None and len(other.foot) > 1
         for toe in [] if has_own_toes else limb.foot[1:]:  # toes bend rather than dig in
             vector = motion.body.vectors[toe]
-            now, flat = quat.rotate(turns[:, toe], vector), quat.rotate(quat.yaw(yaw), vector)
+            now, flat = quat.rotate(rotations[:, toe], vector), quat.rotate(quat.yaw(yaw), vector)
             share = near * ramp((flat - now)[:, 2] / max(float(length(vector)), 1e-6), 0, 0.1)
-            share *= ramp(quat.rotate(turns[:, limb.foot[0]], UP)[:, 2], 0.1, 0.4)
-            turns[:, toe] = quat.mul(quat.scale(quat.between(now, flat), share), turns[:, toe])
-    return replace(motion, turns=turns)
+            share *= ramp(quat.rotate(rotations[:, limb.foot[0]], UP)[:, 2], 0.1, 0.4)
+            rotations[:, toe] = quat.mul(
+                quat.scale(quat.between(now, flat), share), rotations[:, toe]
+            )
+    return replace(motion, rotations=rotations)
 
 
-def clear_toes(body: Body, limb: Limb, turns: Floats, room: Floats) -> tuple[Floats, Floats]:
+def clear_toes(body: Body, limb: Limb, rotations: Floats, room: Floats) -> tuple[Floats, Floats]:
     """Raise the toes of a foot whose ankle is `room` [F] above the level that it must clear.
 
-    Returns the foot's turns [F, bones, 4], and by how much the ankle must still rise.
+    Returns the foot's rotations [F, bones, 4], and by how much the ankle must still rise.
     """
-    up = quat.rotate(turns[:, 0], UP)
+    up = quat.rotate(rotations[:, 0], UP)
     shares = np.linspace(0, 1, 6)[:, None] * ramp(up[:, 2], -0.9, -0.4)
     level = quat.scale(quat.between(up, UP), shares)[:, :, None]
-    rises = np.cumsum(quat.rotate(quat.mul(level, turns), body.vectors[limb.foot])[..., 2], axis=-1)
+    rises = np.cumsum(
+        quat.rotate(quat.mul(level, rotations), body.vectors[limb.foot])[..., 2], axis=-1
+    )
     depths = (body.sole_heights(limb)[1:] - rises).max(axis=-1) - room  # [shares, F]
     depths = np.minimum.accumulate(depths.clip(min=0))
     # The least levelling that gets the toes out, between two of the shares that were tried.
     still_in = (depths[:-1] - depths[-1]) / np.maximum(depths[:-1] - depths[1:], 1e-9)
     share = np.sum(still_in.clip(0, 1) * np.diff(shares, axis=0), axis=0) * _TOE_SHARE
-    turns = quat.mul(quat.scale(quat.between(up, UP), share)[:, None], turns)
-    rises = np.cumsum(quat.rotate(turns, body.vectors[limb.foot])[..., 2], axis=-1)
+    rotations = quat.mul(quat.scale(quat.between(up, UP), share)[:, None], rotations)
+    rises = np.cumsum(quat.rotate(rotations, body.vectors[limb.foot])[..., 2], axis=-1)
     rises = np.column_stack([np.zeros(len(rises)), rises])
-    return turns, ((body.sole_heights(limb) - rises).max(axis=-1) - room).clip(min=0)
+    return rotations, ((body.sole_heights(limb) - rises).max(axis=-1) - room).clip(min=0)
 
 
 def _uncurled(motion: Motion, limb: Limb, yaw: Floats) -> Floats:
-    """The foot's turns, less any curl that it could not undo in time to land."""
+    """The foot's rotations, less any curl that it could not undo in time to land."""
     level = quat.yaw(yaw)[:, None]
-    curl = quat.relative(level, motion.turns[:, limb.foot])
+    curl = quat.relative(level, motion.rotations[:, limb.foot])
     angle = np.maximum(quat.angle(curl), 1e-6)
     leg = motion.starts[:, limb.segments[0], 2] - motion.ends[:, limb.segments[-1], 2]
-    hangs = ramp(leg / motion.body.stride, 0.1, 0.3)[:, None]
+    hangs = ramp(leg / motion.body.leg_length, 0.1, 0.3)[:, None]
     return quat.mul(
         level, quat.scale(curl, 1 - hangs * (1 - _MOST_CURL * np.tanh(angle / _MOST_CURL) / angle))
     )
@@ -96,8 +100,11 @@ def _rolling_flat(motion: Motion, limb: Limb, plan: Steps, yaw: Floats) -> Float
     ahead = quat.rotate(quat.yaw(yaw), FORWARD)
     for start, stop in runs(plan.planted):
         held[start:stop] = yaw[start:stop].mean() - yaw[start:stop]
-        hub = motion.hub[start:stop]
-        behind[start:stop] = dot(hub - (hub[0] + hub[-1]) / 2, ahead[start:stop]) / body.stride
+        root_position = motion.root_position[start:stop]
+        behind[start:stop] = (
+            dot(root_position - (root_position[0] + root_position[-1]) / 2, ahead[start:stop])
+            / body.leg_length
+        )
     heel = (
         _HEEL_RISE
         * ramp(behind, 0.2, 0.55)
@@ -108,16 +115,18 @@ def _rolling_flat(motion: Motion, limb: Limb, plan: Steps, yaw: Floats) -> Float
 
 
 def _foot_length(body: Body, limb: Limb) -> float:
-    """From the ankle to the ball, over the ground, in strides."""
-    return max(float(length(body.vectors[limb.foot[:1]].sum(axis=0) * LEVEL)) / body.stride, 0.15)
+    """From the ankle to the ball, over the ground, in leg lengths."""
+    return max(
+        float(length(body.vectors[limb.foot[:1]].sum(axis=0) * LEVEL)) / body.leg_length, 0.15
+    )
 
 
 def _less_tilted(motion: Motion, limb: Limb, share: float) -> Floats:
     """A long foot on a short leg tilts less near the floor, or it would push the knee up."""
-    body, turns = motion.body, motion.turns[:, limb.foot]
+    body, rotations = motion.body, motion.rotations[:, limb.foot]
     ankle, hip = motion.ends[:, limb.segments[-1], 2], motion.starts[:, limb.segments[0], 2]
-    lifted = (ankle - body.ends[limb.segments[-1], 2]) / body.stride / _foot_length(body, limb)
-    weight = share * ramp(lifted, 1.8, 0.9) * ramp((hip - ankle) / body.stride, 0.2, 0.5)
-    up = quat.rotate(turns[:, 0], UP)
+    lifted = (ankle - body.ends[limb.segments[-1], 2]) / body.leg_length / _foot_length(body, limb)
+    weight = share * ramp(lifted, 1.8, 0.9) * ramp((hip - ankle) / body.leg_length, 0.2, 0.5)
+    up = quat.rotate(rotations[:, 0], UP)
     level = quat.scale(quat.between(up, UP), weight * ramp(up[:, 2], -0.8, -0.2))
-    return quat.mul(level[:, None], turns)
+    return quat.mul(level[:, None], rotations)

@@ -30,28 +30,28 @@ from .steps import Steps
 _BODY_SECONDS = 0.05
 
 
-def plant_feet(motion: Motion, steps: list[Steps], riders: list[Floats] | None) -> Motion:
-    """With `riders`, the trunk is also lifted clear of the floor."""
+def plant_feet(motion: Motion, steps: list[Steps], attached_points: list[Floats] | None) -> Motion:
+    """With `attached_points`, the trunk is also lifted clear of the floor."""
     legs = motion.body.legs
     if not legs:
-        return lift_trunk(motion, riders) if riders else motion
+        return lift_trunk(motion, attached_points) if attached_points else motion
     motion = _settle_on_feet(_without_jitter(motion), steps)
     if all(plan.is_exact for plan in steps):
         motion = _sway_with_feet(motion, steps)
-    ankles, turns = [], motion.turns.copy()
+    ankles, rotations = [], motion.rotations.copy()
     for limb, plan in zip(legs, steps, strict=True):
         ankle = _ankle_path(motion, limb, plan)
         room = ankle[:, 2] - plan.level
         rise = (-room).clip(min=0)
         if limb.foot:
-            turns[:, limb.foot], rise = clear_toes(
-                motion.body, limb, turns[:, limb.foot], room + 1e-9
+            rotations[:, limb.foot], rise = clear_toes(
+                motion.body, limb, rotations[:, limb.foot], room + 1e-9
             )
         ankles.append(ankle + np.outer(rise, UP))
-    motion = replace(motion, turns=turns)
+    motion = replace(motion, rotations=rotations)
     drops = [_drop(motion, *each) for each in zip(legs, steps, ankles, strict=True)]
     motion = _raise_ends(motion, [-envelope(drop, _BODY_SECONDS * motion.fps) for drop in drops])
-    motion = lift_trunk(motion, riders) if riders else motion
+    motion = lift_trunk(motion, attached_points) if attached_points else motion
     solved = _reach(motion, ankles)
     knees = [bone for limb in legs for bone in limb.segments[:-1]]
     for _ in range(3 if knees else 0):
@@ -65,8 +65,10 @@ def plant_feet(motion: Motion, steps: list[Steps], riders: list[Floats] | None) 
 def _without_jitter(motion: Motion) -> Motion:
     """At motion capture's rates, a locked foot would pass its noise on to the knee."""
     sigma = min(0.5 * (motion.fps / NETWORK_FPS - 1), 0.015 * motion.fps)
-    turns = np.where(motion.body.bears[:, None], quat.smooth(motion.turns, sigma), motion.turns)
-    return replace(motion, turns=turns, hub=smooth(motion.hub, sigma))
+    rotations = np.where(
+        motion.body.bears_weight[:, None], quat.smooth(motion.rotations, sigma), motion.rotations
+    )
+    return replace(motion, rotations=rotations, root_position=smooth(motion.root_position, sigma))
 
 
 def _settle_on_feet(motion: Motion, steps: list[Steps]) -> Motion:
@@ -75,7 +77,7 @@ def _settle_on_feet(motion: Motion, steps: list[Steps]) -> Motion:
     clearances = [motion.sole_clearance(limb).min(axis=1) for limb in legs]
     hips = motion.starts[:, [limb.segments[0] for limb in legs], 2].T
     stands = ramp(
-        (hips - clearances) / motion.body.rise, 0.25, 0.5
+        (hips - clearances) / motion.body.root_height, 0.25, 0.5
     )  # lying down, feet carry nothing
     misses = np.stack([plan.level for plan in steps]) - clearances
     # Where the source's own foot digs in, the leg lifts it out, and the hips keep their height.
@@ -118,11 +120,16 @@ def _raise_ends(motion: Motion, lifts: list[Floats]) -> Motion:
     if len(lifts) != 4:
         return motion.shifted(np.outer(np.min(lifts, axis=0), UP))
     rear, front = np.minimum(*lifts[:2]), np.minimum(*lifts[2:])
-    trunk = motion.starts[:, [limb.segments[0] for limb in body.legs[2:]]].mean(axis=1) - motion.hub
-    span = np.maximum(length(trunk * LEVEL), 0.5 * body.stride)
+    trunk = (
+        motion.starts[:, [limb.segments[0] for limb in body.legs[2:]]].mean(axis=1)
+        - motion.root_position
+    )
+    span = np.maximum(length(trunk * LEVEL), 0.5 * body.leg_length)
     tilt = quat.about(unit(cross(trunk, UP)), np.clip((front - rear) / span, -0.3, 0.3))
     return replace(
-        motion, turns=quat.mul(tilt[:, None], motion.turns), hub=motion.hub + np.outer(rear, UP)
+        motion,
+        rotations=quat.mul(tilt[:, None], motion.rotations),
+        root_position=motion.root_position + np.outer(rear, UP),
     )
 
 
@@ -139,7 +146,7 @@ def _ankle_path(motion: Motion, limb: Limb, plan: Steps) -> Floats:
         if not plan.is_exact:
             offsets[run] += _under_body(motion, limb, run)
             offsets[run] += _into_reach(
-                to_hip[run] - offsets[run], span[run], 0.06 * motion.body.stride
+                to_hip[run] - offsets[run], span[run], 0.06 * motion.body.leg_length
             )
     return ankle + bridge(offsets, plan.planted, motion.fps, coast=True)
 
@@ -147,12 +154,14 @@ def _ankle_path(motion: Motion, limb: Limb, plan: Steps) -> Floats:
 def _under_body(motion: Motion, limb: Limb, run: slice) -> Floats:
     """[3] a shift that centres a step on where the foot stands, whatever the source's habit."""
     body, tip = motion.body, limb.sole[-1]
-    way = (motion.hub[run][-1] - motion.hub[run][0]) * LEVEL
-    turn = motion.turns[run, limb.carrier]
-    home = motion.hub[run] + quat.rotate(turn, (body.ends[tip] - body.hub) * LEVEL)
+    way = (motion.root_position[run][-1] - motion.root_position[run][0]) * LEVEL
+    rotation = motion.rotations[run, limb.carrier]
+    home = motion.root_position[run] + quat.rotate(
+        rotation, (body.ends[tip] - body.root_position) * LEVEL
+    )
     is_whole = run.start > 0 and run.stop < len(motion)
     miss = dot((home - motion.ends[run, tip]).mean(axis=0), unit(way))
-    return unit(way) * miss * 0.7 * is_whole * ramp(length(way) / body.stride, 0.2, 0.4)
+    return unit(way) * miss * 0.7 * is_whole * ramp(length(way) / body.leg_length, 0.2, 0.4)
 
 
 def _into_reach(to_hip: Floats, span: Floats, most: float) -> Floats:
@@ -182,7 +191,7 @@ def _drop(motion: Motion, limb: Limb, plan: Steps, ankle: Floats) -> Floats:
 
 
 def _reach(motion: Motion, ankles: list[Floats]) -> Motion:
-    turns = motion.turns.copy()
+    rotations = motion.rotations.copy()
     for limb, ankle in zip(motion.body.legs, ankles, strict=True):
         wanted = ankle - motion.starts[:, limb.segments[0]]
         span = _longest_span(motion, limb)
@@ -192,5 +201,5 @@ def _reach(motion: Motion, ankles: list[Floats]) -> Motion:
             )
             wanted = wanted * LEVEL + np.outer(height * np.tanh(8 * wanted[:, 2] / span), UP)
         wanted = wanted * np.minimum(1, span / np.maximum(length(wanted), 1e-9))[:, None]
-        turns[:, limb.segments] = ik.reach(motion.body, limb, motion.turns, wanted)
-    return replace(motion, turns=turns)
+        rotations[:, limb.segments] = ik.reach(motion.body, limb, motion.rotations, wanted)
+    return replace(motion, rotations=rotations)

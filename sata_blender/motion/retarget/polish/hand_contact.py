@@ -15,9 +15,9 @@ _TOUCHING, _APART = 0.2, 0.38
 _LONGEST_GRIP, _GRIP_WANDER = 1.0, 0.025
 
 
-def bring_hands_together(source: Motion, motion: Motion, exact: Bools) -> Motion:
+def keep_hand_contact(source: Motion, motion: Motion, exact: Bools) -> Motion:
     body = motion.body
-    arms = [limb for limb in body.limbs if limb.role.chain == "arm" and not limb.bears]
+    arms = [limb for limb in body.limbs if limb.role.chain == "arm" and not limb.bears_weight]
     arms = [arm for arm in arms if exact[arm.segments[0]] and len(arm.segments) > 1]
     arms = [arm for arm in arms if arm.sign * body.starts[arm.segments[0], 0] > 0]
     theirs = [other for arm in arms if (other := counterpart(source.body, arm))]
@@ -32,11 +32,11 @@ def bring_hands_together(source: Motion, motion: Motion, exact: Bools) -> Motion
     gap = gap + (their_gap * _span(motion, arms) - gap) * closeness
     # The hands share the way. Then each makes up for what the other could not reach.
     for index, share in ((0, 0.5), (1, -1), (0, 1)):
-        arm, turns = arms[index], motion.turns.copy()
+        arm, rotations = arms[index], motion.rotations.copy()
         wanted = motion.ends[:, arm.segments[-1]] - motion.starts[:, arm.segments[0]]
         wanted += share * (gap - _gap(motion, arms))
-        turns[:, arm.segments] = ik.reach(body, arm, turns, wanted)
-        motion = replace(motion, turns=turns)
+        rotations[:, arm.segments] = ik.reach(body, arm, rotations, wanted)
+        motion = replace(motion, rotations=rotations)
     return motion
 
 
@@ -44,9 +44,9 @@ def _grips(motion: Motion, arms: list[Limb]) -> Floats:
     """[F] 1 where both hands are before the body, and one keeps its place as seen by the other."""
     span, chest = _span(motion, arms), motion.body.chest
     gap = _gap(motion, arms) / span
-    seen = quat.rotate(quat.inverse(motion.turns[:, arms[1].bones[-1]]), gap)
+    seen = quat.rotate(quat.inverse(motion.rotations[:, arms[1].bones[-1]]), gap)
     wander = envelope(length(seen - smooth(seen, 0.3 * motion.fps)), 0.1 * motion.fps)
-    ahead = quat.rotate(motion.turns[:, chest], FORWARD)
+    ahead = quat.rotate(motion.rotations[:, chest], FORWARD)
     reaches = [dot(_palm(motion, arm) - motion.starts[:, arm.segments[0]], ahead) for arm in arms]
     holds = ramp(wander, 2 * _GRIP_WANDER, _GRIP_WANDER) * ramp(
         np.min(reaches, 0) / span, 0.1, 0.25

@@ -15,7 +15,7 @@ _SOFT = 0.8  # the share of a limit from which a joint slows down
 
 
 def unbend_backward_joints(motion: Motion, exact: Bools) -> Motion:
-    body, turns = motion.body, motion.turns.copy()
+    body, rotations = motion.body, motion.rotations.copy()
     for limb in body.limbs:
         if limb.role.chain not in ("arm", "leg") or len(limb.segments) < 2:
             continue
@@ -27,22 +27,24 @@ def unbend_backward_joints(motion: Motion, exact: Bools) -> Motion:
             # Past the knee, a joint that stands straight may fold either way, as a fetlock does.
             if joint and abs(standing[joint]) < 0.3:
                 continue
-            bends, hinges = signed_bends(body, limb, turns)
+            bends, hinges = signed_bends(body, limb, rotations)
             bend = bends[:, joint]
             excess = np.maximum((0 if is_exact else _LEAST_BEND) - bend, 0)
             if is_exact:  # a deep bend the wrong way is a limb that its own rig holds rolled over
                 excess = excess * ramp(-bend, 0.6, 0.3)
-            elif not limb.bears:  # further back it counts as folded shut, and must not jump there
+            elif (
+                not limb.bears_weight
+            ):  # further back it counts as folded shut, and must not jump there
                 excess = excess * ramp(-bend, 2.4, 0.6)
             bones = (
                 limb.bones[limb.bones.index(bone) :]
-                if not limb.bears
+                if not limb.bears_weight
                 else limb.segments[joint + 1 :]
             )
-            turns[:, bones] = quat.mul(
-                quat.about(hinges[:, joint], excess)[:, None], turns[:, bones]
+            rotations[:, bones] = quat.mul(
+                quat.about(hinges[:, joint], excess)[:, None], rotations[:, bones]
             )
-    return replace(motion, turns=turns)
+    return replace(motion, rotations=rotations)
 
 
 def keep_to_limits(rig: Rig, rotations: Floats) -> None:

@@ -9,7 +9,7 @@ from ...core.arrays import Floats
 _MEANINGLESS = re.compile(r"(bone|joint)?[\W_]*\d*", re.IGNORECASE)
 
 
-def follow_namesakes(
+def match_by_name(
     source: Rig, posed: Floats, target: Rig, rotations: Floats, done: set[int]
 ) -> set[int]:
     """Edit the target's `rotations` [F, J, 4], given the source's. Returns the joints posed."""

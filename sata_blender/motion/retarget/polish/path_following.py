@@ -8,18 +8,18 @@ from ...body.body import Motion
 from ...body.loops import in_whole_cycles
 from ...core import quat
 from ...core.arrays import LEVEL, Floats, length, ramp, smooth
-from ...gait.contacts import Grounded
+from ...gait.contacts import GroundedMotion
 from ...gait.treadmill import foot_places
 
 _CATCH_UP = 0.25  # body lengths a second, so that a body which stands still straightens out
 
 
-def follow_path(source: Grounded, motion: Motion, yaw: Floats) -> Motion:
+def follow_path(source: GroundedMotion, motion: Motion, yaw: Floats) -> Motion:
     """The track winds, unless the source is limbless too and brings its own way of moving."""
     body = motion.body
     if not body.backbone or len(motion) < 2:
         return motion
-    moved = length(np.diff(smooth(motion.hub * LEVEL, 0.15 * motion.fps), axis=0))
+    moved = length(np.diff(smooth(motion.root_position * LEVEL, 0.15 * motion.fps), axis=0))
     steps = np.maximum(moved, np.maximum(0.25 * np.abs(np.diff(yaw)), _CATCH_UP / motion.fps))
     covered = np.concatenate([[0], np.cumsum(steps)])
     behind = (body.starts[:, 1] + body.ends[:, 1]) / 2
@@ -27,14 +27,14 @@ def follow_path(source: Grounded, motion: Motion, yaw: Floats) -> Motion:
         if role.side != "centre" or role.chain == "jaw":
             behind[bone] = behind[body.parents[bone]]
     lag = np.interp(covered[:, None] - behind, covered, yaw) - yaw[:, None]
-    # The hub is the body's mean, which lies inside a bend. Its middle belongs on the path.
+    # The root is the body's mean, which lies inside a bend. Its middle belongs on the path.
     middle = min(body.backbone, key=lambda bone: abs(behind[bone]))
-    bent = replace(motion, turns=quat.mul(quat.yaw(lag), motion.turns))
+    bent = replace(motion, rotations=quat.mul(quat.yaw(lag), motion.rotations))
     motion = motion.shifted((motion.starts - bent.starts)[:, middle] * LEVEL)
     if not source.motion.body.backbone:
         driven = np.maximum(moved, _footwork(source.motion))
         lag += _wave(motion, np.concatenate([[0], np.cumsum(driven)]), behind, source.cycle)
-    return replace(motion, turns=quat.mul(quat.yaw(lag), motion.turns))
+    return replace(motion, rotations=quat.mul(quat.yaw(lag), motion.rotations))
 
 
 def _footwork(source: Motion) -> Floats:

@@ -23,16 +23,18 @@ class _Held:
 
 
 def prop_motion(source: Rig, clip: Clip, target: Rig) -> tuple[Floats, Floats]:
-    """How each of the target's props turns [F, P, 4] and moves [F, P, 3] in its hand."""
+    """How each of the target's props rotations [F, P, 4] and moves [F, P, 3] in its hand."""
     leads, props = _held(source, clip), _held(target, None)
-    turns, shifts = quat.identity(len(clip), len(props)), np.zeros((len(clip), len(props), 3))
+    rotations, shifts = quat.identity(len(clip), len(props)), np.zeros((len(clip), len(props), 3))
     for index, held in enumerate(props):
         if lead := _lead(source, leads, target, held):
-            turn, shift = _in_hand(source, clip, lead)
+            rotation, shift = _in_hand(source, clip, lead)
             from_stance = quat.inverse(target.stance[held.holder])
-            turns[:, index] = quat.mul(quat.mul(from_stance, turn), quat.inverse(from_stance))
+            rotations[:, index] = quat.mul(
+                quat.mul(from_stance, rotation), quat.inverse(from_stance)
+            )
             shifts[:, index] = quat.rotate(from_stance, shift) * target.scale
-    return turns, shifts
+    return rotations, shifts
 
 
 def keyed_props(source: Rig, clip: Clip, target: Rig) -> set[int]:
@@ -46,21 +48,27 @@ def keyed_props(source: Rig, clip: Clip, target: Rig) -> set[int]:
     return found
 
 
-def carry_props(target: Rig, clip: Clip, turns: Floats, shifts: Floats, driven: set[int]) -> Clip:
+def carry_props(
+    target: Rig, clip: Clip, bone_rotations: Floats, shifts: Floats, driven: set[int]
+) -> Clip:
     """The clip with each prop among `driven` posed as `prop_motion` says."""
     props = [(i, held) for i, held in enumerate(_held(target, None)) if held.joint in driven]
     if not props:
         return clip
-    rotations, positions, rest = target.settled(clip), clip.positions.copy(), target.skeleton.rest
+    rotations, positions, rest = (
+        target.corrected_rotations(clip),
+        clip.positions.copy(),
+        target.skeleton.rest,
+    )
     for index, held in props:
         hand = int(target.joints[held.holder])
         offset = rest[held.joint] - rest[hand] + shifts[:, index]
         start = positions[:, hand] + quat.rotate(rotations[:, hand], offset)
-        turn = quat.mul(rotations[:, hand], turns[:, index])[:, None]
+        rotation = quat.mul(rotations[:, hand], bone_rotations[:, index])[:, None]
         below = [j for j in range(len(rest)) if held.joint in (j, *target.skeleton.ancestors(j))]
-        rotations[:, below] = turn
-        positions[:, below] = start[:, None] + quat.rotate(turn, rest[below] - rest[held.joint])
-    return replace(clip, rotations=quat.mul(rotations, target.settling), positions=positions)
+        rotations[:, below] = rotation
+        positions[:, below] = start[:, None] + quat.rotate(rotation, rest[below] - rest[held.joint])
+    return replace(clip, rotations=quat.mul(rotations, target.rest_correction), positions=positions)
 
 
 def _held(rig: Rig, clip: Clip | None) -> list[_Held]:
@@ -95,11 +103,14 @@ def _lead(source: Rig, leads: list[_Held], target: Rig, held: _Held) -> _Held | 
 def _in_hand(rig: Rig, clip: Clip, held: _Held) -> tuple[Floats, Floats]:
     """How a prop has turned [F, 4] and moved [F, 3] in its hand, seen from the stance."""
     hand, stance = rig.joints[held.holder], rig.stance[held.holder]
-    rotations = rig.settled(clip)
+    rotations = rig.corrected_rotations(clip)
     back = quat.mul(stance, quat.inverse(rotations[:, hand]))
-    turn = quat.mul(quat.mul(back, rotations[:, held.joint]), quat.inverse(stance))
+    rotation = quat.mul(quat.mul(back, rotations[:, held.joint]), quat.inverse(stance))
     place = quat.rotate(back, clip.positions[:, held.joint] - clip.positions[:, hand])
     home = quat.rotate(stance, rig.skeleton.rest[held.joint] - rig.skeleton.rest[hand])
     if length(home) > _IN_THE_HAND * rig.scale:  # it rests somewhere else, and was picked up
-        home, turn = np.median(place, axis=0), quat.mul(turn, quat.inverse(quat.mean(turn)))
-    return turn, (place - home) / rig.scale
+        home, rotation = (
+            np.median(place, axis=0),
+            quat.mul(rotation, quat.inverse(quat.mean(rotation))),
+        )
+    return rotation, (place - home) / rig.scale

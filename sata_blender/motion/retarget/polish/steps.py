@@ -9,10 +9,10 @@ from ...body.loops import in_whole_cycles
 from ...body.poses import Poses
 from ...core import quat
 from ...core.arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
-from ...gait.contacts import Grounded, pivot_steps
+from ...gait.contacts import GroundedMotion, pivot_steps
 from ...gait.footfalls import Footfall, footfalls, leading_leg
 
-# In strides.
+# In leg lengths.
 _LONGEST_STAND = 1.25
 _CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
 _STAIR = 0.1
@@ -29,29 +29,33 @@ class Steps:
 
 
 def plan_steps(
-    source: Grounded, poses: Poses, motion: Motion, yaw: Floats, exact: Bools
+    source: GroundedMotion, poses: Poses, motion: Motion, yaw: Floats, exact: Bools
 ) -> list[Steps]:
     body, plans = motion.body, []
     for index, (limb, fall) in enumerate(zip(body.legs, footfalls(poses, body), strict=True)):
-        planted, level = fall.planted > 0.5, _levels(fall, source.elevation / poses.body.stride)
+        planted, level = fall.planted > 0.5, _levels(fall, source.elevation / poses.body.leg_length)
         lead = leading_leg(poses.body, body, limb)
         slip, dig = np.zeros((len(motion), 3)), np.zeros(len(motion))
-        if not lead and body.is_excused(limb):
+        if not lead and body.is_overridden(limb):
             planted = np.zeros_like(planted)
         elif exact[limb.segments[0]] and lead:
             if not source.skates:
                 may_slip = planted & ~source.pinned[:, poses.body.legs.index(lead)]
-                slip = _meant_slip(source.motion, lead, planted) * body.stride * may_slip[:, None]
+                slip = (
+                    _meant_slip(source.motion, lead, planted) * body.leg_length * may_slip[:, None]
+                )
             level = level * planted
-            depth = -source.motion.sole_clearance(lead).min(axis=1) / poses.body.stride
-            dig = (depth - _NOISE).clip(min=0) * body.stride
+            depth = -source.motion.sole_clearance(lead).min(axis=1) / poses.body.leg_length
+            dig = (depth - _NOISE).clip(min=0) * body.leg_length
         else:
             planted |= _glides(fall, motion.fps) & (not source.pinned.any())
             level = np.where(planted, level, np.minimum(0.8 * level, _LIFT))
             level = np.maximum(level, _least_lift(motion, planted))
             lag = 0.5 * ((limb.sign < 0) + index // 2)
             _add_steps(motion, limb, yaw, (lag, source.cycle), planted, level)
-        plans.append(Steps(planted, level * body.stride, slip, bool(exact[limb.segments[0]]), dig))
+        plans.append(
+            Steps(planted, level * body.leg_length, slip, bool(exact[limb.segments[0]]), dig)
+        )
     return plans
 
 
@@ -83,7 +87,8 @@ def _least_lift(motion: Motion, planted: Bools) -> Floats:
     for start, stop in runs(~planted):
         if start and stop < len(motion):
             covered = (
-                length((motion.hub[stop] - motion.hub[start - 1]) * LEVEL) / motion.body.stride
+                length((motion.root_position[stop] - motion.root_position[start - 1]) * LEVEL)
+                / motion.body.leg_length
             )
             arc = np.sin(np.linspace(0, np.pi, stop - start + 2)[1:-1])
             lift[start:stop] = 0.7 * _LIFT * arc * ramp(covered, 0.05, 0.4)
@@ -92,7 +97,7 @@ def _least_lift(motion: Motion, planted: Bools) -> Floats:
 
 def _meant_slip(source: Motion, limb: Limb, planted: Bools) -> Floats:
     """A small wander of a planted foot is noise, and is removed. A shuffle is kept, less that."""
-    slip = pivot_steps(source, limb) / source.body.stride
+    slip = pivot_steps(source, limb) / source.body.leg_length
     for start, stop in runs(planted):
         wander = length(np.ptp(np.cumsum(slip[start:stop], axis=0), axis=0))
         slip[start:stop] *= max(0.0, 1 - _NOISE / max(float(wander), 1e-9))
@@ -109,8 +114,8 @@ def _add_steps(
 ) -> None:
     """Where the body travels or turns too far for a foot to stay down, lift it now and then."""
     body, (lag, cycle) = motion.body, timing
-    home = motion.hub + quat.rotate(quat.yaw(yaw), body.ends[limb.sole[-1]])
-    home = smooth(home * LEVEL, 0.1 * motion.fps) / body.stride
+    home = motion.root_position + quat.rotate(quat.yaw(yaw), body.ends[limb.sole[-1]])
+    home = smooth(home * LEVEL, 0.1 * motion.fps) / body.leg_length
     covered = np.concatenate([[0], np.cumsum(length(np.diff(home, axis=0)))])
     for start, stop in runs(planted):
         never_lifts = bool(cycle) and stop - start == len(motion)

@@ -15,16 +15,16 @@ def carry_tail(motion: Motion) -> Motion:
     body, tail = motion.body, motion.body.chain("tail")
     if not (tail and body.legs):
         return motion
-    carrier = motion.turns[:, [body.parents[tail[0]]]]
-    own = quat.relative(carrier, motion.turns[:, tail])
+    carrier = motion.rotations[:, [body.parents[tail[0]]]]
+    own = quat.relative(carrier, motion.rotations[:, tail])
     droop, shares = quat.mean(own), np.linspace(0, 1, 41)
     tried = quat.identity(len(shares), len(body))
     tried[:, tail] = quat.scale(droop, shares[:, None])
-    heights = body.place(tried, body.hub)[1][:, tail, 2]
+    heights = body.place(tried, body.root_position)[1][:, tail, 2]
     margins = (heights - np.minimum(_LOWEST * heights[0], heights[0])).min(axis=1)
     if margins.min() >= 0:
         return motion
     share = np.interp(0, -np.minimum.accumulate(margins), shares)
-    turns = motion.turns.copy()
-    turns[:, tail] = quat.mul(carrier, quat.mul(quat.scale(droop, share - 1), own))
-    return replace(motion, turns=turns)
+    rotations = motion.rotations.copy()
+    rotations[:, tail] = quat.mul(carrier, quat.mul(quat.scale(droop, share - 1), own))
+    return replace(motion, rotations=rotations)

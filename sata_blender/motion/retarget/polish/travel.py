@@ -4,23 +4,24 @@ import numpy as np
 
 from ...body.body import Motion
 from ...core.arrays import LEVEL, Floats, length, runs
-from ...gait.contacts import Grounded, pivot_steps
+from ...gait.contacts import GroundedMotion, pivot_steps
 from ...gait.footfalls import leading_leg
 
-_LONGEST_STEP = 0.85  # in strides
+_LONGEST_STEP = 0.85  # in leg lengths
 
 
-def travel_scale(source: Grounded, posed: Motion, *, is_exact: bool) -> float:
+def travel_scale(source: GroundedMotion, posed: Motion, *, is_exact: bool) -> float:
     """The target's units of travel for one of the source's. `posed` has the final leg angles."""
     theirs, body = source.motion, posed.body
-    by_legs = body.stride / theirs.body.stride
+    by_legs = body.leg_length / theirs.body.leg_length
     if not body.legs or not source.contacts.any():
         return by_legs
     if is_exact:
         return by_legs * _fit_to_feet(source, posed, by_legs)
     # Another species is never asked for a step that it cannot take.
     steps = [
-        length((theirs.hub[stop - 1] - theirs.hub[start]) * LEVEL) / theirs.body.stride
+        length((theirs.root_position[stop - 1] - theirs.root_position[start]) * LEVEL)
+        / theirs.body.leg_length
         for flags in source.contacts.T
         for start, stop in runs(flags)
     ]
@@ -28,17 +29,17 @@ def travel_scale(source: Grounded, posed: Motion, *, is_exact: bool) -> float:
     return by_legs * min(1.0, _LONGEST_STEP / float(np.percentile(steps, 75))) if steps else by_legs
 
 
-def _fit_to_feet(source: Grounded, posed: Motion, by_legs: float) -> float:
+def _fit_to_feet(source: GroundedMotion, posed: Motion, by_legs: float) -> float:
     """The same angles give another step where thigh, shin and foot are in other ratios."""
     theirs, agreement, total = source.motion, 0.0, 0.0
     for limb in posed.body.legs:
         if lead := leading_leg(theirs.body, posed.body, limb):
             down = source.contacts[:, theirs.body.legs.index(lead)]
-            their_push = (pivot_steps(theirs, lead) - _hub_steps(theirs))[down] * by_legs
-            agreement += np.sum(their_push * (pivot_steps(posed, limb) - _hub_steps(posed))[down])
+            their_push = (pivot_steps(theirs, lead) - _root_steps(theirs))[down] * by_legs
+            agreement += np.sum(their_push * (pivot_steps(posed, limb) - _root_steps(posed))[down])
             total += np.sum(their_push**2)
     return float(np.clip(agreement / total, 0.75, 1.3)) if total > 1e-9 else 1.0
 
 
-def _hub_steps(motion: Motion) -> Floats:
-    return np.diff(motion.hub * LEVEL, axis=0, prepend=motion.hub[:1] * LEVEL)
+def _root_steps(motion: Motion) -> Floats:
+    return np.diff(motion.root_position * LEVEL, axis=0, prepend=motion.root_position[:1] * LEVEL)
