@@ -1,13 +1,15 @@
-"""Writing files so that a crash or a full disk never costs the earlier one."""
+"""Where a file may be written, and writing it so that no crash or full disk costs the last one."""
 
 import errno
 import os
 import shutil
 import stat
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import SataError
 
 
 @contextmanager
@@ -35,3 +37,27 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, content: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content)
+
+
+def names_folder(out: str | Path) -> bool:
+    """Takes the name as it was typed, since a Path forgets a closing slash."""
+    return os.path.basename(out) in ("", ".", "..") or Path(out).is_dir()  # noqa: PTH119
+
+
+def output_file(out: str | Path, suffixes: Sequence[str], inputs: Iterable[Path | None]) -> Path:
+    """`out`, if a file with one of these suffixes, or with none, may be written there."""
+    path = Path(out)
+    if names_folder(out):
+        example = path / f"result{suffixes[0]}"
+        raise SataError(f"{out} is a folder: name a file in it, such as {example}.")
+    check_not_read(path, inputs)
+    if path.suffix.lower() not in ("", *suffixes):
+        raise SataError(f"{path.name} cannot be written: end its name in {', '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise SataError(f"{out} cannot be written: name a file in a folder that exists.")
+    return path
+
+
+def check_not_read(out: Path, inputs: Iterable[Path | None]) -> None:
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise SataError(f"{out.name} is one of the inputs: choose another file for the result.")

@@ -4,7 +4,7 @@ import io
 import json
 import struct
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import IO, Any
 
 import numpy as np
@@ -16,10 +16,11 @@ from .motion.blending.mixing import Blend
 from .motion.body.rig import Rig
 from .motion.core.annotations import Annotation
 from .motion.core.clip import Clip, Skeleton
+from .motion.core.options import Options
 from .motion.core.take import Take
 from .motion.retarget.measurement import Chains, Feet
-from .motion.retarget.pipeline import Correctable, Result
 from .motion.retarget.report import ReportDraft
+from .motion.retarget.result import Correctable, Result
 
 _LENGTH = struct.Struct("<Q")
 _OPTIONAL = ("movable", "skinned")
@@ -36,8 +37,14 @@ class Message:
     def put_clip(self, key: str, clip: Clip) -> None:
         skeleton = clip.skeleton
         notes = {name: note.to_json() for name, note in skeleton.annotations.items()}
-        self.fields[key] = [skeleton.name, skeleton.names, skeleton.floor, notes, clip.fps]
-        self.fields[key] += ["bare"] * skeleton.is_bare
+        self.fields[key] = [
+            skeleton.name,
+            skeleton.names,
+            skeleton.floor,
+            notes,
+            skeleton.is_bare,
+            clip.fps,
+        ]
         arrays = {name: getattr(skeleton, name) for name in ("parents", "rest", *_OPTIONAL)}
         arrays |= {"rotations": clip.rotations, "positions": clip.positions}
         self.arrays |= {
@@ -45,14 +52,14 @@ class Message:
         }
 
     def clip(self, key: str) -> Clip:
-        name, names, floor, notes, fps, *marks = self.fields[key]
+        name, names, floor, notes, is_bare, fps = self.fields[key]
         notes = {bone: Annotation.from_json(note) for bone, note in notes.items()}
         parents, rest, rotations, positions = (
             self.arrays[f"{key}.{part}"] for part in ("parents", "rest", "rotations", "positions")
         )
         movable, skinned = (self.arrays.get(f"{key}.{part}") for part in _OPTIONAL)
         skeleton = Skeleton(
-            name, tuple(names), parents, rest, movable, skinned, floor, notes, "bare" in marks
+            name, tuple(names), parents, rest, movable, skinned, floor, notes, is_bare
         )
         return Clip(skeleton, rotations, positions, fps)
 
@@ -73,40 +80,33 @@ class Message:
             takes.append(Take(title, clip, start, end, markers, blend=blend, notes=notes))
         return takes
 
-    def put_result(self, key: str, result: Result) -> None:
-        draft = result.draft
-        self.put_clip(f"{key} clip", result.clip)
-        self._put(f"{key} chains", vars(draft.chains))
-        self._put(f"{key} feet", vars(draft.feet))
-        self._put(f"{key} draft", vars(replace(draft, chains=None, feet=None)))  # type: ignore[arg-type]
-        self._put(key, {"travel": result.travel, "driven": result.driven, "core": result.core})
-        self.fields[f"{key} correctable"] = asdict(result.correctable)
+    def put_results(self, results: Sequence[Result]) -> None:
+        self.put_takes([result.take for result in results])
+        for index, result in enumerate(results):
+            draft, names = result.draft, ("travel", "driven", "core", "report", "error_score")
+            self._put(f"result {index}", {name: getattr(result, name) for name in names})
+            self._put(f"chains {index}", vars(draft.chains))
+            self._put(f"feet {index}", vars(draft.feet))
+            self._put(f"draft {index}", vars(draft) | {"chains": None, "feet": None})
+            self.fields[f"options {index}"] = result.options.to_json()
+            self.fields[f"correctable {index}"] = asdict(result.correctable)
 
-    def result(self, key: str) -> Result:
-        claims: dict[str, Any] = {
-            "chains": Chains(**self._part(f"{key} chains")),
-            "feet": Feet(**self._part(f"{key} feet")),
-        }
-        return Result(
-            self.clip(f"{key} clip"),
-            **self._part(key),
-            draft=ReportDraft(**self._part(f"{key} draft") | claims),
-            correctable=Correctable(**self.fields[f"{key} correctable"]),
+    def results(self) -> list[Result]:
+        return [self._result(index, take) for index, take in enumerate(self.takes())]
+
+    def _result(self, index: int, take: Take) -> Result:
+        draft = self._part(f"draft {index}")
+        draft["chains"], draft["feet"] = (
+            Chains(**self._part(f"chains {index}")),
+            Feet(**self._part(f"feet {index}")),
         )
-
-    def put_results(self, made: Sequence[tuple[Take, Result]]) -> None:
-        """Each with the name and the place on the timeline that its take gives it."""
-        placed = [take.with_result(result.clip) for take, result in made]
-        self.fields["results"] = [(t.title, t.start, t.end, t.markers) for t in placed]
-        for index, (_, result) in enumerate(made):
-            self.put_result(f"result {index}", result)
-
-    def results(self) -> list[tuple[Take, Result]]:
-        made = []
-        for index, (title, *place) in enumerate(self.fields["results"]):
-            result = self.result(f"result {index}")
-            made.append((Take(title, result.clip, *place), result))
-        return made
+        return Result(
+            take,
+            options=Options.from_json(self.fields[f"options {index}"]),
+            correctable=Correctable(**self.fields[f"correctable {index}"]),
+            draft=ReportDraft(**draft),
+            **self._part(f"result {index}"),
+        )
 
     def put_blend(self, blend: Blend) -> None:
         for key in _BLEND_PARTS:

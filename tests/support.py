@@ -16,6 +16,8 @@ from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import Builder, human
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATA = Path(__file__).parent / "data"
+RELEASED = DATA / "released"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the corpus and rigs are not here")
 X, Y, Z = np.eye(3)
 RUN = {"frames": 20, "step": 0.75, "duty": 0.35, "lift": 0.3, "crouch": 0.07, "arm_swing": 0.9}

@@ -40,8 +40,9 @@ for _ in range({actions}):
     settings.batch.add().action = source.animation_data.action.copy()
 settings.use_batch, began = True, time.perf_counter()
 scenes.retarget(source, target)
-seconds, worker = time.perf_counter() - began, scenes.installed("scene.jobs.client").running_worker()
-made = sum(bool(each.action) for each in scenes.installed("operators.base").status.outcomes)
+seconds = time.perf_counter() - began
+worker = scenes.installed("scene.jobs.client").running_worker()
+made = len(scenes.installed("operators.base").status.results)
 time.sleep(22)
 memory = ("self", "VmHWM"), (worker.process.pid, "VmHWM"), (worker.process.pid, "VmRSS")
 with open({table!r}, "a") as table:
@@ -52,7 +53,7 @@ _PREVIEW = """
 import sys
 from pathlib import Path
 sys.path += {paths!r}
-from tests.blender.test_window import play
+from tests.blender.ui.test_window import play
 rigs = "fox", "human", "rigify"
 columns = [play(f"{{rig}}_preview", Path({table!r}).parent, ("640", "480")) for rig in rigs]
 with open({table!r}, "a") as table:

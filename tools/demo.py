@@ -3,8 +3,8 @@
 from matplotlib.animation import PillowWriter
 from matplotlib.figure import Figure
 
+from sata_blender import api
 from sata_blender.backend.evaluation.contact_sheet import draw_pose
-from sata_blender.cli import commands
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.files import bvh
@@ -22,7 +22,7 @@ def main() -> None:
     walker = Rig.of(human())
     bvh.write(walk, bvh.from_clip(walker.write(animate_gait(walker.body, Gait(), cycles=3))))
     bvh.write(rig, bvh.from_clip(Clip.at_rest(dog())))
-    commands.retarget(walk, rig, out=str(result))
+    print(f"Wrote {result}", *api.retarget(walk, rig).save(result).report, sep="\n  ")
 
     clips = {"Source": bvh.read(walk).clip(), "Retargeted": bvh.read(result).clip()}
     motions = {title: Rig.of(clip).read(clip) for title, clip in clips.items()}

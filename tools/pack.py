@@ -13,7 +13,7 @@ import requests
 import tyro
 
 from sata_blender.paths import CUDA_PINS, PACKAGE
-from sata_blender.worker.launch import is_needed
+from sata_blender.worker.wheels import is_needed
 
 from .blenders import ROOT, find_blender, run_python
 from .wheels import PLATFORMS, PYTHONS, Build, fetch, pin

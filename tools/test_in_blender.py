@@ -47,7 +47,7 @@ def main() -> None:
         run_tests(
             blender,
             archive,
-            sorted(TESTS.glob("test_*.py")),
+            sorted(TESTS.rglob("test_*.py")),
             arguments,
             "" if is_full else sys.executable,
         )

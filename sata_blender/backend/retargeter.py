@@ -1,65 +1,97 @@
-"""A take on a target, with a style or without: the same for the panel and the command line."""
+"""A take on a target: the network, any style, and the options that concern the timeline."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from ..errors import JobLostError, SataError
 from ..motion.blending import LatentBlend
 from ..motion.body.body import Body
 from ..motion.body.poses import Poses
 from ..motion.body.rig import Rig
 from ..motion.core.arrays import Floats
-from ..motion.core.options import Options
+from ..motion.core.options import Contacts, Options
 from ..motion.core.take import Take
-from ..motion.retarget.pipeline import Result, retarget
-from .network.inference import Network
+from ..motion.retarget.pipeline import retarget
+from ..motion.retarget.result import Result
+from ..paths import WEIGHTS
+from .network.inference import Network, cached_network
 from .network.windows import Progress
+
+_BLEND_PASSES = 5  # of half of the network: both ends in and out, and the mix out
 
 
 @dataclass(frozen=True)
 class Retargeter:
     base: Network
-    style: Path | None
     options: Options
-    progress: Progress
-    refitting: Progress  # follows a style that has to be fitted to new weights
-    network_seconds: list[float] = field(default_factory=list)  # of each plain retarget
+    progress: Progress = lambda _: None
+    refitting: Progress = lambda _: None  # follows a style that has to be fitted to new weights
 
-    def move(self, take: Take, target: Rig) -> Result:
+    @classmethod
+    def of(cls, options: Options, progress: Callable[[float, str], object]) -> "Retargeter":
+        """`progress` gets the share done, and any news of a wait."""
+        try:
+            network = cached_network(options.weights or WEIGHTS, options.model)
+        except SataError as error:  # no other clip of a batch would fare better
+            raise JobLostError(str(error)) from error
+        refitting = "Fitting the style to these weights, once"
+        return cls(
+            network,
+            options,
+            lambda done: progress(done, ""),
+            lambda done: progress(done, refitting),
+        )
+
+    def run(self, take: Take, target: Rig) -> Result:
+        take = take.between(*self.options.frames) if self.options.frames else take
         if take.blend:
-            return (
-                self.blend(take, target, passes=5)
-                .bake(take.blend[1], take.timeline_fps)
-                .noting(take.notes)
-            )
-        network, options = self._styled(take)
-
-        def timed(poses: Poses, body: Body) -> Poses:
-            began, moved = time.perf_counter(), network(poses, body, self.progress)
-            self.network_seconds.append(time.perf_counter() - began)
-            return moved
-
-        return retarget(take.clip, target, timed, options).noting(take.notes)
+            result = self.blend(take, target, _BLEND_PASSES).bake(take.blend[1], take.timeline_fps)
+        else:
+            result = self._retarget(take, target)
+        return replace(result, take=take.with_result(result.clip)).noting(take.notes)
 
     def blend(self, take: Take, target: Rig, passes: int) -> LatentBlend:
         """`passes` is how often half of the network will run, for the progress."""
-        network, options = self._styled(take)
-        return LatentBlend.of(
-            take.clips, target, _Counting(network, self.progress, passes), options
-        )
+        counting = _CountingPasses(self._styled(take), self.progress, passes)
+        return LatentBlend.of(take.clips, target, counting, self.options)
 
-    def _styled(self, take: Take) -> tuple[Network, Options]:
-        if not self.style:
-            return self.base, self.options
+    def _retarget(self, take: Take, target: Rig) -> Result:
+        network, seconds = self._styled(take), []
+
+        def timed(poses: Poses, body: Body) -> Poses:
+            began, decoded = time.perf_counter(), network(poses, body, self.progress)
+            seconds.append(time.perf_counter() - began)
+            return decoded
+
+        result = retarget(
+            take.clip, target, timed, self.options, _in_clip_frames(self.options.contacts, take)
+        )
+        return replace(result, network_seconds=sum(seconds))
+
+    def _styled(self, take: Take) -> Network:
+        if not self.options.style:
+            return self.base
         from .styles import styled  # it brings the trainer with it
 
-        network = styled(self.base, self.style, take.clips, self.refitting)
-        return network, replace(self.options, is_styled=True)
+        return styled(self.base, self.options.style, take.clips, self.refitting)
+
+
+def _in_clip_frames(contacts: Contacts, take: Take) -> Contacts:
+    """From first and last frames on the timeline, to (start, stop) in the clip."""
+    return {
+        leg: [
+            (int(np.ceil(first - 1e-3)), int(np.floor(last + 1e-3)) + 1)
+            for first, last in take.to_clip_frames(np.reshape(spans, (-1, 2)))
+        ]
+        for leg, spans in contacts.items()
+    }
 
 
 @dataclass
-class _Counting:
+class _CountingPasses:
     network: Network
     progress: Progress
     passes: int
@@ -71,6 +103,6 @@ class _Counting:
     def decode(self, latents: Floats, body: Body) -> Poses:
         return self.network.decode(latents, body, self._next())
 
-    def _next(self) -> Callable[[float], None]:
+    def _next(self) -> Progress:
         first, self.done = self.done, self.done + 1
         return lambda share: self.progress(min((first + share) / self.passes, 1))

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 from ..backend.evaluation.scores import table
 from ..backend.files.blender import Blender
@@ -58,10 +59,8 @@ def _source(path: Path | None, frames: int) -> Clip:
 
 
 def _operations(work: Callable[[], object]) -> int:
-    """Of all matrix products. torch counts on one thread alone, and knows a GPU's attention."""
-    attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-    counts = {attention: lambda q, k, v, *_, **__: sdpa_flop_count(q, k, v)}
-    with one_thread(), FlopCounterMode(display=False, custom_mapping=counts) as counter:
+    """Of all matrix products. torch counts on one thread alone, and misses fused attention."""
+    with one_thread(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         work()
     return counter.get_total_flops()
 

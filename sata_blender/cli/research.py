@@ -4,11 +4,11 @@ from pathlib import Path
 
 from tyro.conf import OmitArgPrefixes
 
-from ..backend.files.outputs import output_file
-from ..backend.network.sizes import ModelName
 from ..backend.training.settings import Settings
 from ..errors import SataError
+from ..motion.core.options import ModelName
 from ..paths import WEIGHTS
+from ..saving import output_file
 
 
 def train(settings: OmitArgPrefixes[Settings]) -> None:

@@ -12,7 +12,7 @@ from bpy.types import Context, Event, Operator
 from ..errors import SataError, sentence
 from ..scene.tasks import Progress, Task
 from . import lazy
-from .settings import situation
+from .settings import check_version, scene_settings, situation
 
 _REDRAW_SECONDS = 0.2
 
@@ -23,8 +23,9 @@ class Status:
 
     task: Task[Any] | None = None
     progress: Progress | None = None
-    outcomes: "list[lazy.Outcome]" = field(default_factory=list)
-    is_ranked: bool = True  # of the outcomes
+    results: "list[lazy.Result]" = field(default_factory=list)
+    skipped: "list[lazy.Skipped]" = field(default_factory=list)
+    is_ranked: bool = True  # of the results
     survives_undo: bool = False  # of the task: see `LongOperator`
     refusal: str = ""  # of the last long operator
     refused_in: object = None  # the `situation` of that
@@ -34,6 +35,9 @@ class Status:
         if self.refusal and self.refused_in != situation(context):
             self.refused_in = None
         return self.refusal if self.refused_in else ""
+
+    def clear_results(self) -> None:
+        self.results, self.skipped = [], []
 
     def stop(self) -> None:
         task, self.task, self.progress = self.task, None, None
@@ -48,7 +52,7 @@ status = Status()
 def stop_for_another_state(*_: object) -> None:
     """After an undo, or in another file, the work and the results on show no longer apply."""
     status.stop()
-    status.outcomes = []
+    status.clear_results()
 
 
 @persistent  # type: ignore[untyped-decorator]
@@ -62,6 +66,7 @@ def can_run(operator: Any, context: Context, check: Callable[[Context], object])
     try:
         if status.progress:
             raise SataError("SATA is busy: wait for it, or cancel it.")
+        check_version(scene_settings(context))
         check(context)
     except SataError as error:
         operator.poll_message_set(str(error).rstrip("."))
@@ -108,7 +113,7 @@ class LongOperator(_Checked):
     def begin(self, context: Context) -> Task[Any]:
         raise NotImplementedError
 
-    def end(self, context: Context, result: Any) -> None:
+    def end(self, context: Context, result: Any, /) -> None:
         raise NotImplementedError
 
     def execute(self, context: Context) -> set[Any]:

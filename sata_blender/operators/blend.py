@@ -1,6 +1,5 @@
 """Previewing a blend of two actions, and baking it."""
 
-from dataclasses import replace
 from typing import Any
 
 from bpy.types import Context
@@ -12,7 +11,7 @@ from .base import LongOperator, QuickOperator, status
 from .joints import active_armature
 from .preview_handlers import previews, stop_preview
 from .retarget import MakesResults
-from .settings import backend, model, scene_settings, wishes
+from .settings import backend, scene_settings, target_for
 
 
 def check_blend(context: Context) -> None:
@@ -37,9 +36,7 @@ def _parts(context: Context) -> "tuple[lazy.BlendReader, lazy.Target]":
         lazy.SourceReader(scene, blend.source_b, blend.action_b),
     )
     reading = lazy.BlendReader(ends, lazy.mix_curve(blend, scene.frame_end), scene.frame_start)
-    return reading, lazy.Target(
-        scene, armature, replace(wishes(settings, None, armature), selected_only=False)
-    )
+    return reading, target_for(settings, armature, "blend")
 
 
 class SATA_OT_blend_preview(LongOperator):
@@ -53,7 +50,7 @@ class SATA_OT_blend_preview(LongOperator):
 
     def begin(self, context: Context) -> "Task[lazy.Preview]":
         settings = scene_settings(context)
-        steps = lazy.prepare(settings.id_data, *_parts(context), model(settings), backend(context))
+        steps = lazy.prepare(settings.id_data, *_parts(context), backend(context))
         return staged(steps, 0, 1, "Decoding the blend")
 
     def end(self, _context: Context, result: "lazy.Preview") -> None:
@@ -77,6 +74,7 @@ class SATA_OT_blend_bake(MakesResults):
     bl_description = "Give the armature the blend as a new action, with its feet planted"
     check_context = staticmethod(check_blend)
 
-    def begin(self, context: Context) -> "Task[list[lazy.Outcome]]":
-        (reading, target), status.outcomes = _parts(context), []
-        return lazy.Job([reading], [target], model(scene_settings(context))).run(backend(context))
+    def begin(self, context: Context) -> "Task[lazy.Job]":
+        status.clear_results()
+        reading, target = _parts(context)
+        return lazy.Job([reading], [target]).run(backend(context))

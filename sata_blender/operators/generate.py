@@ -1,7 +1,5 @@
 """Generating takes from text."""
 
-from dataclasses import replace
-
 from bpy.props import EnumProperty
 from bpy.types import Context
 
@@ -12,7 +10,7 @@ from .base import QuickOperator, status
 from .joints import active_armature
 from .preview_handlers import stop_preview
 from .retarget import MakesResults
-from .settings import backend, model, scene_settings, t5_source, wishes
+from .settings import backend, scene_settings, t5_source, target_for
 
 
 def prompts(context: Context) -> list[Prompt]:
@@ -29,19 +27,18 @@ class SATA_OT_generate(MakesResults):
     check_context = staticmethod(prompts)
     is_ranked = False
 
-    def begin(self, context: Context) -> "Task[list[lazy.Outcome]]":
-        settings, armature, status.outcomes = scene_settings(context), active_armature(context), []
-        scene, wished = settings.id_data, wishes(settings, None, armature)
+    def begin(self, context: Context) -> "Task[lazy.Job]":
+        settings, scene = scene_settings(context), scene_settings(context).id_data
+        status.clear_results()
         stop_preview()
-        # "Turn left" is to turn left, whatever Mirror was last set to.
-        wished = replace(wished, options=replace(wished.options, mirror=False), selected_only=False)
-        target, fps = lazy.Target(scene, armature, wished), scene.render.fps / scene.render.fps_base
+        target = target_for(settings, active_armature(context), "generate")
+        fps = scene.render.fps / scene.render.fps_base
         where = backend(context), t5_source(context)
         takes = [
             lazy.GeneratedSource(each, target, scene.frame_start, fps, *where)
             for each in prompts(context)
         ]
-        return lazy.Job(takes, [target], model(settings), is_batch=len(takes) > 1).run(where[0])
+        return lazy.Job(takes, [target], is_batch=len(takes) > 1).run(where[0])
 
 
 class SATA_OT_generate_example(QuickOperator):

@@ -10,8 +10,8 @@ from bpy.types import Context, Object, Scene
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..errors import SataError
-from ..motion.core import annotations
-from ..motion.core.annotations import MOST_LETTERS, Annotation, Annotations, known_meaning
+from ..motion.core.annotations import MOST_LETTERS, Annotation, Annotations, known_meaning, misfits
+from ..motion.files import presets
 from ..scene import compat
 from ..scene.stored import bone_annotations
 from ..scene.tasks import Handle, Task, staged
@@ -148,7 +148,7 @@ class SATA_OT_annotations_export(_ChoosesPreset, ExportHelper, QuickOperator):  
         notes = bone_annotations.annotations_of(armature := active_armature(context))
         if not notes:
             raise SataError(f"{armature.name} has no annotations to export.")
-        annotations.write_preset(Path(self.filepath), notes)  # type: ignore[attr-defined]
+        presets.write_preset(Path(self.filepath), notes)  # type: ignore[attr-defined]
 
 
 class SATA_OT_annotations_import(_ChoosesPreset, ImportHelper, _StoresWords):  # type: ignore[misc]
@@ -158,8 +158,8 @@ class SATA_OT_annotations_import(_ChoosesPreset, ImportHelper, _StoresWords):  #
 
     def begin(self, context: Context) -> Task[Annotations]:
         armature: Object = active_armature(context)
-        notes = annotations.read_preset(Path(self.filepath))  # type: ignore[attr-defined]
-        for line in annotations.misfits(notes, tuple(armature.pose.bones.keys()), armature.name):
+        notes = presets.read_preset(Path(self.filepath))  # type: ignore[attr-defined]
+        for line in misfits(notes, tuple(armature.pose.bones.keys()), armature.name):
             self.report({"WARNING"}, line)
         return self.understand(context, notes)
 

@@ -1,9 +1,10 @@
-"""All that `late` offers."""
+"""All that `lazy` offers."""
 
 from ..motion.anatomy.description import Description, describe
 from ..motion.body.rig import Rig
 from ..motion.core.words import other_side
-from ..scene.jobs.analysis_cache import RigAnalysis, cached_analysis
+from ..motion.retarget.result import Result
+from ..scene.jobs.analysis_cache import RigAnalysis, analysis_of, cached_analysis
 from ..scene.jobs.blend import BlendReader, mix_curve
 from ..scene.jobs.client import (
     Backend,
@@ -17,13 +18,14 @@ from ..scene.jobs.client import (
 from ..scene.jobs.fine_tuning import FineTuning
 from ..scene.jobs.generation import GeneratedSource
 from ..scene.jobs.gpu import cuda_folder, cuda_pins, nvidia_card
-from ..scene.jobs.job import Job, Outcome
+from ..scene.jobs.job import Job, Skipped
 from ..scene.jobs.joint_text import T5Source, ask_gemini, understand
 from ..scene.jobs.loss_curve import loss_pixels
 from ..scene.jobs.preview import Preview, prepare, recover
 from ..scene.read.takes import SourceReader, check_readable
 from ..scene.write.keyframes import check_writable, play
-from ..scene.write.target import Target, TimelineContacts, Wishes
+from ..scene.write.target import Target
+from ..scene.write.transaction import Transaction
 
 __all__ = [
     "Backend",
@@ -32,15 +34,15 @@ __all__ = [
     "FineTuning",
     "GeneratedSource",
     "Job",
-    "Outcome",
     "Preview",
+    "Result",
     "Rig",
     "RigAnalysis",
+    "Skipped",
     "SourceReader",
     "T5Source",
     "Target",
-    "TimelineContacts",
-    "Wishes",
+    "Transaction",
     "analysis_of",
     "ask_gemini",
     "cached_analysis",

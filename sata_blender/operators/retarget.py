@@ -20,10 +20,8 @@ from .settings import (
     armature_of,
     backend,
     batch_actions,
-    frame_span,
-    model,
     scene_settings,
-    wishes,
+    target_for,
 )
 
 
@@ -54,39 +52,37 @@ def _check_target(settings: Any, target: Object) -> None:
         raise SataError(f"Select some bones of {target.name}, or turn Selected Bones Only off.")
 
 
-def retarget_selected(context: Context, *, raw: bool = False) -> "Task[list[lazy.Outcome]]":
+def retarget_selected(context: Context, *, raw: bool = False) -> "Task[lazy.Job]":
     settings, armatures = scene_settings(context), targets(context)
     scene, source = settings.id_data, settings.source
     stop_preview()
     actions = batch_actions(settings) if settings.use_batch else [settings.action]
-    return lazy.Job(
-        [lazy.SourceReader(scene, source, action, frame_span(settings)) for action in actions],
-        [lazy.Target(scene, each, wishes(settings, source, each, raw=raw)) for each in armatures],
-        model(settings),
-        is_batch=settings.use_batch,
-        stack=settings.use_batch and settings.stack,
-    ).run(backend(context))
+    rigs = [target_for(settings, each, "retarget", source, raw=raw) for each in armatures]
+    readers = [
+        lazy.SourceReader(scene, source, action, rigs[0].options.frames) for action in actions
+    ]
+    transaction = lazy.Transaction(stack=settings.use_batch and settings.stack)
+    return lazy.Job(readers, rigs, transaction, settings.use_batch).run(backend(context))
 
 
 class MakesResults(LongOperator):
     is_ranked = True  # the worst result is shown first
 
-    def end(self, context: Context, result: "list[lazy.Outcome]") -> None:
-        result = (
-            sorted(result, key=lambda outcome: -outcome.error_score) if self.is_ranked else result
+    def end(self, context: Context, job: "lazy.Job") -> None:
+        status.results = sorted(
+            job.results, key=lambda result: -result.error_score * self.is_ranked
         )
-        status.outcomes, status.is_ranked = result, self.is_ranked
-        for outcome in result:
-            lines = ". ".join(line.rstrip(".") for line in outcome.report)
-            if outcome.action:
-                target = bpy.data.objects.get(outcome.target)  # it may have been renamed meanwhile
-                refresh_pair(context, target, bpy.data.actions.get(outcome.action))
-                self.report({"INFO"}, f"Made {outcome.action}. {lines}.")
-            else:
-                self.report({"WARNING"}, f"Skipped {outcome.title} on {outcome.target}. {lines}.")
-        if (failed := sum(not outcome.action for outcome in result)) or len(result) > 1:
-            text = f"Made {len(result) - failed} of {len(result)} actions"
-            self.report({"WARNING" if failed else "INFO"}, text)
+        status.skipped, status.is_ranked = job.skipped, self.is_ranked
+        for title, target, reason in job.skipped:
+            self.report({"WARNING"}, f"Skipped {title} on {target}. {reason}")
+        for result in status.results:
+            armature = bpy.data.objects.get(result.target)  # it may have been renamed meanwhile
+            refresh_pair(context, armature, bpy.data.actions.get(result.action))
+            lines = ". ".join(line.rstrip(".") for line in result.report)
+            self.report({"INFO"}, f"Made {result.action}. {lines}.")
+        if job.skipped or len(job.results) > 1:
+            text = f"Made {len(job.results)} of {len(job.results) + len(job.skipped)} actions"
+            self.report({"WARNING" if job.skipped else "INFO"}, text)
 
 
 class SATA_OT_retarget(MakesResults):
@@ -100,8 +96,8 @@ class SATA_OT_retarget(MakesResults):
         options={"SKIP_SAVE"},
     )
 
-    def begin(self, context: Context) -> "Task[list[lazy.Outcome]]":
-        status.outcomes = []
+    def begin(self, context: Context) -> "Task[lazy.Job]":
+        status.clear_results()
         return retarget_selected(context, raw=self.raw)
 
 
@@ -141,7 +137,7 @@ class SATA_OT_update_result(MakesResults):
     )
     check_context = staticmethod(result_on_show)
 
-    def begin(self, context: Context) -> "Task[list[lazy.Outcome]]":
+    def begin(self, context: Context) -> "Task[lazy.Job]":
         settings, (target, record) = scene_settings(context), result_on_show(context)
         scene, result = settings.id_data, target.animation_data.action
         source, action = _made_from(context, target, record)
@@ -150,12 +146,11 @@ class SATA_OT_update_result(MakesResults):
         lazy.check_readable(source, action, scene)
         _check_target(settings, target)
         stop_preview()
-        return lazy.Job(
-            [lazy.SourceReader(scene, source, action, frame_span(settings), record.title)],
-            [lazy.Target(scene, target, wishes(settings, source, target))],
-            model(settings),
-            redo=Handle(result, "actions"),
-        ).run(backend(context))
+        rig = target_for(settings, target, "retarget", source)
+        reader = lazy.SourceReader(scene, source, action, rig.options.frames, record.title)
+        return lazy.Job([reader], [rig], lazy.Transaction(redo=Handle(result, "actions"))).run(
+            backend(context)
+        )
 
 
 class SATA_OT_show_result(QuickOperator):

@@ -1,5 +1,6 @@
 """What the user has chosen in the scene and in the preferences."""
 
+import math
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +10,10 @@ import bpy
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
-from ..motion.core.options import Correction, Options
+from ..motion.core.options import Contacts, Correction, Job, ModelName, Options
 from ..scene import compat
+from ..scene.stored.style_path import style_of
+from ..versions import VERSIONS, upgraded
 from . import lazy
 
 ADDON = str(__package__).rpartition(".")[0]
@@ -19,6 +22,17 @@ ADDON = str(__package__).rpartition(".")[0]
 def scene_settings(context: Context) -> Any:
     scene: Any = context.scene
     return scene.sata
+
+
+def check_version(settings: Any) -> None:
+    """Brings the settings up to date. Raises for those of a later release, which it may misread."""
+    if settings.version not in (0, VERSIONS["scene settings"]):  # 0 is from before any were made
+        upgraded("scene settings", settings.version, settings, "This scene's SATA data")
+        settings.version = VERSIONS["scene settings"]
+
+
+def stamp_version(settings: Any) -> None:
+    settings.version = settings.version or VERSIONS["scene settings"]
 
 
 def armature_of(chosen: Any) -> Any:
@@ -33,7 +47,7 @@ def active_rig(context: Context) -> Any:
     return armature_of(context.view_layer.objects.active)
 
 
-def model(settings: Any) -> str | None:
+def model(settings: Any) -> ModelName | None:
     return None if settings.model == "AUTO" else settings.model.lower()
 
 
@@ -41,41 +55,47 @@ def batch_actions(settings: Any) -> list[Action]:
     return list(dict.fromkeys(item.action for item in settings.batch if item.use and item.action))
 
 
-def frame_span(settings: Any) -> tuple[float, float] | None:
-    if settings.use_range and settings.frame_end < settings.frame_start:
-        raise SataError("The frame range ends before it starts.")
-    return (settings.frame_start, settings.frame_end) if settings.use_range else None
-
-
 def find_pair(settings: Any, source: Object | None, target: Object | None) -> Any:
     return next((p for p in settings.pairs if (p.source, p.target) == (source, target)), None)
 
 
-def wishes(
-    settings: Any, source: Object | None, target: Object, *, raw: bool = False
-) -> "lazy.Wishes":
-    options = Options(raw, settings.mirror, settings.root_motion.lower().replace("_", "-"))
-    contacts = {}
-    if source and (pair := find_pair(settings, source, target)):
-        options = replace(
-            options,
-            has_floor=pair.floor != "NONE",
-            floor=pair.floor_height if pair.floor == "HEIGHT" else None,
-            corrections=tuple(
-                Correction(c.name, c.driver, c.strength, (c.out, c.forward, c.twist))
-                for c in pair.chains
-                if c.is_set
-            ),
-        )
-        contacts = {clip.name: _contacts(clip) for clip in pair.clips if clip.is_edited}
-    return lazy.Wishes(
-        options, contacts, settings.selected_only, settings.tolerance * settings.use_reduction
+def options_for(settings: Any, target: Object, pair: Any = None) -> Options:
+    """All but the contacts, which are for one clip, and the weights, which the worker finds."""
+    floor: Any = (
+        {"NONE": "none", "HEIGHT": pair.floor_height}.get(pair.floor, "rest") if pair else "rest"
+    )
+    return Options(
+        raw=settings.raw,
+        mirror=settings.mirror,
+        root_motion=settings.root_motion.lower().replace("_", "-"),
+        frames=(settings.frame_start, settings.frame_end) if settings.use_range else None,
+        bones=tuple(sorted(compat.selected_bones(target))) if settings.selected_only else (),
+        reduce_keys=math.degrees(settings.tolerance) * settings.use_reduction,
+        floor=floor,
+        corrections=tuple(
+            Correction(
+                c.name, c.driver, c.strength, *map(math.degrees, (c.out, c.forward, c.twist))
+            )
+            for c in (pair.chains if pair else ())
+            if c.is_set
+        ),
+        style=Path(style) if (style := style_of(target)) else None,
+        model=model(settings),
     )
 
 
-def _contacts(clip: Any) -> "lazy.TimelineContacts":
+def target_for(
+    settings: Any, armature: Object, job: Job, source: Object | None = None, *, raw: bool = False
+) -> "lazy.Target":
+    pair = find_pair(settings, source, armature) if source else None
+    options = options_for(settings, armature, pair).only_for(job)
+    edited = {clip.name: _contacts(clip) for clip in (pair.clips if pair else ()) if clip.is_edited}
+    return lazy.Target(settings.id_data, armature, replace(options, raw=options.raw or raw), edited)
+
+
+def _contacts(clip: Any) -> Contacts:
     return {
-        leg: [sorted([c.start, c.end]) for c in clip.contacts if c.leg == leg]
+        leg: [(min(c.start, c.end), max(c.start, c.end)) for c in clip.contacts if c.leg == leg]
         for leg in clip.legs.splitlines()
     }
 

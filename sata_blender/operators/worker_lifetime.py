@@ -37,7 +37,7 @@ def panel_is_used() -> None:
 
 
 def _import_numpy() -> None:
-    """Apart from the rest of `late`, so that neither pause is long enough to feel."""
+    """Apart from the rest of `lazy`, so that neither pause is long enough to feel."""
     importlib.import_module("numpy")
 
 

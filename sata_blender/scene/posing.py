@@ -1,14 +1,10 @@
-"""Reads and sets an armature's properties by their paths, with no keys."""
+"""An armature's pose as it stands, apart from any keys."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from .read.constraints import built_in_poses
-from .stored.restoring import values_of
+from . import compat
 
 _AT_REST = {
     "location": (0, 0, 0),
@@ -16,6 +12,15 @@ _AT_REST = {
     "rotation_euler": (0, 0, 0),
     "rotation_axis_angle": (0, 0, 1, 0),
 }
+
+
+def built_in_poses(armature: Any) -> set[str]:
+    """Mechanism bones that are posed for good, as in the forelegs of Rigify's quadrupeds."""
+    mechanism = (bone for bone in armature.pose.bones if bone.name.startswith("MCH-"))
+    posed = [bone for bone in mechanism if not bone.matrix_basis.is_identity]
+    curves = compat.playing_curves(armature) if posed else []
+    keyed = {curve.data_path.rpartition(".")[0] for curve in curves}
+    return {bone.name for bone in posed if bone.path_from_id() not in keyed}
 
 
 def clear_pose(armature: Any) -> None:
@@ -33,23 +38,6 @@ def put_at_rest(armature: Any, data_paths: Iterable[str]) -> None:
                 setattr(armature.path_resolve(owner), name, _AT_REST[name])
 
 
-def set_values(armature: Any, values: dict[str, Any]) -> None:
-    """Bones are set in bulk. One by one, Blender would redraw every editor for each frame."""
-    bones = armature.pose.bones
-    rows = {bone.path_from_id(): row for row, bone in enumerate(bones)}
-    of_bones: dict[str, dict[int, Any]] = defaultdict(dict)
-    for path, value in values.items():
-        owner, _, name = path.rpartition(".")
-        if owner in rows:
-            of_bones[name][rows[owner]] = value
-            continue
-        with suppress(ValueError):  # the bone has been renamed or removed
-            if not np.array_equal(values_of(armature, [path])[path], np.array(value, "f4")):
-                holder = armature.path_resolve(owner) if owner else armature
-                setattr(holder, name, value if len(value) > 1 else value[0])
-    for name, changes in of_bones.items():
-        table = np.empty((len(bones), len(getattr(bones[0], name))), "f4")
-        bones.foreach_get(name, table.ravel())
-        table[list(changes)] = list(changes.values())
-        bones.foreach_set(name, table.ravel())
-    armature.update_tag(refresh={"DATA"})
+def values_of(armature: Any, paths: Iterable[str]) -> dict[str, list[float]]:
+    values = {path: armature.path_resolve(path) for path in paths}
+    return {path: [v] if isinstance(v, float) else list(v[:]) for path, v in values.items()}

@@ -95,7 +95,7 @@ def in_thread(work: Callable[[], _Result], done: float = 0.0) -> Generator[float
 
 
 def in_time_slices(items: Iterable[_Item]) -> Iterator[Iterator[_Item]]:
-    """Each turn gives items until it is time for the caller to yield."""
+    """Each slice gives items until it is time for the caller to yield."""
     left = deque(items)
 
     def time_slice() -> Iterator[_Item]:

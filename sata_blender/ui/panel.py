@@ -37,8 +37,8 @@ class SATA_PT_retarget(Sidebar):
             draw_progress(layout)
         else:
             _draw_button(layout, context)
-        if status.outcomes:
-            _draw_outcomes(layout.box(), context, status.outcomes)
+        if status.results:
+            _draw_results(layout.box(), context)
 
 
 def _draw_button(layout: UILayout, context: Context) -> None:
@@ -54,33 +54,32 @@ def _draw_button(layout: UILayout, context: Context) -> None:
         paragraph(layout, context, f"Target: {names}", "RESTRICT_SELECT_OFF")
 
 
-def _draw_outcomes(box: Any, context: Context, outcomes: "list[lazy.Outcome]") -> None:
+def _draw_results(box: Any, context: Context) -> None:
     """All of them by name, and the report of the one that plays."""
-    if len(outcomes) > 1:
+    results, active = status.results, active_rig(context)
+    for skipped in status.skipped[:_MOST_RESULTS]:
+        paragraph(box, context, f"{skipped.title}: {skipped.reason}", "CANCEL")
+    if len(results) > 1:
         order = "results, the worst first" if status.is_ranked else "takes: click one to play it"
-        box.label(text=f"{len(outcomes)} {order}")
-    active = active_rig(context)
-    playing = next((each for each in outcomes if _plays(each, active)), outcomes[0])
-    for outcome in outcomes[:_MOST_RESULTS] + [playing] * (playing not in outcomes[:_MOST_RESULTS]):
-        if not outcome.action:
-            paragraph(box, context, f"{outcome.title}: {outcome.report[0]}", "CANCEL")
-            continue
-        if len(outcomes) == 1:
-            box.label(text=outcome.action, icon="ACTION", translate=False)
+        box.label(text=f"{len(results)} {order}")
+    playing = next((each for each in results if _plays(each, active)), results[0])
+    for result in dict.fromkeys([*results[:_MOST_RESULTS], playing]):
+        if len(results) == 1:
+            box.label(text=result.action, icon="ACTION", translate=False)
         else:
             show = box.operator(
-                "sata.show_result", text=outcome.action, translate=False, depress=outcome is playing
+                "sata.show_result", text=result.action, translate=False, depress=result is playing
             )
-            show.target, show.action = outcome.target, outcome.action
-        for line in outcome.report if outcome is playing else []:
+            show.target, show.action = result.target, result.action
+        for line in result.report if result is playing else []:
             paragraph(box, context, line, "ERROR" if line.startswith("Check") else "NONE")
-    if len(outcomes) > _MOST_RESULTS:
+    if max(len(results), len(status.skipped)) > _MOST_RESULTS:
         paragraph(box, context, "The Info editor lists them all.", "INFO")
 
 
-def _plays(outcome: "lazy.Outcome", active: Any) -> bool:
-    animation = active and active.name == outcome.target and active.animation_data
-    return bool(animation and animation.action == bpy.data.actions.get(outcome.action))
+def _plays(result: "lazy.Result", active: Any) -> bool:
+    animation = active and active.name == result.target and active.animation_data
+    return bool(animation and animation.action == bpy.data.actions.get(result.action))
 
 
 class SATA_PT_options(SubPanel):
@@ -99,6 +98,7 @@ class SATA_PT_options(SubPanel):
         fields.prop(settings, "use_reduction")
         if settings.use_reduction:
             fields.prop(settings, "tolerance")
+        fields.prop(settings, "raw")
         fields.prop(settings, "model")
         fields.label(text=f"Device: {device()}", icon="SYSTEM")
 

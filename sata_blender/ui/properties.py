@@ -14,12 +14,11 @@ from bpy.props import (
 from bpy.types import Action, Context, Object, PropertyGroup
 
 from ..operators.batch import list_actions
+from ..operators.settings import stamp_version
 from ..scene.compat import moves_bones_of
 from .joint_fields import SataJoints
 from .latent_fields import SataBlend, SataGenerate, SataLearn, SataTicked
 from .pairs import SataPair
-
-SETTINGS_VERSION = 1
 
 
 def _is_armature(_settings: PropertyGroup, candidate: Object) -> bool:
@@ -33,7 +32,7 @@ def _suits_source(settings: "SataSettings", candidate: Action) -> bool:
 
 
 def _source_changed(settings: "SataSettings", _context: Context) -> None:
-    settings.version = SETTINGS_VERSION
+    stamp_version(settings)
     if settings.action and not _suits_source(settings, settings.action):
         settings.action = None
     source = settings.source
@@ -80,6 +79,9 @@ class SataSettings(PropertyGroup):
             ("IN_PLACE", "In Place", "Nothing travels, and the hips keep their sway and bounce"),
         ],
         options=set(),
+    )
+    raw: BoolProperty(
+        name="Raw", description="Keep the network's own result, without polish", options=set()
     )
     mirror: BoolProperty(name="Mirror", description="Exchange left and right", options=set())
     selected_only: BoolProperty(

@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx2
 
 from ..errors import SataError
-from .launch import unpack
+from .wheels import unpack
 
 _UNPACKED = 2  # times the download, about
 _PROBE = """

@@ -3,18 +3,20 @@
 import ctypes
 import gc
 import platform
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 
-from ..backend.network.inference import Network
-from ..backend.network.sizes import ModelName
+from .. import api
+from ..backend.network.inference import cached_network
 from ..backend.network.weights import find_weights
 from ..backend.retargeter import Retargeter
 from ..backend.text.embeddings import Embedder, forget_t5
@@ -28,9 +30,6 @@ from ..motion.core.prompts import Prompt
 from ..motion.procedural.skeletons import human
 from ..wire import Message
 
-if TYPE_CHECKING:
-    from ..backend.generation.text_to_motion import TextToMotion
-
 
 class Reporter(Protocol):
     """Sends the share done, with any news. Returns whether the job was asked to end early."""
@@ -43,61 +42,50 @@ def _weights(request: Message, progress: Reporter) -> Path:
     return find_weights(request.fields["weights"], fetching, online=request.fields["online"])
 
 
-def _base(request: Message, progress: Reporter) -> Network:
-    folder = _weights(request, progress)
-    return _network(folder, request.fields["model"], _stamp(folder))
-
-
-def _retargeter(request: Message, progress: Reporter) -> Retargeter:
-    style, options = request.fields["style"], Options.from_json(request.fields["options"])
-    refitting = partial(progress, label="Fitting the style to these weights, once")
-    return Retargeter(
-        _base(request, progress), Path(style) if style else None, options, progress, refitting
+def _options(request: Message, progress: Reporter) -> Options:
+    return replace(
+        Options.from_json(request.fields["options"]), weights=_weights(request, progress)
     )
 
 
+def _with_news(progress: Reporter) -> api.Progress:
+    return lambda done, news: progress(done, label=news)
+
+
 def _retarget(request: Message, progress: Reporter) -> Message:
-    began, retargeter = time.perf_counter(), _retargeter(request, progress)
-    result = retargeter.move(request.takes()[0], Rig.of(request.clip("target")))
-    seconds = {"network": sum(retargeter.network_seconds)}
-    seconds["polish"] = time.perf_counter() - began - seconds["network"]
-    reply = Message("result", fields={"seconds": seconds})
-    reply.put_result("result", result)
+    began, target = time.perf_counter(), Rig.of(request.clip("target"))
+    result = api.retarget(
+        request.takes()[0], target, _options(request, progress), _with_news(progress)
+    )
+    network = result.network_seconds
+    reply = Message(
+        "result",
+        fields={"seconds": {"network": network, "polish": time.perf_counter() - began - network}},
+    )
+    reply.put_results([result])
     return reply
 
 
 def _preview(request: Message, progress: Reporter) -> Message:
-    take, target = request.takes()[0], Rig.of(request.clip("target"))
-    latent = _retargeter(request, progress).blend(take, target, passes=4 + PREVIEW_MIXES)
+    options, target = _options(request, progress), Rig.of(request.clip("target"))
+    retargeter = Retargeter.of(options, _with_news(progress))
+    latent = retargeter.blend(request.takes()[0], target, passes=4 + PREVIEW_MIXES)
     reply = Message("result", arrays={"table": latent.table()})
     reply.put_blend(latent.blend)
     return reply
 
 
 def _learn(request: Message, progress: Reporter) -> Message:
-    from ..backend.styles import learn
-
-    clips, fields = [take.clip for take in request.takes()], request.fields
-    found = learn(
-        clips,
-        _base(request, progress),
-        fields["seconds"],
-        Path(fields["out"]),
-        lambda state: progress(state.done, losses=state.losses[-1:]),
+    fields = request.fields
+    fit = api.finetune(
+        request.takes(),
+        fields["out"],
+        fields["seconds"] / 60,
+        model=fields["model"],
+        weights=_weights(request, progress),
+        watch=lambda state: progress(state.done, losses=state.losses[-1:]),
     )
-    return Message("result", fields={"summary": found.summary})
-
-
-def _stamp(folder: Path) -> tuple[tuple[str, int], ...]:
-    return tuple(
-        (path.name, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.safetensors"))
-    )
-
-
-@lru_cache(maxsize=1)
-def _network(folder: Path, name: ModelName | None, _stamp: object) -> Network:
-    """Loaded once, and again when the files change."""
-    return Network(folder, name)
+    return Message("result", fields={"summary": fit.summary})
 
 
 def _embedder(request: Message, progress: Reporter) -> Embedder:
@@ -115,19 +103,16 @@ def _read_words(request: Message, progress: Reporter) -> Message:
 
 def _generate(request: Message, progress: Reporter) -> Message:
     prompt, target = Prompt(**request.fields["prompt"]), Rig.of(request.clip("target"))
-    embed, reply = _embedder(request, progress), Message("result")
-    text_to_motion = _text_to_motion(folder := _weights(request, progress), _stamp(folder))
-    reply.put_takes([text_to_motion.take(prompt, target, embed, request.fields["fps"], progress)])
+    options, embedder = _options(request, progress), _embedder(request, progress)
+    reply = Message("result")
+    reply.put_takes(
+        [
+            api.generate_take(
+                prompt, target, options, _with_news(progress), request.fields["fps"], embedder
+            )
+        ]
+    )
     return reply
-
-
-@lru_cache(maxsize=1)
-def _text_to_motion(folder: Path, _stamp: object) -> "TextToMotion":
-    from ..backend.generation.text_to_motion import (
-        TextToMotion,
-    )  # the quantizer takes a while to import
-
-    return TextToMotion(folder)
 
 
 def _ask_gemini(request: Message, progress: Reporter) -> Message:
@@ -147,7 +132,7 @@ def _warm_up(request: Message, progress: Reporter) -> Message:
     """The first run loads much that later ones reuse."""
     body = Rig.of(human()).body
     still = Poses(body, quat.identity(8, len(body)), np.ones((8, 4)), np.zeros((8, len(body))))
-    _base(request, progress)(still, body)
+    cached_network(_weights(request, progress), request.fields["model"])(still, body)
     return Message("result")
 
 
@@ -161,7 +146,8 @@ def _install_cuda(request: Message, progress: Reporter) -> Message:
 
 def free_memory() -> None:
     """Of the memory that the next click does not need at once."""
-    _text_to_motion.cache_clear()
+    if generation := sys.modules.get("sata_blender.backend.generation.text_to_motion"):
+        generation.forget_text_to_motion()  # importing it takes a while
     forget_t5()
     gc.collect()
     torch.cuda.empty_cache()

@@ -4,80 +4,28 @@ With HOME, the bundled wheels are unpacked there once, and only they are importe
 in the folder CUDA. This file runs as a script, before any of those packages can be imported.
 """
 
-import errno
-import hashlib
 import importlib
 import importlib.util
 import os
-import shutil
 import sys
-import tempfile
-import time
-import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent.parent
-_ABANDONED_SECONDS = 3600
-
-
-def is_needed(name: str) -> bool:
-    """C++ headers are most of torch's files, and have its longest paths."""
-    return not name.endswith((".h", ".hpp", ".cuh", ".lib"))
-
-
-def unpack(wheels: list[Path], folder: Path) -> None:
-    """The folder appears whole or not at all, so a crash or a second Blender cannot spoil it."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    partial = Path(tempfile.mkdtemp(dir=folder.parent))
-    try:
-        for wheel in wheels:
-            with zipfile.ZipFile(wheel) as archive:
-                archive.extractall(partial, [n for n in archive.namelist() if is_needed(n)])
-        partial.rename(folder)
-    except OSError:
-        if not folder.is_dir():
-            raise
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-
-
-def bundled_packages(wheels: list[Path], home: Path) -> Path:
-    # A short name, since Windows limits the length of paths.
-    folder = home / hashlib.sha256(" ".join(w.name for w in wheels).encode()).hexdigest()[:8]
-    if not folder.is_dir():
-        _remove_leftovers(home, folder)
-        try:
-            unpack(wheels, folder)
-        except OSError as error:
-            why = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
-            sys.exit(f"PyTorch needs about 1 GB in {home}, and {why}")
-    return folder
-
-
-def _remove_leftovers(home: Path, kept: Path) -> None:
-    """An earlier release's packages, and what a worker that was killed had half unpacked."""
-    stale = [folder for folder in home.glob("[0-9a-f]" * 8) if folder != kept]
-    with suppress(OSError):  # another worker has just finished
-        stale += [
-            f for f in home.glob("tmp*") if time.time() - f.stat().st_mtime > _ABANDONED_SECONDS
-        ]
-    for folder in stale:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def main() -> None:
     # Libraries print. Keep the real standard output for messages, and send theirs to the log.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    if len(sys.argv) > 1:
-        wheels = sorted((PACKAGE / "wheels").glob("*.whl"))
-        sys.path += [*sys.argv[2:], str(bundled_packages(wheels, Path(sys.argv[1])))]
     # By location, so that the extension's neighbours stay off the path.
     spec = importlib.util.spec_from_file_location("sata_blender", PACKAGE / "__init__.py")
     if spec and spec.loader:
         sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules[spec.name])
+    if len(sys.argv) > 1:
+        unpacking = importlib.import_module("sata_blender.worker.wheels")
+        wheels = sorted((PACKAGE / "wheels").glob("*.whl"))
+        sys.path += [*sys.argv[2:], str(unpacking.bundled_packages(wheels, Path(sys.argv[1])))]
     importlib.import_module("sata_blender.worker.server").serve(sys.stdin.buffer, replies)
 
 

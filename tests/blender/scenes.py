@@ -116,7 +116,7 @@ def analysis_of(armature):
 
 
 def report():
-    return installed("operators.base").status.outcomes[0].report
+    return installed("operators.base").status.results[0].report
 
 
 def curves_of(armature):

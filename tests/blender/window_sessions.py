@@ -128,7 +128,7 @@ def corrections(window, facts):
     pair.active, pair.chains["left arm"].out = pair.chains.find("left arm"), 0.3
     window.click(bpy.ops.sata.update_result)
     yield from window.wait()
-    facts["actions"], window.status.outcomes = bpy.data.actions.keys(), []
+    facts["actions"], window.status.results = bpy.data.actions.keys(), []
     yield from window.picture("corrections")
     window.open_panels("options", "batch")
     window.click(bpy.ops.sata.batch_list)
@@ -136,7 +136,7 @@ def corrections(window, facts):
         select(hero, scenes.build(dog()))
     window.click(bpy.ops.sata.retarget)
     yield from window.picture("batch")
-    facts["results"] = len(window.status.outcomes)
+    facts["results"] = len(window.status.results)
 
 
 def six_limbs(window, facts):
@@ -277,7 +277,7 @@ def generating(window, facts):
     facts["after_cancel"] = bpy.data.actions.keys()
     window.click(bpy.ops.sata.generate)
     yield from window.wait()
-    facts["takes"] = [outcome.action for outcome in window.status.outcomes]
+    facts["takes"] = [result.action for result in window.status.results]
     bpy.context.scene.frame_set(20)
     window.look(fox.matrix_world @ fox.pose.bones[1].head, 5)
     yield from window.picture("generate")

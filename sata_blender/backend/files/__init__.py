@@ -1,1 +1,1 @@
-"""Files for the command line. BVH is read and written here, and other formats by a Blender."""
+"""Any format in and out. BVH is read and written in this process, and the others by a Blender."""

@@ -1,5 +1,6 @@
-"""A headless Blender that reads and writes files for the command line."""
+"""A headless Blender that reads and writes files for the command and the API."""
 
+import atexit
 import os
 import shutil
 import subprocess
@@ -7,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from ... import wire
-from ...errors import SataError
+from ...errors import ChoiceNeededError, SataError
 from ...paths import PACKAGE
 from ...wire import Message
 
@@ -40,7 +41,6 @@ class Blender:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self.libraries: set[Path] = set()  # the other .blend files that it has read
 
     def ask(self, request: Message) -> Message:
         """Messages go through a file, since Blender prints to its standard output as it likes."""
@@ -49,14 +49,20 @@ class Blender:
             message_file = Path(folder, "message")
             with message_file.open("wb") as file:
                 wire.send(file, request)
-            if not _answers(process, message_file):
+            try:
+                has_answered = _answers(process, message_file)
+            except BaseException:  # interrupted, it must not go on writing
+                self.close()
+                raise
+            if not has_answered:
                 self.close()
                 raise SataError(f"Blender stopped while working on {request.fields['path']}.")
             with message_file.open("rb") as file:
                 reply = wire.receive(file)
         if reply.kind == "error":
             raise SataError(reply.fields["text"])
-        self.libraries.update(map(Path, reply.fields["libraries"]))
+        if reply.kind == "choice":
+            raise ChoiceNeededError(reply.fields["problem"], reply.fields["argument"])
         return reply
 
     def close(self) -> None:
@@ -64,6 +70,10 @@ class Blender:
             self._process.kill()
             self._process.communicate()
             self._process = None
+
+
+headless = Blender()
+atexit.register(headless.close)
 
 
 def _start() -> subprocess.Popen[bytes]:
@@ -74,7 +84,7 @@ def _start() -> subprocess.Popen[bytes]:
 
 
 def _answers(process: subprocess.Popen[bytes], message_file: Path) -> bool:
-    """Blender says the letter's path back once it has put its reply there."""
+    """Blender says the message's path back once it has put its reply there."""
     if not (process.stdin and process.stdout) or process.poll() is not None:
         return False
     process.stdin.write(os.fsencode(message_file) + b"\n")

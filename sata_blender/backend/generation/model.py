@@ -128,7 +128,7 @@ class Generator(nn.Module):
     def logits(
         self, left: Tensor, scale: Tensor, lean: Tensor, level: int, codes: Tensor
     ) -> Tensor:
-        """[N, CODES]. Codes near to what is `left` to go [N, n] are likely, so that each lesson
+        """[N, CODES]. Codes near to what is `left` to go [N, n] are likely, so that each sample
         teaches their neighbours too. `scale` [N, 1] is the codes' unit.
         """
         with torch.autocast(left.device.type, enabled=False):

@@ -20,7 +20,7 @@ def draw_tokens(
 ) -> Tensor:
     """[LEAD_IN + steps, levels]. `condition` is the text's [W], the body plan, and if it is once.
 
-    Each step runs as a pair: told the text, and not told.
+    Each step runs as a pair: with the text, and without.
     """
     text, codebooks = condition[0], tokenizer.codebooks()
     told = torch.stack([text, 0 * text]), *(torch.tensor([each] * 2) for each in condition[1:])

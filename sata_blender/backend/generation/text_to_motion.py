@@ -1,8 +1,8 @@
-"""Turns a prompt into a clip on a subject: the target itself, or a stand-in human."""
+"""Turns a prompt into a clip on the target itself, or on a default human."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,6 @@ from ...motion.body.poses import NETWORK_FPS, Poses, from_network_rate, to_motio
 from ...motion.body.rig import Rig
 from ...motion.core import arrays, quat
 from ...motion.core.arrays import Floats, Ints, ramp, runs
-from ...motion.core.options import Options
 from ...motion.core.prompts import Prompt
 from ...motion.core.roles import SIDES
 from ...motion.core.take import Take
@@ -25,7 +24,7 @@ from ...paths import WEIGHTS
 from ..network.inference import Network
 from ..network.sizes import SIZES
 from ..network.tokens import Tokenizer
-from ..network.weights import fingerprint
+from ..network.weights import files_stamp, fingerprint
 from ..network.windows import Progress
 from ..text.embeddings import Embedder
 from .files import generator_file, load_generator
@@ -55,7 +54,7 @@ class Step:
 
 @cache
 def default_human() -> Rig:
-    return Rig.of(replace(human(), name="Stand-in"))
+    return Rig.of(replace(human(), name="Default human"))
 
 
 class TextToMotion:
@@ -135,7 +134,7 @@ class TextToMotion:
         rng: torch.Generator,
         progress: Progress,
     ) -> tuple[float, Floats]:
-        """The least `action_score` of any step on `body`, if there is one, and all their latents."""
+        """The least `action_score` of any step on `body`, if there is one, and the latents."""
         starts = np.r_[0, ends[:-1] - _JOIN_FRAMES // 2].clip(min=0)
         counts = np.minimum(ends + _JOIN_FRAMES // 2, ends[-1]) - starts
         drawn = []
@@ -165,6 +164,19 @@ class TextToMotion:
         )
         latents = self.tokenizer.decode(tokens[None])[0].numpy()
         return arrays.smooth(arrays.sample(latents, np.arange(frames) / FRAMES_A_STEP), 0.8)
+
+
+def cached_text_to_motion(folder: Path) -> TextToMotion:
+    """Loaded once, and again when the files change."""
+    return _cached(folder, files_stamp(folder))
+
+
+@lru_cache(maxsize=1)
+def _cached(folder: Path, _stamp: object) -> TextToMotion:
+    return TextToMotion(folder)
+
+
+forget_text_to_motion = _cached.cache_clear
 
 
 def _body_plans_to_try(steps: list[Step], own: str) -> list[list[str]]:
@@ -206,7 +218,7 @@ def _with_planted_feet(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> M
         ]
         for leg in poses.body.legs
     }
-    held = transfer(motion, poses.body, lambda same, _: same, options=Options(contacts=contacts))
+    held = transfer(motion, poses.body, lambda same, _: same, contacts=contacts)
     return replace(held, elevation=0 * held.elevation).result()  # nothing asked for a platform
 
 

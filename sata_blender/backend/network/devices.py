@@ -1,12 +1,14 @@
 """Where the network runs."""
 
-import platform
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import torch
+
+_BFLOAT16_FLAGS = {"bf16", "avx512_bf16"}  # on Arm and on x86
 
 
 def best_device() -> torch.device:
@@ -38,11 +40,18 @@ def fastest_precision(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it. Elsewhere torch emulates it, and crawls."""
     if device.type == "cuda":
         has_it = torch.cuda.is_bf16_supported(False)
-    elif platform.machine() == "aarch64":
-        has_it = torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    else:  # torch's public `get_capabilities` is newer than the zip's torch
-        has_it = torch.cpu._is_avx512_bf16_supported()
+    else:
+        has_it = torch.backends.mkldnn.is_available() and not _BFLOAT16_FLAGS.isdisjoint(
+            _cpu_flags()
+        )
     return torch.bfloat16 if has_it else torch.float32
+
+
+def _cpu_flags() -> set[str]:
+    if hasattr(torch.cpu, "get_capabilities"):  # the zip's torch 2.10 lacks it
+        return {name for name, value in torch.cpu.get_capabilities().items() if value is True}
+    listing = Path("/proc/cpuinfo")
+    return set(listing.read_text().split()) if listing.exists() else set()
 
 
 def matrix_throughput(device: torch.device, dtype: torch.dtype) -> float:

@@ -51,7 +51,7 @@ class Graphs:
     vectors: Tensor  # [N, 3]
     stance_ends: Tensor  # [N, 3]
     placement: Tensor  # [N, N] see `Body.placement`
-    measures: Tensor  # [G, 3] the root's height, `Body.rise` and `Body.stride`
+    measures: Tensor  # [G, 3] the root's height, `root_height` and `leg_length`
 
     @classmethod
     def of(cls, bodies: Sequence[Body], text: Tensor) -> "Graphs":
@@ -81,7 +81,7 @@ class Graphs:
         )
 
     def ends(self, rotations: Tensor, root: Tensor) -> Tensor:
-        """Forward kinematics: [N, W, T, 3] from rotations [N, W, T, 3, 3] and roots [G, W, T, 4]."""
+        """[N, W, T, 3] from rotations [N, W, T, 3, 3] and root motion [G, W, T, 4]."""
         offsets = (rotations[self.parents] * self.offsets[:, None, None, None]).sum(-1)
         starts = (self.placement @ offsets.flatten(1)).view_as(offsets)
         stance, rise = self.measures[:, 0, None, None], self.measures[:, 1, None, None]

@@ -1,6 +1,7 @@
 """Runs the trained network over a clip of any length."""
 
 import copy
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +13,16 @@ from ...motion.body.body import Body
 from ...motion.body.poses import Poses
 from ...motion.core import quat
 from ...motion.core.arrays import Floats, unit
+from ...motion.core.options import ModelName
 from ...paths import WEIGHTS
 from .devices import best_device, fastest_precision
 from .graphs import Graphs, PoseTensors, to_device
 from .lexicon import Lexicon
-from .sizes import ModelName
-from .weights import has_model, load_model
+from .weights import files_stamp, has_model, load_model
 from .windows import TOKENS_AT_ONCE, NetworkHalf, Progress, Windows
 
 _LONG_CLIP = 600  # frames
-_FASTEST = 15.0  # strides or radians a second; a teleport must not reach the network
+_FASTEST = 15.0  # leg lengths or radians a second; a teleport must not reach the network
 
 
 def _unwatched(_: float) -> None:
@@ -31,6 +32,16 @@ def _unwatched(_: float) -> None:
 def _usual_model(folder: Path, device: torch.device) -> ModelName:
     prefers_full = device.type == "cuda" or not has_model(folder, "compact")
     return "full" if prefers_full and has_model(folder, "full") else "compact"
+
+
+def cached_network(folder: Path, name: ModelName | None) -> "Network":
+    """Loaded once, and again when the files change."""
+    return _cached(folder, name, files_stamp(folder))
+
+
+@lru_cache(maxsize=1)
+def _cached(folder: Path, name: ModelName | None, _stamp: object) -> "Network":
+    return Network(folder, name)
 
 
 class Network:

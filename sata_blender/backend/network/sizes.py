@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-ModelName = Literal["compact", "full"]
+from ...motion.core.options import ModelName
+
 Part = Literal["spatial", "modulation", "gnn", "temporal", "text"]
 
 

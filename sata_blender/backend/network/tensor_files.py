@@ -10,8 +10,7 @@ from torch import Tensor
 
 from ...errors import SataError
 from ...saving import write_whole
-
-FORMAT_VERSION = "1"
+from ...versions import VERSIONS, upgraded
 
 
 def digest(tensors: Mapping[str, Tensor], text: str = "") -> str:
@@ -23,7 +22,7 @@ def digest(tensors: Mapping[str, Tensor], text: str = "") -> str:
 
 def save(path: Path, kind: str, tensors: dict[str, Tensor], settings: dict[str, str]) -> None:
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    write_whole(path, serialise(plain, {**settings, "kind": kind, "version": FORMAT_VERSION}))
+    write_whole(path, serialise(plain, {**settings, "kind": kind, "version": str(VERSIONS[kind])}))
 
 
 def kind_of(path: Path) -> str | None:
@@ -45,6 +44,9 @@ def load(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, str]]:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except SafetensorError as error:
         raise SataError(f"The {what} {path.name} in {path.parent} is damaged.") from error
-    if (settings.get("kind"), settings.get("version")) != (kind, FORMAT_VERSION):
-        raise SataError(f"{path.name} in {path.parent} is no {kind} file that this release reads.")
-    return tensors, settings
+    if settings.get("kind") != kind:
+        raise SataError(f"{path.name} in {path.parent} is no {kind} file.")
+    if kind == "style" and settings.get("digest") != digest(tensors, settings.get("style", "")):
+        raise SataError(f"The style {path.name} in {path.parent} is damaged.")
+    version = int(text) if (text := settings.get("version", "")).isdecimal() else None
+    return upgraded(kind, version, (tensors, settings), f"{path.name} in {path.parent}")

@@ -56,6 +56,13 @@ def fingerprint(model: Sata) -> str:
     return tensor_files.digest({k: v.half().float() for k, v in model.state_dict().items()})
 
 
+def files_stamp(folder: Path) -> tuple[tuple[str, int], ...]:
+    """Changes with any of the folder's weights."""
+    return tuple(
+        (path.name, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.safetensors"))
+    )
+
+
 def has_model(folder: Path, name: str) -> bool:
     """Half of one counts, so that loading it names the file that is missing."""
     return any(path.is_file() for path in model_files(folder, name))

@@ -13,7 +13,7 @@ from ...errors import SataError
 from .devices import one_thread
 from .model import OVERLAP, WINDOW
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
 NetworkHalf = Callable[
     [Tensor], Tensor
 ]  # from the frames [W, T] of some windows to results [W, T, n]

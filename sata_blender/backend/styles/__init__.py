@@ -8,6 +8,7 @@ from pathlib import Path
 from ...errors import JobLostError, SataError
 from ...motion.core.clip import Clip
 from ..network.inference import Network
+from ..network.tensor_files import kind_of
 from ..network.weights import fingerprint
 from .fine_tuning import Fit, Watcher, fit
 from .style import Changes, Style
@@ -18,6 +19,8 @@ _unsaved: dict[tuple[str, str], Changes] = {}  # refits of read-only styles, by 
 
 def learn(clips: list[Clip], network: Network, seconds: float, out: Path, watch: Watcher) -> Fit:
     """Write a style to `out`. Raises if the validation frames came out no better than before."""
+    if out.exists() and kind_of(out) != "style":  # weights have the same suffix
+        raise SataError(f"{out.name} is there already, and is no style: choose another name.")
     found = fit(clips, network, seconds, watch)
     if not found.changes:
         raise SataError(f"{found.summary} That is no better, so no style was made.")
@@ -26,7 +29,7 @@ def learn(clips: list[Clip], network: Network, seconds: float, out: Path, watch:
 
 
 def styled(
-    network: Network, path: Path, sources: list[Clip], progress: Callable[[float], None]
+    network: Network, path: Path, sources: list[Clip], progress: Callable[[float], object]
 ) -> Network:
     """A network with the style. One that was made for other weights is fitted again, and kept.
 
@@ -43,12 +46,16 @@ def styled(
 
 
 def _refit(
-    style: Style, network: Network, path: Path, progress: Callable[[float], None]
+    style: Style, network: Network, path: Path, progress: Callable[[float], object]
 ) -> Changes:
     base = fingerprint(network.model)
     if (key := (hashlib.sha256(path.read_bytes()).hexdigest(), base)) in _unsaved:
         return _unsaved[key]
-    changes = fit(style.clips, network, style.seconds, lambda state: progress(state.done)).changes
+
+    def watch(state: Fit) -> None:
+        progress(state.done)
+
+    changes = fit(style.clips, network, style.seconds, watch).changes
     if not changes:  # every other clip of a batch would wait for the same answer
         raise JobLostError(
             f"The style {path.name} does not improve on these weights: leave it out."

@@ -102,7 +102,7 @@ class StyleDataset:
         )
 
     def _own_walk(self, walk: Poses, walker: Poses, times: Floats) -> tuple[Floats, Floats]:
-        """Its rotations and height in step with the human. Each leg keeps time with its own lead."""
+        """Its rotations and height in step with the human. Each leg keeps time with its lead."""
 
         def moments(index: int, usual: Floats) -> Floats:
             lead = leading_leg(walker.body, self.body, self.body.legs[index]) or walker.body.legs[0]

@@ -39,7 +39,7 @@ class Fit:
 
     @property
     def summary(self) -> str:
-        return f"Held-back error: {self.before:.2f} cm before, {self.after:.2f} cm after."
+        return f"Validation error: {self.before:.2f} cm before, {self.after:.2f} cm after."
 
 
 Watcher = Callable[[Fit], bool | None]  # called after each step. True stops the training.

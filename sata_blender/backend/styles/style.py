@@ -3,16 +3,14 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from ...errors import SataError
-from ...motion.core.clip import Clip
-from ...wire import Message
+from ...motion.core.annotations import Annotation
+from ...motion.core.clip import Clip, Skeleton
 from ..network import tensor_files
-from ..network.tensor_files import digest
 
 Changes = dict[str, Tensor]  # to add to the weights
 
@@ -24,37 +22,63 @@ class Style:
     fits: dict[str, Changes]  # by the base weights' fingerprint, the oldest first
 
     def save(self, path: Path) -> None:
-        parcel = Message("clips")
-        for index, clip in enumerate(self.clips):
-            parcel.put_clip(str(index), clip)
         tensors = {
-            f"clip/{name}": torch.tensor(array.astype("f4") if array.ndim > 2 else array)
-            for name, array in parcel.arrays.items()
+            f"clip/{index}.{name}": tensor
+            for index, clip in enumerate(self.clips)
+            for name, tensor in _tensors(clip).items()
         }
         for base, changes in self.fits.items():
             tensors |= {f"{base}/{name}": change.half() for name, change in changes.items()}
         about = json.dumps(
-            {"clips": parcel.fields, "seconds": self.seconds, "bases": list(self.fits)}
+            {
+                "clips": list(map(_fields, self.clips)),
+                "seconds": self.seconds,
+                "bases": list(self.fits),
+            }
         )
         tensor_files.save(
-            path, "style", tensors, {"style": about, "digest": digest(tensors, about)}
+            path, "style", tensors, {"style": about, "digest": tensor_files.digest(tensors, about)}
         )
 
     @classmethod
     def load(cls, path: Path) -> "Style":
-        tensors, settings = tensor_files.load(path, "style")
-        if digest(tensors, settings.get("style", "")) != settings.get("digest"):
-            raise SataError(f"The style {path.name} in {path.parent} is damaged.")
-        about = json.loads(settings["style"])
+        tensors, metadata = tensor_files.load(path, "style")
+        about = json.loads(metadata["style"])
 
-        def part(owner: str) -> Changes:
-            keys = (key.partition("/") for key in tensors)
-            return {name: tensors[f"{owner}/{name}"] for first, _, name in keys if first == owner}
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
-        arrays = {name: tensor.numpy() for name, tensor in part("clip").items()}
-        arrays |= {
-            name: array.astype(np.float64) for name, array in arrays.items() if array.ndim > 2
-        }
-        parcel = Message("clips", fields=about["clips"], arrays=arrays)
-        fits = {base: part(base) for base in about["bases"]}
-        return cls([parcel.clip(key) for key in parcel.fields], about["seconds"], fits)
+        clips = [
+            _clip(fields, under(f"clip/{index}.")) for index, fields in enumerate(about["clips"])
+        ]
+        return cls(clips, about["seconds"], {base: under(f"{base}/") for base in about["bases"]})
+
+
+def _fields(clip: Clip) -> dict[str, Any]:
+    skeleton = clip.skeleton
+    notes = {name: note.to_json() for name, note in skeleton.annotations.items()}
+    return {
+        "name": skeleton.name,
+        "names": skeleton.names,
+        "floor": skeleton.floor,
+        "annotations": notes,
+        "fps": clip.fps,
+    }
+
+
+def _tensors(clip: Clip) -> dict[str, Tensor]:
+    arrays = {
+        name: getattr(clip.skeleton, name) for name in ("parents", "rest", "movable", "skinned")
+    }
+    arrays |= {"rotations": clip.rotations.astype("f4"), "positions": clip.positions.astype("f4")}
+    return {name: torch.tensor(array) for name, array in arrays.items() if array is not None}
+
+
+def _clip(fields: dict[str, Any], tensors: dict[str, Tensor]) -> Clip:
+    arrays: dict[str, Any] = {name: tensor.numpy() for name, tensor in tensors.items()}
+    rotations, positions = (arrays.pop(name).astype(float) for name in ("rotations", "positions"))
+    notes = {name: Annotation.from_json(note) for name, note in fields["annotations"].items()}
+    skeleton = Skeleton(
+        fields["name"], tuple(fields["names"]), floor=fields["floor"], annotations=notes, **arrays
+    )
+    return Clip(skeleton, rotations, positions, fields["fps"])

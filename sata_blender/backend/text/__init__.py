@@ -1,1 +1,1 @@
-"""Free text: the frozen T5, and the small reader that says which role a sentence means."""
+"""Free text: the frozen T5, and the small classifier that says which role a sentence means."""

@@ -11,7 +11,7 @@ from ...motion.core.roles import CHAINS, ORDINALS, PARTS, SIDES, Role
 from ..network import tensor_files
 
 T5_WIDTH = 768
-CLASSIFIER_FILE = "reader.safetensors"
+CLASSIFIER_FILE = "role-classifier.safetensors"
 # The answers for each field of a Role. The first is "not said"; for the chain, "no part of a body".
 ANSWERS: tuple[tuple[str | int, ...], ...] = (
     ("", *CHAINS),
@@ -39,12 +39,12 @@ class RoleClassifier(nn.Module):
     @classmethod
     def load(cls, folder: Path) -> "RoleClassifier":
         reader = cls()
-        reader.load_state_dict(tensor_files.load(folder / CLASSIFIER_FILE, "reader")[0])
+        reader.load_state_dict(tensor_files.load(folder / CLASSIFIER_FILE, "role classifier")[0])
         return reader.eval()
 
     def save(self, folder: Path) -> None:
         tensors = {name: tensor.half() for name, tensor in self.state_dict().items()}
-        tensor_files.save(folder / CLASSIFIER_FILE, "reader", tensors, {})
+        tensor_files.save(folder / CLASSIFIER_FILE, "role classifier", tensors, {})
 
     def forward(self, sentences: Sequence[Tensor]) -> list[Tensor]:
         """For each field, logits [S, answers], from each sentence's tokens [n, 768]."""

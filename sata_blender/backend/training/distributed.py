@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, distributed
+from torch import distributed, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from ..network.devices import best_device
 
@@ -17,13 +18,19 @@ class Processes:
     rank: int = 0
     size: int = 1
 
-    def average(self, tensors: list[Tensor]) -> None:
-        """Replace each tensor by its mean over the processes."""
+    def parallel(self, module: nn.Module) -> nn.Module:
+        """The module, with its gradients averaged over the processes."""
+        if self.size == 1:
+            return module
+        # Steps on single frames skip the temporal layers, and the quantizer syncs its own buffers.
+        return DistributedDataParallel(module, broadcast_buffers=False, find_unused_parameters=True)
+
+    def any(self, flag: bool) -> bool:
+        """Whether it is set in any of the processes."""
+        count = torch.tensor([float(flag)], device=self.device)
         if self.size > 1:
-            flat = torch.cat([tensor.flatten() for tensor in tensors]) / self.size
-            distributed.all_reduce(flat)
-            for tensor, mean in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
-                tensor.copy_(mean.view_as(tensor))
+            distributed.all_reduce(count)
+        return bool(count > 0)
 
 
 @contextmanager

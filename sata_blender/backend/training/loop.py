@@ -9,12 +9,12 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from ..evaluation.contact_sheet import save_curves
-from ..files.outputs import check_not_read
+from ...saving import check_not_read
 from ..network.devices import device_name, fast_precision
 from ..network.weights import model_files
 from . import checkpoint
 from .autoencoder.stage import AutoencoderStage
+from .curves import save_curves
 from .distributed import Processes, join_processes
 from .muon import set_rate
 from .settings import Settings
@@ -47,9 +47,18 @@ def train(settings: Settings) -> int:
 def _stage(settings: Settings, processes: Processes) -> Stage:
     if settings.trains_network:
         return AutoencoderStage(settings, processes)
-    from .latent_stage import GeneratorStage, TokenStage  # the quantizer takes a while to import
+    from .generator.stage import GeneratorStage  # the quantizer takes a while to import
+    from .tokens.stage import TokenStage
 
     return (TokenStage if settings.stage == "tokens" else GeneratorStage)(settings, processes)
+
+
+class _Losses(torch.nn.Module):
+    """A stage as one module, which is what DistributedDataParallel wraps."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self.trained, self.forward = stage.trained, stage.losses
 
 
 class _Run:
@@ -63,6 +72,8 @@ class _Run:
             )
         self.stage = _stage(settings, processes)
         self.step = checkpoint.restore(path, self.stage) if path.exists() else 0
+        losses = _Losses(self.stage)
+        self.losses = processes.parallel(losses) if self.stage.optimisers else losses
         self.recent: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
         settings.out.mkdir(parents=True, exist_ok=True)
 
@@ -72,15 +83,13 @@ class _Run:
         return self.settings.out / (name if stage == "network" else f"{stage}-{name}")
 
     def learn(self, batch: Any, *, is_late: bool) -> bool:
-        """One step. Returns whether any process of the team has run out of time."""
+        """One step. Returns whether any process has run out of time."""
         stage, model = self.stage, self.stage.trained
         with fast_precision(self.processes.device):
-            terms = stage.losses(batch)
+            terms = self.losses(batch)
         model.zero_grad()
         if stage.optimisers:
             self._total(terms).backward()
-        late = torch.tensor([float(is_late)], device=self.processes.device)
-        self.processes.average([late, *(p.grad for p in model.parameters() if p.grad is not None)])
         if torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
             for optimiser in stage.optimisers:
                 set_rate(optimiser, self.settings.learning_rate(self.step), beside_muon=0.3)
@@ -88,7 +97,7 @@ class _Run:
             for name, term in terms.items():
                 self.recent[name].append(term.detach())
         self.step += 1
-        return bool(late > 0)
+        return self.processes.any(is_late)
 
     def _total(self, terms: dict[str, torch.Tensor]) -> torch.Tensor:
         weights = self.stage.weights

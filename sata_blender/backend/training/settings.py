@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..network.sizes import ModelName, Part
+from ...motion.core.options import ModelName
+from ..network.sizes import Part
 
 _WARM_UP = 150
 _RATE, _FURTHER_RATE = 8e-3, 1e-3  # at 3e-3, a trained network unlearns more than it learns
@@ -38,7 +39,7 @@ class Settings:
     pose_share: float = 0.87
     """The share of the steps that sees single frames only, before windows begin."""
     batch: int = 10
-    """Skeletons in a batch, or the generator's stretches, in each process."""
+    """Skeletons in a batch, or the generator's segments, in each process."""
     invented: int = 200
     """Procedural creatures to add to the data."""
     rate: float | None = None

@@ -106,7 +106,7 @@ def _side(tree: Tree, path: list[int]) -> str:
 
 
 def _with_the_rest(skeleton: Skeleton, tree: Tree, roles: dict[int, Role]) -> list[Role]:
-    """Tips take their bone's role. What is left is a root, a helper or a rider."""
+    """Tips take their bone's role. What is left is a root, a helper or an attached part."""
     above = set(skeleton.ancestors(tree.root))
     for joint in tree.joints:
         parent = roles.get(tree.parent.get(joint, -1), Role("other"))

@@ -19,12 +19,13 @@ from ..core.arrays import LEVEL, UP, Floats, ramp, sample
 from ..core.clip import Clip
 from ..core.options import Options
 from ..retarget.measurement import Feet
-from ..retarget.pipeline import Correctable, Result, pose_rig
+from ..retarget.pipeline import pose_rig
 from ..retarget.polish.floor import keep_limbs_above_floor, lift_whole
 from ..retarget.polish.foot_planting import plant_feet
 from ..retarget.polish.props import carry_props
 from ..retarget.polish.steps import Steps
 from ..retarget.report import ReportDraft, bone_kinds, no_chains
+from ..retarget.result import Correctable, Result
 from ..retarget.root_motion import dropped_travel, travel_note, write_with_travel
 from ..retarget.transfer import LOOP_MARGIN_SECONDS
 from .alignment import Timing, align
@@ -117,7 +118,9 @@ class LatentBlend:
         feet = Feet.of(target, planted, mixed.treadmill[kept] + dropped_travel(motion, carrier))
         opening, closing = [f"Blend, aligned {alignment.method}"], travel_note(target, carrier)
         draft = ReportDraft(opening, closing, bone_kinds(target), None, no_chains(), feet)
-        return Result.of(target, (clip, travel), driven, draft, Correctable({}, [], []))
+        return Result.of(
+            target, (clip, travel), driven, self.options, Correctable({}, [], []), draft
+        )
 
     def _planted(self, mixed: Mixed, steps: list[Steps], mix: Floats) -> Motion:
         """A mix of two planted feet slides a little. At either end there is nothing to mend."""
@@ -150,5 +153,5 @@ def _end(
         passed.append((latents := autoencoder.encode(poses), autoencoder.decode(latents, body)))
         return passed[-1][1]
 
-    done = pose_rig(clip, target, network, options)
+    done = pose_rig(clip, target, network, options, {})
     return BlendEnd.of(done, target), NetworkPass.of(done, *passed[-1])

@@ -125,7 +125,7 @@ class Blend:
 
 
 def looked_up(table: Floats, timing: Timing, *, is_loop: bool) -> Floats:
-    """The departure [F, B + 1, 4], between the mixes and places of `LatentBlend.table`."""
+    """The residual [F, B + 1, 4], between the mixes and places of `LatentBlend.table`."""
     last = table.shape[1] - 1
     places = timing.places % max(last, 1) if is_loop else timing.places
     rows = sample(table.swapaxes(0, 1), places)  # [F, mixes, B + 1, 4]

@@ -238,7 +238,7 @@ class Body:
         return np.where(length(bent)[:, None] > 0.2, unit(bent), usual)
 
     def place(self, rotations: Floats, root_position: Floats) -> tuple[Floats, Floats]:
-        """The bones' starts and ends [..., B, 3], from rotations [..., B, 4] and the root [..., 3]."""
+        """Starts and ends [..., B, 3], from rotations [..., B, 4] and the root [..., 3]."""
         offsets = quat.rotate(rotations[..., np.maximum(self.parents, 0), :], self.offsets)
         starts = self.placement @ offsets + root_position[..., None, :]
         return starts, starts + quat.rotate(rotations, self.vectors)

@@ -11,7 +11,7 @@ _BISECTIONS = 16
 
 
 def reach(body: Body, limb: Limb, rotations: Floats, wanted: Floats) -> Floats:
-    """Rotations [F, segments, 4] that put the wrist or ankle at `wanted` [F, 3] from the first joint.
+    """[F, segments, 4] that put the wrist or ankle at `wanted` [F, 3] from the first joint.
 
     Every joint folds or unfolds by the same share of its room, in the plane in which it already
     bends, so the limb keeps its character. Then the limb swings as one.

@@ -1,21 +1,16 @@
-"""What an animator, or Gemini, has said about single joints, and the JSON that holds it."""
+"""What an animator, or Gemini, has said about single joints."""
 
 import difflib
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ...errors import SataError
-from ...saving import write_whole
 from .roles import CENTRE, CHAINS, LIMBS, ORDINALS, PARTS, SIDES, Role, sentence, vocabulary
 
-VERSION = 1
 MOST_LETTERS = 400
-_PRESET = "sata-annotations"
 
 
 @dataclass(frozen=True)
@@ -101,33 +96,6 @@ def with_meanings(annotations: Annotations, meanings: Mapping[str, Role]) -> Ann
         name: replace(note, role=note.role or meanings.get(note.text))
         for name, note in annotations.items()
     }
-
-
-def write_preset(path: Path, annotations: Annotations) -> None:
-    if path.suffix.lower() not in ("", ".json"):
-        raise SataError(f"{path.name} cannot be written: end its name in .json.")
-    bones = {name: note.to_json() for name, note in annotations.items()}
-    preset = {"format": _PRESET, "version": VERSION, "bones": bones}
-    write_whole(path, json.dumps(preset, ensure_ascii=False, indent=2).encode() + b"\n")
-
-
-def read_preset(path: Path) -> Annotations:
-    try:
-        preset = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise SataError(f"{path.name} is no JSON file in UTF-8: {error}.") from error
-    if not isinstance(preset, dict) or preset.get("format") != _PRESET:
-        raise SataError(f"{path.name} is no preset of SATA's annotations.")
-    if preset.get("version") != VERSION or not isinstance(preset.get("bones"), dict):
-        raise SataError(f"{path.name} is damaged, or needs a later release of SATA.")
-    found = {}
-    for name, fields in preset["bones"].items():
-        try:
-            note = Annotation.from_json(fields)
-        except ValueError as error:
-            raise SataError(f"In {path.name}, {error} is not valid for the bone {name}.") from None
-        found[name] = replace(note, role=note.role or known_meaning(note.text))
-    return found
 
 
 def misfits(annotations: Annotations, names: tuple[str, ...], rig: str) -> list[str]:

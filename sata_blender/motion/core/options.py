@@ -1,39 +1,129 @@
-"""What an animator may ask of one retarget."""
+"""What an animator may ask of a retarget: the same in the panel, the command and the API."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from ...errors import SataError
 
 RootMotion = Literal["auto", "root", "hips", "object", "in-place"]
-Contacts = dict[str, list[tuple[int, int]]]  # by the source's leg: (start, stop) in its frames
+ModelName = Literal["compact", "full"]
+Job = Literal["retarget", "blend", "generate"]
+Contacts = Mapping[str, Sequence[tuple[int, int]]]  # spans of frames, by the source's leg
 NOTHING = "nothing"
+_RETARGET: tuple[Job, ...] = ("retarget",)
+_MOST_STRENGTH, _MOST_REDUCTION = 2.0, 20.0  # the latter in degrees
 
 
 @dataclass(frozen=True)
 class Correction:
-    """Chains go by their labels in `Body.chains`."""
+    """A change to one of the target's chains, such as "left arm". Angles are in degrees."""
 
     chain: str
     driver: str = ""  # one of the source's chains, NOTHING, or "" for the usual one
     strength: float = 1.0
-    offset: tuple[float, float, float] = (0.0, 0.0, 0.0)  # out, forward and twist, in radians
+    out: float = 0.0
+    forward: float = 0.0
+    twist: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (
+            0 <= self.strength <= _MOST_STRENGTH
+            and math.isfinite(self.out + self.forward + self.twist)
+        ):
+            raise SataError(
+                f"The correction of {self.chain} needs a strength from 0 to 2, and finite angles."
+            )
+
+
+def _option(default: Any, meaning: str, jobs: tuple[Job, ...] = get_args(Job)) -> Any:
+    about = {"meaning": meaning, "jobs": jobs}
+    return (
+        field(default_factory=dict, metadata=about)
+        if default == {}
+        else field(default=default, metadata=about)
+    )
 
 
 @dataclass(frozen=True)
 class Options:
-    raw: bool = False  # the network's own poses, height and steps, under the source's heading
-    mirror: bool = False
-    root_motion: RootMotion = "auto"
-    is_styled: bool = False  # then the network leads, even between bodies of one plan
-    has_floor: bool = True
-    floor: float | None = None  # its height in the world; None: where the rest pose stands
-    corrections: tuple[Correction, ...] = ()
-    contacts: Contacts = field(default_factory=dict)  # in place of those that are detected
+    """Each field is a setting of the panel and a flag of the command."""
+
+    raw: bool = _option(False, "Keep the network's own result, without polish.")
+    mirror: bool = _option(False, "Exchange left and right.", ("retarget", "blend"))
+    root_motion: RootMotion = _option("auto", "What carries the travel.")
+    frames: tuple[int, int] | None = _option(
+        None, "The first and last of the source's frames to use.", _RETARGET
+    )
+    bones: tuple[str, ...] = _option(
+        (), "Key only these. The others keep the target's own animation.", _RETARGET
+    )
+    reduce_keys: float = _option(0.0, "Drop the keys that matter less than so many degrees.")
+    floor: Literal["rest", "none"] | float = _option(
+        "rest", "What the target stands on: its own floor, none, or a height.", _RETARGET
+    )
+    corrections: tuple[Correction, ...] = _option((), "Changes to single chains.", _RETARGET)
+    contacts: Contacts = _option(
+        {}, "The first and last frames in which a source's foot is planted.", _RETARGET
+    )
+    style: Path | None = _option(None, "A style, as fine-tuning writes it.")
+    model: ModelName | None = _option(
+        None, "The size of the network. The default is full on CUDA, and else compact."
+    )
+    weights: Path | None = _option(None, "A folder of weights, as `sata train` writes it.")
+
+    def __post_init__(self) -> None:
+        for name in ("style", "weights"):  # a script may well pass a string
+            object.__setattr__(self, name, Path(path) if (path := getattr(self, name)) else None)
+        is_height = not isinstance(self.floor, str) and math.isfinite(self.floor)
+        for is_wrong, rule in (
+            (
+                self.root_motion not in get_args(RootMotion),
+                f"Root motion is one of {', '.join(get_args(RootMotion))}",
+            ),
+            (self.model not in (None, *get_args(ModelName)), "The model is compact or full"),
+            (
+                self.frames and self.frames[1] < self.frames[0],
+                "The frame range ends before it starts",
+            ),
+            (
+                not 0 <= self.reduce_keys <= _MOST_REDUCTION + 1e-3,
+                "Key reduction is from 0 to 20 degrees",
+            ),
+            (
+                not is_height and self.floor not in ("rest", "none"),
+                "The floor is rest, none or a height",
+            ),
+        ):
+            if is_wrong:
+                raise SataError(f"{rule}.")
+
+    @property
+    def has_floor(self) -> bool:
+        return self.floor != "none"
+
+    def only_for(self, job: Job) -> "Options":
+        """With the defaults for what does not apply to the job."""
+        return Options(**{name: getattr(self, name) for name in names_for(job)})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"style": str(self.style or ""), "weights": str(self.weights or "")}
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Options":
-        """The reverse of `dataclasses.asdict`."""
-        corrections = tuple(Correction(**each) for each in fields["corrections"])
-        return replace(cls(**fields), corrections=corrections)
+    def from_json(cls, values: dict[str, Any]) -> "Options":
+        plain = cls(**values)
+        return replace(
+            plain,
+            frames=plain.frames and (plain.frames[0], plain.frames[1]),
+            bones=tuple(plain.bones),
+            corrections=tuple(Correction(**each) for each in values["corrections"]),
+        )
 
 
-USUAL = Options()
+def names_for(job: Job) -> list[str]:
+    return [each.name for each in fields(Options) if job in each.metadata["jobs"]]
+
+
+DEFAULTS = Options()

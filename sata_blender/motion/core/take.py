@@ -1,9 +1,11 @@
 """A clip with its place on a timeline."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
+from ...errors import SataError
 from .arrays import Floats
 from .clip import Clip
 
@@ -21,6 +23,7 @@ class Take:
     notes: list[str] = field(default_factory=list)  # on how it was made, for the report
     played: str = ""  # the action that the source played, whether or not it was chosen
     source_digest: str = ""  # of the source's bones
+    inputs: tuple[Path, ...] = ()  # the files that it came from, which no result may replace
 
     @property
     def _step(self) -> float:
@@ -39,7 +42,33 @@ class Take:
 
     def with_result(self, clip: Clip) -> "Take":
         """A blend has a length of its own, at the timeline's rate."""
-        return replace(self, clip=clip, end=self.start + len(clip) - 1 if self.blend else self.end)
+        end = self.start + len(clip) - 1 if self.blend else self.end
+        return replace(self, clip=clip, end=end, blend=None)
+
+    def blended_with(self, other: "Take", mix: Floats) -> "Take":
+        notes, inputs = list(dict.fromkeys(self.notes + other.notes)), self.inputs + other.inputs
+        title = f"{self.title} + {other.title}"
+        return Take(
+            title,
+            self.clip,
+            self.start,
+            self.end,
+            blend=(other.clip, mix),
+            notes=notes,
+            inputs=inputs,
+        )
+
+    def between(self, first: float, last: float) -> "Take":
+        """Only these frames of the timeline."""
+        if first <= self.start and self.end <= last:
+            return self
+        ends = self.to_clip_frames(np.array([max(first, self.start), min(last, self.end)]))
+        rows = np.arange(np.ceil(ends[0] - 1e-3), ends[1] + 1e-3).astype(int)
+        if not len(rows):
+            raise SataError(f"{self.title} has no frames in the frame range.")
+        start, end = self.to_timeline(rows[[0, -1]]).tolist()
+        markers = [(name, frame) for name, frame in self.markers if start <= frame <= end]
+        return replace(self, clip=self.clip.frames(rows), start=start, end=end, markers=markers)
 
     def named(self, title: str) -> "Take":
         return replace(self, title=title)

@@ -1,7 +1,7 @@
 """The way of one retarget, from clip to clip. The network is passed in."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from ..body.body import Body, Motion
 from ..body.mirroring import mirrored
 from ..body.rig import Rig
 from ..core import quat
-from ..core.arrays import UP, Bools, Floats, length
+from ..core.arrays import UP, Floats, length
 from ..core.clip import Clip
-from ..core.options import NOTHING, USUAL, Contacts, Correction, Options
+from ..core.options import DEFAULTS, NOTHING, Contacts, Correction, Options
 from ..gait.elevation import estimated_floor
 from ..gait.treadmill import travels
 from .matching import counterpart
-from .measurement import Chains, Feet, Playback
+from .measurement import Chains, Feet
 from .metrics import planted_slide
 from .polish.exact import exact_bones
 from .polish.fingers import pose_fingers
@@ -25,58 +25,10 @@ from .polish.limits import keep_to_limits
 from .polish.name_matching import match_by_name
 from .polish.props import carry_props, keyed_props, prop_motion
 from .polish.twist import spread_twist
-from .report import Report, ReportDraft, bone_kinds, chain_claims, doubts
+from .report import ReportDraft, bone_kinds, chain_claims, doubts
+from .result import Correctable, Result
 from .root_motion import dropped_travel, travel_note, write_with_travel
 from .transfer import Network, Transfer, transfer
-
-
-@dataclass(frozen=True)
-class Correctable:
-    """What an animator is offered to correct."""
-
-    contacts: Contacts
-    source_chains: list[str]
-    target_chains: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    clip: Clip
-    travel: Floats | None  # [F, 3] in the world, if the object is to carry it
-    driven: Bools  # [J] the joints to key; the others keep whatever pose they have
-    core: Bools  # [J] the spine and the legs
-    draft: ReportDraft
-    correctable: Correctable
-
-    @classmethod
-    def of(
-        cls,
-        target: Rig,
-        written: tuple[Clip, Floats | None],
-        driven: set[int],
-        draft: ReportDraft,
-        correctable: Correctable,
-    ) -> "Result":
-        body, joints = target.body, np.arange(len(target.skeleton))
-        core = target.joints[body.bears_weight | [role.chain == "spine" for role in body.roles]]
-        return cls(
-            *written, np.isin(joints, list(driven)), np.isin(joints, core), draft, correctable
-        )
-
-    @cached_property
-    def in_world(self) -> Clip:
-        """The clip, with the travel that the object carries."""
-        if self.travel is None:
-            return self.clip
-        return replace(self.clip, positions=self.clip.positions + self.travel[:, None])
-
-    @cached_property
-    def report(self) -> Report:
-        """Of the clip itself. Whatever turns it into keys measures those instead."""
-        return self.draft.measure(Playback.whole(self.in_world, self.driven))
-
-    def noting(self, notes: list[str]) -> "Result":
-        return replace(self, draft=replace(self.draft, opening=notes + self.draft.opening))
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +46,15 @@ class PosedRig:
     chains: Chains
 
 
-def retarget(clip: Clip, target: Rig, network: Network, options: Options = USUAL) -> Result:
-    done = pose_rig(clip, target, network, options)
+def retarget(
+    clip: Clip,
+    target: Rig,
+    network: Network,
+    options: Options = DEFAULTS,
+    contacts: Contacts | None = None,
+) -> Result:
+    """`contacts` are (start, stop) in the clip's frames, in place of those that are detected."""
+    done = pose_rig(clip, target, network, options, contacts or {})
     written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
     written = carry_props(target, written, *done.props, done.driven)
     correctable = Correctable(
@@ -104,7 +63,15 @@ def retarget(clip: Clip, target: Rig, network: Network, options: Options = USUAL
         _labels(target.body),
     )
     draft = _draft(done, target, options)
-    return Result.of(target, (written, travel), done.driven, draft, correctable)
+    unknown = {each.chain for each in options.corrections} - set(correctable.target_chains)
+    draft.closing.extend(
+        f"Check the corrections: {target.skeleton.name} has no {chain}" for chain in sorted(unknown)
+    )
+    unknown = set(options.contacts) - set(correctable.contacts)
+    draft.closing.extend(
+        f"Check the contacts: {clip.skeleton.name} has no {leg}" for leg in sorted(unknown)
+    )
+    return Result.of(target, (written, travel), done.driven, options, correctable, draft)
 
 
 def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
@@ -126,9 +93,11 @@ def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
     )
 
 
-def pose_rig(clip: Clip, target: Rig, network: Network, options: Options) -> PosedRig:
+def pose_rig(
+    clip: Clip, target: Rig, network: Network, options: Options, contacts: Contacts
+) -> PosedRig:
     source = Rig.of(clip)
-    is_own = source.body.is_like(target.body) and not (options.is_styled or options.corrections)
+    is_own = source.body.is_like(target.body) and not (options.style or options.corrections)
     if options.mirror:
         source, clip = mirrored(source, clip)
     theirs = source.read(clip)
@@ -142,6 +111,7 @@ def pose_rig(clip: Clip, target: Rig, network: Network, options: Options) -> Pos
         body=body,
         network=network,
         attached_points=target.attached_points,
+        options=options,
         is_own_rig=is_own,
     )
 
@@ -149,9 +119,8 @@ def pose_rig(clip: Clip, target: Rig, network: Network, options: Options) -> Pos
         motion = theirs.frames(frames)
         return motion.shifted(-UP * estimated_floor(motion)) if clip.skeleton.is_bare else motion
 
-    opening = move(part(slice(1)), options=replace(options, contacts={})) if lead_in else None
-    later = replace(options, contacts=_shifted(options.contacts, -lead_in))
-    main = move(part(slice(lead_in, None)), options=later)
+    opening = move(part(slice(1))) if lead_in else None
+    main = move(part(slice(lead_in, None)), contacts=_shifted(contacts, -lead_in))
     ours, matched = main.result(), main.matched
     if opening:
         first, matched = opening.result(), np.vstack([opening.matched, matched])
@@ -169,7 +138,7 @@ def pose_rig(clip: Clip, target: Rig, network: Network, options: Options) -> Pos
         rotations=quat.mul(facing, ours.rotations),
         root_position=quat.rotate(facing, ours.root_position),
     )
-    if options.has_floor and options.floor is not None:
+    if not isinstance(options.floor, str):
         ours = ours.shifted(UP * (options.floor - target.floor_point[2]) / target.scale)
     rotations, driven = target.rotations(ours), target.leading_joints()
     exact = target.rotations(replace(ours, rotations=quat.mul(facing, matched)))

@@ -24,14 +24,6 @@ _MOST_DOUBTS = 4
 _KINDS = ("finger", "toe", "face", "helper")
 
 
-@dataclass(frozen=True)
-class Report:
-    lines: list[str]
-    error_score: (
-        float  # to sort a batch by: per cent of foot slide, plus degrees that bones are off
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class ReportDraft:
     """A report that still lacks its figures."""
@@ -43,7 +35,8 @@ class ReportDraft:
     chains: Chains
     feet: Feet
 
-    def measure(self, played: Playback) -> Report:
+    def measure(self, played: Playback) -> tuple[list[str], float]:
+        """The lines, and the error score."""
         lines, degrees = self._chain_lines(played)
         alone = Counter(
             kind for kind, keyed in zip(self.kinds, played.keyed, strict=True) if kind and not keyed
@@ -58,7 +51,7 @@ class ReportDraft:
             lines.append(f"Foot slide: {slide:.1%} of leg length per step{belt}{before}")
         if len(played.frames) < len(played.times):
             lines.append(f"Measured on {len(played.frames)} of {len(played.times)} frames")
-        return Report(self.opening + lines + self.closing, 100 * (slide or 0) + degrees)
+        return self.opening + lines + self.closing, 100 * (slide or 0) + degrees
 
     def _chain_lines(self, played: Playback) -> tuple[list[str], float]:
         """The lines, and the worst chain's mean degrees from an exact match."""

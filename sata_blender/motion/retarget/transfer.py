@@ -9,7 +9,7 @@ from ..body import loops
 from ..body.body import Body, Motion
 from ..body.poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
 from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
-from ..core.options import USUAL, Contacts, Options
+from ..core.options import DEFAULTS, Contacts, Options
 from ..gait.contacts import GroundedMotion, ground
 from .polish import Polished, polish
 from .polish.exact import exact_bones
@@ -55,11 +55,12 @@ def transfer(
     body: Body,
     network: Network,
     attached_points: list[Floats] | None = None,
-    options: Options = USUAL,
+    options: Options = DEFAULTS,
     *,
+    contacts: Contacts | None = None,
     is_own_rig: bool = False,
 ) -> Transfer:
-    """`attached_points` are as `Rig.riders`; without them, only the bones themselves keep off the floor.
+    """Without `Rig.attached_points`, only the bones themselves keep off the floor.
 
     On its own rig a clip keeps its height, since its animator set that with the mesh in view.
     """
@@ -69,9 +70,9 @@ def transfer(
     if cycle:
         motion = loops.repeat(motion, cycle, -margin, cycle + margin + 1)
     source = ground(motion, origin=margin, cycle=cycle, has_floor=options.has_floor)
-    if options.contacts:
+    if contacts:
         own_frames = (np.arange(len(motion)) - margin) % (cycle or frames)
-        source = source.with_contacts(_flags(source, options.contacts, own_frames))
+        source = source.with_contacts(_flags(source, contacts, own_frames))
     if exact_bones(motion.body, body).any():
         source = _clear_of_floor(source)
     yaw = heading(source.motion)

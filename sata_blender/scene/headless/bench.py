@@ -9,12 +9,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...motion.core.options import ModelName, Options
 from ...wire import Message
 from ..jobs.client import Backend
 from ..jobs.job import Job
 from ..read.takes import SourceReader
 from ..write import keyframes
-from ..write.target import Target, Wishes
+from ..write.target import Target
 from . import import_export
 from .bvh_import import ImportedRig
 
@@ -28,7 +29,7 @@ def bench(request: Message) -> Message:
         armature = _rigify_human()
     else:
         import_export.open_file(path)
-        armature = import_export.choose_armature(path, None, "a file of its own")
+        armature = import_export.choose_armature(path, None)
     import_export.set_rate(30)
     clip = request.clip("source")
     source = (imported := ImportedRig(clip.skeleton, "Source")).armature
@@ -42,9 +43,9 @@ def bench(request: Message) -> Message:
     return Message("result", fields={"seconds": seconds, "bones": len(armature.pose.bones)})
 
 
-def _click(armature: Any, source: Any, model: str, backend: Backend) -> dict[str, float]:
+def _click(armature: Any, source: Any, model: ModelName, backend: Backend) -> dict[str, float]:
     began, scene = time.perf_counter(), source.users_scene[0]
-    job = Job([SourceReader(scene, source)], [Target(scene, armature, Wishes())], model)
+    job = Job([SourceReader(scene, source)], [Target(scene, armature, Options(model=model))])
     ticks = [began, *(time.perf_counter() for _ in job.run(backend)), time.perf_counter()]
     stall = max(after - before for before, after in pairwise(ticks))
     return {**job.seconds, "click": ticks[-1] - began, "longest stall": stall}

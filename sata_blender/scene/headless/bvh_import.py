@@ -9,6 +9,8 @@ from bpy.types import Action, Object
 from ...motion.core import quat
 from ...motion.core.arrays import UP, Floats, length
 from ...motion.core.clip import Clip, Skeleton
+from ..read import sampling
+from ..read.armature import orientation
 from ..tasks import finish
 from ..write import keyframes
 from ..write.channels import Channel, location, rotation
@@ -43,7 +45,14 @@ class ImportedRig:
                 self._names[joint] = bone.name
         bpy.ops.object.mode_set(mode="OBJECT")
 
-    def action(self, name: str, clip: Clip, frames: Floats, travel: Floats | None = None) -> Action:
+    def action(
+        self,
+        name: str,
+        clip: Clip,
+        frames: Floats,
+        travel: Floats | None = None,
+        tolerance: float = 0.0,
+    ) -> Action:
         """`travel` [F, 3] is for the object to make."""
         rotations, offsets = clip.to_local()
         keys = [] if travel is None else [Channel("Object Transforms", "location", travel)]
@@ -57,8 +66,27 @@ class ImportedRig:
         action = bpy.data.actions.new(_storable(name))
         action.use_fake_user = True
         armature: Object = self.armature
-        finish(keyframes.write_curves(lambda: (action, armature), keys, frames))
+        finish(keyframes.write_curves(lambda: (action, armature), keys, frames, tolerance))
         return action
+
+    def played(self, action: Action, frames: Floats) -> Clip:
+        """What Blender makes of the action, on the skeleton's own joints."""
+        joints, names, skeleton = list(self._names), list(self._names.values()), self._skeleton
+        scene: Any = bpy.context.scene
+        places, poses = finish(
+            sampling.read_poses(lambda: (self.armature, action, scene), frames, names)
+        )
+        world, rest = (
+            np.matmul(places[:, None], poses),
+            np.array([self.armature.data.bones[n].matrix_local for n in names]),
+        )
+        rotations, positions = (
+            quat.identity(len(frames), len(skeleton)),
+            np.zeros((len(frames), len(skeleton), 3)),
+        )
+        rotations[:, joints] = quat.mul(orientation(world), quat.inverse(orientation(rest)))
+        positions[:, joints] = world[..., :3, 3]
+        return Clip(skeleton, rotations, positions, 1.0)
 
 
 def _storable(name: str) -> str:

@@ -8,8 +8,9 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
-from ...errors import SataError
+from ...errors import ChoiceNeededError, SataError
 from ...motion.files import bvh
+from ...motion.retarget.result import Result
 from ..posing import clear_pose
 from ..write import keyframes
 from .bvh_import import ImportedRig
@@ -46,7 +47,7 @@ def open_file(path: Path) -> None:
         raise SataError(f"Blender cannot read {path.name}: {_cause(error)}") from error
 
 
-def choose_armature(path: Path, name: str | None, flag: str) -> Object:
+def choose_armature(path: Path, name: str | None) -> Object:
     """The open file's one armature. Rigify's metarigs do not count beside their rigs."""
     armatures: list[Any] = [o for o in bpy.context.scene.objects if o.type == "ARMATURE"]
     chosen = [o for o in armatures if o.name == name]
@@ -57,7 +58,7 @@ def choose_armature(path: Path, name: str | None, flag: str) -> Object:
     if not armatures:
         raise SataError(f"{path.name} holds no armature.")
     names = ", ".join(armature.name for armature in armatures)
-    raise SataError(f"{path.name} holds the armatures {names}: choose one with {flag}.")
+    raise ChoiceNeededError(f"{path.name} holds the armatures {names}", "armature")
 
 
 def title(path: Path, action: Action, armature: Object) -> str:
@@ -67,7 +68,7 @@ def title(path: Path, action: Action, armature: Object) -> str:
     return action.name.rpartition("|")[2].removesuffix(f"_{armature.name}") or action.name
 
 
-def save_file(path: Path, name: str, armature: Any, results: dict[Action, str]) -> None:
+def save_file(path: Path, name: str, armature: Any, results: list[Result]) -> None:
     """Writes `path` and nothing beside it. `name` is what the file will be called.
 
     A .blend keeps all that it held. The other formats get the results as their only clips.
@@ -77,13 +78,16 @@ def save_file(path: Path, name: str, armature: Any, results: dict[Action, str]) 
         if suffix == ".blend":
             _OPS.wm.save_as_mainfile(filepath=str(path), copy=True)
             return
-        bpy.data.batch_remove([action for action in bpy.data.actions if action not in results])
-        for action, clip_name in results.items():
+        titles = {bpy.data.actions[result.action]: result.title for result in results}
+        bpy.data.batch_remove([action for action in bpy.data.actions if action not in titles])
+        for action, clip_name in titles.items():
             action.name = clip_name
         if suffix == ".fbx":
             _save_fbx(path, name, armature)
         elif suffix in (".glb", ".gltf"):
-            _save_gltf(path, armature, list(results))
+            _save_gltf(
+                path, armature, list(titles), is_reduced=bool(results[0].options.reduce_keys)
+            )
         else:
             bpy.context.view_layer.objects.active = armature
             start, end = (round(frame) for frame in armature.animation_data.action.frame_range)
@@ -123,7 +127,11 @@ def _name_packed_images() -> None:
         image.filepath_raw = f"//{name}"
 
 
-def _save_gltf(path: Path, armature: Object, results: list[Action]) -> None:
+def _save_gltf(path: Path, armature: Object, results: list[Action], *, is_reduced: bool) -> None:
+    if is_reduced and any(bone.constraints for bone in armature.pose.bones):
+        raise SataError(
+            f"glTF bakes the constraints of {armature.name}: to reduce keys, write a .blend."
+        )
     for action in results:
         keyframes.stack(armature, action, action.name)
     preferences: Any = bpy.context.preferences.addons["io_scene_gltf2"].preferences
@@ -134,6 +142,7 @@ def _save_gltf(path: Path, armature: Object, results: list[Action]) -> None:
             filepath=str(written),
             export_format="GLB" if written.suffix == ".glb" else "GLTF_EMBEDDED",
             export_anim_slide_to_zero=True,
+            export_force_sampling=not is_reduced,
             use_active_scene=True,
         )
         shutil.copyfile(written, path)

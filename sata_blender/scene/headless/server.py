@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +11,21 @@ import numpy as np
 from bpy.types import Action
 
 from ... import wire
-from ...errors import SataError, sentence
+from ...errors import ChoiceNeededError, SataError, sentence
 from ...motion.core import arrays
 from ...motion.core.annotations import Annotation, misfits
+from ...motion.retarget.measurement import Playback
+from ...motion.retarget.result import Result
 from ...wire import Message
 from .. import compat
 from ..actions import actions_for
-from ..jobs.job import Job, Outcome
 from ..read import sampling
 from ..read.takes import SourceReader
 from ..stored import bone_annotations, style_path
 from ..tasks import finish
 from ..write import keyframes
-from ..write.target import Target, Wishes
+from ..write.target import Target
+from ..write.transaction import Transaction
 from . import import_export
 from .bench import bench
 from .bvh_import import ImportedRig
@@ -42,6 +45,8 @@ def serve() -> None:
             reply = jobs[request.kind](request)
             libraries = (bpy.path.abspath(each.filepath) for each in bpy.data.libraries)
             reply.fields["libraries"] = list(libraries)
+        except ChoiceNeededError as error:
+            reply = Message("choice", fields={"problem": error.problem, "argument": error.argument})
         except (SataError, OSError) as error:
             reply = Message("error", fields={"text": sentence(error)})
         with message_file.open("wb") as file:
@@ -53,7 +58,7 @@ def _open(request: Message) -> tuple[Any, list[str]]:
     """The armature that is meant, with the preset on it, and what is to be said about that."""
     fields, path = request.fields, Path(request.fields["path"])
     import_export.open_file(path)
-    armature = import_export.choose_armature(path, fields["armature"], fields["armature_flag"])
+    armature = import_export.choose_armature(path, fields["armature"])
     notes = {name: Annotation.from_json(note) for name, note in fields["annotations"].items()}
     lines = misfits(notes, tuple(armature.pose.bones.keys()), path.name)
     if notes:
@@ -95,55 +100,65 @@ def _rig(request: Message) -> Message:
     armature, notes = _open(request)
     armature.data.pose_position = "POSE"
     scene: Any = bpy.context.scene
-    finish((target := Target(scene, armature, Wishes())).read())
+    finish((target := Target(scene, armature)).read())
     is_blend = Path(request.fields["path"]).suffix.lower() == ".blend"
     fps = scene.render.fps / scene.render.fps_base if is_blend else None
-    reply = Message("result", fields={"notes": notes, "fps": fps, "style": target.style})
+    reply = Message(
+        "result", fields={"notes": notes, "fps": fps, "style": style_path.style_of(armature)}
+    )
     reply.put_clip("rig", target.sample)
     return reply
 
 
 def _write(request: Message) -> Message:
-    out = Path(request.fields["out"])
-    armature, outcomes = (_key_bvh if "bvh" in request.fields else _key_file)(request)
-    results = {bpy.data.actions[o.action]: o.title for o in outcomes if o.action}
-    import_export.save_file(out, request.fields["name"], armature, results)
-    told = [(o.title, bool(o.action), o.report, o.error_score) for o in outcomes]
-    return Message("result", fields={"outcomes": told})
+    armature, results = (_key_bvh if "bvh" in request.fields else _key_file)(request)
+    import_export.save_file(Path(request.fields["out"]), request.fields["name"], armature, results)
+    reports = [
+        {"report": each.report, "error_score": each.error_score, "action": each.action}
+        for each in results
+    ]
+    return Message("result", fields={"reports": reports})
 
 
-def _key_file(request: Message) -> tuple[Any, list[Outcome]]:
-    armature, scene = _open(request)[0], bpy.context.scene
+def _key_file(request: Message) -> tuple[Any, list[Result]]:
+    armature, results, transaction = _open(request)[0], request.results(), Transaction()
+    scene: Any = bpy.context.scene
     position, armature.data.pose_position = armature.data.pose_position, "POSE"
     if Path(request.fields["path"]).suffix.lower() != ".blend":
         import_export.set_rate(request.fields["fps"])
-    finish((target := Target(scene, armature, Wishes())).read())  # type: ignore[arg-type]
+    finish((target := Target(scene, armature, results[0].options)).read())
     if not (is_blend := Path(request.fields["out"]).suffix.lower() == ".blend"):
         isolate(armature)
-    outcomes = finish(Job([], [target]).key(request.results()))
+    results = [finish(transaction.write(target, result)) for result in results]
+    transaction.commit()
     if is_blend and position == "REST":
         armature.data.pose_position = position
-        outcomes[0].report.append(
+        results[0].report.append(
             f"Check {armature.name}: it is set to Rest Position, which hides this"
         )
-    return armature, outcomes
+    return armature, results
 
 
-def _key_bvh(request: Message) -> tuple[Any, list[Outcome]]:
-    """Its bones have no constraints or drivers, so the keys play as the result has them."""
-    own, name, outcomes = request.clip("bvh"), Path(request.fields["path"]).stem, []
+def _key_bvh(request: Message) -> tuple[Any, list[Result]]:
+    """Its bones have no constraints or drivers, so only key reduction can change the report."""
+    own, name, results = request.clip("bvh"), Path(request.fields["path"]).stem, []
     import_export.open_empty()
     import_export.set_rate(fps := request.fields["fps"])
     rig = ImportedRig(own.skeleton, name)
     rig.action(name, own, 1 + np.arange(len(own)) * fps / own.fps)
-    for take, result in request.results():
+    for result in request.results():
+        take, tolerance = result.take, np.radians(result.options.reduce_keys)
         frames = sampling.key_frames(take.start, take.end)
         times = take.to_clip_frames(frames)
         travel = None if result.travel is None else arrays.sample(result.travel, times)
-        action = rig.action(f"{take.title} on {name}", result.clip.at(times), frames, travel)
-        keyframes.write_markers(action, take.markers)
-        outcomes.append(
-            Outcome(take.title, name, action.name, result.report.lines, result.report.error_score)
+        action = rig.action(
+            f"{take.title} on {name}", take.clip.at(times), frames, travel, tolerance
         )
-    compat.assign(rig.armature, bpy.data.actions[outcomes[0].action])
-    return rig.armature, outcomes
+        keyframes.write_markers(action, take.markers)
+        if tolerance:
+            result = result.measured(
+                Playback(rig.played(action, frames), np.arange(len(times)), times, result.driven)
+            )
+        results.append(replace(result, action=action.name))
+    compat.assign(rig.armature, bpy.data.actions[results[0].action])
+    return rig.armature, results

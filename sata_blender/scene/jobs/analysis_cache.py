@@ -18,7 +18,7 @@ from ...motion.core.words import other_side
 from .. import compat
 from ..rigs.layout import RigLayout
 from ..tasks import finish
-from ..write.target import Target, Wishes
+from ..write.target import Target
 
 _KEPT = 16
 
@@ -122,7 +122,7 @@ def analysis_of(scene: Scene, armature: Object) -> RigAnalysis:
     unknown = SataError(f"{armature.name} cannot be read: the system console shows why.")
     _refusals[uid := armature.session_uid] = (state := _state(armature)), unknown
     try:
-        finish((target := Target(scene, armature, Wishes())).read())
+        finish((target := Target(scene, armature)).read())
         from_world = Matrix(target.bones.to_world.tolist()).inverted()
         found = RigAnalysis(target.sample, Rig.of(target.sample), target.bones.layout, from_world)
     except SataError as error:

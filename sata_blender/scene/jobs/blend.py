@@ -1,7 +1,7 @@
 """Reads the two clips of a blend, and its mix through time."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,4 +37,4 @@ class BlendReader:
         first = yield from scaled(self.ends[0].read(), 0, 0.5)
         second = yield from scaled(self.ends[1].read(), 0.5, 0.5)
         end = self.start + first.end - first.start
-        return Take(self.title, first.clip, self.start, end, blend=(second.clip, self.mix))
+        return replace(first.blended_with(second, self.mix), start=self.start, end=end)

@@ -27,7 +27,7 @@ class GeneratedSource:
 
     def read(self) -> Generator[Any, None, Take]:
         fields = {"prompt": asdict(self.prompt), "fps": self.fps, "t5": asdict(self.t5)}
-        request = Message("generate", fields=fields)
+        request = Message("generate", fields=fields | {"options": self.target.options.to_json()})
         request.put_clip("target", self.target.sample)
         (take,) = (yield from worker_for(self.backend).run(request)).takes()
         return replace(take, start=self.start, end=self.start + take.end - take.start)

@@ -17,13 +17,13 @@ from ...motion.core import quat
 from ...motion.core.arrays import LEVEL, Floats
 from ...motion.retarget.polish.props import carry_props
 from ...wire import Message
-from ..posing import set_values
-from ..stored.restoring import values_of
+from ..posing import values_of
 from ..tasks import Handle, finish, scaled
 from ..write.channels import Channel
 from ..write.constraint_evaluation import Rest
 from ..write.control_goals import ControlGoals
 from ..write.controls import Solver
+from ..write.live_pose import set_values
 from ..write.target import Target
 from .blend import BlendReader, mix_curve
 from .client import Backend, worker_for
@@ -94,7 +94,7 @@ class Preview:
             timing.mix[shown] = self._dragged
         residual = looked_up(self._table, timing.frames(shown), is_loop=blend.alignment.is_loop)
         mixed = blend.mixed(timing, residual, fps, which=shown)
-        stays = self.target.wishes.options.root_motion == "in-place"
+        stays = self.target.options.root_motion == "in-place"
         away = mixed.motion.root_position * LEVEL if stays else mixed.treadmill
         motion = mixed.motion.shifted(-away)
         clip = rig.write(motion, quat.mul(rig.rotations(motion), mixed.details))
@@ -117,13 +117,12 @@ def _around(frame: int, count: int) -> range:
 
 
 def prepare(
-    scene: Any, reading: BlendReader, target: Target, model: str | None, backend: Backend
+    scene: Any, reading: BlendReader, target: Target, backend: Backend
 ) -> Generator[float | None, None, Preview]:
     worker, found = worker_for(backend), Handle(scene, "scenes")
     yield from scaled(target.read(), 0, 0)
     take = yield from scaled(reading.read(), 0, 0.1)
-    request = request_for(take, target, model)
-    request.kind = "preview"
+    request = request_for("preview", take, target)
     reply = yield from scaled(worker.run(request), 0.1, 0.9)
     return Preview(found(), target, reply)
 

@@ -10,15 +10,6 @@ _OVERRULING = ("IK", "SPLINE_IK", "COPY_TRANSFORMS")
 _FOLLOWED = ("CHILD_OF", "COPY_ROTATION", "COPY_SCALE", "LIMIT_SCALE", "ARMATURE")
 
 
-def built_in_poses(armature: Any) -> set[str]:
-    """Mechanism bones that are posed for good, as in the forelegs of Rigify's quadrupeds."""
-    mechanism = (bone for bone in armature.pose.bones if bone.name.startswith("MCH-"))
-    posed = [bone for bone in mechanism if not bone.matrix_basis.is_identity]
-    curves = compat.playing_curves(armature) if posed else []
-    keyed = {curve.data_path.rpartition(".")[0] for curve in curves}
-    return {bone.name for bone in posed if bone.path_from_id() not in keyed}
-
-
 def is_movable(bone: Any) -> bool:
     return not bone.bone.use_connect and not (all(bone.lock_location) and bone.custom_shape)
 

@@ -105,7 +105,7 @@ def read_poses(
 
 
 def _slice_seconds(setting_up: float) -> float:
-    """Setting up copies the whole action. Where that alone stalls, turns are longer and fewer."""
+    """Setting up copies the whole action. Where that alone stalls, slices are longer and fewer."""
     return max(_SLICE_SECONDS, setting_up + 0.01) + 8 * max(setting_up - _STALL_SECONDS, 0)
 
 

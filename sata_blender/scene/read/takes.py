@@ -80,7 +80,7 @@ class SourceReader:
         clip = replace(clip, skeleton=replace(skeleton, is_bare=skeleton.is_bare or is_resized))
         source, played = self._source(), self._playing()
         name, notes = played.name if played else "", self._notes()
-        origin = {"played": name, "source_digest": bones_digest(source)}
+        origin: dict[str, Any] = {"played": name, "source_digest": bones_digest(source)}
         return Take(
             self.title,
             clip,

@@ -8,7 +8,8 @@ import bpy
 from bpy.types import Object
 
 from ...errors import SataError
-from ...motion.core.annotations import VERSION, Annotation, Annotations
+from ...motion.core.annotations import Annotation, Annotations
+from ...versions import VERSIONS, upgraded
 
 _POSE_BONE: Any = bpy.types.PoseBone
 
@@ -30,13 +31,12 @@ def annotations_of(armature: Any) -> dict[str, Annotation]:
 
 
 def _parsed(bone: Any) -> Annotation:
+    name = f"The annotation of {bone.name}"
     try:
         fields = json.loads(bone.sata_annotation)
-        if fields.pop("version") == VERSION:
-            return Annotation.from_json(fields)
+        return Annotation.from_json(upgraded("annotation", fields.pop("version"), fields, name))
     except (ValueError, KeyError, TypeError, AttributeError):
-        pass
-    raise SataError(f"The annotation of {bone.name} is damaged, or from a later release of SATA.")
+        raise SataError(f"{name} is damaged.") from None
 
 
 def check_editable(armature: Object) -> None:
@@ -54,6 +54,8 @@ def store(armature: Any, annotations: Annotations) -> None:
     for name, note in annotations.items():
         bone = armature.pose.bones.get(name)
         if bone and (note or bone.sata_annotation):
-            stored = json.dumps({"version": VERSION, **note.to_json()}, ensure_ascii=False)
+            stored = json.dumps(
+                {"version": VERSIONS["annotation"], **note.to_json()}, ensure_ascii=False
+            )
             bone.sata_annotation = stored if note else ""
     armature.update_tag()

@@ -7,12 +7,18 @@ along whenever the action is appended to another file.
 import json
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bpy.types import Object
 
+from ...errors import SataError
+from ...motion.core.options import Options
+from ...versions import VERSIONS, upgraded
+
+if TYPE_CHECKING:
+    from ...motion.core.take import Take
+
 _PROPERTY = "sata_result"
-VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,12 @@ class Record:
     before: dict[str, list[float]] = field(default_factory=dict)  # see `restoring.own_values`
 
     def store(self, action: Any) -> None:
-        action[_PROPERTY] = json.dumps({"version": VERSION, **asdict(self)})
+        action[_PROPERTY] = json.dumps({"version": VERSIONS["result record"], **asdict(self)})
+
+
+def contacts_name(take: "Take", options: Options) -> str:
+    """What a clip's edited contacts are kept under."""
+    return f"{take.title}, {take.start:g} to {take.end:g}" + ", mirrored" * options.mirror
 
 
 def record_of(action: Any) -> Record | None:
@@ -44,10 +55,8 @@ def record_of(action: Any) -> Record | None:
 def _parsed(text: str) -> Record | None:
     try:
         fields = json.loads(text)
-        if (version := fields.pop("version")) == 1:
-            fields["played"] = fields["title"]
-        return Record(**fields) if version in (1, VERSION) else None
-    except (KeyError, TypeError, ValueError, AttributeError):
+        return Record(**upgraded("result record", fields.pop("version"), fields, "The record"))
+    except (KeyError, TypeError, ValueError, AttributeError, SataError):
         return None  # it is a custom property, which anyone may have edited
 
 

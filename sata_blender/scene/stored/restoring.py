@@ -14,6 +14,7 @@ import bpy
 from bpy.types import Action, Object
 
 from .. import compat
+from ..posing import values_of
 from .record import record_of
 
 TEMPORARY = "sata_temporary"  # marks a scene whose objects are not the user's
@@ -74,11 +75,6 @@ def restore_on(copy: Object, armature: Object) -> None:
     """For a copy of the armature that is to play something else."""
     follow(armature)
     _put(copy, _states[armature.session_uid].own)
-
-
-def values_of(armature: Any, paths: Iterable[str]) -> Values:
-    values = {path: armature.path_resolve(path) for path in paths}
-    return {path: [v] if isinstance(v, float) else list(v[:]) for path, v in values.items()}
 
 
 def _is_setting(path: str) -> bool:

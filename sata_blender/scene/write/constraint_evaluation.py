@@ -13,8 +13,8 @@ from bpy.types import Object
 
 from ...motion.core import quat
 from ...motion.core.arrays import Floats, dot, length, unit
+from ..posing import built_in_poses
 from ..read.armature import orientation
-from ..read.constraints import built_in_poses
 from ..read.scaling import PoseScale
 from ..rigs.layout import AIMS, COPIES, is_local, own_constraints, uses_all_axes
 

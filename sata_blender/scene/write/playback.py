@@ -1,6 +1,7 @@
 """Plays a result in Blender, so that its report is of what the animator will see."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,7 @@ import numpy as np
 from ...motion.core.arrays import Bools, Floats, Ints, length
 from ...motion.core.clip import Clip
 from ...motion.retarget.measurement import Playback, rotation_errors
-from ...motion.retarget.pipeline import Result
-from ...motion.retarget.report import Report
+from ...motion.retarget.result import Result
 from ..read import sampling
 from ..read.constraints import what_holds
 from ..tasks import Handle, in_thread
@@ -23,7 +23,7 @@ _MOST_NAMED = 4
 
 def measure(
     target: Target, action: Handle, result: Result, keyed: KeyedMotion, times: Floats
-) -> Generator[float, None, Report]:
+) -> Generator[float, None, Result]:
     """`times` are the result's own frames for those that were keyed."""
     rows = _rows(len(times), len(target.find().pose.bones))
     places, poses = yield from sampling.read_poses(
@@ -35,12 +35,12 @@ def measure(
     played = yield from in_thread(
         lambda: target.bones.clip(np.matmul(places[:, None], poses), 1), 1.0
     )
-    report = result.draft.measure(Playback(played, rows, times, keyed.joints))
+    result = result.measured(Playback(played, rows, times, keyed.joints))
     held = _held(target, played, keyed.clip.frames(rows), keyed.joints, keyed.frames[rows])
     lines = [line for line, _ in held[:_MOST_NAMED]]
     lines += [f"And {len(held) - _MOST_NAMED} more bones are off"] * (len(held) > _MOST_NAMED)
-    error_score = report.error_score + sum(score for _, score in held)
-    return Report(report.lines + lines + keyed.report, error_score)
+    score = result.error_score + sum(score for _, score in held)
+    return replace(result, report=result.report + lines + keyed.report, error_score=score)
 
 
 def _rows(frames: int, bones: int) -> Ints:

@@ -1,17 +1,17 @@
 """An armature that is to get results: what is read from it, and how they are put on it."""
 
-from collections.abc import Generator
-from dataclasses import dataclass, field, replace
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...errors import JobLostError
+from ...errors import JobLostError, SataError
 from ...motion.core.arrays import Bools, Floats
 from ...motion.core.clip import Clip
-from ...motion.core.options import USUAL, Options
+from ...motion.core.options import DEFAULTS, Contacts, Options
 from .. import compat
 from ..posing import put_at_rest
 from ..read import sampling
@@ -21,7 +21,6 @@ from ..read.scaling import PoseScale
 from ..rigs import layout_of
 from ..stored.origins import origin
 from ..stored.record import playing_record, record_of
-from ..stored.style_path import style_of
 from ..tasks import Handle, in_thread
 from . import keyframes
 from .channels import Channel
@@ -30,17 +29,6 @@ from .control_goals import ControlGoals
 from .controls import Solver
 
 _OWN_SAMPLES = 24
-TimelineContacts = dict[str, list[list[int]]]  # by the source's leg: first and last frames
-
-
-@dataclass(frozen=True)
-class Wishes:
-    """What is asked for one target."""
-
-    options: Options = USUAL
-    contacts: dict[str, TimelineContacts] = field(default_factory=dict)  # by `Record.clip`
-    selected_only: bool = False
-    tolerance: float = 0.0  # for key reduction, in radians
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,16 +46,28 @@ class Target:
     bones: Bones
     sample: Clip  # a few of its own frames, in case its rest pose is no body
 
-    def __init__(self, scene: Scene, armature: Any, wishes: Wishes) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        armature: Any,
+        options: Options = DEFAULTS,
+        edited_contacts: Mapping[str, Contacts] | None = None,
+    ) -> None:
+        """`edited_contacts` are for the clips that `contacts_name` names."""
         self.find, self.scene = Handle(armature, "objects"), Handle(scene, "scenes")
-        self.name, self.wishes, self.has_result = armature.name, wishes, False
-        self.style = style_of(armature)
+        self.name, self.options, self.edited_contacts = (
+            armature.name,
+            options,
+            edited_contacts or {},
+        )
         self._names = set(armature.pose.bones.keys())
-        self._selected = compat.selected_bones(armature) if wishes.selected_only else None
+        self._selected = set(options.bones) or None
+        if unknown := sorted(set(options.bones) - self._names):
+            raise SataError(f"{self.name} has no bone {unknown[0]}.")
         record = playing_record(armature)
         # What the result that it plays has keyed, and how much of that the next one keeps.
         self.old_paths = set(record.paths if record else [])
-        self.kept_paths = self.old_paths if wishes.selected_only else set()
+        self.kept_paths = self.old_paths if options.bones else set()
         # An earlier result may be moving the object. It stood where that began.
         self.is_moved = bool(record and record.origin)
         self.origin = list(record.origin if record and record.origin else armature.location)

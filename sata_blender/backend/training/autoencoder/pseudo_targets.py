@@ -206,7 +206,7 @@ def _free_limb(
 
 
 def _step_leg(body: Body, limb: Limb, rotations: Floats, starts: Floats, shift: Floats) -> Floats:
-    """Fold and swing the leg, in `rotations`, toward its footfall. Returns where its tip should be."""
+    """Fold and swing the leg, in `rotations`, toward its footfall. Returns its tip's goal."""
     tip = body.ends[limb.sole[-1]] + shift * body.leg_length
     tip[..., 2] -= body.ends[limb.sole, 2].min()
     foot = body.vectors[limb.foot].sum(axis=0)

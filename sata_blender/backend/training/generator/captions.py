@@ -1,4 +1,4 @@
-"""What the generator is told about a stretch of motion: its kind, its way, and many wordings."""
+"""What the generator is told about a segment of motion: its kind, its way, and many wordings."""
 
 import random
 import re

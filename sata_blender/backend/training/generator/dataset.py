@@ -1,4 +1,4 @@
-"""The generator's lessons: stretches of tokens, each under one of its wordings."""
+"""The generator's training data: segments of tokens, each under one of its wordings."""
 
 from collections import defaultdict
 
@@ -19,7 +19,7 @@ from ..data.latents import Encoded, clip_weights
 from .captions import KINDS, WAYS, Label, wordings
 from .segments import Segment, segments
 
-_OWN_CAPTION, _UNTOLD = 0.12, 0.1  # shares of the lessons; the untold ones make guidance possible
+_OWN_CAPTION, _UNCONDITIONED = 0.12, 0.1  # shares of the samples; guidance needs the latter
 _SENTENCES = 64
 _WAY_WORDS = (
     "left",
@@ -63,7 +63,7 @@ class GeneratorDataset:
         text = generator.prompt_encoder(
             [self.embedded[self._say(c, rng)].to(device) for c in chosen]
         )[0]
-        told = torch.tensor(rng.random((batch, 1)) > _UNTOLD, device=device)
+        told = torch.tensor(rng.random((batch, 1)) > _UNCONDITIONED, device=device)
         plans = torch.tensor([words.plans.index(c.clip.plan) for c in chosen], device=device)
         once = torch.tensor([c.label.kind in words.once for c in chosen], device=device)
         steps = generator(before, torch.arange(STEPS, device=device), text * told, plans, once)

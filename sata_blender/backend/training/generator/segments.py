@@ -1,4 +1,4 @@
-"""Cuts clips into the stretches that the generator learns, labelled by what really happens."""
+"""Cuts clips into the segments that the generator learns, labelled by what really happens."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from .captions import KINDS, Kind, Label, kinds_of
 
 FRAMES = 88
 _BEFORE_THE_CUE = 30
-_STRAIGHT, _TURNED = 0.4, 0.8  # radians in a stretch
+_STRAIGHT, _TURNED = 0.4, 0.8  # radians in a segment
 _SLOW_AND_FAST = {"walk": (0.85, 1.7), "run": (2.4, 4.3)}  # of a human, in leg lengths a second
 # How much more often some kinds are drawn: those that are asked for most, or are hard to learn.
 _MAIN = {"walk": 2, "run": 2.5, "jump": 3, "idle": 0.8, "attack": 5, "turn": 2, "sneak": 2}
@@ -92,7 +92,7 @@ def _cued_starts(clip: Encoded, cue: str) -> list[int]:
 
 
 def _way(name: str, root: Floats, *, is_human: bool) -> str | None:
-    """Measured, since captions seldom say it. None for a stretch that is no clear case."""
+    """Measured, since captions seldom say it. None for a segment that is no clear case."""
     turned, (left, back) = root[:, 0].sum() / NETWORK_FPS, root[:, 1:3].mean(axis=0)
     side, bounds = "left" if turned > 0 else "right", KINDS[name].pace
     if name == "turn":

@@ -47,7 +47,7 @@ def polish(
 ) -> Polished:
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
-    exact = exact_bones(source.motion.body, body) & (not options.is_styled)
+    exact = exact_bones(source.motion.body, body) & (not options.style)
     is_exact = bool(exact[body.pelvis])
     if not is_exact:  # a long or wide body would waddle with every swing of the source's hips
         yaw = yaw + _SWAY * np.tanh((smooth(yaw, 0.35 * fps) - yaw) / _SWAY)
@@ -63,7 +63,7 @@ def polish(
     motion = Motion(body, rotations, np.outer(height, UP), fps)
     matched = take_exact_rotations(source.motion, motion, exact)
     motion = unbend_backward_joints(replace(motion, rotations=matched), exact)
-    if not (is_exact or options.is_styled):
+    if not (is_exact or options.style):
         motion = carry_tail(motion)
     motion = correct_chains(source.motion, motion, options.corrections)
     for chain in body.chains:

@@ -30,7 +30,11 @@ def correct_chains(source: Motion, motion: Motion, corrections: Sequence[Correct
             local[:, bones] = quat.scale(local[:, bones], strength)
             bent = chain.main[:1] if chain.sign else [bone for bone in chain.main if bone]
             for bone in bent:
-                offset = np.array(correction.offset) / len(bent) @ _axes(body, chain)
+                offset = (
+                    np.radians([correction.out, correction.forward, correction.twist])
+                    / len(bent)
+                    @ _axes(body, chain)
+                )
                 local[:, bone] = quat.mul(local[:, bone], quat.from_vector(offset))
     rotations = motion.rotations.copy()
     for bone in range(1, len(body)):

@@ -1,0 +1,29 @@
+"""Fits the tokens, with no gradients."""
+
+import numpy as np
+from numpy.random import Generator as Random
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from ..distributed import Processes
+from ..latent_stage import LatentStage
+from ..settings import Settings
+from .codebooks import CodebookFitter
+
+
+class TokenStage(LatentStage):
+    def __init__(self, settings: Settings, processes: Processes) -> None:
+        super().__init__(settings, processes)
+        self.fitter = CodebookFitter(self.network, self.clips, np.random.default_rng(0))
+        self.trained: nn.Module = self.fitter.tokenizer
+        self.optimisers: list[Optimizer] = []
+
+    def losses(self, batch: Random) -> dict[str, Tensor]:
+        return self.fitter.step(batch)
+
+    def save(self, step: int, /) -> dict[str, float]:
+        if step == self.settings.steps:
+            self.fitter.finish(np.random.default_rng(self.settings.seed))
+        self.copy_base_weights()
+        self.fitter.tokenizer.save(self.settings.out, self.settings.model, self.title)
+        return {}

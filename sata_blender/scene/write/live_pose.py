@@ -1,0 +1,31 @@
+"""Poses an armature with no keys, quickly enough for a preview."""
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..posing import values_of
+
+
+def set_values(armature: Any, values: dict[str, Any]) -> None:
+    """Bones are set in bulk. One by one, Blender would redraw every editor for each frame."""
+    bones = armature.pose.bones
+    rows = {bone.path_from_id(): row for row, bone in enumerate(bones)}
+    of_bones: dict[str, dict[int, Any]] = defaultdict(dict)
+    for path, value in values.items():
+        owner, _, name = path.rpartition(".")
+        if owner in rows:
+            of_bones[name][rows[owner]] = value
+            continue
+        with suppress(ValueError):  # the bone has been renamed or removed
+            if not np.array_equal(values_of(armature, [path])[path], np.array(value, "f4")):
+                holder = armature.path_resolve(owner) if owner else armature
+                setattr(holder, name, value if len(value) > 1 else value[0])
+    for name, changes in of_bones.items():
+        table = np.empty((len(bones), len(getattr(bones[0], name))), "f4")
+        bones.foreach_get(name, table.ravel())
+        table[list(changes)] = list(changes.values())
+        bones.foreach_set(name, table.ravel())
+    armature.update_tag(refresh={"DATA"})

@@ -1,0 +1,65 @@
+"""The version of each format that users store, and every migration from an earlier one.
+
+To change a format: raise its number, add the step from the number before, and keep a small file of
+the old version in tests/data/released. No step is ever removed.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from .errors import SataError
+
+# A safetensors file's content is its tensors and its metadata. The others' is their JSON, or the
+# property group itself for the scene's settings.
+VERSIONS = {
+    "scene settings": 1,
+    "annotation": 1,
+    "result record": 2,
+    "preset": 1,
+    "style": 2,
+    "encoder": 1,
+    "decoder": 1,
+    "lexicon": 1,
+    "tokens": 1,
+    "generator": 2,
+    "checkpoint": 2,
+    "role classifier": 1,
+    "latents": 1,
+    "embedding": 1,
+}
+
+
+def upgraded(kind: str, version: object, content: Any, name: str) -> Any:
+    """The content in the current version of its format. `name` is what to call it in an error."""
+    if type(version) is not int or not 1 <= version <= VERSIONS[kind]:
+        raise SataError(f"{name} is damaged, or needs a later release of SATA.")
+    for step in range(version, VERSIONS[kind]):
+        content = _MIGRATIONS[kind, step](content)
+    return content
+
+
+def _record_names_the_played_action(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {"played": fields["title"]}
+
+
+def _style_names_its_clips_fields(content: Any) -> Any:
+    tensors, metadata = content
+    about, names = json.loads(metadata["style"]), ("name", "names", "floor", "annotations", "fps")
+    about["clips"] = [dict(zip(names, row, strict=False)) for row in about["clips"].values()]
+    return tensors, metadata | {"style": json.dumps(about)}
+
+
+def _listener_is_prompt_encoder(content: Any) -> Any:
+    tensors, metadata = content
+    old = re.compile(r"^(model/)?listener\.")
+    return {old.sub(r"\1prompt_encoder.", name): each for name, each in tensors.items()}, metadata
+
+
+_MIGRATIONS: dict[tuple[str, int], Callable[[Any], Any]] = {
+    ("result record", 1): _record_names_the_played_action,
+    ("style", 1): _style_names_its_clips_fields,
+    ("generator", 1): _listener_is_prompt_encoder,
+    ("checkpoint", 1): _listener_is_prompt_encoder,
+}

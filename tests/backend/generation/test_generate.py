@@ -1,0 +1,166 @@
+"""Motion tokens, and text to motion."""
+
+import numpy as np
+import pytest
+import torch
+
+from sata_blender.backend.evaluation.generation import (
+    PROMPTS,
+    GenerationPipeline,
+    clearance,
+    travel,
+    turned,
+)
+from sata_blender.backend.generation.text_to_motion import TextToMotion
+from sata_blender.backend.network.tokens import CODES, LEAD_IN, LEVELS, WIDTH, nearest
+from sata_blender.backend.text.embeddings import Embedder
+from sata_blender.backend.training.data.dataset import prepare
+from sata_blender.backend.training.generator.captions import KINDS, WAYS, Label, wordings
+from sata_blender.errors import SataError
+from sata_blender.motion.body.poses import Poses
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.core.prompts import EXAMPLES, Prompt
+from sata_blender.motion.files import bvh
+from sata_blender.motion.gait.root_from_feet import root_from_feet
+from sata_blender.motion.procedural.skeletons import dog, human
+from tests.support import at, sata, walk
+
+
+@pytest.fixture(scope="module")
+def text_to_motion():
+    return TextToMotion()
+
+
+@pytest.fixture(scope="module")
+def pipeline(text_to_motion, network, tmp_path_factory):
+    """With a T5 folder that is empty, since the examples must need none."""
+    return GenerationPipeline(text_to_motion, network, Embedder(tmp_path_factory.mktemp("no-t5")))
+
+
+@pytest.fixture(scope="module")
+def make(pipeline):
+    return lambda text, skeleton=None, seconds=0, seed=0: pipeline(
+        Prompt(text, seconds, seed), Rig.of(skeleton or human())
+    )
+
+
+def test_tokens_bring_a_walk_back(text_to_motion):
+    network, tokenizer = text_to_motion.network, text_to_motion.tokenizer
+    poses = prepare(Rig.of(human()).read(walk()))
+    latents = torch.from_numpy(network.encode(poses))[None]
+    tokens = tokenizer.encode(latents)
+    assert tokens.shape == (1, LEAD_IN + len(poses.root), LEVELS)
+    assert tokenizer.quantizer.codebooks.shape == (LEVELS, CODES, WIDTH)
+    rebuilt = network.decode(tokenizer.decode(tokens)[0].numpy(), poses.body)
+    assert 170 * length(rebuilt.ends - poses.ends).mean() < 1.5
+
+
+def test_the_search_finds_the_librarys_tokens(text_to_motion):
+    tokenizer, news = (
+        text_to_motion.tokenizer,
+        torch.randn(50, 128, generator=torch.manual_seed(0)) / 10,
+    )
+    theirs = tokenizer.quantizer((news @ tokenizer.projection)[None])[1][0]
+    assert (nearest(tokenizer.codebooks(), news) == theirs).float().mean() > 0.97
+
+
+@pytest.mark.parametrize("skeleton", [human(thigh=0.38), dog()], ids=["human", "dog"])
+def test_first_draws_pass_plain_physical_checks(pipeline, skeleton):
+    """The product draws again until these hold, so only raw takes can fail them."""
+
+    def usual(measure, text, seconds=0):
+        prompts = Prompt(text, seconds).takes(5)
+        return np.median([measure(pipeline(each, Rig.of(skeleton), raw=True)) for each in prompts])
+
+    still, walking, running = (usual(travel, text, 3) for text in ("stand still", "walk", "run"))
+    assert still < 0.3
+    assert 1 < walking < running / 1.3
+    assert usual(clearance, "jump") > 0.08
+    assert usual(turned, "turn left") > 40
+    assert usual(turned, "turn right") < -40
+
+
+def test_a_quadruped_jumps_no_higher_than_it_could(make):
+    assert max(clearance(make("jump", dog(), seed=seed)) for seed in range(4)) < 1.6
+
+
+def test_steps_follow_one_another_without_a_jump(make):
+    motion = make("walk, and THEN stand still.", seconds=6)
+    assert len(motion) == 181
+    assert travel(motion.frames(slice(80))) > 5 * travel(motion.frames(slice(110, None)))
+    assert length(np.diff(motion.ends, axis=0)).max() < 0.12
+
+
+def test_a_seed_gives_one_motion_and_another_seed_another(make):
+    first, again, other = (make("dance", seconds=2, seed=seed).ends for seed in (3, 3, 4))
+    assert np.array_equal(first, again)
+    assert length(first - other).mean() > 0.03
+
+
+def test_it_sets_out_the_way_that_the_target_faces(make):
+    for skeleton in (human(), dog()):
+        root_position = make(
+            "walk", Clip.at_rest(skeleton).turned(quat.yaw(np.pi / 2)).skeleton, 2
+        ).root_position
+        assert (root_position[-1] - root_position[0])[0] > 2 * abs(
+            (root_position[-1] - root_position[0])[1]
+        )
+
+
+def test_every_example_is_understood_without_t5(text_to_motion, tmp_path):
+    for text in EXAMPLES:
+        assert not any(
+            step.is_far for step in text_to_motion.understand(Prompt(text), Embedder(tmp_path))
+        )
+
+
+def test_new_words_are_understood_and_strange_ones_are_called_far(text_to_motion):
+    def step(text):
+        return text_to_motion.understand(Prompt(text), Embedder())[0]
+
+    right = [step(text).kind == kind for kind, texts in PROMPTS["valid"].items() for text in texts]
+    assert np.mean(right) > 0.8
+    strange = ["bake a cake", "the capital of France", "tune a guitar", "qzx vbn", "皿を洗う"]
+    assert sum(step(text).is_far for text in strange) >= 4
+
+
+def test_the_prompts_of_the_evaluation_are_not_trained_on():
+    taught = {text for k in KINDS for way in ("", *WAYS) for text in wordings(Label(k, way))}
+    asked = {text for kinds in PROMPTS.values() for texts in kinds.values() for text in texts}
+    assert not taught & asked
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ([" then , "], "Say what the rig should do"),
+        (["walk", float("nan")], "The length"),
+        (["walk then run", 0.6], "must be from 1 to 60"),
+        (["walk", 0, -1], "The seed"),
+        (["walk then " * 20], "may have 12 steps"),
+    ],
+)
+def test_a_bad_prompt_is_refused(fields, words):
+    with pytest.raises(SataError, match=words):
+        Prompt(*fields)
+
+
+@pytest.mark.parametrize("skeleton", [human(), dog()], ids=["human", "dog"])
+def test_planted_feet_set_the_pace(skeleton):
+    poses = prepare(Rig.of(skeleton).read(walk(skeleton)))
+    wrong = Poses(poses.body, poses.rotations, poses.root + [0, 0.4, 0.6, 0], poses.contacts)
+    assert np.abs((root_from_feet(wrong, 30).root - poses.root).mean(axis=0)).max() < 0.12
+
+
+def test_the_command_line(files):
+    command = ["generate", "run", files / "clips" / "trot.bvh", "--seconds", 2, "-o"]
+    done = sata(*command, files / "out.bvh", "--takes", 2, "--seed", 5)
+    assert 'Took "run" for run' in done.stdout, done.stderr
+    sata(*command, files / "alone.bvh", "--seed", 6)
+    assert (files / "alone.bvh").read_bytes() == (files / "out-6.bvh").read_bytes()
+    clip = bvh.read(files / "out-5.bvh").clip()
+    assert (len(clip), round(clip.fps)) == (61, 30)
+    assert at(clip, "hips")[-1, 1] < -0.5

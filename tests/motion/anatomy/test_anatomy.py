@@ -1,0 +1,211 @@
+import tomllib
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sata_blender.errors import SataError
+from sata_blender.motion.anatomy import analyse
+from sata_blender.motion.anatomy.names import read_names
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.files import corpus
+from sata_blender.motion.procedural.skeletons import creature, dog, human
+from tests.support import DATA, SHARED, X, Z, from_joints, joints_of, nameless, needs_shared, turn
+
+
+def labels(skeleton, hide_names=True):
+    roles = analyse(nameless(skeleton) if hide_names else skeleton).roles
+    return {
+        name: " ".join(filter(None, (r.side, r.chain, r.part)))
+        for name, r in zip(skeleton.names, roles, strict=True)
+    }
+
+
+@pytest.mark.parametrize("yaw", [0, 90, 180, 33])
+def test_a_nameless_human_facing_any_way(yaw):
+    found = labels(replace(human(), rest=100 * quat.rotate(turn(Z, yaw), human().rest)))
+    assert {name: found[name] for name in ("hips", "spine3", "neck", "head")} == {
+        "hips": "centre spine pelvis",
+        "spine3": "centre spine chest",
+        "neck": "centre neck base",
+        "head": "centre head",
+    }
+    arm = [found[f"{name}.L"] for name in ("clavicle", "upperarm", "forearm", "hand", "index2")]
+    assert arm == [
+        "left arm girdle",
+        "left arm upper",
+        "left arm lower",
+        "left arm end",
+        "left finger",
+    ]
+    leg = [found[f"{name}.R"] for name in ("thigh", "shin", "foot", "toe")]
+    assert leg == ["right leg upper", "right leg lower", "right leg end", "right leg toe"]
+
+
+@pytest.mark.parametrize("yaw", [0, 90, 180])
+def test_a_dogs_forelegs_are_arms(yaw):
+    found = labels(replace(dog(), rest=quat.rotate(turn(Z, yaw), dog().rest)))
+    assert [found[name] for name in ("upperarm.L", "thigh.R", "head", "tail4")] == [
+        "left arm upper",
+        "right leg upper",
+        "centre head",
+        "centre tail tip",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "wings", "plans"),
+    [
+        (0, False, {"fish", "serpent"}),
+        (1, False, {"dinosaur"}),
+        (1, True, {"bird"}),
+        (2, False, {"quadruped"}),
+        (2, True, {"dragon"}),
+        (3, False, {"arthropod"}),
+        (4, False, {"arthropod"}),
+    ],
+)
+def test_body_plans_are_found_without_names(pairs, wings, plans):
+    rng = np.random.default_rng(7)
+    bodies = [Rig.of(nameless(creature(rng, pairs, wings=wings))).body for _ in range(20)]
+    assert sum(body.plan in plans and len(body.legs) == 2 * pairs for body in bodies) >= 18
+
+
+def test_many_legs_are_numbered_from_the_front():
+    body = Rig.of(nameless(creature(np.random.default_rng(3), 4))).body
+    left = sorted(
+        (leg for leg in body.legs if leg.sign > 0), key=lambda leg: body.starts[leg.segments[0], 1]
+    )
+    assert [(leg.role.chain, leg.role.number) for leg in left] == [("leg", n) for n in (1, 2, 3, 4)]
+
+
+def test_a_limb_that_flies_is_a_wing_whatever_its_name():
+    bird = creature(np.random.default_rng(0), 1, wings=True)
+    bird = replace(bird, names=tuple(name.replace("wing", "Arm") for name in bird.names))
+    assert labels(bird, hide_names=False)["Arm2.L"].startswith("left wing")
+
+
+def test_ground_roots_poles_and_feet_on_ik_targets():
+    joints = joints_of(dog()) | {"ground": (None, (0, 0, 0))}
+    joints["hips"] = ("ground", joints["hips"][1])
+    for side, x in (("L", 0.08), ("R", -0.08)):
+        for leg, foot, above in (("hock", "foot", "ground"), ("cannon", "paw", None)):
+            ankle = joints[f"{foot}.{side}"][1]
+            joints[f"{leg}_end.{side}"] = (f"{leg}.{side}", ankle)
+            joints[f"{foot}.{side}"] = (above, ankle)
+        joints[f"pole.{side}"] = ("ground", (x, -1.2, 0.3))
+        joints[f"pole_end.{side}"] = (f"pole.{side}", (x, -1.2, 0.4))
+    found = labels(from_joints("Dog", joints))
+    assert [found[name] for name in ("ground", "pole.L", "foot.L", "paw.R")] == [
+        "centre root",
+        "centre helper",
+        "left leg end",
+        "right arm end",
+    ]
+
+
+def test_a_root_at_the_chest():
+    joints = joints_of(dog())
+    for name, parent in (
+        ("spine3", None),
+        ("spine2", "spine3"),
+        ("spine1", "spine2"),
+        ("hips", "spine1"),
+    ):
+        joints[name] = (parent, joints[name][1])
+    found = labels(from_joints("Dog", joints))
+    assert [found[name] for name in ("hips", "spine3", "head", "thigh.L", "tail1")] == [
+        "centre spine pelvis",
+        "centre spine chest",
+        "centre head",
+        "left leg upper",
+        "centre tail base",
+    ]
+
+
+def test_hair_skirts_and_weapons_are_no_limbs():
+    joints = joints_of(human())
+    for side in (1, -1):
+        for name, parent, start, step in (
+            ("hair", "head", (0.08, 0.05, 1.7), (0.02, 0.03, -0.15)),
+            ("skirt", "hips", (0.16, -0.05, 0.95), (0.04, -0.02, -0.13)),
+        ):
+            for link in range(4):
+                point = (np.add(start, np.multiply(step, link))) * (side, 1, 1)
+                joints[f"{name}{link}{side}"] = (
+                    f"{name}{link - 1}{side}" if link else parent,
+                    point,
+                )
+    joints["Weapon"] = ("hand.R", joints["hand.R"][1] - 0.05 * X)
+    joints["Weapon_end"] = ("Weapon", joints["hand.R"][1] + (-0.05, -1, 0))
+    skeleton = from_joints("Dressed", joints)
+    names = tuple(
+        f"Bone.{i}" if name[:4] in ("hair", "skir") else name
+        for i, name in enumerate(skeleton.names)
+    )
+    body = Rig.of(replace(skeleton, names=names)).body
+    assert body.roles == Rig.of(from_joints("Plain", joints_of(human()))).body.roles
+
+
+@pytest.mark.parametrize(
+    ("name", "side", "tag"),
+    [
+        ("mixamorig:LeftForeArm", 1, "lower"),
+        ("DEF-upper_arm.R.001", -1, "upper"),
+        ("Bip01 L Thigh", 1, "upper"),
+        ("J_Bip_R_LowerLeg", -1, "lower"),
+        ("CC_Base_NeckTwist01", 0, "neck"),
+        ("lowerarm_twist_01_l", 1, "twist"),
+        ("lShldrBend", 1, "arm"),
+        ("rtibia", -1, "lower"),
+        ("CATRigLArm1_022", 1, "arm"),
+        ("c_leg_pole.l", 1, "helper"),
+        ("左ひじ", 1, "lower"),
+        ("右足ＩＫ", -1, "helper"),
+        ("HeadTop_End", 0, "tip"),
+    ],
+)
+def test_names_in_every_convention(name, side, tag):
+    (hint,) = read_names([name])
+    assert hint.side == side
+    assert hint.says(tag)
+
+
+def test_a_misnamed_side_is_overruled_and_doubted():
+    swapped = tuple(
+        n[:-1] + {"L": "R", "R": "L"}[n[-1]] if n[:-2] == "thigh" else n for n in human().names
+    )
+    anatomy = analyse(replace(human(), names=swapped))
+    assert anatomy.roles[swapped.index("thigh.R")].side == "left"
+    assert (
+        anatomy.doubts[anatomy.skeleton.names.index("thigh.R")]
+        == "lies on the left, whatever its name"
+    )
+
+
+def test_a_single_bone_is_refused():
+    with pytest.raises(SataError, match="Stick is no body"):
+        analyse(from_joints("Stick", {"a": (None, (0, 0, 0)), "b": ("a", (0, 0, 1))}))
+
+
+@needs_shared
+@pytest.mark.parametrize(("rename", "least"), [(lambda skeleton: skeleton, 0.98), (nameless, 0.92)])
+def test_the_corpus_is_labelled_right(rename, least):
+    """Each family of rigs counts once, so that 85 copies of one human do not carry the score."""
+    expected = tomllib.loads((DATA / "expected_anatomy.toml").read_text())
+    shares = Counter()
+    for family in expected["family"]:
+        rigs = family.pop("rigs").split()
+        for rig in rigs:
+            skeleton = corpus.RigFile(SHARED / "corpus" / f"{rig}.npz").skeleton
+            found = dict(zip(skeleton.names, analyse(rename(skeleton)).roles, strict=True))
+            for side, chains in family.items():
+                for chain, bones in chains.items():
+                    for bone in bones.split():
+                        shares[(found[bone].side, found[bone].chain) == (side, chain)] += 1 / len(
+                            rigs
+                        )
+    print(f"Right: {shares[True] / shares.total():.1%}")
+    assert shares[True] / shares.total() >= least
