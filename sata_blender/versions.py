@@ -51,15 +51,16 @@ def _style_names_its_clips_fields(content: Any) -> Any:
     return tensors, metadata | {"style": json.dumps(about)}
 
 
-def _listener_is_prompt_encoder(content: Any) -> Any:
+def _generator_renames_two_layers(content: Any) -> Any:
     tensors, metadata = content
-    old = re.compile(r"^(model/)?listener\.")
-    return {old.sub(r"\1prompt_encoder.", name): each for name, each in tensors.items()}, metadata
+    for old, new in (("listener", "prompt_encoder"), ("spelled", "dequantized")):
+        tensors = {re.sub(rf"^(model/)?{old}\.", rf"\1{new}.", k): v for k, v in tensors.items()}
+    return tensors, metadata
 
 
 _MIGRATIONS: dict[tuple[str, int], Callable[[Any], Any]] = {
     ("result record", 1): _record_names_the_played_action,
     ("style", 1): _style_names_its_clips_fields,
-    ("generator", 1): _listener_is_prompt_encoder,
-    ("checkpoint", 1): _listener_is_prompt_encoder,
+    ("generator", 1): _generator_renames_two_layers,
+    ("checkpoint", 1): _generator_renames_two_layers,
 }

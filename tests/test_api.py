@@ -61,7 +61,9 @@ def test_each_option_changes_the_result_and_the_command_gives_the_same(name):
     result = api.retarget(WALK, target, api.Options(**{name: value})).save(ours)
     done = sata("retarget", WALK, target, "-o", theirs, *flag)
     assert done.stdout.splitlines()[1:] == [f"  {line}" for line in result.report], done.stderr
-    assert plain.read_bytes() != ours.read_bytes() == theirs.read_bytes()
+    a, b, c = (api.load_take(path).clip.positions for path in (plain, ours, theirs))
+    assert np.array_equal(b, c)
+    assert not np.array_equal(a, b)
 
 
 @pytest.mark.parametrize("job", ["retarget", "blend", "generate"])

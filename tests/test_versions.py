@@ -59,9 +59,9 @@ def test_weights_retarget_and_a_checkpoint_carries_on(files, monkeypatch):
     shutil.copy(WEIGHTS / "lexicon.safetensors", run)
     result = api.retarget(files / "clips/walk.bvh", files / "tall.bvh", api.Options(weights=run))
     assert np.isfinite(result.clip.positions).all()
-    tiny = replace(sizes.SIZES["compact"], width=32, hidden=8, heads=2, blocks=1, latent=8)
+    tiny = replace(sizes.SIZES["compact"], width=8, hidden=8, heads=2, blocks=1, latent=8)
     monkeypatch.setitem(sizes.SIZES, "compact", tiny)
-    assert train(Settings(files / "clips", run, steps=4, batch=2, invented=1, seed=5)) == 4
+    assert train(Settings(files / "clips", run, steps=4, batch=2, invented=1, recipe="paper")) == 4
     assert [json.loads(line)["step"] for line in (run / "log.jsonl").open()] == [4]
     before, after = (
         load_file(folder / "compact-encoder.safetensors") for folder in (RELEASED, run)
@@ -70,10 +70,14 @@ def test_weights_retarget_and_a_checkpoint_carries_on(files, monkeypatch):
 
 
 @pytest.mark.parametrize(("kind", "prefix"), [("generator", ""), ("checkpoint", "model/")])
-def test_a_generators_prompt_encoder_had_another_name(kind, prefix):
-    content = {f"{prefix}listener.a": 1, f"{prefix}layers.b": 2, "prompt/listener.": 3}, {}
+def test_a_generators_layers_had_other_names(kind, prefix):
+    content = {f"{prefix}listener.a": 1, f"{prefix}spelled.b": 2, "prompt/listener.": 3}, {}
     tensors, _ = versions.upgraded(kind, 1, content, "It")
-    assert list(tensors) == [f"{prefix}prompt_encoder.a", f"{prefix}layers.b", "prompt/listener."]
+    assert list(tensors) == [
+        f"{prefix}prompt_encoder.a",
+        f"{prefix}dequantized.b",
+        "prompt/listener.",
+    ]
 
 
 def test_a_file_of_a_later_release_says_so_whatever_the_other_formats_versions(

@@ -20,7 +20,8 @@ def before_evaluation(scene: Any, *_: object) -> None:
 @persistent
 def after_undo(*_: object) -> None:
     restoring.forget()
-    _follow_all()
+    for scene in bpy.data.scenes:
+        restoring.follow_scene(scene)
 
 
 @persistent
@@ -38,14 +39,10 @@ def before_saving(*_: object) -> None:
         if any(map(settings.is_property_set, ("source", "blend", "generate", "learn"))):
             stamp_version(settings)
     origins.store_names()
-    _follow_all()
+    for armature in (each for each in bpy.data.objects if each.pose and not each.library):
+        restoring.store(armature)
 
 
 def _own_settings() -> list[Any]:
     scenes: list[Any] = [scene for scene in bpy.data.scenes if not scene.library]
     return [scene.sata for scene in scenes if scene.is_property_set("sata")]
-
-
-def _follow_all() -> None:
-    for scene in bpy.data.scenes:
-        restoring.follow_scene(scene)

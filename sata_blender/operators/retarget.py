@@ -119,10 +119,14 @@ def _made_from(context: Context, target: Any, record: Record) -> tuple[Any, Any]
         )
     action = origins.origin(target.animation_data.action, "played")
     playing = source.animation_data and source.animation_data.action
-    if not record.action and (
-        playing == action if action else record.played in ("", record.source)
-    ):
+    was_nla = not action and record.played in ("", record.source)
+    if not record.action and (not playing if was_nla else action and playing == action):
         return source, None
+    if was_nla:
+        raise SataError(
+            f"This result is of what {source.name} played without an action: "
+            f"unlink {playing.name} first."
+        )
     if not action:
         raise SataError(f"This result is of {record.played}, which has been renamed or removed.")
     return source, action

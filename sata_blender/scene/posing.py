@@ -1,5 +1,6 @@
 """An armature's pose as it stands, apart from any keys."""
 
+from array import array
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -40,4 +41,15 @@ def put_at_rest(armature: Any, data_paths: Iterable[str]) -> None:
 
 def values_of(armature: Any, paths: Iterable[str]) -> dict[str, list[float]]:
     values = {path: armature.path_resolve(path) for path in paths}
-    return {path: [v] if isinstance(v, float) else list(v[:]) for path, v in values.items()}
+    return {
+        path: [float(v)] if isinstance(v, float | bool) else list(v[:])
+        for path, v in values.items()
+    }
+
+
+def set_value(armature: Any, path: str, value: Any) -> None:
+    """Only if it differs, since setting it makes Blender evaluate the rig again."""
+    (owner, _, name), now = path.rpartition("."), armature.path_resolve(path)
+    if values_of(armature, [path])[path] != array("f", value).tolist():
+        holder = armature.path_resolve(owner) if owner else armature
+        setattr(holder, name, value if len(value) > 1 else type(now)(value[0]))

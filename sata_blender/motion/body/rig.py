@@ -14,6 +14,8 @@ from .body import Body, Chain, Motion
 from .rest_pose import is_no_body, standing_rest_pose
 from .stance import stand_on_soles, take_stance
 
+_SAME_PLACE = 1e-4  # in body sizes
+
 
 @dataclass(frozen=True, eq=False)
 class Rig:
@@ -81,6 +83,16 @@ class Rig:
         """[B, 3] along each bone in the original's rest pose, in the world."""
         to_stance = quat.mul(self.stance, self.rest_correction[self.joints])
         return quat.rotate(quat.inverse(to_stance), self.body.vectors) * self.scale
+
+    @cached_property
+    def end_joints(self) -> Ints:
+        """[B] the joint at each bone's end, or -1 where it ends at a tip or between joints."""
+        aims = [self.anatomy.aims[joint] for joint in self.joints.tolist()]
+        ends, rest = np.array([own[0] for own in aims]), self.original.rest
+        is_there = (
+            length(rest[ends] - rest[self.joints] - self.rest_vectors) < _SAME_PLACE * self.scale
+        )
+        return np.where(is_there & [bool(self.skeleton.children[end]) for end in ends], ends, -1)
 
     def corrected_rotations(self, clip: Clip) -> Floats:
         """The clip's rotations [F, J, 4], away from the pose that `skeleton` stands in."""

@@ -38,13 +38,19 @@ class Chains:
     joints: Ints  # [N]
     anchors: Ints  # [N] the joint that each is seen from, or -1 for the world
     axes: Floats  # [N, 3] along a bone whose roll is free, at rest; else zero
+    ends: Ints  # [N] the joint at which such a bone ends, or -1
     exact: Floats  # [F, N, 4]
 
     def errors(self, played: Playback) -> Floats:
         """[n, N] in radians."""
-        rotations = seen_from(played.clip.rotations, self.joints, self.anchors)
-        return rotation_errors(
-            rotations, quat.sample(self.exact, played.times[played.frames]), self.axes
+        clip, exact = played.clip, quat.sample(self.exact, played.times[played.frames])
+        errors = rotation_errors(
+            seen_from(clip.rotations, self.joints, self.anchors), exact, self.axes
+        )
+        # Uneven scale, or a constraint on the next joint, turns a segment without its rotation.
+        segments = clip.positions[:, self.ends] - clip.positions[:, self.joints]
+        return np.where(
+            self.ends < 0, errors, angle_between(segments, quat.rotate(exact, self.axes))
         )
 
 
@@ -52,7 +58,8 @@ class Chains:
 class Feet:
     """The points of all soles, and when each foot is meant to be planted."""
 
-    joints: Ints  # [P]
+    bones: Ints  # [P] the joints that must have keys
+    joints: Ints  # [P] that each point is measured from: its own where it has one
     legs: Ints  # [P]
     offsets: Floats  # [P, 3] from the joint, at rest
     heights: Floats  # [P] over the floor, when the foot stands flat
@@ -67,9 +74,13 @@ class Feet:
         bones = np.array([bone for leg in body.legs for bone in leg.sole], int)
         legs = np.array([index for index, leg in enumerate(body.legs) for _ in leg.sole], int)
         heights = scale * np.array([h for leg in body.legs for h in body.sole_heights(leg)])
-        offsets, leg_length = rig.rest_vectors[bones], scale * body.leg_length
+        own, ends = rig.joints[bones], rig.end_joints[bones]
+        joints, offsets = (
+            np.where(ends < 0, own, ends),
+            rig.rest_vectors[bones] * (ends < 0)[:, None],
+        )
         return cls(
-            rig.joints[bones], legs, offsets, heights, leg_length, planted, scale * treadmill
+            own, joints, legs, offsets, heights, scale * body.leg_length, planted, scale * treadmill
         )
 
     def slide(self, played: Playback) -> float | None:
@@ -85,7 +96,7 @@ class Feet:
             sole = points[:, self.legs == leg] / self.leg_length
             clearance = sole[..., 2] - self.heights[self.legs == leg] / self.leg_length
             slides += list(length(sole_steps(sole, clearance))[stays[played.frames, leg] & is_next])
-        if not slides or not played.keyed[self.joints].all():
+        if not slides or not played.keyed[self.bones].all():
             return None
         return float(np.mean(slides) * stays.sum() / sum(len(runs(leg)) for leg in planted.T))
 

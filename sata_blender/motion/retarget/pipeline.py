@@ -44,6 +44,7 @@ class PosedRig:
     props: tuple[Floats, Floats]  # as `prop_motion` gives them
     driven: set[int]
     chains: Chains
+    trunk_shift: Floats | None  # [F, 3] in the world: see `_trunk_shift`
 
 
 def retarget(
@@ -56,6 +57,7 @@ def retarget(
     """`contacts` are (start, stop) in the clip's frames, in place of those that are detected."""
     done = pose_rig(clip, target, network, options, contacts or {})
     written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
+    written = _with_trunk_shifted(target, written, done.trunk_shift)
     written = carry_props(target, written, *done.props, done.driven)
     correctable = Correctable(
         _shifted(done.main.contacts(), done.lead_in),
@@ -164,7 +166,31 @@ def pose_rig(
     chains = chain_claims(
         source.body, target, body, is_exact, quat.mul(exact, target.rest_correction), fingers
     )
-    return PosedRig(source, main, lead_in, yaw, ours, rotations, props, driven, chains)
+    shift = (
+        quat.rotate(facing, _trunk_shift(source, clip)) * target.scale
+        if is_own and main.polished
+        else None
+    )
+    return PosedRig(source, main, lead_in, yaw, ours, rotations, props, driven, chains, shift)
+
+
+def _trunk_shift(rig: Rig, clip: Clip) -> Floats:
+    """[F, 3] in the body's units. Some clips slide the legs on the trunk, which a Motion drops."""
+    actual = (clip.positions[:, rig.joints[0]] - rig.floor_point) / rig.scale
+    return actual - rig.read(clip).starts[:, 0]
+
+
+def _with_trunk_shifted(rig: Rig, clip: Clip, shift: Floats | None) -> Clip:
+    """The legs stay, if they are free to."""
+    tree, tops = (
+        rig.anatomy.tree,
+        [int(rig.joints[(leg.girdle + leg.segments)[0]]) for leg in rig.body.legs],
+    )
+    if shift is None or not (tops and all(map(rig.skeleton.can_move, [tree.root, *tops]))):
+        return clip
+    positions = clip.positions.copy()
+    positions[:, sorted(set(tree.joints).difference(*map(tree.below, tops)))] += shift[:, None]
+    return replace(clip, positions=positions)
 
 
 def _reassigned(source: Body, target: Rig) -> tuple[Correction, ...]:

@@ -90,20 +90,24 @@ def chain_claims(
         limb = limb_of.get(bone)
         if limb or role.side == "centre":
             name, method = _method(source, body, bone, limb, exact)
-            axis = target.rest_vectors[bone] * bool(limb)
-            rows += [(name, method, target.joints[bone], -1, axis)] * bool(method)
+            axis, end = (
+                (target.rest_vectors[bone], target.end_joints[bone]) if limb else (np.zeros(3), -1)
+            )
+            rows += [(name, method, target.joints[bone], -1, axis, end)] * bool(method)
     for joint in sorted(fingers):
         hand = next(j for j in target.anatomy.tree.path(joint)[::-1] if j in target.bone_of)
-        rows.append(("fingers", EXACT, joint, hand, np.zeros(3)))
+        rows.append(("fingers", EXACT, joint, hand, np.zeros(3), -1))
     names, methods = ([row[place] for row in rows] for place in (0, 1))
-    joints, anchors = (np.array([row[place] for row in rows], int) for place in (2, 3))
+    joints, anchors, ends = (np.array([row[place] for row in rows], int) for place in (2, 3, 5))
     axes = np.reshape([row[4] for row in rows], (-1, 3))
-    return Chains(names, methods, joints, anchors, axes, seen_from(rotations, joints, anchors))
+    return Chains(
+        names, methods, joints, anchors, axes, ends, seen_from(rotations, joints, anchors)
+    )
 
 
 def no_chains() -> Chains:
     none = np.zeros(0, int)
-    return Chains([], [], none, none, np.zeros((0, 3)), np.zeros((1, 0, 4)))
+    return Chains([], [], none, none, np.zeros((0, 3)), none, np.zeros((1, 0, 4)))
 
 
 def _method(
@@ -123,17 +127,13 @@ def _method(
 
 
 def bone_kinds(rig: Rig) -> list[str]:
-    anatomy = rig.anatomy
-    return [
-        ""
-        if joint in anatomy.tree.tips or not below
-        else role.chain
-        if role.chain in _KINDS
-        else "other"
-        for joint, (role, below) in enumerate(
-            zip(anatomy.roles, rig.skeleton.children, strict=True)
-        )
-    ]
+    def kind(joint: int) -> str:
+        if joint in rig.anatomy.tree.tips or not rig.skeleton.children[joint]:
+            return ""
+        chain = rig.anatomy.roles[joint].chain
+        return "body" if joint in rig.bone_of else chain if chain in _KINDS else "other"
+
+    return [kind(joint) for joint in range(len(rig.skeleton))]
 
 
 def doubts(source: Rig, target: Rig) -> list[str]:

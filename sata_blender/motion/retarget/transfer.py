@@ -82,7 +82,7 @@ def transfer(
         None
         if options.raw
         else polish(
-            source, poses, yaw, decoded, attached_points, options, lifts_trunk=not is_own_rig
+            source, poses, yaw, decoded, attached_points, options, moves_body=not is_own_rig
         )
     )
     scale = polished.travel_scale if polished else body.leg_length / motion.body.leg_length

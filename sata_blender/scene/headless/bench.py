@@ -17,7 +17,7 @@ from ..read.takes import SourceReader
 from ..write import keyframes
 from ..write.target import Target
 from . import import_export
-from .bvh_import import ImportedRig
+from .bvh_armature import ImportedRig
 
 _OPS: Any = bpy.ops
 _ROUNDS = 3

@@ -53,13 +53,33 @@ def _parts(armature: Object) -> set[Any]:
     rigs = [each for each in objects if each.pose]
     widgets = {bone.custom_shape for rig in rigs for bone in rig.pose.bones}
     metarigs = {rig for rig in rigs if is_metarig(rig, rigs)}
-    others = {each for each in objects if each.type in _EXPORTED} - widgets - metarigs
+    others = (
+        {
+            each
+            for each in objects
+            if each.type in _EXPORTED
+            and not (each.hide_render and each.type not in ("ARMATURE", "EMPTY"))
+        }
+        - widgets
+        - metarigs
+    )
     parts = {armature}
     while added := {each for each in others - parts if not parts.isdisjoint(_leaders(each))}:
         parts |= added
     while above := {each.parent for each in parts if each.parent} - parts:
-        parts |= above
+        parts |= {each if each.type == "EMPTY" else _replaced_by_empty(each) for each in above}
     return parts
+
+
+def _replaced_by_empty(parent: Any) -> Any:
+    """Such as a floor or a vehicle that the character is parented to."""
+    empty: Any = bpy.data.objects.new(f"{parent.name} place", None)
+    empty.matrix_world = parent.matrix_world
+    for child in parent.children:
+        frame = child.matrix_world @ child.matrix_basis.inverted_safe()
+        child.parent, child.parent_type = empty, "OBJECT"
+        child.matrix_parent_inverse = parent.matrix_world.inverted_safe() @ frame
+    return empty
 
 
 def _leaders(owner: Any) -> set[Any]:

@@ -13,7 +13,7 @@ from ...motion.files import bvh
 from ...motion.retarget.result import Result
 from ..posing import clear_pose
 from ..write import keyframes
-from .bvh_import import ImportedRig
+from .bvh_armature import ImportedRig, clip_of_all_bones
 from .character import is_metarig
 
 _OPS: Any = bpy.ops
@@ -89,9 +89,7 @@ def save_file(path: Path, name: str, armature: Any, results: list[Result]) -> No
                 path, armature, list(titles), is_reduced=bool(results[0].options.reduce_keys)
             )
         else:
-            bpy.context.view_layer.objects.active = armature
-            start, end = (round(frame) for frame in armature.animation_data.action.frame_range)
-            _OPS.export_anim.bvh(filepath=str(path), frame_start=start, frame_end=end)
+            bvh.write(path, bvh.from_clip(clip_of_all_bones(armature)))
     except RuntimeError as error:
         # For a .blend, Blender names the cause of whatever failed last, such as cleaning up.
         cause = "its disk has no room, or refuses it." if suffix == ".blend" else _cause(error)

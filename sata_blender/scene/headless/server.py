@@ -28,7 +28,7 @@ from ..write.target import Target
 from ..write.transaction import Transaction
 from . import import_export
 from .bench import bench
-from .bvh_import import ImportedRig
+from .bvh_armature import ImportedRig
 from .character import isolate
 
 

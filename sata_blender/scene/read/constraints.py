@@ -31,14 +31,25 @@ def reached_from(armature: Any, names: set[str]) -> set[str]:
 def outside_constraints(armature: Any, names: set[str]) -> dict[tuple[str, str], str]:
     """Constraints to other objects that would overrule the keys: their bones, paths and names."""
     return {
-        (name, constraint.path_from_id("influence")): f"{constraint.name} on {name}"
+        (name, _switch(armature, constraint)): f"{constraint.name} on {name}"
         for name in sorted(names)
         for constraint in armature.pose.bones[name].constraints
         if constraint.type in _OVERRULING
-        and constraint.enabled
         and constraint.target not in (None, armature)
-        and (constraint.influence or _is_keyed(armature, constraint.path_from_id("influence")))
+        and (_is_on(constraint) or _is_keyed(armature, _switch(armature, constraint)))
     }
+
+
+def _is_on(constraint: Any) -> bool:
+    return bool(constraint.enabled and constraint.influence)
+
+
+def _switch(armature: Any, constraint: Any) -> str:
+    """The path to key off. A driver, as on an IK switch, would overrule a keyed influence."""
+    path, animation = constraint.path_from_id("influence"), armature.animation_data
+    return (
+        constraint.path_from_id("enabled") if animation and animation.drivers.find(path) else path
+    )
 
 
 def _is_keyed(armature: Any, path: str) -> bool:
@@ -53,7 +64,17 @@ def what_holds(armature: Any, names: set[str]) -> str:
     }
     if any(bone.path_from_id() in driven for bone in bones):
         return "a driver holds it"
-    is_constrained = any(constraint.enabled for bone in bones for constraint in bone.constraints)
+    below = (each for bone in bones for each in bone.children_recursive)
+    by_ik = (
+        x
+        for b in below
+        for c in b.constraints
+        if c.type == "IK" and _is_on(c)
+        for x in ik_chain(b, c)
+    )
+    is_constrained = any(_is_on(c) for b in bones for c in b.constraints) or any(
+        x in bones for x in by_ik
+    )
     return "the rig's constraints hold it" * is_constrained
 
 

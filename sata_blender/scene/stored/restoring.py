@@ -6,20 +6,19 @@ undoes that.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
 from bpy.types import Action, Object
 
 from .. import compat
-from ..posing import values_of
+from ..posing import set_value, values_of
 from .record import record_of
 
 TEMPORARY = "sata_temporary"  # marks a scene whose objects are not the user's
 Values = dict[str, list[float]]  # by data path
-_USUAL = {"influence": [1.0], "scale": [1.0, 1.0, 1.0]}
+_USUAL = {"influence": [1.0], "enabled": [1.0], "scale": [1.0, 1.0, 1.0]}
 
 
 @dataclass(frozen=True)
@@ -43,11 +42,9 @@ def follow(armature: Any, *, force: bool = False) -> None:
     for action in actions:
         own |= _displaced_by(action, armature)
     if state:
-        own |= values_of(armature, own.keys() - state.own.keys())
-        own |= {path: state.own[path] for path in own.keys() & state.own.keys()}
-        for left in (a for a in bpy.data.actions if a.session_uid in state.actions):
-            _put(armature, _displaced_by(left, armature), but={*own, *state.own})  # renamed since
-        _put(armature, state.own, but=own)
+        before = _after_renaming(state, armature)
+        own = values_of(armature, own) | {path: before[path] for path in own.keys() & before.keys()}
+        _put(armature, {path: value for path, value in before.items() if path not in own})
     _states[armature.session_uid] = _State(uids, own)
 
 
@@ -56,6 +53,19 @@ def follow_scene(scene: Any) -> None:
         for each in scene.objects:
             if each.type == "ARMATURE":
                 follow(each)
+
+
+def store(armature: Any) -> None:
+    """Before saving: the records of the results that it plays get its own values as they are."""
+    follow(armature, force=True)
+    own = _states[armature.session_uid].own
+    for action in (
+        a for a in bpy.data.actions if a.session_uid in _states[armature.session_uid].actions
+    ):
+        if (record := record_of(action)) and not action.library:
+            stored = _displaced_by(action, armature)
+            if changed := {path: own[path] for path in stored if own[path] != stored[path]}:
+                replace(record, before=record.before | changed).store(action)
 
 
 def forget() -> None:
@@ -68,7 +78,7 @@ def own_values(armature: Object, paths: Iterable[str]) -> Values:
     follow(armature)
     paths = list(filter(_is_setting, paths))
     values = values_of(armature, paths) | _states[armature.session_uid].own
-    return {p: values[p] for p in paths if values[p] != _USUAL.get(p.rpartition(".")[2])}
+    return {p: values[p] for p in paths if values[p] != _USUAL.get(_property(p))}
 
 
 def restore_on(copy: Object, armature: Object) -> None:
@@ -78,25 +88,47 @@ def restore_on(copy: Object, armature: Object) -> None:
 
 
 def _is_setting(path: str) -> bool:
-    return path == "location" or (path.startswith("pose.") and path.rpartition(".")[2] in _USUAL)
+    return path == "location" or (path.startswith("pose.") and _property(path) in _USUAL)
 
 
 def _displaced_by(action: Action, armature: Object) -> Values:
     """The values from before the click. Curves follow a renaming, which a record does not."""
     if not (record := record_of(action)):
         return {}
-    found = {"location": record.origin} if record.origin else {}
+    found = {"location": record.before.get("location", record.origin)} if record.origin else {}
     for path in {curve.data_path for curve in compat.curves_for(action, armature)} - {"location"}:
-        with suppress(ValueError):  # its bone or its constraint has been removed
-            if _is_setting(path) and values_of(armature, [path]):
-                found[path] = record.before.get(path, _USUAL[path.rpartition(".")[2]])
+        if _is_setting(path) and _exists(armature, path):
+            found[path] = record.before.get(path, _USUAL[_property(path)])
     return found
 
 
-def _put(armature: Any, values: Values, but: Iterable[str] = ()) -> None:
-    for path in values.keys() - but:
-        owner, _, name = path.rpartition(".")
-        with suppress(ValueError):
-            if values_of(armature, [path])[path] != values[path]:
-                value = values[path] if len(values[path]) > 1 else values[path][0]
-                setattr(armature.path_resolve(owner) if owner else armature, name, value)
+def _after_renaming(state: _State, armature: Object) -> Values:
+    """Its own values under the paths that they have now."""
+    keyed: Values = {}
+    for action in (action for action in bpy.data.actions if action.session_uid in state.actions):
+        keyed |= _displaced_by(action, armature)
+    own, gone = dict(state.own), sorted(state.own.keys() - keyed.keys())
+    for path in sorted(keyed.keys() - own.keys()):
+        old = next(
+            (each for each in gone if each in own and _property(each) == _property(path)), None
+        )
+        own[path] = own.pop(old) if old and not _exists(armature, old) else keyed[path]
+    return own
+
+
+def _put(armature: Object, values: Values) -> None:
+    for path, value in values.items():
+        if _exists(armature, path):
+            set_value(armature, path, value)
+
+
+def _property(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
+def _exists(armature: Object, path: str) -> bool:
+    try:
+        armature.path_resolve(path)
+    except ValueError:  # its bone or its constraint has been removed or renamed
+        return False
+    return True

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..posing import values_of
+from ..posing import set_value
 
 
 def set_values(armature: Any, values: dict[str, Any]) -> None:
@@ -20,9 +20,7 @@ def set_values(armature: Any, values: dict[str, Any]) -> None:
             of_bones[name][rows[owner]] = value
             continue
         with suppress(ValueError):  # the bone has been renamed or removed
-            if not np.array_equal(values_of(armature, [path])[path], np.array(value, "f4")):
-                holder = armature.path_resolve(owner) if owner else armature
-                setattr(holder, name, value if len(value) > 1 else value[0])
+            set_value(armature, path, value)
     for name, changes in of_bones.items():
         table = np.empty((len(bones), len(getattr(bones[0], name))), "f4")
         bones.foreach_get(name, table.ravel())

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ...motion.core.arrays import Bools, Floats, Ints, length
+from ...motion.core import quat
+from ...motion.core.arrays import Bools, Floats, Ints, angle_between, length
 from ...motion.core.clip import Clip
-from ...motion.retarget.measurement import Playback, rotation_errors
+from ...motion.retarget.measurement import Playback
 from ...motion.retarget.result import Result
 from ..read import sampling
 from ..read.constraints import what_holds
@@ -18,6 +19,7 @@ from .target import KeyedMotion, Target
 _MOST_BONE_FRAMES = 150_000  # about half a second of Blender's time
 _WINDOW_FRAMES = 20
 _HELD_ANGLE, _HELD_DISTANCE = np.radians(5), 0.02  # the latter in body sizes
+_SHORTEST, _EVEN_SCALE = 0.005, 1.05  # in body sizes, and as a ratio
 _MOST_NAMED = 4
 
 
@@ -57,10 +59,12 @@ def _held(
 ) -> list[tuple[str, float]]:
     """A line and a score for each bone that is off its keys, but not for those that it carries."""
     skeleton, layout = target.bones.skeleton, target.bones.layout
-    axes = skeleton.offsets[[below[0] if below else 0 for below in skeleton.children]]
-    swings, wholes = (
-        rotation_errors(played.rotations, meant.rotations, a) for a in (axes, 0 * axes)
-    )
+    ends = [below[0] if below else joint for joint, below in enumerate(skeleton.children)]
+    swings = angle_between(*(clip.positions[:, ends] - clip.positions for clip in (played, meant)))
+    swings *= length(skeleton.offsets[ends]) > _SHORTEST * np.ptp(skeleton.rest, axis=0).max()
+    wholes = quat.angle(quat.relative(played.rotations, meant.rotations))
+    stretch = np.linalg.svd(target.bones.to_world[:3, :3], compute_uv=False)
+    wholes *= stretch.max() < _EVEN_SCALE * stretch.min()  # or its bones shear, and have none
     # IK rolls a limb's bones onto their hinge, and a control rig spreads roll in its own way.
     may_roll = (
         np.isin(skeleton.names, [name for pair in layout.hinges for name in pair])

@@ -137,6 +137,8 @@ class Target:
         played = self.find().animation_data
         if played and (played.action_blend_type != "REPLACE" or played.action_influence != 1):
             keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")
+        if played and played.use_nla and any(track.is_solo for track in played.nla_tracks):
+            keys.report.append(f"Check {self.name}: a solo track in the NLA hides this")
         moved = {layout.links[c.group].leader for c in keys.channels if c.group in aims.links}
         joints = np.isin(self.bones.skeleton.names, list(moved))
         return KeyedMotion(keys.channels, keys.report, frames, clip, joints)

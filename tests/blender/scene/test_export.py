@@ -4,6 +4,7 @@ import json
 import os
 import struct
 import subprocess
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -58,7 +59,7 @@ def test_a_blend_files_scene_stays_out_of_the_exported_character(tmp_path, suffi
     bpy.data.objects["Body"].vertex_groups.new(name="hips").add([0, 1, 2], 1, "REPLACE")
     save("clean.blend")
     rig.pose.bones["root"].custom_shape = triangle("Widget", rig)
-    triangle("Floor")
+    rig.parent, triangle("Spare hat", rig).hide_render = triangle("Floor"), True
     bpy.ops.object.camera_add()
     bpy.context.scene.render.frame_map_new, rig.data.pose_position = 250, "REST"
     rig.hide_set(True)
@@ -67,7 +68,7 @@ def test_a_blend_files_scene_stays_out_of_the_exported_character(tmp_path, suffi
     for name in ("clean", "messy"):
         assert sata("retarget", "walk.bvh", f"{name}.blend", "-o", name + suffix).stderr == ""
         results.append(played(imported(tmp_path / (name + suffix))).positions)
-        names = {each.name for each in bpy.data.objects} - {"Icosphere"}  # the importer's widget
+        names = {each.name for each in bpy.data.objects} - {"Icosphere", "Floor place"}
         assert names == {"Rig", "Sword", "Body"}
     assert np.ptp(results[0][:, :, 1], axis=0).max() > 1
     assert np.allclose(*results, atol=1e-4)
@@ -205,3 +206,13 @@ def test_no_action_of_a_source_is_passed_over_in_silence():
         "Loose also animates 24 bones"
         in sata("retarget", "clips.blend", "walk.bvh", "-o", "all/").stdout
     )
+
+
+def test_a_bvh_result_is_upright_and_of_full_size_whatever_the_objects_transform(tmp_path):
+    rig = build(replace(human(), rest=quat.rotate(turn(X, 90), human().rest) / 100), "Hero")
+    rig.rotation_euler.x, rig.scale = -np.pi / 2, (100,) * 3
+    save("hero.blend")
+    assert sata("retarget", "walk.bvh", "hero.blend", "-o", "out.bvh").stderr == ""
+    result = played(imported(tmp_path / "out.bvh"))
+    for name in ("head", "hand.L", "foot.R"):
+        assert length(at(result, name) - at(walk(cycles=1), name)).max() < 0.02

@@ -8,7 +8,7 @@ import pytest
 
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import LEVEL, UP, dot, length, unit
-from tests.blender.scenes import frames_of, installed, played, retarget
+from tests.blender.scenes import frames_of, installed, played, report, retarget
 from tests.support import SHARED, at, degrees, direction, limb_error, needs_shared
 from tools.stage import import_rig
 
@@ -145,12 +145,18 @@ def judge(rig, result, fastest, is_walk):
 
 @pytest.mark.parametrize(
     ("file", "clip", "hips"),
-    [("kaykit_knight", "Sit_Chair_Idle", "hips"), ("mesh2motion_human", "Levitate Idle", "pelvis")],
+    [
+        ("kaykit_knight", "Sit_Chair_Idle", "hips"),
+        ("kaykit_knight", "Lie_Idle", "hips"),
+        ("mesh2motion_fox", "Sit", "Hips"),
+        ("mesh2motion_human", "Levitate Idle", "pelvis"),
+    ],
 )
 def test_real_clips_keep_their_height_on_their_own_rig(file, clip, hips):
     source, twin = (import_rig(SHARED / "rigs" / f"{file}.glb", name) for name in (clip, ""))
     retarget(source, twin)
-    assert np.abs(at(played(twin), hips) - at(played(source), hips))[:, 2].max() < 0.03
+    assert not [line for line in report() if line.startswith("Check") and " off at " in line]
+    assert np.abs(at(played(twin), hips) - at(played(source), hips))[:, 2].max() < 0.01
 
 
 def test_every_clip_of_the_knight_plays_as_the_cat_faces():

@@ -9,7 +9,7 @@ import pytest
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.blender.scenes import animate, build, installed, played, report, retarget
-from tests.support import at, degrees, direction, planted, walk
+from tests.support import at, degrees, direction, limb_error, planted, walk
 
 
 @pytest.fixture
@@ -112,3 +112,30 @@ def test_a_long_clip_says_how_much_of_it_was_measured(rigs, monkeypatch):
     monkeypatch.setattr(installed("scene.write.playback"), "_MOST_BONE_FRAMES", 1)
     retarget(animate(walk(cycles=4), "Long"), rigs[1])
     assert line("Measured on") == "Measured on 60 of 129 frames"
+
+
+def test_figures_are_true_of_an_object_that_is_scaled_unevenly(rigs):
+    rigs[1].scale = (1, 1, 1.6)
+    retarget(*rigs)
+    arms = [
+        (f"{a}.{side}", f"{b}.{side}")
+        for side in "LR"
+        for a, b in (("upperarm", "forearm"), ("forearm", "hand"))
+    ]
+    said = re.search(r"arms by ([\d.]+)", line("Matched, then"))
+    assert float(said[1] if said else 0) == pytest.approx(
+        limb_error(*map(played, rigs), arms, arms), abs=0.5
+    )
+
+
+def test_an_arm_whose_hand_is_pinned_is_not_called_exact(rigs):
+    rigs[1].pose.bones["hand.L"].constraints.new("COPY_LOCATION").target = rigs[0]
+    retarget(*rigs)
+    assert "arms" not in line("Matched exactly")
+    assert line("Check")
+
+
+def test_a_solo_track_that_hides_the_result_is_named(rigs):
+    rigs[1].animation_data_create().nla_tracks.new().is_solo = True
+    retarget(*rigs)
+    assert "a solo track in the NLA hides this" in report()[-1]

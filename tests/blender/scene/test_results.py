@@ -75,7 +75,41 @@ def test_a_constraint_follows_the_users_later_edits_and_new_names(source):
     rig.pose.bones["shin.L"].constraints[0].influence = 0.5
     assert [influence_under(name) for name in ("Walk on Rig", "Own", "Walk on Rig")] == [0, 0.5, 0]
     rig.data.bones["shin.L"].name = "calf.L"
-    assert influence_under("Own") > 0
+    assert influence_under("Own") == 0.5
+
+
+def test_later_edits_and_new_names_outlast_saving(source, tmp_path):
+    bpy.context.scene.sata.root_motion = "OBJECT"
+    retarget(source, rig := with_foot_on_an_empty())
+    influence_under("Own")
+    rig.pose.bones["shin.L"].constraints[0].influence, rig.location = 0.5, (5, 5, 0)
+    influence_under("Walk on Rig")
+    rig.data.bones["shin.L"].name = "calf.L"
+    reopen(tmp_path / "shot.blend")
+    assert influence_under("Own") == 0.5
+    assert tuple(bpy.data.objects["Rig"].location) == (5, 5, 0)
+
+
+def test_a_constraint_whose_influence_is_driven_is_keyed_off_too(source):
+    rig = with_foot_on_an_empty()
+    (ik,) = rig.pose.bones["shin.L"].constraints
+    ik.driver_add("influence").driver.expression = "1"
+    for _ in range(2):
+        retarget(source, rig)
+        assert limb_error(played(source), played(rig)) < 2
+    influence_under("Own")
+    assert length(at(played(rig, [5]), "foot.L") - (0.1, -0.2, 0.4)) < 0.01
+
+
+def test_an_update_does_not_take_an_action_for_the_nla_that_it_was_made_of(source):
+    animation = source.animation_data
+    animation.nla_tracks.new().strips.new("Strip", 1, walking := animation.action)
+    animation.action = None
+    retarget(source, build(human(), "Target"))
+    assert bpy.ops.sata.update_result() == {"FINISHED"}
+    animation.action = walking.copy()
+    with pytest.raises(RuntimeError, match="played without an action"):
+        bpy.ops.sata.update_result()
 
 
 def test_the_rigs_own_action_is_read_with_its_constraints_on(source):

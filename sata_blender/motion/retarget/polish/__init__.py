@@ -43,7 +43,7 @@ def polish(
     attached_points: list[Floats],
     options: Options,
     *,
-    lifts_trunk: bool,
+    moves_body: bool,
 ) -> Polished:
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
@@ -76,18 +76,19 @@ def polish(
         motion = follow_path(source, motion, yaw)
     steps = plan_steps(source, poses, motion, yaw, exact)
     stands = any(plan.planted.any() for plan in steps)
-    if options.has_floor and lifts_trunk and not stands and body.plan != "serpent":
+    if options.has_floor and moves_body and not stands and body.plan != "serpent":
         motion = lift_clear(motion, attached_points, bends_legs=is_exact and not body.has_wings)
     if options.has_floor or stands:
         motion = plant_feet(
             lay_feet(source.motion.body, motion, steps),
             steps,
-            attached_points if lifts_trunk else None,
+            attached_points,
+            moves_body=moves_body,
         )
     motion = keep_hand_contact(source.motion, motion, exact)
     if options.has_floor:
         motion = keep_limbs_above_floor(motion, attached_points, yaw)
-        motion = lift_whole(motion, attached_points) if lifts_trunk else motion
+        motion = lift_whole(motion, attached_points) if moves_body else motion
     return Polished(motion, exact, matched, steps, scale)
 
 

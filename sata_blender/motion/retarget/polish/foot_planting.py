@@ -30,14 +30,17 @@ from .steps import Steps
 _BODY_SECONDS = 0.05
 
 
-def plant_feet(motion: Motion, steps: list[Steps], attached_points: list[Floats] | None) -> Motion:
-    """With `attached_points`, the trunk is also lifted clear of the floor."""
+def plant_feet(
+    motion: Motion, steps: list[Steps], attached_points: list[Floats], *, moves_body: bool = True
+) -> Motion:
+    """Without `moves_body`, the legs alone give way."""
     legs = motion.body.legs
     if not legs:
-        return lift_trunk(motion, attached_points) if attached_points else motion
-    motion = _settle_on_feet(_without_jitter(motion), steps)
-    if all(plan.is_exact for plan in steps):
-        motion = _sway_with_feet(motion, steps)
+        return lift_trunk(motion, attached_points) if moves_body else motion
+    motion = _without_jitter(motion)
+    if moves_body:
+        motion = _settle_on_feet(motion, steps)
+        motion = _sway_with_feet(motion, steps) if all(plan.is_exact for plan in steps) else motion
     ankles, rotations = [], motion.rotations.copy()
     for limb, plan in zip(legs, steps, strict=True):
         ankle = _ankle_path(motion, limb, plan)
@@ -49,9 +52,11 @@ def plant_feet(motion: Motion, steps: list[Steps], attached_points: list[Floats]
             )
         ankles.append(ankle + np.outer(rise, UP))
     motion = replace(motion, rotations=rotations)
+    if not moves_body:
+        return _reach(motion, ankles)
     drops = [_drop(motion, *each) for each in zip(legs, steps, ankles, strict=True)]
     motion = _raise_ends(motion, [-envelope(drop, _BODY_SECONDS * motion.fps) for drop in drops])
-    motion = lift_trunk(motion, attached_points) if attached_points else motion
+    motion = lift_trunk(motion, attached_points)
     solved = _reach(motion, ankles)
     knees = [bone for limb in legs for bone in limb.segments[:-1]]
     for _ in range(3 if knees else 0):

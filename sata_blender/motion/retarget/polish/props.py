@@ -38,13 +38,16 @@ def prop_motion(source: Rig, clip: Clip, target: Rig) -> tuple[Floats, Floats]:
 
 
 def keyed_props(source: Rig, clip: Clip, target: Rig) -> set[int]:
-    """The joints that need keys: all but those that follow nothing, and that their hand carries."""
+    """The joints that need keys: all but those that follow nothing, and that their hand carries.
+
+    A pose that is left on a loose prop's parents, such as a heel roll, would take it away.
+    """
     skeleton, leads, found = target.skeleton, _held(source, clip), set()
     for held in _held(target, None):
         note = skeleton.annotations.get(skeleton.names[held.joint])
         is_carried = target.joints[held.holder] in skeleton.ancestors(held.joint)
         if (_lead(source, leads, target, held) or not is_carried) and not (note and note.left_out):
-            found.add(held.joint)
+            found |= {held.joint, *([] if is_carried else skeleton.ancestors(held.joint))}
     return found
 
 

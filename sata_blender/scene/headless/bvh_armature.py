@@ -1,5 +1,6 @@
-"""An armature and its actions, from a skeleton and clips that came from a BVH file."""
+"""Armatures from BVH's skeletons and clips, and back. The files go through `motion.files.bvh`."""
 
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -10,11 +11,13 @@ from ...motion.core import quat
 from ...motion.core.arrays import UP, Floats, length
 from ...motion.core.clip import Clip, Skeleton
 from ..read import sampling
-from ..read.armature import orientation
+from ..read.armature import orientation, read_bones
+from ..rigs.layout import RigLayout
 from ..tasks import finish
 from ..write import keyframes
 from ..write.channels import Channel, location, rotation
 
+_STILL = 1e-4  # in body sizes
 _SHORTEST_BONE = 0.002  # in body sizes; Blender drops a bone that has no length
 
 
@@ -87,6 +90,31 @@ class ImportedRig:
         rotations[:, joints] = quat.mul(orientation(world), quat.inverse(orientation(rest)))
         positions[:, joints] = world[..., :3, 3]
         return Clip(skeleton, rotations, positions, 1.0)
+
+
+def clip_of_all_bones(armature: Any) -> Clip:
+    """What it plays, in the world. Blender's own BVH exporter ignores the object's transform."""
+    scene: Any = bpy.context.scene
+    parents = {bone.name: bone.parent and bone.parent.name for bone in armature.pose.bones}
+    layout, (start, end) = (
+        RigLayout(parents, set(), is_whole_body=True),
+        armature.animation_data.action.frame_range,
+    )
+    frames = np.arange(round(start), round(end) + 1.0)
+    places, poses = finish(
+        sampling.read_poses(lambda: (armature, None, scene), frames, layout.parents_first())
+    )
+    clip = read_bones(armature, layout, places[0]).clip(
+        np.matmul(places[:, None], poses), scene.render.fps / scene.render.fps_base
+    )
+    skeleton = clip.skeleton
+    shifts = (
+        length(clip.to_local()[1] - skeleton.offsets).max(axis=0)
+        / np.ptp(skeleton.rest, axis=0).max()
+    )
+    return replace(
+        clip, skeleton=replace(skeleton, movable=(shifts > _STILL) | (skeleton.parents < 0))
+    )
 
 
 def _storable(name: str) -> str:
