@@ -81,7 +81,7 @@ def ground(
         contacts = _stands_anywhere(motion, still)
     elif np.ptp(raised):  # a foot stays on the upper stair while the elevation follows the other
         in_world = motion.shifted(np.outer(raised, UP))
-        contacts |= _stands_anywhere(in_world, _is_still(in_world)) & (raised < 0)[:, None]
+        contacts |= _stands_anywhere(in_world, _is_still(in_world)) & (raised != 0)[:, None]
     if skates:
         contacts |= pushes & (heights < 2 * _NEAR_FLOOR)
     elif _flies(motion, heights):

@@ -15,6 +15,7 @@ _TOUCHING, _ONE_LEVEL = 0.02, 0.06
 _STEP_DOWN = 0.15  # whole feet this far under the floor do not just dig in
 _SUNK_HIPS = 0.1  # of their standing height, under the floor
 _STANDING_HIPS = 0.75  # of their standing height, over the feet
+_HIGHEST_LEARNED = 2.0  # the network flattens what is higher over the floor
 _ZERO_PLANE = 0.25  # a capture that stands this near to z = 0 was meant to stand on it
 _STAND_SECONDS, _FLIGHT_SECONDS, _SMOOTHING_SECONDS = 0.25, 0.6, 0.04
 
@@ -32,17 +33,16 @@ def sole_tilts(motion: Motion) -> Floats:
 
 
 def elevation(motion: Motion) -> Floats:
-    """[F] in the body's units. A jump, a hover and a foot that digs in have none."""
-    lowest = _lowest(motion)
-    if (level := np.percentile(lowest, 10)) > SOLE_OFFSET:
-        is_platform = (_stands(motion) & (lowest < level + _ONE_LEVEL)).any()
-        return np.full(len(motion), level * is_platform * motion.body.leg_length)
-    has_sunk, depth = _has_sunk(motion), np.zeros(len(motion))
-    for start, stop in runs(opening(lowest, _FLIGHT_SECONDS * motion.fps) < -_TOUCHING):
+    """[F] in the body's units. A foot that digs in has none, and nor has a jump or a low hover."""
+    lowest, flight = _lowest(motion), _FLIGHT_SECONDS * motion.fps
+    level = np.percentile(lowest, 10)
+    if level > SOLE_OFFSET and (_stands(motion) & (lowest < level + _ONE_LEVEL)).any():
+        return np.full(len(motion), level * motion.body.leg_length)
+    has_sunk, height = _has_sunk(motion), (lowest - _HIGHEST_LEARNED).clip(min=0)
+    for start, stop in runs(opening(lowest, flight) < -_TOUCHING):
         if has_sunk[start:stop].any():
-            depth[start:stop] = lowest[start:stop].clip(max=0)
-    depth = opening(depth, _FLIGHT_SECONDS * motion.fps)
-    return smooth(depth, _SMOOTHING_SECONDS * motion.fps) * motion.body.leg_length
+            height[start:stop] = lowest[start:stop].clip(max=0)
+    return smooth(opening(height, flight), _SMOOTHING_SECONDS * motion.fps) * motion.body.leg_length
 
 
 def estimated_floor(motion: Motion) -> float:

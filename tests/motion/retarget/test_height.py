@@ -102,6 +102,14 @@ def test_a_levitation_stays_in_the_air(move, target):
 
 
 @targets
+def test_a_body_that_rises_high_takes_the_target_along(move, target):
+    time = np.arange(120)
+    toes = both_sides({"foot": turn(X, 60 * ramp(time, 10, 30))})
+    source = raised(posed(human(), HANG | toes, 120), 10 * ramp(time, 10, 60))
+    assert lowest(move(source, target))[[0, -1]] / scale(target) == pytest.approx([0, 10], abs=0.3)
+
+
+@targets
 def test_a_source_that_later_goes_down_starts_on_the_floor(move, target):
     heights = lowest(move(down_stairs(), target)) / scale(target)
     assert heights[[0, 10, 35, 60, -1]] == pytest.approx([0, 0, -0.3, -0.6, -0.9], abs=0.02)
