@@ -1,4 +1,4 @@
-"""Train the reader of free text. Run it as `python -m tools.make_reader`."""
+"""Train the joint role classifier. Run it as `python -m tools.make_role_classifier`."""
 
 import random
 
@@ -30,20 +30,20 @@ def examples() -> dict[str, Role]:
 def train(tokens: list[torch.Tensor], roles: list[Role]) -> RoleClassifier:
     torch.manual_seed(0)
     answers = torch.tensor([list(map(tuple.index, ANSWERS, role)) for role in roles])
-    reader = RoleClassifier()
-    optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.1)
+    classifier = RoleClassifier()
+    optimiser = torch.optim.AdamW(classifier.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=STEPS)
     for _ in trange(STEPS, desc="Training", disable=None):
         rows = torch.randint(len(tokens), (BATCH,))
         optimiser.zero_grad()
         losses = [
             functional.cross_entropy(logits, answers[rows, field], label_smoothing=0.05)
-            for field, logits in enumerate(reader([tokens[row] for row in rows]))
+            for field, logits in enumerate(classifier([tokens[row] for row in rows]))
         ]
         torch.stack(losses).sum().backward()
         optimiser.step()
         schedule.step()
-    return reader.eval()
+    return classifier.eval()
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The ways in which animators might describe a joint, to teach the reader. Model-labelled."""
+"""How animators might describe a joint, to train the role classifier. Model-labelled."""
 
 import random
 

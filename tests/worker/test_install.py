@@ -155,7 +155,7 @@ def test_the_windows_wheels_fit_its_paths():
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
-def test_pip_gives_a_working_command_outside_the_checkout(files, way, monkeypatch):
+def test_pip_gives_a_working_command_and_api_outside_the_checkout(files, way, monkeypatch):
     def run(*command):
         subprocess.run(list(map(str, command)), cwd=copy, check=True, capture_output=True)
 
@@ -188,3 +188,10 @@ def test_pip_gives_a_working_command_outside_the_checkout(files, way, monkeypatc
     command = [Path(site, "bin", "sata")]
     done = sata("retarget", "clips/walk.bvh", "tall.bvh", "-o", "out.bvh", command=command)
     assert len(bvh.read(files / "out.bvh").values) == 65, done.stderr
+    script = f"""
+from sata_blender import api
+assert api.__file__.startswith({str(site)!r})
+api.retarget("clips/walk.bvh", "tall.bvh").save("api.bvh")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert (files / "api.bvh").read_bytes() == (files / "out.bvh").read_bytes()
