@@ -38,9 +38,9 @@ class RoleClassifier(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> "RoleClassifier":
-        reader = cls()
-        reader.load_state_dict(tensor_files.load(folder / CLASSIFIER_FILE, "role classifier")[0])
-        return reader.eval()
+        classifier = cls()
+        classifier.load_state_dict(tensor_files.load(folder / CLASSIFIER_FILE, "role classifier")[0])
+        return classifier.eval()
 
     def save(self, folder: Path) -> None:
         tensors = {name: tensor.half() for name, tensor in self.state_dict().items()}
