@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .motion.blending.alignment import Alignment
-from .motion.blending.ends import BlendEnd
+from .motion.blending.inputs import BlendInput
 from .motion.blending.mixing import Blend
 from .motion.body.rig import Rig
 from .motion.core.annotations import Annotation
@@ -24,7 +24,7 @@ from .motion.retarget.result import Correctable, Result
 
 _LENGTH = struct.Struct("<Q")
 _OPTIONAL = ("movable", "skinned")
-_BLEND_PARTS = {"a": BlendEnd, "b": BlendEnd, "alignment": Alignment}
+_BLEND_PARTS = {"a": BlendInput, "b": BlendInput, "alignment": Alignment}
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
-from ..scene.stored import origins
+from ..scene.stored import provenance
 from ..scene.stored.record import playing_record, record_of
 from .base import QuickOperator
 from .settings import active_rig, find_pair, scene_settings
@@ -14,7 +14,7 @@ from .settings import active_rig, find_pair, scene_settings
 def source_of(context: Context, target: Any, result: Action | None = None) -> Any:
     """Of a result on the target; by default, of the one that it plays."""
     result = result or target.animation_data.action
-    return origins.source_of(result, target, scene_settings(context).source)
+    return provenance.source_of(result, target, scene_settings(context).source)
 
 
 def on_show(context: Context) -> tuple[Any, Any]:

@@ -8,7 +8,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..errors import SataError
-from ..scene.stored import origins, restoring
+from ..scene.stored import provenance, restoring
 from .settings import check_version, stamp_version
 
 
@@ -29,7 +29,7 @@ def after_loading(*_: object) -> None:
     for settings in _own_settings():
         with suppress(SataError):  # each button then says so
             check_version(settings)
-    origins.tie_all()
+    provenance.tie_all()
     after_undo()
 
 
@@ -38,7 +38,7 @@ def before_saving(*_: object) -> None:
     for settings in _own_settings():
         if any(map(settings.is_property_set, ("source", "blend", "generate", "learn"))):
             stamp_version(settings)
-    origins.store_names()
+    provenance.store_names()
     for armature in (each for each in bpy.data.objects if each.pose and not each.library):
         restoring.store(armature)
 

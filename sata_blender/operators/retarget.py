@@ -8,7 +8,7 @@ from bpy.types import Context, Object
 
 from ..errors import SataError
 from ..scene import compat
-from ..scene.stored import origins
+from ..scene.stored import provenance
 from ..scene.stored.record import Record, playing_record
 from ..scene.tasks import Handle, Task
 from . import lazy
@@ -117,7 +117,7 @@ def _made_from(context: Context, target: Any, record: Record) -> tuple[Any, Any]
         raise SataError(
             f"This result's source, {record.source}, is gone: import it, and choose it as Source."
         )
-    action = origins.origin(target.animation_data.action, "played")
+    action = provenance.origin(target.animation_data.action, "played")
     playing = source.animation_data and source.animation_data.action
     was_nla = not action and record.played in ("", record.source)
     if not record.action and (not playing if was_nla else action and playing == action):

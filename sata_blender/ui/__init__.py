@@ -30,10 +30,10 @@ from . import (
     generate,
     joint_fields,
     joints,
-    latent_fields,
     overlay,
     pairs,
     panel,
+    panel_fields,
     preferences,
     properties,
     style,
@@ -41,7 +41,7 @@ from . import (
 
 # In the order of registration, which is also that of the panels.
 _MODULES = (
-    *(pairs, joint_fields, latent_fields, properties, preferences),
+    *(pairs, joint_fields, panel_fields, properties, preferences),
     *(base, system, retarget, batch, correcting, annotate, gemini),
     *(blending, learn, generating),
     *(panel, corrections, joints, blend, style, generate),

@@ -17,8 +17,8 @@ from ..operators.batch import list_actions
 from ..operators.settings import stamp_version
 from ..scene.compat import moves_bones_of
 from .joint_fields import SataJoints
-from .latent_fields import SataBlend, SataGenerate, SataLearn, SataTicked
 from .pairs import SataPair
+from .panel_fields import SataBlend, SataGenerate, SataLearn, SataTicked
 
 
 def _is_armature(_settings: PropertyGroup, candidate: Object) -> bool:

@@ -39,7 +39,9 @@ class RoleClassifier(nn.Module):
     @classmethod
     def load(cls, folder: Path) -> "RoleClassifier":
         classifier = cls()
-        classifier.load_state_dict(tensor_files.load(folder / CLASSIFIER_FILE, "role classifier")[0])
+        classifier.load_state_dict(
+            tensor_files.load(folder / CLASSIFIER_FILE, "role classifier")[0]
+        )
         return classifier.eval()
 
     def save(self, folder: Path) -> None:

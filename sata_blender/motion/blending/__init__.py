@@ -22,14 +22,14 @@ from ..retarget.measurement import Feet
 from ..retarget.pipeline import pose_rig
 from ..retarget.polish.floor import keep_limbs_above_floor, lift_whole
 from ..retarget.polish.foot_planting import plant_feet
+from ..retarget.polish.footsteps import Steps
 from ..retarget.polish.props import carry_props
-from ..retarget.polish.steps import Steps
 from ..retarget.report import ReportDraft, bone_kinds, no_chains
 from ..retarget.result import Correctable, Result
 from ..retarget.root_motion import dropped_travel, travel_note, write_with_travel
 from ..retarget.transfer import LOOP_MARGIN_SECONDS
 from .alignment import Timing, align
-from .ends import BlendEnd, NetworkPass
+from .inputs import BlendInput, NetworkPass
 from .mixing import Blend, Mixed
 
 PREVIEW_MIXES = 9
@@ -146,7 +146,7 @@ def _away_from_the_ends(mix: Floats) -> Floats:
 
 def _end(
     clip: Clip, target: Rig, autoencoder: Autoencoder, options: Options
-) -> tuple[BlendEnd, NetworkPass]:
+) -> tuple[BlendInput, NetworkPass]:
     passed: list[tuple[Floats, Poses]] = []
 
     def network(poses: Poses, body: Body) -> Poses:
@@ -154,4 +154,4 @@ def _end(
         return passed[-1][1]
 
     done = pose_rig(clip, target, network, options, {})
-    return BlendEnd.of(done, target), NetworkPass.of(done, *passed[-1])
+    return BlendInput.of(done, target), NetworkPass.of(done, *passed[-1])

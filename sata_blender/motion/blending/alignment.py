@@ -9,7 +9,7 @@ import numpy as np
 from ..body.poses import NETWORK_FPS
 from ..core.arrays import Floats, sample, smooth
 from ..gait.strides import Strides
-from .ends import BlendEnd
+from .inputs import BlendInput
 
 _MOST_STRIDES = 6  # in a loop that both loops fit into
 _MOST_STRETCH = 2.0
@@ -69,14 +69,14 @@ class Alignment:
         return (lap + laps) * last + np.interp(now - laps * clock[-1], clock, knots)
 
 
-def align(a: BlendEnd, b: BlendEnd, latents_a: Floats, latents_b: Floats) -> Alignment:
+def align(a: BlendInput, b: BlendInput, latents_a: Floats, latents_b: Floats) -> Alignment:
     """Both start on a frame of their own, so that a mix of 0 or 1 resamples nothing."""
     found, rates = _align(a, b, latents_a, latents_b), np.array([a.fps, b.fps])
     first = found.knots[0]
     return replace(found, knots=found.knots - first + np.round(first * rates) / rates)
 
 
-def _align(a: BlendEnd, b: BlendEnd, latents_a: Floats, latents_b: Floats) -> Alignment:
+def _align(a: BlendInput, b: BlendInput, latents_a: Floats, latents_b: Floats) -> Alignment:
     gait_a, gait_b = a.gait(), b.gait()
     if gait_a and gait_b and (phases := _shared_phases(gait_a, gait_b)):
         is_loop, seconds = a.is_loop and b.is_loop, np.diff(gait_a.frames_at(phases[0]))[0] / a.fps
@@ -122,7 +122,7 @@ def _features(latents: Floats, count: int) -> Floats:
     return centred / max(float(np.sqrt(np.square(centred).sum(axis=1).mean())), 1e-6)
 
 
-def _align_loops(a: BlendEnd, b: BlendEnd, latents_a: Floats, latents_b: Floats) -> Alignment:
+def _align_loops(a: BlendInput, b: BlendInput, latents_a: Floats, latents_b: Floats) -> Alignment:
     """The shorter one repeats to about the other's length, from where they are most alike."""
     laps = [max(round(other.seconds / own.seconds), 1) for own, other in ((a, b), (b, a))]
     count, spans = 48 * max(laps), np.multiply(laps, [a.seconds, b.seconds])

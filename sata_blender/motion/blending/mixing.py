@@ -7,9 +7,9 @@ import numpy as np
 from ..body.body import Body, Motion
 from ..core import quat
 from ..core.arrays import LEVEL, UP, Floats, sample, unit
-from ..retarget.polish.steps import Steps
+from ..retarget.polish.footsteps import Steps
 from .alignment import Alignment, Timing
-from .ends import BlendEnd
+from .inputs import BlendInput
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +25,8 @@ class Mixed:
 @dataclass(frozen=True, eq=False)
 class Blend:
     body: Body
-    a: BlendEnd
-    b: BlendEnd
+    a: BlendInput
+    b: BlendInput
     alignment: Alignment
 
     @property

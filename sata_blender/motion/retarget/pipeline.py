@@ -19,7 +19,7 @@ from ..gait.treadmill import travels
 from .matching import counterpart
 from .measurement import Chains, Feet
 from .metrics import planted_slide
-from .polish.exact import exact_bones
+from .polish.exact_angles import exact_bones
 from .polish.fingers import pose_fingers
 from .polish.limits import keep_to_limits
 from .polish.name_matching import match_by_name

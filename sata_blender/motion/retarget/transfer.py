@@ -12,8 +12,8 @@ from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
 from ..core.options import DEFAULTS, Contacts, Options
 from ..gait.contacts import GroundedMotion, ground
 from .polish import Polished, polish
-from .polish.exact import exact_bones
-from .polish.steps import Steps
+from .polish.exact_angles import exact_bones
+from .polish.footsteps import Steps
 
 Network = Callable[[Poses, Body], Poses]
 LOOP_MARGIN_SECONDS = 1.0

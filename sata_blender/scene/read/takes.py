@@ -12,7 +12,7 @@ from ...motion.core.take import Take
 from .. import compat
 from ..actions import missing_bones
 from ..rigs import layout_of
-from ..stored.origins import bones_digest
+from ..stored.provenance import bones_digest
 from ..tasks import Handle, in_thread, scaled
 from . import sampling
 from .armature import read_bones

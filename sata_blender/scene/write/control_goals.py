@@ -6,8 +6,8 @@ from ...motion.core.arrays import Floats, unit
 from ...motion.core.clip import Clip
 from ..read.armature import Bones
 from ..rigs.layout import Link
+from .bone_goals import body_goals, chord, control_goal
 from .constraint_evaluation import Pose, Rest
-from .goals import body_goals, chord, control_goal
 from .ik_stretch import StretchCompensation
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...motion.core.arrays import Floats, Ints, angle_between, length
 from ..rigs.layout import Link
+from .bone_goals import chord
 from .constraint_evaluation import Pose, Rest
-from .goals import chord
 
 _SAMPLES = 7
 

@@ -19,7 +19,7 @@ from ..read.armature import Bones, read_bones
 from ..read.floor import with_own_floor
 from ..read.scaling import PoseScale
 from ..rigs import layout_of
-from ..stored.origins import origin
+from ..stored.provenance import origin
 from ..stored.record import playing_record, record_of
 from ..tasks import Handle, in_thread
 from . import keyframes

@@ -11,7 +11,7 @@ from ...motion.core import arrays
 from ...motion.retarget.result import Result
 from .. import compat
 from ..read import sampling
-from ..stored import origins, restoring
+from ..stored import provenance, restoring
 from ..stored.record import Record, contacts_name
 from ..tasks import Handle, finish, in_thread, scaled
 from . import keyframes, playback
@@ -50,7 +50,7 @@ class Transaction:
             )
             keyframes.write_markers(action(), take.markers)
             record.store(action())
-            origins.tie(action())
+            provenance.tie(action())
 
         # An update is tried on a copy first.
         new = (

@@ -11,14 +11,14 @@ from ...core.arrays import LEVEL, UP, Bools, Floats, envelope, ramp, smooth
 from ...core.options import Options
 from ...gait.contacts import GroundedMotion
 from .corrections import correct_chains
-from .exact import exact_bones, take_exact_rotations
+from .exact_angles import exact_bones, take_exact_rotations
 from .floor import keep_limbs_above_floor, lift_clear, lift_whole
 from .foot_angles import lay_feet
 from .foot_planting import plant_feet
+from .footsteps import Steps, plan_steps
 from .hand_contact import keep_hand_contact
 from .limits import unbend_backward_joints
 from .path_following import follow_path
-from .steps import Steps, plan_steps
 from .tail import carry_tail
 from .travel import travel_scale
 

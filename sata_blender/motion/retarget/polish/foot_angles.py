@@ -21,7 +21,7 @@ from ...core.arrays import (
     runs,
 )
 from ..matching import counterpart
-from .steps import Steps
+from .footsteps import Steps
 
 _HEEL_RISE = 0.7
 _MOST_CURL = 0.9

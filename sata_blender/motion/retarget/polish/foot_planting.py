@@ -25,7 +25,7 @@ from ...core.arrays import (
 from ...gait.contacts import pivot_steps
 from .floor import lift_trunk
 from .foot_angles import clear_toes
-from .steps import Steps
+from .footsteps import Steps
 
 _BODY_SECONDS = 0.05
 

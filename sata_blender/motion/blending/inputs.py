@@ -1,4 +1,4 @@
-"""One end of a blend: a finished retarget, in a form that can be read at any time."""
+"""One of a blend's two inputs: a finished retarget, in a form that can be read at any time."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ def _rows(done: PosedRig) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class BlendEnd:
+class BlendInput:
     fps: float
     is_loop: bool
     rotations: Floats  # [F, B, 4] in the heading frame
@@ -36,7 +36,7 @@ class BlendEnd:
     driven: Ints
 
     @classmethod
-    def of(cls, done: PosedRig, target: Rig) -> "BlendEnd":
+    def of(cls, done: PosedRig, target: Rig) -> "BlendInput":
         main, rows, facing = done.main, _rows(done), quat.yaw(done.facing)
         motion, cycle = main.motion.frames(rows), main.source.cycle
         details = quat.relative(target.rotations(done.motion), done.rotations)[done.lead_in :]
