@@ -99,7 +99,7 @@ def pose_rig(
     clip: Clip, target: Rig, network: Network, options: Options, contacts: Contacts
 ) -> PosedRig:
     source = Rig.of(clip)
-    is_own = source.body.is_like(target.body) and not (options.style or options.corrections)
+    is_own = source.body.is_like(target.body) and not _changes_support(target.body, options)
     if options.mirror:
         source, clip = mirrored(source, clip)
     theirs = source.read(clip)
@@ -172,6 +172,12 @@ def pose_rig(
         else None
     )
     return PosedRig(source, main, lead_in, yaw, ours, rotations, props, driven, chains, shift)
+
+
+def _changes_support(body: Body, options: Options) -> bool:
+    """Whether the options can change the height at which the trunk belongs."""
+    support = {"spine", *(leg.label for leg in body.legs)}
+    return bool(options.style) or any(each.chain in support for each in options.corrections)
 
 
 def _trunk_shift(rig: Rig, clip: Clip) -> Floats:

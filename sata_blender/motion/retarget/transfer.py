@@ -75,6 +75,8 @@ def transfer(
         source = source.with_contacts(_flags(source, contacts, own_frames))
     if exact_bones(motion.body, body).any():
         source = _clear_of_floor(source)
+    if is_own_rig:
+        source = _at_its_own_height(source)
     yaw = heading(source.motion)
     poses = to_poses(source.motion, source.contacts, yaw)
     decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
@@ -92,10 +94,18 @@ def transfer(
         result = result.shifted(path[margin] - result.root_position[margin] * LEVEL)
     if cycle:
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
-    elevation = source.elevation + max(source.sole_offset, 0) * is_own_rig
-    elevation = elevation * body.leg_length / motion.body.leg_length
+    elevation = source.elevation * body.leg_length / motion.body.leg_length
     kept = slice(margin, margin + frames)
     return Transfer(source, result, source.treadmill * scale, elevation, yaw, polished, kept)
+
+
+def _at_its_own_height(source: GroundedMotion) -> GroundedMotion:
+    """Soles that stood over the floor stay there, and those that dug in are left to the legs."""
+    return replace(
+        source,
+        motion=source.motion.shifted(UP * min(source.sole_offset, 0)),
+        elevation=source.elevation + max(source.sole_offset, 0),
+    )
 
 
 def _clear_of_floor(source: GroundedMotion) -> GroundedMotion:

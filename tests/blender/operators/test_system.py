@@ -73,7 +73,7 @@ def test_the_card_is_noticed_and_diagnostics_hold_no_secret(monkeypatch, tmp_pat
     assert "NVIDIA card: NVIDIA Test Card, 590.1" in text
     assert "Device: C" in text
     assert "secret" not in text
-    assert f"{Path.floor_point()}/" not in text
+    assert f"{Path.home()}/" not in text
     with pytest.raises(RuntimeError, match=r"Backend Python"):
         bpy.ops.sata.gpu_enable()
 

@@ -76,9 +76,10 @@ def down_stairs():
         down_stairs(),
         raised(walk(), 1),
         raised(walk(), 0.1),
+        raised(walk(), -0.05),
         raised(walk(), -1),
     ],
-    ids=["chair", "levitation", "dive", "stairs", "platform", "mat", "pit"],
+    ids=["chair", "levitation", "dive", "stairs", "platform", "mat", "mud", "pit"],
 )
 def test_a_clip_keeps_its_height_on_its_own_rig(move, source):
     assert np.abs(at(move(source, human()), "hips") - at(source, "hips"))[:, 2].max() < 0.015

@@ -33,14 +33,15 @@ _BODY_SECONDS = 0.05
 def plant_feet(
     motion: Motion, steps: list[Steps], attached_points: list[Floats], *, moves_body: bool = True
 ) -> Motion:
-    """Without `moves_body`, the legs alone give way."""
+    """Without `moves_body`, the trunk keeps its height."""
     legs = motion.body.legs
     if not legs:
         return lift_trunk(motion, attached_points) if moves_body else motion
     motion = _without_jitter(motion)
     if moves_body:
         motion = _settle_on_feet(motion, steps)
-        motion = _sway_with_feet(motion, steps) if all(plan.is_exact for plan in steps) else motion
+    if all(plan.is_exact for plan in steps):
+        motion = _sway_with_feet(motion, steps)
     ankles, rotations = [], motion.rotations.copy()
     for limb, plan in zip(legs, steps, strict=True):
         ankle = _ankle_path(motion, limb, plan)
