@@ -10,7 +10,7 @@ from ...motion.gait.root_from_feet import root_from_feet
 MOST_DRAWS, PASSABLE = 5, 0.6
 _STRIKES = ("attack", "punch", "slash", "throw", "bite")
 _PACES = {"walk": 0.6, "run": 2.2}  # in leg lengths a second
-_HIGHEST_JUMP = 1.3  # in leg lengths
+_LOWEST_JUMP, _HIGHEST_JUMP = 0.2, 1.3  # in leg lengths
 _SINKS = {"die": 0.7, "sit": 0.35, "duck": 0.3}  # of the hips' height
 
 
@@ -28,7 +28,8 @@ def action_score(poses: Poses, kind: str, way: str) -> float:
     if kind in ("jump", "hurdle"):
         lowest = heights.min(axis=1) / body.leg_length
         clearance = float(lowest.max() - max(lowest[0], lowest[-1], 0))
-        return min(clearance / 0.2, (_HIGHEST_JUMP / max(float(lowest.max()), 1e-6)) ** 2)
+        share = min(clearance / _LOWEST_JUMP, _HIGHEST_JUMP / max(float(lowest.max()), 1e-6))
+        return max(share, 0) ** 4  # steep, since a near miss either way is no jump to keep
     if kind in _SINKS:
         return float(min(poses.root[0, 3], 1) - poses.root[:, 3].min()) / _SINKS[kind]
     if kind == "kick" and body.legs:

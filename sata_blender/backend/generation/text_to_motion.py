@@ -17,6 +17,7 @@ from ...motion.core.arrays import Floats, Ints, ramp, runs
 from ...motion.core.prompts import Prompt
 from ...motion.core.roles import SIDES
 from ...motion.core.take import Take
+from ...motion.gait.elevation import foot_heights
 from ...motion.gait.root_from_feet import root_from_feet
 from ...motion.procedural.skeletons import human
 from ...motion.retarget.transfer import transfer
@@ -36,6 +37,7 @@ from .vocabulary import OTHER, UNKNOWN
 HUMAN = "biped"
 _SURE = 0.5  # the least belief in one kind of action, for a prompt to count as known
 _JOIN_FRAMES = 12
+_HIGHEST_CONTACT = 0.1  # in leg lengths over the take's floor
 _FREE_TO_TURN = ("turn", "dance", OTHER)
 
 
@@ -82,12 +84,15 @@ class TextToMotion:
         steps = self.understand(prompt, embed)
         ends, rng = self._ends(prompt, steps), torch.Generator().manual_seed(prompt.seed)
         # Its own kind performs if it can, and does it plainly. Else a human does.
+        tried = []
         for plans in _body_plans_to_try(steps, target.body.plan):
             source_rig = default_human() if HUMAN in plans else target
             judged_on = None if raw else source_rig.body
-            score, latents = self._sample_steps(steps, plans, ends, judged_on, rng, progress)
-            if score >= PASSABLE:
+            scores, latents = self._sample_steps(steps, plans, ends, judged_on, rng, progress)
+            tried.append((scores, latents, plans, source_rig))
+            if min(scores) >= PASSABLE:
                 break
+        scores, latents, plans, source_rig = max(tried, key=lambda each: min(each[0]))
         poses = self.network.decode(latents, source_rig.body)
         poses = poses if raw else _without_drift(root_from_feet(poses, NETWORK_FPS), steps, ends)
         frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
@@ -98,7 +103,7 @@ class TextToMotion:
         else:
             motion = _with_planted_feet(poses, yaw - target.anatomy.facing, fps, raw=raw)
             clip = source_rig.write(motion).turned(quat.yaw(target.anatomy.facing))
-        notes = [_note(step, plan, target) for step, plan in zip(steps, plans, strict=True)]
+        notes = [_note(*each, target) for each in zip(steps, plans, scores, strict=True)]
         return Take(prompt.title, clip, 1, frames, notes=notes)
 
     @torch.inference_mode()
@@ -133,8 +138,8 @@ class TextToMotion:
         body: Body | None,
         rng: torch.Generator,
         progress: Progress,
-    ) -> tuple[float, Floats]:
-        """The least `action_score` of any step on `body`, if there is one, and the latents."""
+    ) -> tuple[list[float], Floats]:
+        """Each step's `action_score` on `body`, if there is one, and the latents."""
         starts = np.r_[0, ends[:-1] - _JOIN_FRAMES // 2].clip(min=0)
         counts = np.minimum(ends + _JOIN_FRAMES // 2, ends[-1]) - starts
         drawn = []
@@ -142,7 +147,7 @@ class TextToMotion:
             progress((end - frames / 2) / ends[-1])
             draw = partial(self._draw, rng, step, plan, frames)
             drawn.append(self._sample_until_accepted(draw, step, body) if body else (1.0, draw()))
-        return min(score for score, _ in drawn), _joined([own for _, own in drawn], starts)
+        return [score for score, _ in drawn], _joined([own for _, own in drawn], starts)
 
     def _sample_until_accepted(
         self, draw: Callable[[], Floats], step: Step, body: Body
@@ -180,11 +185,12 @@ forget_text_to_motion = _cached.cache_clear
 
 
 def _body_plans_to_try(steps: list[Step], own: str) -> list[list[str]]:
-    """The body plan for each step, in the order in which to try them."""
+    """The body plan for each step, in the order in which to try them. The last gets two rounds."""
     humans = [HUMAN if HUMAN in step.plans else step.plans[0] for step in steps]
     if own == HUMAN or not all(own in step.plans for step in steps):
-        return [humans]
-    return [[own] * len(steps), *[humans] * (set(humans) == {HUMAN})]
+        return [humans] * 2
+    owns = [own] * len(steps)
+    return [owns, humans, humans] if set(humans) == {HUMAN} else [owns, owns]
 
 
 def _joined(parts: list[Floats], starts: Ints) -> Floats:
@@ -212,22 +218,27 @@ def _with_planted_feet(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> M
     motion = to_motion(poses, yaw, fps)
     if raw:
         return motion
+    legs = poses.body.legs
+    is_down = poses.contacts[:, [leg.sole[-1] for leg in legs]] > 0.5
+    if legs:  # in a short jump the decoder may never let go of the floor
+        heights = foot_heights(motion)
+        is_down &= heights < np.percentile(heights.min(axis=1), 25) + _HIGHEST_CONTACT
     contacts = {
-        leg.label: [
-            (a, b) for a, b in runs(poses.contacts[:, leg.sole[-1]] > 0.5) if b - a > 0.05 * fps
-        ]
-        for leg in poses.body.legs
+        leg.label: [(a, b) for a, b in runs(flags) if b - a > 0.05 * fps]
+        for leg, flags in zip(legs, is_down.T, strict=True)
     }
     held = transfer(motion, poses.body, lambda same, _: same, contacts=contacts)
     return replace(held, elevation=0 * held.elevation).result()  # nothing asked for a platform
 
 
-def _note(step: Step, plan: str, target: Rig) -> str:
+def _note(step: Step, plan: str, score: float, target: Rig) -> str:
     known = "a stray clip" if step.kind == OTHER else f"{step.kind} {step.way}".strip()
     if step.is_far:
         return (
             f'Check "{step.text}": it is far from anything that was learned. The nearest is {known}'
         )
+    if score < PASSABLE:
+        return f'Check "{step.text}": no attempt showed it plainly. Try another seed'
     like = (
         "" if plan == target.body.plan else f", as a {'human' if plan == HUMAN else plan} does it"
     )

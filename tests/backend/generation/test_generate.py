@@ -83,8 +83,17 @@ def test_first_draws_pass_plain_physical_checks(pipeline, skeleton):
     assert usual(turned, "turn right") < -40
 
 
-def test_a_quadruped_jumps_no_higher_than_it_could(make):
-    assert max(clearance(make("jump", dog(), seed=seed)) for seed in range(4)) < 1.6
+@pytest.mark.parametrize("seconds", [0, 3])
+def test_a_quadruped_leaves_the_floor_and_jumps_no_higher_than_it_could(make, seconds):
+    for seed in range(4):
+        assert 0.1 < clearance(make("jump", dog(), seconds, seed)) < 1.6
+
+
+def test_a_take_that_misses_its_action_says_so(text_to_motion, pipeline):
+    """Half a second is too short to reach the floor."""
+    take = text_to_motion.take(Prompt("fall dead", 0.5), Rig.of(human()), pipeline.embed)
+    assert at(take.clip, "hips")[:, 2].min() > 0.5
+    assert take.notes == ['Check "fall dead": no attempt showed it plainly. Try another seed']
 
 
 def test_steps_follow_one_another_without_a_jump(make):
