@@ -105,8 +105,10 @@ def read_poses(
 
 
 def _slice_seconds(setting_up: float) -> float:
-    """Setting up copies the whole action. Where that alone stalls, slices are longer and fewer."""
-    return max(_SLICE_SECONDS, setting_up + 0.01) + 8 * max(setting_up - _STALL_SECONDS, 0)
+    """Setting up copies the whole action, so it may take half of a slice at most. Where it alone
+    stalls, slices are longer and fewer still.
+    """
+    return max(_SLICE_SECONDS, 2 * setting_up) + 7 * max(setting_up - _STALL_SECONDS, 0)
 
 
 @contextmanager
