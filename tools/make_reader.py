@@ -1,4 +1,4 @@
-"""Train the joint role classifier. Run it as `python -m tools.make_role_classifier`."""
+"""Train the joint role classifier. Run it as `python -m tools.make_reader`."""
 
 import random
 
