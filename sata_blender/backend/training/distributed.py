@@ -1,8 +1,8 @@
 """The processes of one run under `torchrun`, or a process that runs alone."""
 
+import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -33,17 +33,19 @@ class Processes:
         return bool(count > 0)
 
 
-@contextmanager
-def join_processes() -> Iterator[Processes]:
+def in_processes(work: Callable[[Processes], int]) -> int:
+    """`work` must keep none of its parallel modules."""
     device = best_device()
     if "LOCAL_RANK" not in os.environ:
-        yield Processes(device)
-        return
+        return work(Processes(device))
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Processes(device, distributed.get_rank(), distributed.get_world_size())
+        return work(Processes(device, distributed.get_rank(), distributed.get_world_size()))
     finally:
+        # A parallel module that outlives the group ends gloo's threads while it holds the GIL,
+        # which one of them may be waiting for.
+        gc.collect()
         distributed.destroy_process_group()

@@ -3,6 +3,7 @@
 import json
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..network.weights import model_files
 from . import checkpoint
 from .autoencoder.stage import AutoencoderStage
 from .curves import save_curves
-from .distributed import Processes, join_processes
+from .distributed import Processes, in_processes
 from .muon import set_rate
 from .settings import Settings
 from .stage import Stage
@@ -24,24 +25,27 @@ from .stage import Stage
 def train(settings: Settings) -> int:
     """Train until the schedule or the time ends. Returns the number of steps done in all."""
     deadline = time.monotonic() + 60 * settings.minutes
-    with join_processes() as processes:
-        run = _Run(settings, processes)
-        label = f"Training on {device_name(processes.device)}"
-        with tqdm(
-            desc=label,
-            initial=run.step,
-            total=settings.steps,
-            disable=processes.rank > 0,
-            mininterval=2,
-        ) as bar:
-            for batch in run.stage.batches(range(run.step, settings.steps)):
-                is_late = run.learn(batch, is_late=time.monotonic() > deadline)
-                bar.update()
-                if is_late or run.step % settings.save_every == 0 or run.step == settings.steps:
-                    bar.set_postfix(run.save() if processes.rank == 0 else {})
-                if is_late:
-                    break
-        return run.step
+    return in_processes(partial(_train, settings, deadline))
+
+
+def _train(settings: Settings, deadline: float, processes: Processes) -> int:
+    run = _Run(settings, processes)
+    label = f"Training on {device_name(processes.device)}"
+    with tqdm(
+        desc=label,
+        initial=run.step,
+        total=settings.steps,
+        disable=processes.rank > 0,
+        mininterval=2,
+    ) as bar:
+        for batch in run.stage.batches(range(run.step, settings.steps)):
+            is_late = run.learn(batch, is_late=time.monotonic() > deadline)
+            bar.update()
+            if is_late or run.step % settings.save_every == 0 or run.step == settings.steps:
+                bar.set_postfix(run.save() if processes.rank == 0 else {})
+            if is_late:
+                break
+    return run.step
 
 
 def _stage(settings: Settings, processes: Processes) -> Stage:
