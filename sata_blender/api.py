@@ -56,6 +56,7 @@ __all__ = [
 AnyPath = str | Path
 Source = Take | AnyPath
 Target = Character | Rig | AnyPath
+Reference = str | int | Path | None
 Progress = Callable[[float, str], object]  # the share done, and any news, such as a wait
 _MOST_MINUTES = 10_080
 
@@ -70,9 +71,13 @@ def load(
     armature: str | None = None,
     action: str | None = None,
     annotations: AnyPath | None = None,
+    reference: Reference = None,
 ) -> list[Take]:
-    """The clips of a BVH, FBX, glTF or .blend file. `annotations` is a preset's file."""
-    return FileSelection(Path(path), armature, action, _path(annotations)).takes()
+    """The clips of a BVH, FBX, glTF or .blend file. `annotations` is a preset's file.
+
+    `reference` is a pose in which the body stands: a frame, an action, an armature or a file.
+    """
+    return FileSelection(Path(path), armature, action, _path(annotations), reference).takes()
 
 
 def load_take(
@@ -81,9 +86,12 @@ def load_take(
     armature: str | None = None,
     action: str | None = None,
     annotations: AnyPath | None = None,
+    reference: Reference = None,
 ) -> Take:
     """The file's one clip, or the one that `action` names."""
-    takes = load(path, armature=armature, action=action, annotations=annotations)
+    takes = load(
+        path, armature=armature, action=action, annotations=annotations, reference=reference
+    )
     if len(takes) > 1:
         titles = ", ".join(take.title for take in takes)
         raise ChoiceNeededError(f"{Path(path).name} holds the clips {titles}", "action")
@@ -91,10 +99,14 @@ def load_take(
 
 
 def load_character(
-    path: AnyPath, *, armature: str | None = None, annotations: AnyPath | None = None
+    path: AnyPath,
+    *,
+    armature: str | None = None,
+    annotations: AnyPath | None = None,
+    reference: Reference = None,
 ) -> Character:
     """A file's rig as a target. Load it once to use it for many clips."""
-    return Character.load(FileSelection(Path(path), armature, None, _path(annotations)))
+    return Character.load(FileSelection(Path(path), armature, None, _path(annotations), reference))
 
 
 def describe(target: Target) -> list[Description]:

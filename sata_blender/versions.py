@@ -17,7 +17,8 @@ VERSIONS = {
     "scene settings": 1,
     "annotation": 1,
     "result record": 2,
-    "preset": 1,
+    "body choice": 1,
+    "preset": 2,
     "style": 2,
     "encoder": 1,
     "decoder": 1,
@@ -44,10 +45,15 @@ def _record_names_the_played_action(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"played": fields["title"]}
 
 
+def _preset_speaks_of_the_body(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"body": {}} | fields
+
+
 def _style_names_its_clips_fields(content: Any) -> Any:
     tensors, metadata = content
     about, names = json.loads(metadata["style"]), ("name", "names", "floor", "annotations", "fps")
-    about["clips"] = [dict(zip(names, row, strict=False)) for row in about["clips"].values()]
+    rows = about["clips"].values()
+    about["clips"] = [dict(zip(names, row, strict=False), choice={}) for row in rows]
     return tensors, metadata | {"style": json.dumps(about)}
 
 
@@ -60,6 +66,7 @@ def _generator_renames_two_layers(content: Any) -> Any:
 
 _MIGRATIONS: dict[tuple[str, int], Callable[[Any], Any]] = {
     ("result record", 1): _record_names_the_played_action,
+    ("preset", 1): _preset_speaks_of_the_body,
     ("style", 1): _style_names_its_clips_fields,
     ("generator", 1): _generator_renames_two_layers,
     ("checkpoint", 1): _generator_renames_two_layers,

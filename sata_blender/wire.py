@@ -15,15 +15,18 @@ from .motion.blending.inputs import BlendInput
 from .motion.blending.mixing import Blend
 from .motion.body.rig import Rig
 from .motion.core.annotations import Annotation
+from .motion.core.body_choice import BodyChoice
 from .motion.core.clip import Clip, Skeleton
 from .motion.core.options import Options
 from .motion.core.take import Take
+from .motion.retarget.checks import Expected
 from .motion.retarget.measurement import Chains, Feet
 from .motion.retarget.report import ReportDraft
 from .motion.retarget.result import Correctable, Result
 
 _LENGTH = struct.Struct("<Q")
-_OPTIONAL = ("movable", "skinned")
+_OPTIONAL = ("movable", "skinned", "flesh", "axes")
+_DRAFT_PARTS = {"chains": Chains, "feet": Feet, "expected": Expected}
 _BLEND_PARTS = {"a": BlendInput, "b": BlendInput, "alignment": Alignment}
 
 
@@ -43,7 +46,9 @@ class Message:
             skeleton.floor,
             notes,
             skeleton.is_bare,
+            skeleton.is_mirrored,
             clip.fps,
+            skeleton.choice.to_json(),
         ]
         arrays = {name: getattr(skeleton, name) for name in ("parents", "rest", *_OPTIONAL)}
         arrays |= {"rotations": clip.rotations, "positions": clip.positions}
@@ -52,14 +57,23 @@ class Message:
         }
 
     def clip(self, key: str) -> Clip:
-        name, names, floor, notes, is_bare, fps = self.fields[key]
+        name, names, floor, notes, is_bare, is_mirrored, fps, choice = self.fields[key]
         notes = {bone: Annotation.from_json(note) for bone, note in notes.items()}
         parents, rest, rotations, positions = (
             self.arrays[f"{key}.{part}"] for part in ("parents", "rest", "rotations", "positions")
         )
-        movable, skinned = (self.arrays.get(f"{key}.{part}") for part in _OPTIONAL)
+        optional: Any = {part: self.arrays.get(f"{key}.{part}") for part in _OPTIONAL}
         skeleton = Skeleton(
-            name, tuple(names), parents, rest, movable, skinned, floor, notes, is_bare
+            name,
+            tuple(names),
+            parents,
+            rest,
+            floor=floor,
+            annotations=notes,
+            is_bare=is_bare,
+            is_mirrored=is_mirrored,
+            choice=BodyChoice.from_json(choice),
+            **optional,
         )
         return Clip(skeleton, rotations, positions, fps)
 
@@ -83,11 +97,14 @@ class Message:
     def put_results(self, results: Sequence[Result]) -> None:
         self.put_takes([result.take for result in results])
         for index, result in enumerate(results):
-            draft, names = result.draft, ("travel", "driven", "core", "report", "error_score")
+            draft, names = (
+                result.draft,
+                ("travel", "driven", "core", "report", "error_score", "failures"),
+            )
             self._put(f"result {index}", {name: getattr(result, name) for name in names})
-            self._put(f"chains {index}", vars(draft.chains))
-            self._put(f"feet {index}", vars(draft.feet))
-            self._put(f"draft {index}", vars(draft) | {"chains": None, "feet": None})
+            for part in _DRAFT_PARTS:
+                self._put(f"{part} {index}", vars(getattr(draft, part)))
+            self._put(f"draft {index}", vars(draft) | dict.fromkeys(_DRAFT_PARTS))
             self.fields[f"options {index}"] = result.options.to_json()
             self.fields[f"correctable {index}"] = asdict(result.correctable)
 
@@ -96,10 +113,9 @@ class Message:
 
     def _result(self, index: int, take: Take) -> Result:
         draft = self._part(f"draft {index}")
-        draft["chains"], draft["feet"] = (
-            Chains(**self._part(f"chains {index}")),
-            Feet(**self._part(f"feet {index}")),
-        )
+        draft |= {
+            part: kind(**self._part(f"{part} {index}")) for part, kind in _DRAFT_PARTS.items()
+        }
         return Result(
             take,
             options=Options.from_json(self.fields[f"options {index}"]),

@@ -51,7 +51,9 @@ class Retargeter:
             result = self.blend(take, target, _BLEND_PASSES).bake(take.blend[1], take.timeline_fps)
         else:
             result = self._retarget(take, target)
-        return replace(result, take=take.with_result(result.clip)).noting(take.notes)
+        result = replace(result, take=take.with_result(result.clip))
+        # Its failures name frames, which only now have their place on the timeline.
+        return (result.measured() if result.failures else result).noting(take.notes)
 
     def blend(self, take: Take, target: Rig, passes: int) -> LatentBlend:
         """`passes` is how often half of the network will run, for the progress."""

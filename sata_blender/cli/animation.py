@@ -25,6 +25,8 @@ def retarget(
     target_armature: str | None = None,
     source_annotations: Path | None = None,
     target_annotations: Path | None = None,
+    target_reference: str | None = None,
+    source_reference: str | None = None,
     overwrite: bool = False,
 ) -> None:
     """Move the motion of a file, or of a folder of files, onto the skeleton of another.
@@ -38,6 +40,8 @@ def retarget(
         target_armature: Its name, if the target has several.
         source_annotations: A preset from the Joints panel, for the source.
         target_annotations: A preset from the Joints panel, for the target.
+        target_reference: A frame, action, armature or file that shows how the target stands.
+        source_reference: The same, for the source.
         overwrite: In a folder of results, replace the files that are there already.
     """
     options, is_folder = options_from(flags), source.is_dir() or names_folder(out)
@@ -47,14 +51,14 @@ def retarget(
         _checked(out, options, [source, target, source_annotations, target_annotations])
 
     def load(path: Path) -> list[api.Take]:
-        meant = {"armature": source_armature, "action": action}
+        meant = {"armature": source_armature, "action": action, "reference": source_reference}
         with naming(armature="--source-armature", action="--action"):
             if is_bvh(Path(out)) and not is_folder:
                 return [api.load_take(path, annotations=source_annotations, **meant)]
             return api.load(path, annotations=source_annotations, **meant)
 
     takes = [] if is_folder else load(source)
-    character = _character(target, target_armature, target_annotations)
+    character = _character(target, target_armature, target_annotations, target_reference)
     batch = Batch(load, character, character.with_style(options), Tally())
     if is_folder:
         batch.into_folder(source, Path(out), overwrite=overwrite)
@@ -77,6 +81,7 @@ def blend(
     armature_b: str | None = None,
     target_armature: str | None = None,
     target_annotations: Path | None = None,
+    target_reference: str | None = None,
 ) -> None:
     """Blend the motions of two files in the latent space, on the skeleton of a third.
 
@@ -92,14 +97,17 @@ def blend(
         armature_b: Its name, if B has several.
         target_armature: Its name, if the target has several.
         target_annotations: A preset from the Joints panel, for the target.
+        target_reference: A frame, action, armature or file that shows how the target stands.
     """
     path = _checked(out, options := options_from(flags), [a, b, target, target_annotations])
     with naming(armature="--armature-a", action="--action-a"):
         first = api.load_take(a, armature=armature_a, action=action_a)
     with naming(armature="--armature-b", action="--action-b"):
         second = api.load_take(b, armature=armature_b, action=action_b)
-    character = _character(target, target_armature, target_annotations)
-    Tally().wrote(path, [api.blend(first, second, character, mix, options, show_news).save(path)])
+    character = _character(target, target_armature, target_annotations, target_reference)
+    tally = Tally()
+    tally.wrote(path, [api.blend(first, second, character, mix, options, show_news).save(path)])
+    tally.finish()
 
 
 def generate(
@@ -113,6 +121,7 @@ def generate(
     takes: int = 1,
     target_armature: str | None = None,
     target_annotations: Path | None = None,
+    target_reference: str | None = None,
 ) -> None:
     """Make up a motion from text, on the skeleton of a file.
 
@@ -125,6 +134,7 @@ def generate(
         takes: How many to make, each with the next seed.
         target_armature: Its name, if the target has several.
         target_annotations: A preset from the Joints panel, for the target.
+        target_reference: A frame, action, armature or file that shows how the target stands.
     """
     if prompt.lower().endswith(FORMATS):
         raise SataError(f"{prompt} is a file: give the prompt first, and then the target.")
@@ -133,7 +143,10 @@ def generate(
     files = {(path := _checked(out, options, inputs)): seeds}
     if is_bvh(path) and takes > 1:
         files = {_checked(path.with_stem(f"{path.stem}-{n}"), options, inputs): [n] for n in seeds}
-    character, tally = _character(target, target_armature, target_annotations), Tally()
+    character, tally = (
+        _character(target, target_armature, target_annotations, target_reference),
+        Tally(),
+    )
     for path, own in files.items():
         results = [api.generate(prompt, character, seconds, n, options, show_news) for n in own]
         tally.wrote(path, api.save(results, path))
@@ -146,6 +159,10 @@ def _checked(out: str | Path, options: api.Options, inputs: Iterable[Path | None
     return path
 
 
-def _character(path: Path, armature: str | None, annotations: Path | None) -> api.Character:
+def _character(
+    path: Path, armature: str | None, annotations: Path | None, reference: str | None
+) -> api.Character:
     with naming(armature="--target-armature"):
-        return api.load_character(path, armature=armature, annotations=annotations)
+        return api.load_character(
+            path, armature=armature, annotations=annotations, reference=reference
+        )

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..api import Result
 from ..errors import SataError
 
+FAILED_CHECK = 3  # the exit status; 1 is for bad input, and 2 for a bad command line
 _WORST = 5
 
 
@@ -34,12 +35,14 @@ class Tally:
     _scores: dict[str, float] = field(default_factory=dict)
     _kept: int = 0
     _failed: int = 0
+    _unsound: int = 0  # results that were written, but fail their check
 
     def wrote(self, path: Path, results: list[Result]) -> None:
         for result in results:
             name = f"{path}: {result.title}" if len(results) > 1 else str(path)
             print(f"{self.prefix}Wrote {name}", *result.report, sep="\n  ", flush=True)
             self._scores[name] = result.error_score
+            self._unsound += bool(result.failures)
 
     def kept(self, path: Path) -> None:
         print(f"{self.prefix}Kept {path}, which is there already", flush=True)
@@ -57,3 +60,6 @@ class Tally:
             raise SataError(
                 f"{self._failed} of {len(self._scores) + self._kept + self._failed} failed."
             )
+        if self._unsound:
+            warn([f"sata: {self._unsound} of {len(self._scores)} results failed their check."])
+            sys.exit(FAILED_CHECK)

@@ -18,16 +18,25 @@ _COLUMNS = ("bone", "side", "chain", "description", "part", "number", "bears_wei
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def describe(rig: Path, /, annotations: Path | None = None, armature: str | None = None) -> None:
+def describe(
+    rig: Path,
+    /,
+    annotations: Path | None = None,
+    armature: str | None = None,
+    reference: str | None = None,
+) -> None:
     """Print what each joint of a rig is taken to be, as CSV.
 
     Args:
         rig: A BVH, FBX, glTF or .blend file.
         annotations: A preset from the Joints panel.
         armature: Its name, if the file has several.
+        reference: A frame, action, armature or file that shows how it stands.
     """
     with naming(armature="--armature"):
-        character = api.load_character(rig, armature=armature, annotations=annotations)
+        character = api.load_character(
+            rig, armature=armature, annotations=annotations, reference=reference
+        )
     rows, table = api.describe(character), csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(_COLUMNS)
     for row in rows:

@@ -146,9 +146,10 @@ class SATA_OT_annotations_export(_ChoosesPreset, ExportHelper, QuickOperator):  
 
     def run(self, context: Context) -> None:
         notes = bone_annotations.annotations_of(armature := active_armature(context))
-        if not notes:
+        if not (notes or armature.sata_body):
             raise SataError(f"{armature.name} has no annotations to export.")
-        presets.write_preset(Path(self.filepath), notes)  # type: ignore[attr-defined]
+        preset = presets.Preset(notes, lazy.choice_in_world(armature))
+        presets.write_preset(Path(self.filepath), preset)  # type: ignore[attr-defined]
 
 
 class SATA_OT_annotations_import(_ChoosesPreset, ImportHelper, _StoresWords):  # type: ignore[misc]
@@ -158,10 +159,17 @@ class SATA_OT_annotations_import(_ChoosesPreset, ImportHelper, _StoresWords):  #
 
     def begin(self, context: Context) -> Task[Annotations]:
         armature: Object = active_armature(context)
-        notes = presets.read_preset(Path(self.filepath))  # type: ignore[attr-defined]
+        preset = presets.read_preset(Path(self.filepath))  # type: ignore[attr-defined]
+        notes, self._body = preset.bones, preset.body
         for line in misfits(notes, tuple(armature.pose.bones.keys()), armature.name):
             self.report({"WARNING"}, line)
         return self.understand(context, notes)
+
+    def end(self, context: Context, result: Annotations) -> None:
+        if self._body:
+            armature = self._armature()
+            lazy.store_from_world(armature, self._body.over(lazy.choice_in_world(armature)))
+        super().end(context, result)
 
     def execute(self, context: Context) -> set[Any]:
         """From the file browser it goes on modally, since new words may need a download."""

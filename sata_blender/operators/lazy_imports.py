@@ -1,6 +1,7 @@
 """All that `lazy` offers."""
 
 from ..motion.anatomy.description import Description, describe
+from ..motion.body.alternatives import describe_limbs, describe_reading
 from ..motion.body.rig import Rig
 from ..motion.core.words import other_side
 from ..motion.retarget.result import Result
@@ -22,6 +23,8 @@ from ..scene.jobs.job import Job, Skipped
 from ..scene.jobs.joint_text import T5Source, ask_gemini, understand
 from ..scene.jobs.loss_curve import loss_pixels
 from ..scene.jobs.preview import Preview, prepare, recover
+from ..scene.read import reference
+from ..scene.read.reference import choice_in_world, store_from_world
 from ..scene.read.takes import SourceReader, check_readable
 from ..scene.write.keyframes import check_writable, play
 from ..scene.write.target import Target
@@ -48,9 +51,12 @@ __all__ = [
     "cached_analysis",
     "check_readable",
     "check_writable",
+    "choice_in_world",
     "cuda_folder",
     "cuda_pins",
     "describe",
+    "describe_limbs",
+    "describe_reading",
     "install_cuda",
     "loss_pixels",
     "mix_curve",
@@ -59,9 +65,11 @@ __all__ = [
     "play",
     "prepare",
     "recover",
+    "reference",
     "running_worker",
     "stop_idle_worker",
     "stop_worker",
+    "store_from_world",
     "understand",
     "warm_up",
     "worker_log",

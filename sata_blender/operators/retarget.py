@@ -8,6 +8,7 @@ from bpy.types import Context, Object
 
 from ..errors import SataError
 from ..scene import compat
+from ..scene.followers import controlling_armature
 from ..scene.stored import provenance
 from ..scene.stored.record import Record, playing_record
 from ..scene.tasks import Handle, Task
@@ -37,6 +38,7 @@ def targets(context: Context) -> list[Object]:
     others = [each for each in meant if each != source]
     # Meshes count only where no armature is selected, since a box selection takes many along.
     found = [each for each in others if each in selected] or others
+    found = [each for each in found if controlling_armature(each) not in found]
     if not found and source in meant:
         raise SataError(f"{source.name} is the source: select another armature as the target.")
     if not found:
@@ -79,7 +81,8 @@ class MakesResults(LongOperator):
             armature = bpy.data.objects.get(result.target)  # it may have been renamed meanwhile
             refresh_pair(context, armature, bpy.data.actions.get(result.action))
             lines = ". ".join(line.rstrip(".") for line in result.report)
-            self.report({"INFO"}, f"Made {result.action}. {lines}.")
+            kind: Any = "WARNING" if result.failures or result.draft.doubts else "INFO"
+            self.report({kind}, f"Made {result.action}. {lines}.")
         if job.skipped or len(job.results) > 1:
             text = f"Made {len(job.results)} of {len(job.results) + len(job.skipped)} actions"
             self.report({"WARNING" if job.skipped else "INFO"}, text)

@@ -12,6 +12,7 @@ from bpy.types import Action, Context, Object
 from ..errors import SataError
 from ..motion.core.options import Contacts, Correction, Job, ModelName, Options
 from ..scene import compat
+from ..scene.followers import controlling_armature
 from ..scene.stored.style_path import style_of
 from ..versions import VERSIONS, upgraded
 from . import lazy
@@ -36,11 +37,12 @@ def stamp_version(settings: Any) -> None:
 
 
 def armature_of(chosen: Any) -> Any:
-    """A character's mesh stands for its armature. Any other object, or none, gives None."""
+    """A mesh stands for the armature that works it. Any other object, or none, gives None."""
     if not chosen or chosen.type == "ARMATURE":
         return chosen
     holder = chosen.find_armature() or chosen.parent
-    return holder if chosen.type == "MESH" and holder and holder.type == "ARMATURE" else None
+    is_skin = chosen.type == "MESH" and holder and holder.type == "ARMATURE"
+    return (controlling_armature(holder) or holder) if is_skin else None
 
 
 def active_rig(context: Context) -> Any:

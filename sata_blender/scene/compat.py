@@ -8,6 +8,7 @@ from bpy.types import Action, FCurve, Object
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
 RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+GLTF_CLIPS_BY_TRACK = {"export_merge_animation": "NLA_TRACK"} if HAS_SLOTS else {}
 
 
 class Curves:

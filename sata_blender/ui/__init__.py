@@ -19,13 +19,15 @@ from ..operators import (
     worker_lifetime,
 )
 from ..operators import blend as blending
+from ..operators import body as choosing
 from ..operators import corrections as correcting
 from ..operators import generate as generating
 from ..operators import joints as annotate
 from ..operators.base import stop_for_another_state, stop_for_undo
-from ..scene.stored import bone_annotations, style_path
+from ..scene.stored import body_choice, bone_annotations, style_path
 from . import (
     blend,
+    body,
     corrections,
     generate,
     joint_fields,
@@ -42,9 +44,9 @@ from . import (
 # In the order of registration, which is also that of the panels.
 _MODULES = (
     *(pairs, joint_fields, panel_fields, properties, preferences),
-    *(base, system, retarget, batch, correcting, annotate, gemini),
+    *(base, system, retarget, batch, correcting, annotate, choosing, gemini),
     *(blending, learn, generating),
-    *(panel, corrections, joints, blend, style, generate),
+    *(panel, corrections, body, joints, blend, style, generate),
 )
 _HANDLERS = (
     *(
@@ -81,7 +83,7 @@ def register() -> None:
                 _undoing.append(partial(bpy.utils.unregister_class, each))
     _TYPES.Scene.sata = bpy.props.PointerProperty(type=properties.SataSettings)  # type: ignore[func-returns-value]
     _undoing.append(partial(delattr, _TYPES.Scene, "sata"))
-    for stored in (bone_annotations, style_path):
+    for stored in (bone_annotations, body_choice, style_path):
         stored.register()
         _undoing.append(stored.unregister)
     style.pictures.append(bpy.utils.previews.new())

@@ -36,7 +36,7 @@ class Character:
         reply = headless.ask(file.request("rig"))
         notes, fps, style = (reply.fields[name] for name in ("notes", "fps", "style"))
         return cls(
-            Rig.of(reply.clip("rig")),
+            Rig.of(file.chosen([reply.clip("rig")])[0]),
             file,
             file.inputs(reply),
             notes,

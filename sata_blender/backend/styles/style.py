@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ...motion.core.annotations import Annotation
+from ...motion.core.body_choice import BodyChoice
 from ...motion.core.clip import Clip, Skeleton
 from ..network import tensor_files
 
@@ -62,14 +63,14 @@ def _fields(clip: Clip) -> dict[str, Any]:
         "names": skeleton.names,
         "floor": skeleton.floor,
         "annotations": notes,
+        "choice": skeleton.choice.to_json(),
         "fps": clip.fps,
     }
 
 
 def _tensors(clip: Clip) -> dict[str, Tensor]:
-    arrays = {
-        name: getattr(clip.skeleton, name) for name in ("parents", "rest", "movable", "skinned")
-    }
+    names = "parents", "rest", "movable", "skinned", "flesh"
+    arrays = {name: getattr(clip.skeleton, name) for name in names}
     arrays |= {"rotations": clip.rotations.astype("f4"), "positions": clip.positions.astype("f4")}
     return {name: torch.tensor(array) for name, array in arrays.items() if array is not None}
 
@@ -78,7 +79,6 @@ def _clip(fields: dict[str, Any], tensors: dict[str, Tensor]) -> Clip:
     arrays: dict[str, Any] = {name: tensor.numpy() for name, tensor in tensors.items()}
     rotations, positions = (arrays.pop(name).astype(float) for name in ("rotations", "positions"))
     notes = {name: Annotation.from_json(note) for name, note in fields["annotations"].items()}
-    skeleton = Skeleton(
-        fields["name"], tuple(fields["names"]), floor=fields["floor"], annotations=notes, **arrays
-    )
+    arrays |= {"floor": fields["floor"], "choice": BodyChoice.from_json(fields["choice"])}
+    skeleton = Skeleton(fields["name"], tuple(fields["names"]), annotations=notes, **arrays)
     return Clip(skeleton, rotations, positions, fields["fps"])

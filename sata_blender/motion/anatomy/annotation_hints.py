@@ -3,7 +3,7 @@
 from ..core.annotations import Annotation
 from ..core.clip import Skeleton
 from ..core.roles import LIMBS
-from ..core.words import mentions
+from ..core.words import mentions, other_side
 from .limbs import Pair
 from .names import Hint, read_names
 from .tree import Tree
@@ -11,7 +11,7 @@ from .tree import Tree
 Notes = dict[int, Annotation]
 _FEET = ("leg", "paw", "hoof", "hooves", "foot", "feet")  # a foreleg is read as an arm
 _TAGS = {"other": "dressing", "head": "head", "neck": "neck", "tail": "tail", "face": "face"}
-_NEAR_FLOOR = 0.12
+_NEAR_FLOOR = 0.12  # in body sizes
 
 
 def notes_of(skeleton: Skeleton) -> Notes:
@@ -20,12 +20,19 @@ def notes_of(skeleton: Skeleton) -> Notes:
 
 
 def hints_of(skeleton: Skeleton) -> list[Hint]:
-    """What is said of the trunk replaces what its names hint at. It shows the front, too."""
-    hints = read_names(skeleton.names)
-    for joint, note in notes_of(skeleton).items():
-        if note.role and note.role.chain in _TAGS:
-            hints[joint] = Hint(frozenset({_TAGS[note.role.chain], "said"}))
+    """What is said of the trunk replaces what its names hint at."""
+    hints = read_names(
+        [*map(other_side, skeleton.names)] if skeleton.is_mirrored else skeleton.names
+    )
+    for joint, kind in kinds_said(skeleton).items():
+        hints[joint] = Hint(frozenset({_TAGS[kind]}))
     return hints
+
+
+def kinds_said(skeleton: Skeleton) -> dict[int, str]:
+    """The bones that are said to be no limbs. What is said of limbs is applied later."""
+    roles = {joint: note.role for joint, note in notes_of(skeleton).items() if note.role}
+    return {joint: role.chain for joint, role in roles.items() if role.chain in _TAGS}
 
 
 def walks(note: Annotation) -> bool:
@@ -36,7 +43,7 @@ def walks(note: Annotation) -> bool:
 def apply_bearing_hints(tree: Tree, pairs: list[Pair], notes: Notes) -> None:
     """Decide anew which pairs stand. What is said of one side alone changes its motion only."""
     standing = sum(pair.bears_weight for pair in pairs)
-    has_free_limbs = any(not pair.bears_weight and pair.extent > 0.2 for pair in pairs)
+    has_free_limbs = any(not pair.bears_weight and pair.chain in LIMBS for pair in pairs)
     for pair in pairs:
         own = [[notes[joint] for joint in tree.below(p[0]) if joint in notes] for p in pair.paths]
         said = [next((note for note in side if note.role), None) for side in own]

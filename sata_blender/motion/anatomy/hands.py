@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, unit
+from ..core.roles import LIMBS
 from .tree import Tree
+
+# As shares of the arm's reach: a palm, a hand and what is surely a hand are at most so long.
+_LONGEST_PALM, _LONGEST_HAND, _AT_THE_END = 0.75, 0.5, 0.3
+_LIKE_FINGER = 0.5  # of the longest finger
+_KNUCKLE = 0.25  # of the way from the palm to the finger's tip
+_DIGIT_JOINTS, _FEW_TIPS = 4, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,24 +37,37 @@ def find_hand(tree: Tree, path: list[int]) -> Hand | None:
             for child in tree.bones(tree.children[palm])
             if child in path or _may_be_digit(tree, palm, child, path)
         ]
-        if len(branches) > 1 and tree.reach[palm] < 0.75 * tree.reach[path[0]]:
+        onward = path[path.index(palm) + 1]
+        is_arm = onward not in tree.digits and not tree.says([onward], "finger", "thumb")
+        if is_arm and (tree.says([onward], "end") or _fans_out(tree, onward)):
+            continue  # a thumb may hang from the forearm
+        if len(branches) > 1 and tree.reach[palm] < _LONGEST_PALM * tree.reach[path[0]]:
             digits = [tree.longest_path(t) for branch in branches for t in _tops(tree, branch)]
             return _sort_digits(tree, palm, digits)
     return None
 
 
 def _may_be_digit(tree: Tree, joint: int, child: int, path: list[int]) -> bool:
-    if tree.says([child], "twist", "dressing", "helper"):
+    is_held = tree.is_kind(joint, *LIMBS) and tree.kinds[child] != tree.kinds[joint]
+    if is_held or tree.says([child], "twist", "dressing", "helper", "prop"):
         return False
     is_chain = bool(tree.bones(tree.children[child]))
     onward = path[path.index(joint) + 1]
-    is_near_end = tree.reach[joint] < 0.3 * tree.reach[path[0]]
-    is_hand = tree.reach[joint] < 0.5 * tree.reach[path[0]] and not _fans_out_again(tree, onward)
-    return is_near_end or (is_chain and (is_hand or tree.reach[child] > 0.5 * tree.reach[onward]))
+    is_near_end = tree.reach[joint] < _AT_THE_END * tree.reach[path[0]]
+    is_hand = tree.reach[joint] < _LONGEST_HAND * tree.reach[path[0]] and not _fans_out_again(
+        tree, onward
+    )
+    return is_near_end or (
+        is_chain and (is_hand or tree.reach[child] > _LIKE_FINGER * tree.reach[onward])
+    )
+
+
+def _fans_out(tree: Tree, joint: int) -> bool:
+    return len(tree.bones(tree.children[joint])) > 1
 
 
 def _fans_out_again(tree: Tree, top: int) -> bool:
-    return sum(not tree.children[joint] for joint in tree.below(top)) > 4
+    return sum(not tree.children[joint] for joint in tree.below(top)) > _FEW_TIPS
 
 
 def _tops(tree: Tree, top: int) -> list[int]:
@@ -61,12 +81,12 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
     along = unit(np.mean([points[digit[-1]] for digit in digits], axis=0) - points[palm])
 
     def thumbness(digit: list[int]) -> float:
-        outward = (points[digit[-4:]].mean(axis=0) - points[palm]) @ along
+        outward = (points[digit[-_DIGIT_JOINTS:]].mean(axis=0) - points[palm]) @ along
         return tree.says(digit, "thumb") - float(outward)
 
     thumb = max(digits, key=thumbness)
     fingers = [_from_knuckle(tree, palm, digit) for digit in digits if digit is not thumb]
-    thumb = thumb[-4:]
+    thumb = thumb[-_DIGIT_JOINTS:]
     fingers.sort(key=lambda finger: tree.gap(finger[0], thumb[len(thumb) // 2]))
     across = points[fingers[0][0]] - points[fingers[-1][0]] if len(fingers) > 1 else None
     return Hand(palm, thumb, fingers, across)
@@ -74,10 +94,10 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
 
 def _from_knuckle(tree: Tree, palm: int, digit: list[int]) -> list[int]:
     span = tree.gap(palm, digit[-1])
-    joints = digit[-4:]
+    joints = digit[-_DIGIT_JOINTS:]
     while len(joints) > 2:
         is_named_palm = tree.says(joints[:1], "end") and not tree.says(joints[:1], "finger")
-        if tree.gap(palm, joints[0]) > 0.25 * span and not is_named_palm:
+        if tree.gap(palm, joints[0]) > _KNUCKLE * span and not is_named_palm:
             break
         joints = joints[1:]
     return joints

@@ -6,10 +6,26 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from ..core.arrays import UP, Floats, angle_between, distance, length
-from ..core.roles import Role, segment_parts
+from ..core.roles import LIMBS, Role, segment_parts
 from .hands import Hand, find_hand
 from .limbs import Pair
 from .tree import SHORT, Tree
+
+# A girdle's bone: how far sideways it points, and then its most length, as a share of the limb's.
+_SIDEWAYS, _LATERAL_GIRDLE, _MIDLINE_GIRDLE, _ANY_GIRDLE = 0.75, 0.35, 0.3, 0.1
+_ON_MIDLINE = 0.2  # of the distance of the bone's end from the midline
+_HANGING = 0.75  # the cosine of a leg's direction from straight down
+# An ankle's most height, as a share of the leg's: if it is named, if its foot lies flat, or else.
+_NAMED_ANKLE, _FLAT_ANKLE, _ANY_ANKLE = 0.45, 0.34, 0.13
+_FLAT_FOOT, _FLAT_PAW, _STRAIGHT = 40, 62, 12  # in degrees, the first two from straight down
+_IN_LINE, _SAME_LENGTH = 0.5, 0.01  # in degrees, and as a share
+_FLAT_LEG = 0.25  # its height over its length
+_LONGEST_FOOT = 0.8  # of the leg above it
+# An arm's usual proportions, as shares of its two segments, and the cost of each unit beyond them.
+_UPPER_OVER_LOWER, _HAND_LENGTHS, _MOST_GIRDLE, _LEAST_WIDTH = 0.08, (0.2, 0.42), 0.45, 0.2
+_COSTS = {"ratio": 1.5, "hand": 2.5, "girdle": 3, "width": 5, "skipped": 0.2, "kink": 1 / 40}
+_COSTS |= {"wrong name": 1.5, "right name": -1.5, "digit": 2, "knee name": -0.5, "no length": 100}
+_MOST_ARM_JOINTS, _FINGER_JOINTS = 14, 4
 
 
 @dataclass
@@ -28,7 +44,7 @@ def divide(tree: Tree, path: list[int], pair: Pair, *, upright: bool) -> Divisio
     joints = [j for j, following in pairwise(path) if tree.gap(j, following) > SHORT]
     joints = [*(joints or path[:1]), path[-1]]
     if pair.chain in ("arm", "leg"):
-        return _divide_leg(tree, joints, pair, upright=upright)
+        return _divide_leg(tree, _without_halves(tree, joints), pair, upright=upright)
     start = _girdle_count(tree, joints, len(joints) - 1, sideways=False)
     division = _label(joints, start, list(range(start, len(joints) - 1)), len(joints) - 1)
     if pair.chain == "wing":
@@ -55,14 +71,27 @@ def _girdle_count(tree: Tree, joints: list[int], end: int, *, sideways: bool) ->
     count = 0
     while count < end - 2 or (count == 0 and end == 2):
         bone, hint = points[count + 1] - points[count], tree.hints[joints[count]]
-        is_lateral = sideways and abs(bone[0]) > 0.75 * length(bone) and length(bone) < 0.35 * total
-        from_midline = abs(points[count, 0]) < 0.2 * abs(points[count + 1, 0])
-        from_midline &= length(bone) < 0.3 * total
-        is_girdle = is_lateral or from_midline or length(bone) < 0.1 * total
+        is_lateral = sideways and abs(bone[0]) > _SIDEWAYS * length(bone)
+        is_lateral &= length(bone) < _LATERAL_GIRDLE * total
+        from_midline = abs(points[count, 0]) < _ON_MIDLINE * abs(points[count + 1, 0])
+        from_midline &= length(bone) < _MIDLINE_GIRDLE * total
+        is_girdle = is_lateral or from_midline or length(bone) < _ANY_GIRDLE * total
         if not (hint.says("girdle") or (is_girdle and not hint.says("upper"))):
             break
         count += 1
     return count
+
+
+def _without_halves(tree: Tree, joints: list[int]) -> list[int]:
+    """Some rigs cut each segment of a bent limb in the middle, to spread its roll."""
+    steps = np.diff(tree.points[joints], axis=0)
+    is_straight = np.degrees(angle_between(steps[:-1], steps[1:])) < _IN_LINE
+    is_even = np.abs(np.diff(length(steps))) < _SAME_LENGTH * length(steps[1:])
+    halves: set[int] = set()
+    for place in np.flatnonzero(is_straight & is_even).tolist():
+        halves |= {place + 1} if place not in halves else set()
+    kept = [joint for place, joint in enumerate(joints) if place not in halves]
+    return kept if len(halves) > 1 and not is_straight[: max(halves)].all() else joints
 
 
 def _divide_leg(tree: Tree, joints: list[int], pair: Pair, *, upright: bool) -> Division:
@@ -71,7 +100,7 @@ def _divide_leg(tree: Tree, joints: list[int], pair: Pair, *, upright: bool) -> 
         if pair.bears_weight
         else _named_end(tree, joints)
     )
-    hip = _girdle_count(tree, joints, ankle, sideways=pair.direction[2] < -0.75)
+    hip = _girdle_count(tree, joints, ankle, sideways=pair.direction[2] < -_HANGING)
     segments = list(range(hip, ankle))
     if upright and len(segments) > 2:
         segments = _without_twists(tree, joints, hip, ankle) or segments
@@ -88,15 +117,24 @@ def _named_end(tree: Tree, joints: list[int]) -> int:
 def _find_ankle(tree: Tree, joints: list[int], *, upright: bool) -> int:
     """The first joint from which the limb lies along the ground."""
     points = tree.points[joints]
+    if np.ptp(points[:, 2]) < _FLAT_LEG * length(np.diff(points, axis=0)).sum():  # all of it does
+        digits = [place for place, joint in enumerate(joints) if place > 1 and joint in tree.digits]
+        return min([*digits, max(_named_end(tree, joints), min(2, len(joints) - 1))])
     heights = (points[:, 2] - points[:, 2].min()) / max(np.ptp(points[:, 2]), 1e-9)
     for place in range(1, len(joints) - 1):
         tilt = np.degrees(angle_between(points[-1] - points[place], -UP))
-        is_short = length(points[-1] - points[place]) < 0.8 * length(points[place] - points[0])
+        is_short = length(points[-1] - points[place]) < _LONGEST_FOOT * length(
+            points[place] - points[0]
+        )
         if upright and tree.says([joints[place]], "lower", "twist"):
             continue
-        named = upright and tree.says([joints[place]], "end") and heights[place] < 0.45
-        lies = heights[place] < 0.34 and tilt > (40 if upright else 62) and is_short
-        if named or lies or heights[place] < 0.13:
+        named = upright and tree.says([joints[place]], "end") and heights[place] < _NAMED_ANKLE
+        lies = (
+            heights[place] < _FLAT_ANKLE
+            and tilt > (_FLAT_FOOT if upright else _FLAT_PAW)
+            and is_short
+        )
+        if named or lies or heights[place] < _ANY_ANKLE:
             return place
     return len(joints) - 1
 
@@ -108,10 +146,12 @@ def _without_twists(tree: Tree, joints: list[int], hip: int, ankle: int) -> list
     def misfit(knee: int) -> float:
         ratio = length(points[knee] - points[hip]) / length(points[ankle] - points[knee])
         hint = tree.hints[joints[knee]]
-        return float(abs(np.log(ratio)) + hint.says("twist") - 0.5 * hint.says("lower"))
+        return float(
+            abs(np.log(ratio)) + hint.says("twist") + _COSTS["knee name"] * hint.says("lower")
+        )
 
     knee = min(range(hip + 1, ankle), key=misfit)
-    straight = max(_kink(points[hip : knee + 1]), _kink(points[knee : ankle + 1])) < 12
+    straight = max(_kink(points[hip : knee + 1]), _kink(points[knee : ankle + 1])) < _STRAIGHT
     return [hip, knee] if straight else None
 
 
@@ -133,7 +173,7 @@ def _divide_arm(tree: Tree, path: list[int]) -> Division:
         return _label([stem[0], path[-1]], 0, [0], 1)
     beyond = max((tree.reach[joint] for joint in fingers), default=0.0)
     shoulder, elbow, wrist = min(
-        combinations(range(min(last, 14) + 1), 3),
+        combinations(range(min(last, _MOST_ARM_JOINTS) + 1), 3),
         key=lambda places: _arm_misfit(tree, stem, line, places, beyond),
     )
     girdles = [i for i in range(shoulder) if length(line[i + 1] - line[i]) > SHORT]
@@ -147,7 +187,7 @@ def _divide_arm(tree: Tree, path: list[int]) -> Division:
         division.hand = hand
     elif last - wrist > 2:  # a mitten, or one finger that stands for all
         division.aims[kept[-1]] = [stem[wrist + 1]]
-        division.hand = Hand(stem[wrist], [], [stem[wrist + 1 :][-4:]])
+        division.hand = Hand(stem[wrist], [], [stem[wrist + 1 :][-_FINGER_JOINTS:]])
     return division
 
 
@@ -158,22 +198,23 @@ def _arm_misfit(
     shoulder, elbow, wrist = places
     upper, lower = distance(line[elbow], line[shoulder]), distance(line[wrist], line[elbow])
     if min(upper, lower) < SHORT:
-        return 100.0
+        return _COSTS["no length"]
     arm = upper + lower
     hand = (distance(line[-1], line[wrist]) + fingers) / arm
-    misfit = (
-        1.5 * abs(np.log(upper / lower) - 0.08) + 2.5 * max(hand - 0.42, 0) + max(0.2 - hand, 0)
-    )
-    misfit += 3 * max(distance(line[shoulder], line[0]) / arm - 0.45, 0)
-    misfit += 5 * max(0.2 - abs(line[shoulder, 0]) / arm, 0)
+    misfit = _COSTS["ratio"] * abs(np.log(upper / lower) - _UPPER_OVER_LOWER)
+    misfit += _COSTS["hand"] * max(hand - _HAND_LENGTHS[1], 0) + max(_HAND_LENGTHS[0] - hand, 0)
+    misfit += _COSTS["girdle"] * max(distance(line[shoulder], line[0]) / arm - _MOST_GIRDLE, 0)
+    misfit += _COSTS["width"] * max(_LEAST_WIDTH - abs(line[shoulder, 0]) / arm, 0)
     for start, end in ((shoulder, elbow), (elbow, wrist)):
         inner = line[start : end + 1]
         inner = inner[[True, *(length(np.diff(inner, axis=0)) > SHORT)]]
-        misfit += 0.2 * (end - start - 1) + _kink(inner) / 40
+        misfit += _COSTS["skipped"] * (end - start - 1) + _COSTS["kink"] * _kink(inner)
     for place, part in zip(places, ("upper", "lower", "end"), strict=True):
         if place < len(stem):
             hint = tree.hints[stem[place]]
-            misfit += 1.5 * hint.says("twist", "girdle") - 0.8 * hint.says(part)
+            misfit += _COSTS["wrong name"] * hint.says("twist", "girdle")
+            misfit += _COSTS["right name"] * hint.says(part)
+            misfit += _COSTS["digit"] * (stem[place] in tree.digits and part != "end")
     return float(misfit)
 
 
@@ -181,7 +222,8 @@ def _add_feathers(tree: Tree, path: list[int], division: Division) -> None:
     """The first bone of each side branch; the rest of the feather rides on it."""
     for joint in path:
         for child in tree.bones(tree.children[joint]):
-            if child not in path and tree.reach[child] > SHORT:
+            is_own = tree.kinds[child] == tree.kinds[joint]
+            if child not in path and tree.reach[child] > SHORT and is_own:
                 division.parts[child] = "feather"
                 division.aims[child] = [tree.longest_path(child)[-1]]
 
@@ -223,6 +265,8 @@ def limb_roles(
         carrier = roles.get(tree.parent[joint], limb._replace(part="girdle"))
         if joint in parts:
             roles[joint] = limb._replace(part=parts[joint])
+        elif tree.is_kind(path[0], *LIMBS) and tree.is_kind(joint, "other"):
+            roles[joint] = Role("other", "", limb.side)
         elif joint in fingers and not _is_palm(tree, joint, hand):
             roles[joint] = Role("finger", "", limb.side)
         elif joint in fingers:

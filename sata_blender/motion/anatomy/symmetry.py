@@ -1,116 +1,99 @@
-"""The body's mirror plane, and the branches that come in pairs across it."""
+"""The planes across which a body may mirror."""
 
-from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
-from ..core.arrays import LEVEL, MIRROR, UP, Floats, cross, distance, length, unit
+from ..core.arrays import LEVEL, MIRROR, UP, Floats, Ints, cross, dot, length, unit
+from .tokens import Tokens
 from .tree import Tree
 
-_MOST_JOINTS = 200
+_MIRROR_MISS, _OFF_PLANE, _PER_DEPTH = 0.08, 0.01, 0.04  # in body sizes
+_LIKE_REACH = 0.15  # the most that twins differ by, as a share
+_SELF_MATCH = 0.6  # what a bone on the plane counts for, against one with a partner
+_UPENDED = 0.9  # what an axis that is not level counts for
+_MOST_BRANCHES, _MOST_AXES = 12, 3
+_NEARLY_LEVEL, _NEARLY_SQUARE, _DISTINCT = np.radians([25, 20, 30])
+_SQUARE_FIT = 0.88  # of the best fit: a lopsided rig still stands square to the world
 
 
-@dataclass(frozen=True)
-class Symmetry:
-    """The joints on the midline, and the tops of the branches off it."""
+def lateral_axes(tokens: Tokens) -> list[Floats]:
+    """Unit vectors of either sign, the best first."""
+    tree = tokens.tree
+    ends = tree.points[tokens.landmarks[:, [0, 2]]] / tree.size
+    points, weights = ends.mean(axis=1), np.sqrt(length(ends[:, 1] - ends[:, 0]) + 1e-4)
+    squares = np.square(points[:, None] - points).sum(axis=-1)
+    depths = tokens.below.sum(axis=0)
+    other_depth = _PER_DEPTH * np.abs(depths[:, None] - depths).clip(max=2)
 
-    centre: list[int]
-    # Each group is a pair, left first, or a branch that has no partner.
-    groups: list[tuple[int, ...]]
+    def fit(axis: Floats) -> tuple[float, Floats]:
+        """How well it mirrors, and the axis that its pairs suggest."""
+        offsets = points @ axis - tokens.midline(ends[:, 0] @ axis)
+        misses = np.sqrt(np.maximum(squares + 4 * np.outer(offsets, offsets), 0)) + other_depth
+        partner, fits = misses.argmin(axis=1), np.exp(-misses.min(axis=1) / _MIRROR_MISS)
+        is_paired = (partner != np.arange(len(points))) & (np.abs(offsets) > _OFF_PLANE)
+        across = (np.sign(offsets) * fits * is_paired) @ (points - points[partner])
+        total = np.sum(weights * fits * np.where(is_paired, 1.0, _SELF_MATCH))
+        return total * (1 if _is_level(axis) else _UPENDED), unit(across) if across.any() else axis
 
-
-def lateral_axis(tree: Tree) -> Floats:
-    """The level direction, of either sign, across which the body mirrors best."""
-    depth = {tree.root: 0}
-    for joint in tree.joints[1:]:
-        depth[joint] = depth[tree.parent[joint]] + 1
-    joints = tree.joints[:_MOST_JOINTS]
-    points = tree.points[joints] / tree.size
-    depths = np.array([depth[joint] for joint in joints])
-    weights = np.sqrt([tree.gap(j, tree.parent.get(j, j)) / tree.size + 1e-4 for j in joints])
-    points = points - np.average(points, axis=0, weights=weights)
-    other_depth = np.abs(depths[:, None] - depths).clip(max=2) * 0.04
-
-    def judge(normal: Floats) -> tuple[float, Floats]:
-        offsets = points @ normal
-        misses = length((points - 2 * offsets[:, None] * normal)[:, None] - points) + other_depth
-        partner, fit = misses.argmin(axis=1), np.exp(-misses.min(axis=1) / 0.08)
-        is_paired = (partner != np.arange(len(points))) & (np.abs(offsets) > 0.01)
-        across = (points - points[partner]) * (np.sign(offsets) * fit * is_paired)[:, None]
-        refined = unit(across.sum(axis=0) * LEVEL) if is_paired.any() else normal
-        return float(np.sum(weights * fit * np.where(is_paired, 1.0, 0.6))), refined
-
-    best = max(map(judge, _candidate_normals(tree, points)), key=lambda found: found[0])[1]
-    square = np.eye(3)[np.abs(best).argmax()]  # a lopsided rig still stands square to the axes
-    return square if judge(square)[0] > 0.96 * judge(best)[0] else best
+    found: list[Floats] = []
+    for score, refined in sorted(map(fit, _guesses(tokens, points)), key=lambda each: -each[0]):
+        axis = unit(refined * LEVEL) if _is_level(refined) else refined
+        square = np.eye(3)[np.abs(axis).argmax()]
+        if abs(axis @ square) > np.cos(_NEARLY_SQUARE) and fit(square)[0] > _SQUARE_FIT * score:
+            axis = square
+        if all(abs(axis @ other) < np.cos(_DISTINCT) for other in found):
+            found.append(axis)
+        if len(found) == _MOST_AXES:
+            break
+    return found
 
 
-def _candidate_normals(tree: Tree, points: Floats) -> list[Floats]:
-    spread = np.linalg.eigh((points * LEVEL).T @ (points * LEVEL))[1][:, -1]
-    guesses = [np.eye(3)[0], np.eye(3)[1], spread, cross(spread, UP)]
-    for joint in tree.joints[:_MOST_JOINTS]:
-        middles = [tree.points[tree.below(c)].mean(axis=0) for c in tree.children[joint][:16]]
-        guesses += [a - b for index, a in enumerate(middles) for b in middles[:index]]
-    by_degree: dict[int, Floats] = {}
-    for guess in guesses:
-        if length(guess * LEVEL) > 1e-6:
-            degrees = np.degrees(np.arctan2(guess[1], guess[0]))
-            by_degree.setdefault(round(degrees / 3) % 60, unit(guess * LEVEL))
-    return list(by_degree.values())
+def named_lateral_axis(tokens: Tokens) -> Floats | None:
+    """From right to left, if the names pair up bones that lie across one of the world's axes."""
+    tree = tokens.tree
+    sides = np.array([tree.hints[joint].side for joint in tokens.joints])
+    if not sides.any() or sides.sum():
+        return None
+    across = unit(sides @ tree.points[tokens.joints])
+    return np.round(across) if np.abs(across).max() > 1 - _OFF_PLANE**2 else None
 
 
-def find_symmetry(tree: Tree) -> Symmetry:
-    """Split a tree of unit size, whose lateral axis is X, into midline and side branches."""
-    centre: list[int] = [tree.root]
-    groups: list[tuple[int, ...]] = []
-    for joint in centre:
-        branches = tree.bones(tree.children[joint])
-        pairs = _pair_up(tree, joint, branches)
-        groups += pairs
-        for child in tree.children[joint]:
-            if not any(child in pair for pair in pairs):
-                if child in branches and len(branches) > 1 and _is_lone_limb(tree, joint, child):
-                    groups.append((child,))
-                else:
-                    centre.append(child)
-    return Symmetry(centre, groups)
+def mirror_partners(tokens: Tokens, seen: Tree) -> Ints:
+    """[N] each token's twin on the other side, or else itself. No pose changes who is a twin."""
+    partners, points = np.arange(len(tokens)), seen.points[tokens.landmarks[:, [0, 2, 3]]]
+    builds = np.array([(seen.count[joint], seen.reach[joint]) for joint in tokens.joints])
+    across = (tokens.below @ points[:, :2, 0].mean(axis=1)) / tokens.below.sum(axis=1)
+    for row in range(1, len(tokens)):
+        count, reach = builds[row]
+        is_like = (builds[:, 0] == count) & (np.abs(builds[:, 1] - reach) <= _LIKE_REACH * reach)
+        is_like &= (tokens.parents == partners[tokens.parents[row]]) & (across * across[row] < 0)
+        is_like &= (partners == np.arange(len(tokens))) & (np.abs(across) > _OFF_PLANE)
+        if partners[row] == row and is_like.any():
+            misses = length(points * MIRROR - points[row]).sum(axis=1)
+            other = int(np.where(is_like, misses, np.inf).argmin())
+            partners[row], partners[other] = other, row
+    return partners
 
 
-def _pair_up(tree: Tree, joint: int, branches: list[int]) -> list[tuple[int, ...]]:
-    origin = tree.points[joint] * [1, 0, 0]
-    if len(branches) > 1:  # a root may sit off the midline; its branches' mean does not
-        origin = min(origin, 0 * origin, key=lambda o: _imbalance(tree, branches, o))
-    middles = {top: tree.points[tree.below(top)].mean(axis=0) - origin for top in branches}
-    offers = []
-    for left in (top for top in branches if middles[top][0] > 0.004):
-        for right in (top for top in branches if middles[top][0] < -0.004):
-            reaches = tree.reach[left], tree.reach[right]
-            starts = tree.points[left] - origin, (tree.points[right] - origin) * MIRROR
-            width = middles[left][0] - middles[right][0]
-            miss = distance(*starts) + 0.5 * distance(middles[left], middles[right] * MIRROR)
-            miss += abs(reaches[0] - reaches[1])
-            named = tree.hints[left].side * tree.hints[right].side < 0
-            allowed = min(0.5 * max(reaches) + 0.02, 1.5 * width) * (2 if named else 1)
-            if miss < allowed:
-                offers.append((miss, left, right))
-    pairs: list[tuple[int, ...]] = []
-    for _, left, right in sorted(offers):
-        if not any(left in pair or right in pair for pair in pairs):
-            pairs.append((left, right))
-    return pairs
+def _is_level(axis: Floats) -> bool:
+    return bool(abs(axis[2]) < np.sin(_NEARLY_LEVEL))
 
 
-def _imbalance(tree: Tree, branches: list[int], origin: Floats) -> float:
-    return abs(float((tree.points[branches, 0] - origin[0]).sum()))
-
-
-def _is_lone_limb(tree: Tree, joint: int, top: int) -> bool:
-    joints = tree.below(top)
-    if tree.says([top], "spine", "neck", "head", "tail") and not tree.hints[top].side:
-        return False
-    across = tree.points[joints, 0] - tree.points[joint, 0]
-    across *= np.sign(across.mean())
-    if tree.hints[top].side:
-        return bool(across.mean() > 0.004)
-    is_beside = across[:2].max() > 0.04 and across.mean() > 0.05 and across.min() > -0.01
-    return bool(is_beside and abs(tree.points[joints, 0].mean()) > 0.05)
+def _guesses(tokens: Tokens, points: Floats) -> list[Floats]:
+    level = (points - points.mean(axis=0)) * LEVEL
+    spread = np.linalg.eigh(level.T @ level)[1][:, -1]
+    guesses = [*np.eye(3), spread, cross(spread, UP)]
+    middles = tokens.below @ points / tokens.below.sum(axis=1)[:, None]
+    starts = tokens.tree.points[tokens.joints]
+    is_branch = np.bincount(tokens.parents[1:], minlength=len(tokens))[tokens.parents] > 1
+    branches = np.flatnonzero(is_branch[1:]) + 1
+    for a, b in combinations(branches[np.argsort(-tokens.loads[branches])][:_MOST_BRANCHES], 2):
+        loads = sorted(tokens.loads[[a, b]])
+        if tokens.parents[a] == tokens.parents[b] and loads[0] > _SQUARE_FIT * loads[1]:
+            guesses += [middles[a] - middles[b], starts[a] - starts[b]]
+    distinct: list[Floats] = []
+    for guess in (unit(guess) for guess in guesses if dot(guess, guess) > 1e-12):
+        if all(abs(guess @ other) < 1 - _OFF_PLANE / 10 for other in distinct):
+            distinct.append(guess)
+    return distinct

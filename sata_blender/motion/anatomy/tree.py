@@ -1,14 +1,18 @@
 """The joints that make up the body, as one tree."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Floats, distance
+from ..core.arrays import Floats, distance, length
+from ..core.roles import LIMBS
 from .names import Hint
 
 SHORT = 0.004  # of the body's size: a bone this short has no direction
+_ASIDE = 0.3  # the share of its length that a twist bone or a sleeve counts for, against a limb
+_PER_BONE, _MOST_COUNTED = 0.03, 10  # the share that each of a branch's bones adds to its length
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,9 @@ class Tree:
     tips: frozenset[int]  # joints that only mark the end of a bone
     points: Floats  # [J, 3]
     hints: list[Hint]
+    kinds: Mapping[int, str] = field(default_factory=dict)  # of `KINDS`, once it is labelled
+    stems: frozenset[int] = frozenset()  # bones that only place a limb, or several
+    digits: frozenset[int] = frozenset()  # fingers, toes and feathers
 
     @cached_property
     def joints(self) -> list[int]:
@@ -36,12 +43,26 @@ class Tree:
     @cached_property
     def reach(self) -> dict[int, float]:
         """The length of the longest path from each joint outward."""
-        reach: dict[int, float] = {}
-        for joint in reversed(self.joints):
-            reach[joint] = max(
-                (self.gap(joint, child) + reach[child] for child in self.children[joint]), default=0
-            )
+        reach = dict.fromkeys(self.joints, 0.0)
+        for joint in self.joints[:0:-1]:
+            parent = self.parent[joint]
+            reach[parent] = max(reach[parent], self.step[joint] + reach[joint])
         return reach
+
+    @cached_property
+    def step(self) -> dict[int, float]:
+        """Each joint's distance from its parent."""
+        parents = [self.parent.get(joint, joint) for joint in self.joints]
+        gaps = length(self.points[self.joints] - self.points[parents])
+        return dict(zip(self.joints, gaps.tolist(), strict=True))
+
+    @cached_property
+    def count(self) -> dict[int, int]:
+        """How many joints there are at and below each."""
+        count = dict.fromkeys(self.joints, 1)
+        for joint in self.joints[:0:-1]:
+            count[self.parent[joint]] += count[joint]
+        return count
 
     def gap(self, a: int, b: int) -> float:
         return distance(self.points[a], self.points[b])
@@ -73,11 +94,17 @@ class Tree:
         """From `top` to a tip. Of branches that reach about as far, the one with more bones."""
         path = [top]
         while options := self.children[path[-1]]:
-            path.append(max(options, key=lambda child: self._lead(path[-1], child)))
+            onward = max(options, key=lambda child: self._lead(path[-1], child))
+            if self._leaves_limb(path[-1], onward):  # a sword that it holds only marks its end
+                return [*path, onward]
+            path.append(onward)
         return path
 
     def says(self, joints: list[int], *tags: str) -> bool:
         return any(self.hints[joint].says(*tags) for joint in joints)
+
+    def is_kind(self, joint: int, *kinds: str) -> bool:
+        return self.kinds.get(joint) in kinds
 
     def only_passes_on(self, joint: int) -> bool:
         """Whether a bone has no length and one child, whose rotation then stands for both."""
@@ -88,7 +115,12 @@ class Tree:
     def moved(self, points: Floats) -> "Tree":
         return replace(self, points=points)
 
+    def _leaves_limb(self, joint: int, child: int) -> bool:
+        return self.is_kind(joint, *LIMBS) and not self.is_kind(child, self.kinds[joint])
+
     def _lead(self, joint: int, child: int) -> float:
-        extent = self.gap(joint, child) + self.reach[child]
+        extent = self.step[child] + self.reach[child]
+        if self._leaves_limb(joint, child):
+            return -1 / (1 + extent)  # a sword or a wing, however long, is no part of the arm
         aside = self.says([child], "twist", "dressing") and not self.bones(self.children[child])
-        return extent * (0.3 if aside else 1 + 0.03 * min(len(self.below(child)), 10))
+        return extent * (_ASIDE if aside else 1 + _PER_BONE * min(self.count[child], _MOST_COUNTED))

@@ -18,13 +18,14 @@ from ..core import quat
 from ..core.arrays import LEVEL, UP, Floats, ramp, sample
 from ..core.clip import Clip
 from ..core.options import Options
+from ..retarget.checks import Expected
 from ..retarget.measurement import Feet
 from ..retarget.pipeline import pose_rig
 from ..retarget.polish.floor import keep_limbs_above_floor, lift_whole
 from ..retarget.polish.foot_planting import plant_feet
 from ..retarget.polish.footsteps import Steps
 from ..retarget.polish.props import carry_props
-from ..retarget.report import ReportDraft, bone_kinds, no_chains
+from ..retarget.report import ReportDraft, bone_kinds, doubts, no_chains
 from ..retarget.result import Correctable, Result
 from ..retarget.root_motion import dropped_travel, travel_note, write_with_travel
 from ..retarget.transfer import LOOP_MARGIN_SECONDS
@@ -51,14 +52,18 @@ class LatentBlend:
     decode: Callable[[Floats, Body], Poses]
     target: Rig
     options: Options
+    sources: list[Rig]
 
     @classmethod
     def of(
         cls, clips: list[Clip], target: Rig, autoencoder: Autoencoder, options: Options
     ) -> "LatentBlend":
-        (a, pass_a), (b, pass_b) = (_end(clip, target, autoencoder, options) for clip in clips)
+        sources = list(map(Rig.of, clips))
+        (a, pass_a), (b, pass_b) = (
+            _end(*each, target, autoencoder, options) for each in zip(clips, sources, strict=True)
+        )
         blend = Blend(target.body, a, b, align(a, b, pass_a.latents, pass_b.latents))
-        return cls(blend, (pass_a, pass_b), autoencoder.decode, target, options)
+        return cls(blend, (pass_a, pass_b), autoencoder.decode, target, options, sources)
 
     def residual(self, timing: Timing, fps: float) -> Floats:
         """[F, B + 1, 4]: how the decoded mix differs from the mix of the decoded ends.
@@ -117,7 +122,10 @@ class LatentBlend:
             planted[:, leg] = plan.planted[kept]
         feet = Feet.of(target, planted, mixed.treadmill[kept] + dropped_travel(motion, carrier))
         opening, closing = [f"Blend, aligned {alignment.method}"], travel_note(target, carrier)
-        draft = ReportDraft(opening, closing, bone_kinds(target), None, no_chains(), feet)
+        # The mix has no source to be held to, so it must play as it was made.
+        expected = Expected.of(target, motion, np.zeros(len(motion), bool), target.floor_point[2])
+        kinds, unsure = bone_kinds(target), doubts(*self.sources, target)
+        draft = ReportDraft(unsure, opening, closing, kinds, None, no_chains(), feet, expected)
         return Result.of(
             target, (clip, travel), driven, self.options, Correctable({}, [], []), draft
         )
@@ -145,7 +153,7 @@ def _away_from_the_ends(mix: Floats) -> Floats:
 
 
 def _end(
-    clip: Clip, target: Rig, autoencoder: Autoencoder, options: Options
+    clip: Clip, source: Rig, target: Rig, autoencoder: Autoencoder, options: Options
 ) -> tuple[BlendInput, NetworkPass]:
     passed: list[tuple[Floats, Poses]] = []
 
@@ -153,5 +161,5 @@ def _end(
         passed.append((latents := autoencoder.encode(poses), autoencoder.decode(latents, body)))
         return passed[-1][1]
 
-    done = pose_rig(clip, target, network, options, {})
+    done = pose_rig(clip, source, target, network, options, {})
     return BlendInput.of(done, target), NetworkPass.of(done, *passed[-1])

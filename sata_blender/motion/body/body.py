@@ -13,7 +13,9 @@ from ..core import quat
 from ..core.arrays import FORWARD, LEFT, LEVEL, MIRROR, Bools, Floats, Ints, cross, length, unit
 from ..core.roles import SEGMENTS, TRUNK, Role
 
-_SAME_PLACE = 2e-3  # in body sizes
+_SAME_PLACE, _NO_TRUNK = 2e-3, 0.06  # in body sizes
+_STEEP, _STOOPED = 1.5, 0.9  # a trunk's rise over its run
+_SERPENT_BONES = 8
 
 
 @dataclass(eq=False)
@@ -64,6 +66,7 @@ class Body:
     roles: tuple[Role, ...]
     bears_weight: Bools  # [B] part of a limb that bears weight
     leads: Mapping[str, str] = field(default_factory=dict)  # chains given to another of a source's
+    said_plan: str = ""  # what the user has called it
 
     def __len__(self) -> int:
         return len(self.roles)
@@ -186,11 +189,24 @@ class Body:
 
     @cached_property
     def upright(self) -> bool:
+        if self.said_plan in ("biped", "dinosaur") and len(self.legs) <= 2:
+            return self.said_plan == "biped"
         trunk = self.shoulders - self.root_position
-        if length(trunk) < 0.06:
+        if length(trunk) < _NO_TRUNK:
             trunk = self.ends[(self.chain("head") or [self.chest])[0]] - self.root_position
         may_stoop = bool(self.legs) and not self.chain("tail") and not self.has_wings
-        return len(self.legs) <= 2 and bool(trunk[2] > (0.9 if may_stoop else 1.5) * abs(trunk[1]))
+        return len(self.legs) <= 2 and bool(
+            trunk[2] > (_STOOPED if may_stoop else _STEEP) * abs(trunk[1])
+        )
+
+    @cached_property
+    def has_upright_chest(self) -> bool:
+        """Whether it has arms on an upright torso, as a human has, a centaur, or half a human."""
+        arms = [x.segments[0] for x in self.limbs if x.role.chain == "arm" and not x.bears_weight]
+        if not arms or len(self.legs) <= 2:
+            return bool(arms) and self.upright
+        torso = self.starts[arms].mean(axis=0) - self.shoulders
+        return bool(torso[2] > max(_STEEP * abs(torso[1]), _NO_TRUNK))
 
     @cached_property
     def plan(self) -> str:
@@ -203,9 +219,11 @@ class Body:
             return "bird"
         if self.legs:
             return "biped" if self.upright else "dinosaur"
+        if self.said_plan in ("fish", "serpent"):
+            return self.said_plan
         if chains & {"arm", "leg", "tentacle"}:
             return "other"
-        return "fish" if chains or len(self) < 8 else "serpent"
+        return "fish" if chains or len(self) < _SERPENT_BONES else "serpent"
 
     @cached_property
     def root_height(self) -> float:

@@ -25,24 +25,20 @@ def mirrored(rig: Rig, clip: Clip) -> tuple[Rig, Clip]:
     def skeleton(old: Skeleton) -> Skeleton:
         return replace(old, names=tuple(map(other_side, old.names)), rest=points(old.rest))
 
-    standing = skeleton(rig.skeleton)
-    original = standing if rig.original is rig.skeleton else skeleton(rig.original)
-    flipped = replace(
-        anatomy,
-        skeleton=standing,
+    original = skeleton(rig.original)
+
+    def motion(old: Clip) -> Clip:
+        return Clip(original, mirrored_rotations(old.rotations), points(old.positions), old.fps)
+
+    reading = replace(
+        anatomy.reading,
+        skeleton=skeleton(rig.skeleton),
+        correction=mirrored_rotations(rig.rest_correction),
         tree=anatomy.tree.moved(anatomy.tree.points * MIRROR),
-        roles=[role.mirrored() for role in anatomy.roles],
     )
+    flipped = replace(anatomy, reading=reading, roles=[role.mirrored() for role in anatomy.roles])
     stance = quat.mul(quat.mirror(quat.mul(rig.stance, facing)), quat.inverse(facing))
     return (
-        Rig(
-            flipped,
-            rig.body.mirrored(),
-            rig.joints,
-            stance,
-            rig.scale,
-            original,
-            mirrored_rotations(rig.rest_correction),
-        ),
-        Clip(original, mirrored_rotations(clip.rotations), points(clip.positions), clip.fps),
+        Rig(flipped, rig.body.mirrored(), rig.joints, stance, rig.scale, motion(rig.sample)),
+        motion(clip),
     )

@@ -1,117 +1,161 @@
-"""A rest pose for rigs whose own is no standing body, taken from their frames.
-
-Many BVH files lay every bone along one axis, or rest with Y up and move with Z up.
-"""
+"""The body's true rest pose, where the file's is lopsided or is just a frame of its animation."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ...errors import SataError
-from ..anatomy import analyse
+from ..anatomy import Anatomy
+from ..anatomy.readings import Reading
 from ..core import quat
-from ..core.arrays import UP, Floats, angle_between, length, unit
-from ..core.clip import Clip, Skeleton
+from ..core.arrays import FORWARD, LEFT, MIRROR, UP, Floats, angle_between, cross, length, unit
+from ..core.clip import Clip
+from .body import Body, Limb
 
-_SAMPLE = 400
-
-
-def standing_rest_pose(clip: Clip) -> tuple[Skeleton, Floats]:
-    """A skeleton that stands, and the rotations [J, 4] that take the clip's own rest pose to it."""
-    skeleton, sample = clip.skeleton, clip.thinned(_SAMPLE)
-    fork = _first_fork(skeleton)
-    if _lies_along_one_axis(skeleton) and _leaves_the_axis(sample, fork):
-        return _usual_standing_pose(sample, fork)
-    up = quat.rotate(quat.inverse(sample.rotations[:, fork]), UP).mean(axis=0)
-    if up[2] < 0.5 and np.abs(up).max() > 0.6:
-        axis = np.abs(up).argmax()
-        rotation = quat.between(np.eye(3)[axis] * np.sign(up[axis]), UP)
-        turned = replace(skeleton, rest=quat.rotate(rotation, skeleton.rest), floor=0.0)
-        if _standing(turned) > 2 * _standing(skeleton) + 0.1:
-            return turned, np.tile(rotation, (len(skeleton), 1))
-    return skeleton, quat.identity(len(skeleton))
+_LOPSIDED, _BENT, _CLEARLY_BENT = np.radians([12, 25, 8])
+_FOOT_SLOPE = np.radians(30)  # from the ankle down to the ball, where nothing shows it
+_MOST_TWIST, _NARROW = np.radians(50), 0.03  # the latter in body sizes
+_FRAMES = 100
 
 
-def is_no_body(skeleton: Skeleton) -> bool:
-    """Whether limbs, trunk and all lie in one bundle, so that nothing can be told from them."""
-    extents = np.sort(np.ptp(skeleton.rest, axis=0))
-    return _lies_along_one_axis(skeleton) and bool(extents[1] < 0.3 * extents[2])
+def evened(anatomy: Anatomy, body: Body, joints: list[int], clip: Clip) -> Reading | None:
+    """The reading in a pose that is the same on both sides; None if it has one already.
+
+    `body` is in the reading's own pose, and `joints` are its bones' in the skeleton.
+    """
+    reading, twins = anatomy.reading, _twins(body)
+    frames = clip.thinned(_FRAMES).rotations[:, joints]
+    frames = quat.mul(frames, quat.inverse(reading.correction[joints]))
+    frames = quat.mul(frames, quat.yaw(reading.facing))  # [F, B, 4] from the body as it rests
+    humanlike = [leg for leg in body.legs if _is_human_leg(body, leg, frames)]
+    is_human = len(humanlike) == len(body.legs) == 2 and _has_arms(body)
+    is_crouched = is_human and reading.skeleton.skinned is None and _straightens(body, frames)
+    gaps = [
+        angle_between(body.vectors[left.segments], body.vectors[right.segments] * MIRROR).mean()
+        for left, right in twins
+        if left.bears_weight
+    ]
+    if reading.pose in ("frames", "reference") or not (
+        is_crouched or (gaps and np.mean(gaps) > _LOPSIDED)
+    ):
+        return None
+    rotations = _squared_trunk(body, twins, erect=is_human)
+    for left, right in twins:
+        _even_out(body, left, right, rotations)
+    for leg in body.legs if is_human else []:
+        _stand_straight(body, leg, frames, rotations)
+    return _reposed(reading, dict(zip(joints, rotations, strict=True)))
 
 
-def uprightness(clip: Clip) -> float:
-    """How much the clip looks like a body on a floor, if Z is up. For comparing two axes."""
-    skeleton, _ = standing_rest_pose(clip)
-    lowest = clip.positions[..., 2].min(axis=1) / max(np.ptp(skeleton.rest, axis=0).max(), 1e-9)
-    on_floor = np.exp(-(abs(np.median(lowest)) + lowest.std()) / 0.1)
-    return _standing(skeleton) + 0.08 * float(on_floor) + 0.02 * (skeleton is clip.skeleton)
+def _twins(body: Body) -> list[tuple[Limb, Limb]]:
+    by_role = {limb.role: limb for limb in body.limbs}
+    pairs = [(x, by_role.get(x.role.mirrored())) for x in body.limbs if x.sign > 0]
+    return [(a, b) for a, b in pairs if b and len(a.segments) == len(b.segments)]
 
 
-def _standing(skeleton: Skeleton) -> float:
-    """High where limbs reach straight down to the floor; without legs, where the body lies flat."""
-    try:
-        anatomy = analyse(skeleton)
-    except SataError:
-        return 0.0
-    tree = anatomy.tree
-    score = -0.2 * float(np.ptp(tree.points[tree.joints, 2]))
-    for joint in anatomy.bearing:
-        bone = tree.points[anatomy.aims[joint][0]] - tree.points[joint]
-        score -= bone[2] * abs(unit(bone)[2])
-    if heads := [joint for joint in tree.joints if tree.says([joint], "head")]:
-        score += 0.4 * min(tree.points[heads, 2].mean() - tree.points[tree.root, 2], 0)
-    return score + 0.2
+def _has_arms(body: Body) -> bool:
+    return body.upright and any(limb.role.chain == "arm" for limb in body.limbs)
 
 
-def _first_fork(skeleton: Skeleton) -> int:
-    """The first joint from which two real branches leave: the hips, on most rigs."""
-    counts = np.ones(len(skeleton), dtype=int)
-    for joint in reversed(range(len(skeleton))):
-        counts[joint] += counts[skeleton.children[joint]].sum()
-    forks = (j for j, below in enumerate(skeleton.children) if np.sum(counts[below] > 2) > 1)
-    return next(forks, 0)
+def _folds(body: Body, leg: Limb, frames: Floats) -> Floats:
+    """[F + 1, 3]: the knee's axis times the sine of its bend, as the resting thigh sees it."""
+    thigh, shin = leg.segments
+    on_thigh = np.vstack([quat.IDENTITY, quat.relative(frames[:, thigh], frames[:, shin])])
+    return cross(unit(body.vectors[thigh]), quat.rotate(on_thigh, unit(body.vectors[shin])))
 
 
-def _lies_along_one_axis(skeleton: Skeleton) -> bool:
-    reach, size = np.zeros(len(skeleton)), np.ptp(skeleton.rest, axis=0).max()
-    for joint in reversed(range(len(skeleton))):
-        reach[joint] = length(skeleton.offsets[joint]) + reach[skeleton.children[joint]].max(
-            initial=0
-        )
-    is_jointed = [any(skeleton.children[c] for c in below) for below in skeleton.children]
-    is_limb = (reach >= 0.2 * size) & is_jointed
-    if sum(max(np.sum(is_limb[below]) - 1, 0) for below in skeleton.children) < 3:
-        return False  # a snake does, and so does a whale with its fins laid back
-    only = [below[0] for below in skeleton.children if len(below) == 1]
-    bones = skeleton.offsets[only]
-    bones = bones[length(bones) > 1e-3 * size]
-    return not len(bones) or (np.abs(unit(bones)) > 0.985).mean(axis=0).max() > 0.85
+def _is_human_leg(body: Body, leg: Limb, frames: Floats) -> bool:
+    return len(leg.segments) == 2 and _folds(body, leg, frames)[:, 0].mean() > -np.sin(
+        _CLEARLY_BENT
+    )
 
 
-def _leaves_the_axis(clip: Clip, fork: int) -> bool:
-    """Whether some bones are always far from their rest, as seen from the hips."""
-    skeleton = clip.skeleton
-    bones = np.flatnonzero(skeleton.parents >= fork)
-    moving = clip.positions[:, bones] - clip.positions[:, skeleton.parents[bones]]
-    moving = quat.rotate(quat.inverse(clip.rotations[:, [fork]]), moving)
-    away = np.median(angle_between(moving, skeleton.offsets[bones]), axis=0) > np.radians(65)
-    return bool(away.sum() >= 4 or not np.ptp(skeleton.rest, axis=0).any())
+def _straightens(body: Body, frames: Floats) -> bool:
+    """Whether both knees rest bent, though its own frames show that they need not be."""
+    bends = np.array([length(_folds(body, leg, frames)) for leg in body.legs])
+    return bool(np.all((bends[:, 0] > np.sin(_BENT)) & (bends.min(axis=1) < bends[:, 0] / 2)))
 
 
-def _usual_standing_pose(clip: Clip, fork: int) -> tuple[Skeleton, Floats]:
-    """The mean of the frames in which the hips are highest above the lowest joint."""
-    heights = clip.positions[:, fork, 2] - clip.positions[:, fork:, 2].min(axis=1)
-    clip = clip.frames(np.flatnonzero(heights >= 0.9 * np.percentile(heights, 90)))
-    hips = clip.rotations[:, fork]
-    up = quat.rotate(quat.inverse(hips), UP).mean(axis=0)
-    level = quat.mul(quat.between(quat.rotate(hips[0], up), UP), hips[0])
-    rotations = quat.mul(level, quat.mean(quat.relative(hips[:, None], clip.rotations)))
-    rotations[:fork] = clip.rotations[0, :fork]
-    skeleton = clip.skeleton
-    offsets = np.median(clip.to_local()[1], axis=0)
-    rest = np.zeros((len(skeleton), 3))
-    for joint, parent in enumerate(skeleton.parents.tolist()):
-        if parent >= 0:
-            rest[joint] = rest[parent] + quat.rotate(rotations[parent], offsets[joint])
-    lowest = float(np.median(clip.positions[..., 2].min(axis=1)))
-    rest += (skeleton.rest[fork] - rest[fork]) * [1, 1, 0] + UP * (lowest - rest[:, 2].min())
-    return replace(skeleton, rest=rest), rotations
+def _squared_trunk(body: Body, twins: list[tuple[Limb, Limb]], *, erect: bool) -> Floats:
+    """[B, 4] that put each pair's tops straight across, and the trunk on the mirror plane."""
+    line = body.shoulders + body.starts[body.chest] * LEFT - body.root_position
+    whole = quat.between(line, UP if erect else line * (1 - LEFT))
+    rotations, squared = np.tile(whole, (len(body), 1)), set[int]()
+    for left, right in twins:
+        tops = body.starts[[left.segments[0], right.segments[0]]] - body.starts[left.carrier]
+        across, is_alike = quat.rotate(whole, tops[0] - tops[1]), np.ptp(length(tops)) < _NARROW
+        if is_alike and length(across) > _NARROW and angle_between(across, LEFT) < _MOST_TWIST:
+            rotations[left.carrier] = quat.mul(quat.between(across, LEFT), whole)
+            squared.add(left.carrier)
+    for bone, role in enumerate(body.roles):
+        if role.chain in ("head", "jaw"):  # a runner looks ahead
+            rotations[bone] = quat.IDENTITY
+        elif role.chain == "neck":
+            rotations[bone] = quat.scale(whole, 0.5)
+        elif bone not in squared and (role.chain != "spine" or bone < min(squared, default=0)):
+            rotations[bone] = rotations[body.parents[bone] if bone else min(squared, default=0)]
+    return rotations
+
+
+def _even_out(body: Body, left: Limb, right: Limb, rotations: Floats) -> None:
+    """Turn each bone halfway to the mirror image of its twin."""
+    carried = rotations[[left.carrier, right.carrier]]
+    for part in ("girdle", "segments", "foot"):
+        for twins in zip(getattr(left, part), getattr(right, part), strict=False):
+            ways = unit(quat.rotate(carried, body.vectors[list(twins)]))
+            middle = ways[0] + ways[1] * MIRROR
+            carried = quat.mul(quat.between(ways, np.array([middle, middle * MIRROR])), carried)
+            for bone, rotation in zip(twins, carried, strict=True):
+                rotations[body.ancestry[:, bone] > 0] = rotation
+
+
+def _stand_straight(body: Body, leg: Limb, frames: Floats, rotations: Floats) -> None:
+    """Straight down, with the knee's hinge across and the foot ahead."""
+    thigh, shin = leg.segments
+    hinge = _folds(body, leg, frames).mean(axis=0)
+    hinge = unit(hinge) if length(hinge) > np.sin(_CLEARLY_BENT) else LEFT
+    for bone in (thigh, shin):
+        rotations[bone] = _turned_to(body.vectors[bone], hinge, -UP)
+    ahead = np.cos(_FOOT_SLOPE) * FORWARD - np.sin(_FOOT_SLOPE) * UP
+    for place, bone in enumerate(leg.foot):
+        rotations[bone] = _turned_to(body.vectors[bone], hinge, FORWARD if place else ahead)
+
+
+def _turned_to(vector: Floats, hinge: Floats, way: Floats) -> Floats:
+    swing = quat.between(vector, way)
+    roll = quat.twist(quat.between(cross(way, quat.rotate(swing, hinge)), cross(way, LEFT)), way)
+    return quat.mul(quat.about(way, roll), swing)
+
+
+def _reposed(reading: Reading, turned: dict[int, Floats]) -> Reading:
+    """With some of its joints turned as the body sees it. The others ride on them."""
+    tree, skeleton, facing = reading.tree, reading.skeleton, quat.yaw(reading.facing)
+    parents, rotations = skeleton.parents, quat.identity(len(skeleton))
+    points = tree.points.copy()
+    for joint in tree.joints:
+        parent = tree.parent.get(joint, joint)
+        rotations[joint] = turned.get(joint, rotations[parent])
+        offset = tree.points[joint] - tree.points[parent]
+        points[joint] = points[parent] + quat.rotate(rotations[parent], offset)
+    for joint, parent in enumerate(parents.tolist()):
+        if joint not in tree.kinds and parent >= 0:
+            rotations[joint] = rotations[parent]
+    points[:, 2] -= points[tree.joints, 2].min()
+    rotations = quat.conjugated(rotations, facing)
+    rest = skeleton.rest.copy()
+    rest[tree.root, 2] += reading.size * (points[tree.root, 2] - tree.points[tree.root, 2])
+    for joint in tree.joints[1:]:  # by the body's own parents, which loose feet have not
+        parent = tree.parent[joint]
+        offset = skeleton.rest[joint] - skeleton.rest[parent]
+        rest[joint] = rest[parent] + quat.rotate(rotations[parent], offset)
+    for joint, parent in enumerate(parents.tolist()):
+        if joint not in tree.kinds and parent >= 0:
+            rest[joint] = rest[parent] + quat.rotate(rotations[parent], skeleton.offsets[joint])
+    size = float(np.ptp(points[tree.joints], axis=0).max())
+    return replace(
+        reading,
+        skeleton=skeleton.resting_as(rotations, rest),
+        correction=quat.mul(rotations, reading.correction),
+        pose="evened",
+        tree=tree.moved(points / size),
+        size=reading.size * size,
+    )

@@ -6,15 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import SataError
-from ..anatomy import Anatomy, analyse
+from ..anatomy import Anatomy, analyse, anatomy_of
+from ..anatomy.poses import is_no_body
 from ..core import quat
-from ..core.arrays import LEVEL, UP, Floats, Ints, length
+from ..core.arrays import LEVEL, UP, Floats, Ints, angle_between, length, unit
 from ..core.clip import Clip, Skeleton
 from .body import Body, Chain, Motion
-from .rest_pose import is_no_body, standing_rest_pose
+from .rest_pose import evened
 from .stance import stand_on_soles, take_stance
 
-_SAME_PLACE = 1e-4  # in body sizes
+_SAME_PLACE, _FAR_FROM_FACE = 1e-4, 0.15  # in body sizes
+_SAMPLED_FRAMES = 400
+_STRAIGHT, _OFF_THE_FLESH = np.radians([8, 15])
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,36 +27,48 @@ class Rig:
     joints: Ints  # [B] the skeleton's joint for each bone of the body
     stance: Floats  # [B, 4] from the rest pose in the world to the stance
     scale: float  # the world's units in one of the body's
-    original: Skeleton
-    rest_correction: Floats  # [J, 4] from the original's rest pose to one that stands
+    sample: Clip  # the rig as its file has it, with a few of its own frames
 
     @classmethod
     def of(cls, sample: Clip | Skeleton) -> "Rig":
-        """The frames of a clip matter only where its rest pose does not show how it stands."""
+        """The frames of a clip matter only where its rest pose leaves a doubt."""
         clip = sample if isinstance(sample, Clip) else Clip.at_rest(sample)
-        skeleton, rest_correction = standing_rest_pose(clip)
-        anatomy = analyse(skeleton)
-        at_rest, joints = _body_at_rest(anatomy)
+        return cls.from_anatomy(analyse(clip), clip)
+
+    @classmethod
+    def from_anatomy(cls, anatomy: Anatomy, clip: Clip) -> "Rig":
+        (at_rest, joints), clip = _body_at_rest(anatomy), clip.thinned(_SAMPLED_FRAMES)
+        if not at_rest.legs and is_no_body(anatomy.skeleton):
+            raise SataError(
+                f"The rest pose of {clip.skeleton.name} is no body, and no frame shows how it "
+                "stands: give it some motion of its own, or a reference pose."
+            )
+        if reading := evened(anatomy, at_rest, joints, clip):
+            anatomy = replace(anatomy_of(reading), doubts=anatomy.doubts)
+            at_rest, joints = _body_at_rest(anatomy)
         palms = {joints.index(j): hand.across for j, hand in anatomy.hands.items()}
         standing, rotations = take_stance(
             at_rest, {b: p for b, p in palms.items() if p is not None}
         )
-        if not at_rest.legs and is_no_body(skeleton):
-            raise SataError(
-                f"The rest pose of {skeleton.name} is no body, and no frame shows how it stands: "
-                "give it some motion of its own, or a standing pose."
-            )
         body, size = standing.normalised()
         stance = quat.mul(rotations, quat.yaw(-anatomy.facing))
         scale = size * anatomy.size
-        rig = cls(anatomy, body, np.array(joints), stance, scale, clip.skeleton, rest_correction)
-        if skeleton.skinned is not None:  # a mesh was modelled standing on its soles
-            return rig
-        standing, rotations = stand_on_soles(
-            rig.read(clip.thinned(400)), from_frames=skeleton is not clip.skeleton
-        )
+        rig = cls(anatomy, body, np.array(joints), stance, scale, clip)
+        from_frames = anatomy.reading.pose in ("frames", "evened")
+        if anatomy.skeleton.skinned is not None and not from_frames:
+            return rig  # a mesh was modelled standing on its soles
+        standing, rotations = stand_on_soles(rig.read(clip), from_frames=from_frames)
         body, size = standing.normalised()
         return replace(rig, body=body, stance=quat.mul(rotations, stance), scale=scale * size)
+
+    @property
+    def original(self) -> Skeleton:
+        return self.sample.skeleton
+
+    @property
+    def rest_correction(self) -> Floats:
+        """[J, 4] from the original's rest pose to the one that `skeleton` stands in."""
+        return self.anatomy.reading.correction
 
     @property
     def skeleton(self) -> Skeleton:
@@ -125,8 +140,10 @@ class Rig:
         return rotations
 
     def leading_joints(self) -> set[int]:
-        """The body's bones, and all joints that lie between them and a root."""
-        own = self.joints.tolist()
+        """The body's bones, its loose pieces, and all joints that lie between those and a root."""
+        tree, parents = self.anatomy.tree, self.skeleton.parents
+        loose = [joint for joint, parent in tree.parent.items() if parents[joint] != parent]
+        own = self.joints.tolist() + loose
         return {*own, *(above for joint in own for above in self.skeleton.ancestors(joint))}
 
     def joints_of(self, chain: Chain) -> set[int]:
@@ -143,7 +160,9 @@ class Rig:
             bone = self._driver(joint)
             offset = (tree.points[joint] - tree.points[self.joints[bone]]) * self.anatomy.size
             chain = self.anatomy.roles[joint].chain
-            if chain == "other" or (chain == "face" and length(offset) > 0.15 * self.scale):
+            if chain == "other" or (
+                chain == "face" and length(offset) > _FAR_FROM_FACE * self.scale
+            ):
                 continue  # cloth, hair and markers may touch the floor without lifting the body
             points[bone].append(
                 quat.rotate(quat.mul(self.stance[bone], unfacing), offset / self.scale)
@@ -204,8 +223,24 @@ def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
         np.array([tree.points[anatomy.aims[joint]].mean(axis=0) for joint in joints]),
         tuple(anatomy.roles[joint] for joint in joints),
         np.array([joint in anatomy.bearing for joint in joints]),
+        said_plan=anatomy.skeleton.choice.plan,
     )
     for limb in at_rest.legs:  # a tip that was placed in the flesh belongs down on the sole
         for toe in limb.foot[-1:]:
             at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
-    return at_rest, joints
+    _follow_the_flesh(at_rest, anatomy, joints)
+    return replace(at_rest), joints
+
+
+def _follow_the_flesh(body: Body, anatomy: Anatomy, joints: list[int]) -> None:
+    """An arm whose skin runs straight starts in line with that, wherever its pivot lies."""
+    if (flesh := anatomy.skeleton.flesh) is None:
+        return
+    for limb in (limb for limb in body.limbs if limb.segments[1:] and not limb.bears_weight):
+        upper, lower = limb.segments[:2]
+        offset = quat.rotate(quat.yaw(-anatomy.facing), flesh[joints[upper]]) / anatomy.size
+        bone, onward = (body.ends[each] - body.starts[each] for each in (upper, lower))
+        along = bone - offset
+        is_straight = angle_between(along, onward) < _STRAIGHT
+        if offset.any() and is_straight and angle_between(along, bone) > _OFF_THE_FLESH:
+            body.starts[upper] = body.ends[upper] - unit(along) * (unit(along) @ bone)

@@ -17,8 +17,8 @@ def take_stance(body: Body, palms: dict[int, Floats]) -> tuple[Body, Floats]:
     `palms` gives, for each hand that has fingers, the direction from little finger to index.
     """
     rotations = quat.identity(len(body))
-    for limb in body.limbs if body.upright else []:
-        if limb.bears_weight and is_plain_leg(body, limb):
+    for limb in body.limbs if body.upright or body.has_upright_chest else []:
+        if limb.bears_weight and body.upright and is_plain_leg(body, limb):
             _straighten(body, limb, rotations)
         elif limb.role.chain == "arm" and not limb.bears_weight:
             _hang(body, limb, rotations, palms.get(limb.bones[-1]))

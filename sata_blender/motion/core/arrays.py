@@ -58,6 +58,13 @@ def angle_between(a: Floats, b: Floats) -> Floats:
     return np.arctan2(length(cross(a, b)), dot(a, b))
 
 
+def segment_gaps(points: Floats, starts: Floats, ends: Floats) -> Floats:
+    """[N, S] from each of the points [N, 3] to each of the line segments [S, 3]."""
+    spans, offsets = ends - starts, points[:, None] - starts
+    along = np.clip(dot(offsets, spans) / np.maximum(dot(spans, spans), TINY), 0, 1)
+    return length(offsets - along[..., None] * spans)
+
+
 def ramp(values: Floats | float, start: float, end: float) -> Floats:
     """A smooth step from 0 at `start` to 1 at `end`, which may be the smaller."""
     t = np.clip((np.asarray(values) - start) / (end - start), 0.0, 1.0)

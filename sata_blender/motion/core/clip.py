@@ -9,6 +9,8 @@ from ...errors import SataError
 from . import quat
 from .annotations import Annotations
 from .arrays import Bools, Floats, Ints, sample
+from .body_choice import AUTOMATIC, BodyChoice
+from .choice_axes import transformed
 
 MAX_JOINTS = 4_000
 MAX_FRAMES = 1_000_000
@@ -39,6 +41,10 @@ class Skeleton:
     floor: float | None = None  # the height that results stand on; None: the rest pose's
     annotations: Annotations = field(default_factory=dict)
     is_bare: bool = False  # nothing shows where its floor is, so its clips must
+    flesh: Floats | None = None  # [J, 3] from each joint to the middle of its skin; zero without
+    axes: Floats | None = None  # [J, 4] how each bone's own axes lie at rest, where it has any
+    is_mirrored: bool = False  # as a whole, so that its names have their sides exchanged
+    choice: BodyChoice = AUTOMATIC
 
     def __len__(self) -> int:
         return len(self.names)
@@ -65,6 +71,22 @@ class Skeleton:
 
     def can_move(self, joint: int) -> bool:
         return bool(self.parents[joint] < 0 if self.movable is None else self.movable[joint])
+
+    def turned(self, rotation: Floats) -> "Skeleton":
+        """As a whole, about the world's origin."""
+        turned = self.resting_as(
+            np.tile(rotation, (len(self), 1)), quat.rotate(rotation, self.rest)
+        )
+        return replace(turned, choice=transformed(self.choice, quat.to_matrix(rotation)))
+
+    def resting_as(self, rotations: Floats, positions: Floats) -> "Skeleton":
+        """With this pose, [J, 4] and [J, 3], for its rest pose."""
+        return replace(
+            self,
+            rest=positions,
+            flesh=None if self.flesh is None else quat.rotate(rotations, self.flesh),
+            axes=None if self.axes is None else quat.mul(rotations, self.axes),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +144,16 @@ class Clip:
 
     def turned(self, rotation: Floats) -> "Clip":
         """The rig and its motion, turned as a whole about the world's origin."""
-        skeleton = replace(self.skeleton, rest=quat.rotate(rotation, self.skeleton.rest))
-        rotations = quat.mul(quat.mul(rotation, self.rotations), quat.inverse(rotation))
-        return Clip(skeleton, rotations, quat.rotate(rotation, self.positions), self.fps)
+        return Clip(
+            self.skeleton.turned(rotation),
+            quat.conjugated(self.rotations, rotation),
+            quat.rotate(rotation, self.positions),
+            self.fps,
+        )
+
+    def resting_as(self, rotations: Floats, positions: Floats) -> "Clip":
+        """The same motion, on a skeleton that rests in this pose."""
+        away = quat.mul(self.rotations, quat.inverse(rotations))
+        return replace(
+            self, skeleton=self.skeleton.resting_as(rotations, positions), rotations=away
+        )

@@ -35,6 +35,11 @@ def relative(parent: Floats, child: Floats) -> Floats:
     return mul(inverse(parent), child)
 
 
+def conjugated(q: Floats, rotation: Floats) -> Floats:
+    """What `q` becomes when the whole world is turned by `rotation`."""
+    return mul(mul(rotation, q), inverse(rotation))
+
+
 def mirror(q: Floats) -> Floats:
     """The same rotation with left and right exchanged."""
     return q * _MIRROR

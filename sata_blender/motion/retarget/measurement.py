@@ -101,6 +101,11 @@ class Feet:
         return float(np.mean(slides) * stays.sum() / sum(len(runs(leg)) for leg in planted.T))
 
 
+def no_feet() -> Feet:
+    none, still = np.zeros(0, int), np.zeros((1, 3))
+    return Feet(none, none, none, still[:0], np.zeros(0), 1.0, np.zeros((1, 0), bool), still)
+
+
 def seen_from(rotations: Floats, joints: Ints, anchors: Ints) -> Floats:
     """[F, N, 4] from [F, J, 4]."""
     frames = np.where(anchors[:, None] < 0, quat.IDENTITY, rotations[:, anchors])

@@ -1,5 +1,6 @@
 """The way of one retarget, from clip to clip. The network is passed in."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ...errors import SataError
 from ..anatomy.annotation_hints import notes_of
+from ..body.alternatives import alternatives, describe_reading
 from ..body.body import Body, Motion
 from ..body.mirroring import mirrored
 from ..body.rig import Rig
@@ -16,6 +18,7 @@ from ..core.clip import Clip
 from ..core.options import DEFAULTS, NOTHING, Contacts, Correction, Options
 from ..gait.elevation import estimated_floor
 from ..gait.treadmill import travels
+from .checks import Expected
 from .matching import counterpart
 from .measurement import Chains, Feet
 from .metrics import planted_slide
@@ -25,10 +28,13 @@ from .polish.limits import keep_to_limits
 from .polish.name_matching import match_by_name
 from .polish.props import carry_props, keyed_props, prop_motion
 from .polish.twist import spread_twist
-from .report import ReportDraft, bone_kinds, chain_claims, doubts
+from .report import ReportDraft, bone_kinds, chain_claims, doubts, pose_notes
 from .result import Correctable, Result
 from .root_motion import dropped_travel, travel_note, write_with_travel
 from .transfer import Network, Transfer, transfer
+
+_NEXT_READING, _MOST_RETRIES = 6.0, 2  # the first is how much lower its score may be
+_ON_THE_FLOOR = 0.05  # in body sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +60,28 @@ def retarget(
     options: Options = DEFAULTS,
     contacts: Contacts | None = None,
 ) -> Result:
-    """`contacts` are (start, stop) in the clip's frames, in place of those that are detected."""
-    done = pose_rig(clip, target, network, options, contacts or {})
+    """`contacts` are (start, stop) in the clip's frames, in place of those that are detected.
+
+    If the result fails its check, the next likely readings of each rig are tried.
+    """
+    source, contacts = Rig.of(clip), contacts or {}
+    first = _retarget(clip, source, target, network, options, contacts)
+    for place, rig in enumerate((target, source) if first.failures else ()):
+        for other in alternatives(rig, _NEXT_READING)[:_MOST_RETRIES]:
+            with suppress(SataError):  # a correction may name a chain that this reading lacks
+                rigs = (other, target) if place else (source, other)
+                if not (result := _retarget(clip, *rigs, network, options, contacts)).failures:
+                    return result.doubting(
+                        f"Check {rig.skeleton.name}: its likeliest reading failed, "
+                        f"so it was read as {describe_reading(other)}"
+                    )
+    return first
+
+
+def _retarget(
+    clip: Clip, source: Rig, target: Rig, network: Network, options: Options, contacts: Contacts
+) -> Result:
+    done = pose_rig(clip, source, target, network, options, contacts)
     written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
     written = _with_trunk_shifted(target, written, done.trunk_shift)
     written = carry_props(target, written, *done.props, done.driven)
@@ -83,22 +109,35 @@ def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
         planted[done.lead_in :, leg] = plan.planted[main.kept]
     belt = np.outer(np.arange(len(done.motion)), quat.rotate(quat.yaw(done.facing), main.treadmill))
     title = f"{source.body.plan.capitalize()} to {target.body.plan}"
+    played = theirs.motion.frames(main.kept).shifted(np.outer(theirs.elevation[main.kept], UP))
+    played = played.frames(np.arange(-done.lead_in, len(played)).clip(min=0))
+    is_level = np.abs(np.pad(main.elevation[main.kept], (done.lead_in, 0))) < _ON_THE_FLOOR
+    floor = {"rest": float(target.floor_point[2]), "none": None}.get(
+        str(options.floor), options.floor
+    )
     return ReportDraft(
+        doubts(source, target),
         [title + ", in place" * bool(theirs.treadmill.any())],
-        doubts(source, target) + travel_note(target, options.root_motion),
+        pose_notes(source, target) + travel_note(target, options.root_motion),
         bone_kinds(target),
         planted_slide(theirs.motion.frames(main.kept), list(theirs.contacts[main.kept].T))
         if theirs.contacts.any()
         else None,
         done.chains,
         Feet.of(target, planted, belt + dropped_travel(done.motion, options.root_motion)),
+        Expected.of(_led(target, options), played, planted.any(axis=1) & is_level, floor),  # type: ignore[arg-type]
     )
 
 
+def _led(target: Rig, options: Options) -> Rig:
+    """With the chains that the user has taken over."""
+    leads = {each.chain: each.driver or NOTHING for each in options.corrections}
+    return replace(target, body=replace(target.body, leads=leads)) if leads else target
+
+
 def pose_rig(
-    clip: Clip, target: Rig, network: Network, options: Options, contacts: Contacts
+    clip: Clip, source: Rig, target: Rig, network: Network, options: Options, contacts: Contacts
 ) -> PosedRig:
-    source = Rig.of(clip)
     is_own = source.body.is_like(target.body) and not _changes_support(target.body, options)
     if options.mirror:
         source, clip = mirrored(source, clip)

@@ -10,6 +10,7 @@ from ..body.body import Body, Limb
 from ..body.rig import Rig
 from ..core.arrays import Floats
 from ..core.options import NOTHING
+from .checks import Expected, Failure
 from .matching import counterpart
 from .measurement import Chains, Feet, Playback, seen_from
 
@@ -20,7 +21,13 @@ _BY_NETWORK, _MADE_UP, _ON_PATH = (
     "Led along the path",
 )
 _EXACT_WITHIN = np.radians(1.0)  # in every frame
+_FOLLOWS_WITHIN = np.radians(35)  # on average
 _MOST_DOUBTS = 4
+_POSES = {
+    "frames": "does not stand at rest, so its frames were used",
+    "turned": "lies down at rest, so it was stood up",
+    "evened": "rests in the middle of a movement, so a standing pose was worked out",
+}
 _KINDS = ("finger", "toe", "face", "helper")
 
 
@@ -28,12 +35,26 @@ _KINDS = ("finger", "toe", "face", "helper")
 class ReportDraft:
     """A report that still lacks its figures."""
 
+    doubts: list[str]
     opening: list[str]
     closing: list[str]
     kinds: list[str]  # [J] what to call a bone that gets no keys; "" for a tip
     source_slide: float | None
     chains: Chains
     feet: Feet
+    expected: Expected
+
+    def failures(self, played: Playback) -> list[Failure]:
+        found, chains = self.expected.failures(played, self.feet.treadmill), self.chains
+        is_claimed = np.isin(chains.methods, [EXACT]) & chains.axes.any(axis=1)
+        if len(columns := np.flatnonzero(is_claimed & played.keyed[chains.joints])):
+            errors = chains.errors(played)[:, columns]
+            if (means := errors.mean(axis=0)).max() > _FOLLOWS_WITHIN:
+                name = played.clip.skeleton.names[chains.joints[columns[means.argmax()]]]
+                time = played.times[played.frames[errors[:, means.argmax()].argmax()]]
+                what = f"is {np.degrees(means.max()):.0f}° from the source's limb, and worst"
+                found.append(Failure(name, what, time))
+        return found
 
     def measure(self, played: Playback) -> tuple[list[str], float]:
         """The lines, and the error score."""
@@ -51,7 +72,7 @@ class ReportDraft:
             lines.append(f"Foot slide: {slide:.1%} of leg length per step{belt}{before}")
         if len(played.frames) < len(played.times):
             lines.append(f"Measured on {len(played.frames)} of {len(played.times)} frames")
-        return self.opening + lines + self.closing, 100 * (slide or 0) + degrees
+        return self.doubts + self.opening + lines + self.closing, 100 * (slide or 0) + degrees
 
     def _chain_lines(self, played: Playback) -> tuple[list[str], float]:
         """The lines, and the worst chain's mean degrees from an exact match."""
@@ -136,14 +157,20 @@ def bone_kinds(rig: Rig) -> list[str]:
     return [kind(joint) for joint in range(len(rig.skeleton))]
 
 
-def doubts(source: Rig, target: Rig) -> list[str]:
-    lines, found = [], []
-    for rig in (target, source):
-        if rig.skeleton is not rig.original:
-            lines.append(f"{rig.skeleton.name} does not stand at rest, so its frames were used")
-        found += [
-            f"Check {rig.skeleton.name}, {rig.skeleton.names[joint]}: {doubt}"
-            for joint, doubt in rig.anatomy.doubts.items()
-        ]
-    more = len(found) - _MOST_DOUBTS
-    return lines + found[:_MOST_DOUBTS] + [f"And {more} more doubts"] * (more > 0)
+def pose_notes(source: Rig, target: Rig) -> list[str]:
+    poses = ((rig.skeleton.name, _POSES.get(rig.anatomy.reading.pose)) for rig in (target, source))
+    return [f"{name} {pose}" for name, pose in poses if pose]
+
+
+def doubts(*rigs: Rig) -> list[str]:
+    """Of two limbs with the same doubt, the first will do."""
+    found = {
+        (
+            rig.skeleton.name,
+            doubt,
+        ): f"Check {rig.skeleton.name}, {rig.skeleton.names[joint]}: {doubt}"
+        for rig in rigs
+        for joint, doubt in reversed(rig.anatomy.doubts.items())
+    }
+    lines, more = list(found.values())[::-1], len(found) - _MOST_DOUBTS
+    return lines[:_MOST_DOUBTS] + [f"And {more} more doubts"] * (more > 0)

@@ -16,6 +16,9 @@ from ..core.take import Take
 from .measurement import Playback
 from .report import ReportDraft, no_chains
 
+FAILED = "Check failed on"
+_FAILURE_SCORE = 1000.0
+
 
 class Saves(Protocol):
     def save(self, results: Sequence["Result"], path: str | Path) -> list["Result"]: ...
@@ -43,6 +46,7 @@ class Result:
     error_score: (
         float  # to sort a batch by: per cent of foot slide, plus degrees that bones are off
     )
+    failures: Sequence[str] = ()  # where it fails its check; they open the report
     action: str = ""  # in Blender, the action that holds it
     network_seconds: float = 0.0
     character: Saves | None = None  # the target, if it came from a file
@@ -89,12 +93,31 @@ class Result:
                 replace(self.clip, positions=self.clip.positions + travel), self.driven
             )
         report, score = self.draft.measure(played)
-        return replace(self, report=report, error_score=score)
+        found = [
+            (bone, f"{what} at frame {self.take.to_timeline(np.array(time)):.0f}")
+            for bone, what, time in self.draft.failures(played)
+        ]
+        return replace(self, report=report, error_score=score, failures=()).failing(found)
+
+    def failing(self, found: list[tuple[str, str]]) -> "Result":
+        """With more failures, each a bone and what is wrong with it."""
+        lines = [f"{FAILED} {self.target}, {bone}: {what}" for bone, what in found]
+        return replace(
+            self,
+            failures=[*lines, *self.failures],
+            report=lines + self.report,
+            error_score=self.error_score + _FAILURE_SCORE * len(lines),
+        )
 
     def noting(self, notes: list[str]) -> "Result":
-        """With these lines at the top of its report."""
+        """With these lines in its report, after any failures and doubts."""
         draft = replace(self.draft, opening=notes + self.draft.opening)
-        return replace(self, draft=draft, report=notes + self.report)
+        first = len(self.failures) + len(draft.doubts)
+        return replace(self, draft=draft, report=self.report[:first] + notes + self.report[first:])
+
+    def doubting(self, doubt: str) -> "Result":
+        draft = replace(self.draft, doubts=[doubt, *self.draft.doubts])
+        return replace(self, draft=draft).measured()
 
     def in_action(self, name: str) -> "Result":
         """The action now holds the motion, so a long batch need not keep its arrays too."""

@@ -14,13 +14,13 @@ def is_metarig(armature: Any, others: list[Any]) -> bool:
     return any(len(wanted & set(o.data.bones.keys())) > 0.8 * len(wanted) for o in others)
 
 
-def isolate(armature: Any) -> None:
+def isolate(armatures: list[Any]) -> None:
     """Leaves the character alone in the scene, playing its keys in their own time.
 
     What it only reads, such as an IK target, is still evaluated.
     """
     scene: Any = bpy.context.scene
-    parts = _parts(armature)
+    parts = _parts(armatures)
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     for each in parts - set(scene.collection.objects):
@@ -39,7 +39,7 @@ def isolate(armature: Any) -> None:
         each.hide_viewport = False  # or it would not be evaluated
         if each.pose:
             each.data.pose_position = "POSE"
-    if animation := armature.animation_data:
+    for animation in filter(None, (armature.animation_data for armature in armatures)):
         animation.use_tweak_mode = False
         animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
         for track in list(animation.nla_tracks):
@@ -47,8 +47,8 @@ def isolate(armature: Any) -> None:
     bpy.context.view_layer.update()
 
 
-def _parts(armature: Object) -> set[Any]:
-    """The armature, all that follows it, and what those hang from."""
+def _parts(armatures: list[Object]) -> set[Any]:
+    """The armatures, all that follows them, and what those hang from."""
     objects: list[Any] = list(bpy.context.view_layer.objects)
     rigs = [each for each in objects if each.pose]
     widgets = {bone.custom_shape for rig in rigs for bone in rig.pose.bones}
@@ -63,7 +63,7 @@ def _parts(armature: Object) -> set[Any]:
         - widgets
         - metarigs
     )
-    parts = {armature}
+    parts = set(armatures)
     while added := {each for each in others - parts if not parts.isdisjoint(_leaders(each))}:
         parts |= added
     while above := {each.parent for each in parts if each.parent} - parts:

@@ -14,6 +14,7 @@ from ... import wire
 from ...errors import ChoiceNeededError, SataError, sentence
 from ...motion.core import arrays
 from ...motion.core.annotations import Annotation, misfits
+from ...motion.retarget.garments import worn
 from ...motion.retarget.measurement import Playback
 from ...motion.retarget.result import Result
 from ...wire import Message
@@ -21,9 +22,10 @@ from .. import compat
 from ..actions import actions_for
 from ..read import sampling
 from ..read.takes import SourceReader
-from ..stored import bone_annotations, style_path
+from ..stored import body_choice, bone_annotations, style_path
 from ..tasks import finish
 from ..write import keyframes
+from ..write.garments import garments_of
 from ..write.target import Target
 from ..write.transaction import Transaction
 from . import import_export
@@ -35,6 +37,7 @@ from .character import isolate
 def serve() -> None:
     """Answer the message in each file that is named on standard input."""
     bone_annotations.register()
+    body_choice.register()
     style_path.register()
     jobs = {"read": _read, "rig": _rig, "write": _write, "bench": bench}
     for line in sys.stdin.buffer:
@@ -114,22 +117,30 @@ def _write(request: Message) -> Message:
     armature, results = (_key_bvh if "bvh" in request.fields else _key_file)(request)
     import_export.save_file(Path(request.fields["out"]), request.fields["name"], armature, results)
     reports = [
-        {"report": each.report, "error_score": each.error_score, "action": each.action}
-        for each in results
+        {name: getattr(each, name) for name in ("report", "error_score", "failures", "action")}
+        for each in results[: len(request.fields["takes"])]
     ]
     return Message("result", fields={"reports": reports})
 
 
 def _key_file(request: Message) -> tuple[Any, list[Result]]:
+    """The results on any clothes with armatures of their own come last."""
     armature, results, transaction = _open(request)[0], request.results(), Transaction()
     scene: Any = bpy.context.scene
     position, armature.data.pose_position = armature.data.pose_position, "POSE"
     if Path(request.fields["path"]).suffix.lower() != ".blend":
         import_export.set_rate(request.fields["fps"])
     finish((target := Target(scene, armature, results[0].options)).read())
+    garments = [
+        Target(scene, each, target.options) for each in garments_of(armature, scene.objects)
+    ]
+    for garment in garments:
+        finish(garment.read())
     if not (is_blend := Path(request.fields["out"]).suffix.lower() == ".blend"):
-        isolate(armature)
+        isolate([armature, *(garment.find() for garment in garments)])
+    clothes = [(each, worn(result, each.bones.skeleton)) for each in garments for result in results]
     results = [finish(transaction.write(target, result)) for result in results]
+    results += [finish(transaction.write(*each)) for each in clothes]
     transaction.commit()
     if is_blend and position == "REST":
         armature.data.pose_position = position

@@ -10,9 +10,12 @@ from mathutils import Matrix
 
 from ...errors import SataError
 from ...motion.anatomy.description import Description, describe
+from ...motion.body.alternatives import alternatives
 from ...motion.body.rig import Rig
 from ...motion.core.annotations import Annotation
 from ...motion.core.arrays import MIRROR, length
+from ...motion.core.body_choice import BodyChoice
+from ...motion.core.choice_axes import transformed
 from ...motion.core.clip import Clip
 from ...motion.core.words import other_side
 from .. import compat
@@ -33,6 +36,14 @@ class RigAnalysis:
     @cached_property
     def joints(self) -> dict[str, Description]:
         return {row.bone: row for row in describe(self.rig.anatomy) if row.bone in self.layout.body}
+
+    @cached_property
+    def alternatives(self) -> list[Rig]:
+        return alternatives(self.rig)
+
+    def turned_since(self, armature: Object, choice: BodyChoice) -> BodyChoice:
+        """A choice that was made in the world as it stood, in the world as it is."""
+        return transformed(choice, np.array(armature.matrix_world @ self.from_world)[:3, :3])
 
     def annotation(self, name: str) -> Annotation:
         return self.sample.skeleton.annotations.get(name, Annotation())
@@ -81,7 +92,9 @@ def _signature(armature: Any) -> int:
     )
     deforms = np.empty(len(bones), dtype=bool)
     bones.foreach_get("use_deform", deforms)
-    flesh = deforms.tobytes(), len(armature.children)
+    flesh = deforms.tobytes(), len(armature.children), armature.sata_body
+    if armature.sata_body:
+        notes += tuple(bone.sata_reference[:] for bone in armature.pose.bones)
     up = np.round(armature.matrix_world.to_3x3().normalized()[2], 1) + 0.0
     return hash(
         (armature.session_uid, tuple(bones.keys()), notes, flesh, points.tobytes(), up.tobytes())

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ...errors import JobLostError, SataError
 from ...motion.core.take import Take
+from ...motion.retarget.garments import worn
 from ...motion.retarget.result import Result
 from ...wire import Message
 from ..stored.record import contacts_name
 from ..stored.style_path import check_style
 from ..tasks import Task, scaled, staged
+from ..write.garments import leaders_of, unchosen_garments
 from ..write.target import Target
 from ..write.transaction import Transaction
 from .client import Backend, worker_for
@@ -45,6 +47,8 @@ class Job:
     results: list[Result] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by step
+    _leaders: dict[Target, Target] = field(default_factory=dict)  # whom each garment follows
+    _made: dict[Target, Result] = field(default_factory=dict)  # of the source at hand
 
     def run(self, backend: Backend) -> Task["Job"]:
         worker_for(backend)  # it starts while the rigs are read
@@ -53,6 +57,7 @@ class Job:
                 yield from staged(
                     self._timed("read", target.read()), 0, 0, f"Reading {target.name}"
                 )
+            self._leaders.update(leaders_of(self.targets))
             for index, source in enumerate(self.sources):
                 yield from self._one_source(backend, source, index)
             if not self.results:
@@ -63,7 +68,8 @@ class Job:
     def _one_source(self, backend: Backend, source: Source, index: int) -> Task[None]:
         whole, take = 1 / len(self.sources), None
         first, share = (index + _READING) * whole, (1 - _READING) * whole / len(self.targets)
-        for place, target in enumerate(self.targets):
+        self._made.clear()
+        for place, target in enumerate(sorted(self.targets, key=self._leaders.__contains__)):
             try:
                 if take is None:
                     read = self._timed("read", source.read())
@@ -81,6 +87,16 @@ class Job:
     def _one_pair(
         self, backend: Backend, take: Take, target: Target
     ) -> Generator[float | None, None, Result]:
+        if led := self._made.get(self._leaders.get(target, target)):
+            result = worn(led, target.bones.skeleton)
+        else:
+            self._made[target] = result = yield from self._retargeted(backend, take, target)
+        writing = self.transaction.write(target, result)
+        return (yield from scaled(self._timed("write", writing), _WORKING, 1 - _WORKING))
+
+    def _retargeted(
+        self, backend: Backend, take: Take, target: Target
+    ) -> Generator[float | None, None, Result]:
         request = request_for("retarget", take, target)
         reply = yield from scaled(
             self._timed("transfer", worker_for(backend).run(request)), 0, _WORKING
@@ -89,10 +105,11 @@ class Job:
             self.seconds[step] += seconds
             self.seconds["transfer"] -= seconds
         (result,) = reply.results()
-        writing = self.transaction.write(
-            target, replace(result, take=take.with_result(result.clip))
+        result = replace(result, take=take.with_result(result.clip))
+        left = unchosen_garments(target, self.targets)
+        return result.noting(
+            [f"Check {name}: it has bones of its own, so select it too" for name in left]
         )
-        return (yield from scaled(self._timed("write", writing), _WORKING, 1 - _WORKING))
 
     def _timed(self, step: str, work: Generator[Any, None, _Value]) -> Generator[Any, None, _Value]:
         began = time.perf_counter()

@@ -11,13 +11,16 @@ from ...motion.anatomy.names import read_names
 from ...motion.core import quat
 from ...motion.core.annotations import Annotations
 from ...motion.core.arrays import Bools, Floats, angle_between, cross, length, reject, unit
+from ...motion.core.choice_axes import transformed
 from ...motion.core.clip import Clip, Skeleton, check_limits
 from ..rigs.layout import RigLayout
+from ..skin import Skin, rigid_parts, skin_middle, weighted_skin
+from ..stored.body_choice import choice_of
 from ..stored.bone_annotations import annotations_of
 from .scaling import PoseScale
-from .skin import skin_points, skin_tip
 
 _OFF_ORIGIN, _SOLES_MOVED = 0.1, 0.01  # of the height
+_TAIL_ON_CHILD, _WRONG_UNIT = np.radians(17), 4.0  # the latter as a ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,8 @@ class Bones:
     layout: RigLayout
     to_world: Floats  # [4, 4]
     rest: Floats  # [B, 4, 4] in the armature's space
-    scale: PoseScale  # which the skeleton includes, and `rest` does not
+    deforming: frozenset[str]  # of all the armature's bones, those that move a mesh, or may
+    scale: PoseScale  # which the skeleton includes, and `rest` only where it mirrors
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -82,13 +86,18 @@ def read_bones(
     parents = [index.get(layout.body[name] or "", -1) for name in names]
     leaves = sorted(set(range(len(bones))) - set(parents))
     rest = np.array([bone.matrix_local for bone in bones])
-    skin = {} if layout.is_whole_body else skin_points(armature)
-    tips = _tips(bones, leaves, skin, trust_tails=layout.is_whole_body)
+    skin = {} if layout.is_whole_body else _skin(armature, list(by_name))
+    flesh = _flesh_offsets(bones, skin)
+    tips = _tips(bones, leaves, flesh, skin, trust_tails=layout.is_whole_body)
     plain, owners = np.concatenate([rest[:, :3, 3], tips]), names + [names[leaf] for leaf in leaves]
     scaled = np.array(list(map(scale.moved, owners, plain)))
     plain, points = (each @ to_world[:3, :3].T + to_world[:3, 3] for each in (plain, scaled))
     no_tips = [False] * len(leaves)
-    skinned = None if layout.is_whole_body else _skinned(armature, bones, skin)
+    skinned = [name in skin for name in names] if len(skin.keys() & names) > 1 else None
+    middles = np.array(list(map(scale.moved, names, rest[:, :3, 3] + flesh)))
+    flesh = (middles - scaled[: len(names)]) @ to_world[:3, :3].T
+    rest = np.array(list(map(scale.mirrored, names, rest)))
+    axes = orientation(to_world @ rest)
     # A rest pose that hangs from an origin on the floor, as a BVH file's does, stands up on it.
     origin, lowest = to_world[2, 3], plain[: len(bones), 2].min()
     is_off_origin = abs(lowest - origin) > _OFF_ORIGIN * np.ptp(plain[:, 2])
@@ -104,12 +113,19 @@ def read_bones(
         floor=0.0 if is_sunk and skinned is None else None,
         annotations=_annotations(armature, layout),
         is_bare=bool(is_off_origin and not (skin or layout.is_whole_body)),
+        flesh=np.vstack([flesh, np.zeros((len(leaves), 3))]) if skinned else None,
+        axes=np.vstack([axes, axes[leaves]]),
+        is_mirrored=bool(np.linalg.det(to_world[:3, :3]) < 0),
+        choice=transformed(choice_of(armature), to_world[:3, :3]),
     )
     # Scaled hips would take the feet through the floor, which stays where it was.
     before, after = (each[_flesh(skeleton), 2].min() for each in (plain, points))
     if skeleton.floor is None and abs(before - after) > _SOLES_MOVED * np.ptp(plain[:, 2]):
         skeleton = replace(skeleton, floor=float(before))
-    return Bones(skeleton, layout, to_world, rest, scale)
+    deforming = skin or [
+        name for name, bone in by_name.items() if bone.use_deform and layout.is_whole_body
+    ]
+    return Bones(skeleton, layout, to_world, rest, frozenset(deforming), scale)
 
 
 def _annotations(armature: Object, layout: RigLayout) -> Annotations:
@@ -119,34 +135,43 @@ def _annotations(armature: Object, layout: RigLayout) -> Annotations:
     return meant | {name: note for name, note in notes.items() if name in layout.body}
 
 
-def _skinned(armature: Object, bones: list[Bone], skin: dict[str, Floats]) -> list[bool] | None:
-    """Which bones move a mesh; None where too few do for that to say what the body is."""
-    holders = {
-        c.parent_bone for c in armature.children if c.parent_type == "BONE" and c.type == "MESH"
+def _skin(armature: Object, names: list[str]) -> Skin:
+    """A mesh that hangs from a socket is a prop, and no part of the body."""
+    sockets = {
+        name for name, hint in zip(names, read_names(names), strict=True) if hint.says("helper")
     }
-    hints = read_names([bone.name for bone in bones])
-    skinned = [
-        (bone.use_deform and bone.name in skin)
-        or (bone.name in holders and not hint.says("helper"))
-        for bone, hint in zip(bones, hints, strict=True)
-    ]
-    return skinned if sum(skinned) > max(0.4 * sum(bone.use_deform for bone in bones), 1) else None
+    parts = {name: points for name, points in rigid_parts(armature).items() if name not in sockets}
+    skin = parts | weighted_skin(armature)
+    skin.pop("neutral_bone", None)  # where glTF's exporter hangs the vertices that have no weights
+    return skin
+
+
+def _flesh_offsets(bones: list[Bone], skin: Skin) -> Floats:
+    """[B, 3] from each head to the middle of its skin."""
+    heads, offsets = np.array([bone.head_local for bone in bones]), np.zeros((len(bones), 3))
+    for row, bone in enumerate(bones):
+        if bone.name in skin and (middle := skin_middle(heads[row], skin[bone.name])) is not None:
+            offsets[row] = middle - heads[row]
+    return offsets
 
 
 def _tips(
-    bones: list[Bone], leaves: list[int], skin: dict[str, Floats], *, trust_tails: bool
+    bones: list[Bone], leaves: list[int], flesh: Floats, skin: Skin, *, trust_tails: bool
 ) -> Floats:
     """Where each last bone ends. Importers often point tails anywhere, so the skin comes first."""
     links = [(bone, bone.children[0]) for bone in bones if len(bone.children) == 1]
     tails = np.array([bone.tail_local - bone.head_local for bone, _ in links]).reshape(-1, 3)
     steps = np.array([child.head_local - bone.head_local for bone, child in links]).reshape(-1, 3)
-    misses = angle_between(tails, steps)[length(steps) > 1e-6]
-    trust_tails = trust_tails or not len(misses) or bool(np.median(misses) < 0.3)
+    tails, steps, unit_length = tails[length(steps) > 1e-6], steps[length(steps) > 1e-6], 1.0
+    if len(steps) and not trust_tails:
+        trust_tails = bool(np.median(angle_between(tails, steps)) < _TAIL_ON_CHILD)
+        ratio = float(np.median(length(tails) / length(steps)))  # an importer may drop a scale
+        unit_length = ratio if max(ratio, 1 / ratio) > _WRONG_UNIT else 1.0
     tips = []
-    for bone in (bones[leaf] for leaf in leaves):
-        head = np.array(bone.head_local)
-        tip = skin_tip(head, skin[bone.name]) if bone.name in skin else None
+    for leaf in leaves:
+        bone, head = bones[leaf], np.array(bones[leaf].head_local)
         has_flesh_nearby = bone.parent is not None and bone.parent.name in skin
-        use_tail = trust_tails and (bone.name in skin or not has_flesh_nearby)
-        tips.append(tip if tip is not None else np.array(bone.tail_local) if use_tail else head)
+        use_tail = (trust_tails or not len(steps)) and (bone.name in skin or not has_flesh_nearby)
+        tail = (np.array(bone.tail_local) - head) / unit_length * use_tail
+        tips.append(head + (2 * flesh[leaf] if flesh[leaf].any() else tail))
     return np.array(tips)

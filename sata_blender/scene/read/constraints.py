@@ -14,20 +14,6 @@ def is_movable(bone: Any) -> bool:
     return not bone.bone.use_connect and not (all(bone.lock_location) and bone.custom_shape)
 
 
-def reached_from(armature: Any, names: set[str]) -> set[str]:
-    """These bones, and all that their poses depend on."""
-    bones, todo, found = armature.pose.bones, list(names), set(names)
-    for name in todo:
-        others = {bones[name].parent.name} if bones[name].parent else set()
-        for constraint in bones[name].constraints:
-            for reader in getattr(constraint, "targets", [constraint]):
-                if getattr(reader, "target", None) == armature:
-                    others |= {reader.subtarget, getattr(reader, "pole_subtarget", "")}
-        todo += [other for other in others - found if other in bones]
-        found.update(todo[len(found) :])
-    return found
-
-
 def outside_constraints(armature: Any, names: set[str]) -> dict[tuple[str, str], str]:
     """Constraints to other objects that would overrule the keys: their bones, paths and names."""
     return {

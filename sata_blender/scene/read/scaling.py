@@ -7,9 +7,9 @@ import numpy as np
 
 from ...motion.core.arrays import Floats, length, unit
 from .. import compat
+from ..evaluation import evaluation_copy
 from ..posing import clear_pose
 from ..rigs.layout import RigLayout
-from . import sampling
 
 _SAME_SIZE = 0.02  # as a share
 _SIZES = 0.1, 10.0  # beyond these, a scale hides a bone and does not size it
@@ -26,7 +26,17 @@ class PoseScale:
 
     @classmethod
     def of(cls, armature: Any, layout: RigLayout, scene: Any) -> "PoseScale":
-        if not (held := _held_scales(armature, layout)):
+        return cls._holding(armature, _held_scales(armature, layout), scene)
+
+    @classmethod
+    def mirroring(cls, armature: Any, layout: RigLayout, scene: Any) -> "PoseScale":
+        """Only the signs, for a source, whose size is found from its frames."""
+        held = _held_scales(armature, layout).items()
+        return cls._holding(armature, {n: np.sign(s) for n, s in held if s.min() < 0}, scene)
+
+    @classmethod
+    def _holding(cls, armature: Any, held: dict[str, Floats], scene: Any) -> "PoseScale":
+        if not held:
             return cls()
         plain, scaled = (_unposed(armature, scales, scene) for scales in ({}, held))
         changes = scaled @ np.linalg.pinv(plain)
@@ -37,8 +47,15 @@ class PoseScale:
         change = self.changes.get(name)
         return point if change is None else change[:3, :3] @ point + change[:3, 3]
 
+    def mirrored(self, name: str, rest: Floats, *, own: bool = True) -> Floats:
+        """The bone's matrix [4, 4] with any mirroring, or without its `own`."""
+        if not any(scale.min() < 0 for scale in self.held.values()):
+            return rest
+        signs = 1.0 if own else np.append(np.sign(self.held.get(name, np.ones(3))), 1)
+        return self.changes[name] @ rest * signs
+
     def inherited(self, name: str) -> float:
-        """The scale in which the bone's location counts."""
+        """The scale in which the bone's location counts. It is negative under a mirror."""
         if name not in self.changes:
             return 1.0
         volume = np.linalg.det(self.changes[name][:3, :3]) / np.prod(self.held.get(name, 1.0))
@@ -51,19 +68,19 @@ def _held_scales(armature: Any, layout: RigLayout) -> dict[str, Floats]:
         bone.name: np.array(bone.scale)
         for bone in armature.pose.bones
         if max(abs(each - 1) for each in bone.scale) > 1e-3 and bone.name not in layout.stretchers
-        if _SIZES[0] <= min(bone.scale) and max(bone.scale) <= _SIZES[1]
+        if _SIZES[0] <= min(map(abs, bone.scale)) and max(map(abs, bone.scale)) <= _SIZES[1]
     }
     paths = {armature.pose.bones[name].path_from_id("scale"): name for name in scales}
     for curve in compat.playing_curves(armature) if scales else []:
         values = [key.co.y for key in curve.keyframe_points] if curve.data_path in paths else []
-        if values and np.ptp(values) > _SAME_SIZE * max(values):
+        if values and np.ptp(values) > _SAME_SIZE * max(map(abs, values)):
             scales.pop(paths[curve.data_path], None)
     return scales
 
 
 def _unposed(armature: Any, scales: dict[str, Floats], scene: Any) -> Floats:
     """[B, 4, 4] with these scales alone. Constraints pass scale on, so Blender works it out."""
-    with sampling.evaluation_copy(armature, None, scene) as (stage, copy):
+    with evaluation_copy(armature, None, scene) as (stage, copy):
         clear_pose(copy)
         if copy.animation_data:
             copy.animation_data.action, copy.animation_data.use_nla = None, False

@@ -17,7 +17,7 @@ from ..tasks import Handle, in_thread, scaled
 from . import sampling
 from .armature import read_bones
 from .floor import with_own_floor
-from .scaling import at_one_size
+from .scaling import PoseScale, at_one_size
 
 
 def check_readable(source: Object | None, action: Action | None, scene: Scene) -> Object:
@@ -61,7 +61,7 @@ class SourceReader:
         scene, action = self._scene(), self._action()
         source = check_readable(self._source(), action, scene)
         start, end = self._frames(sampling.frame_range(source, action, scene) or (0, 0))
-        layout, fps = layout_of(source), scene.render.fps / scene.render.fps_base
+        layout, fps = layout_of(source, scene), scene.render.fps / scene.render.fps_base
         check_limits(source.name, len(layout.body), int(end - start))
         frames = sampling.sample_frames(start, end)
         markers = self._playing().pose_markers if self._playing() else []
@@ -72,7 +72,8 @@ class SourceReader:
         to_world, matrices, is_resized = yield from in_thread(
             lambda: at_one_size(places, poses), 1.0
         )
-        bones = read_bones(self._source(), layout, to_world)
+        mirrors = PoseScale.mirroring(self._source(), layout, self._scene())
+        bones = read_bones(self._source(), layout, to_world, mirrors)
         rate = fps / (frames[1] - frames[0]) if len(frames) > 1 else fps
         clip = yield from in_thread(lambda: bones.clip(matrices, rate), 1.0)
         finding = with_own_floor(bones, clip, lambda: (self._source(), self._scene()))

@@ -1,16 +1,16 @@
-"""Rig families. Each says which bones are the body, and which controls move them.
+"""How a rig is worked: which bones are the body, and which controls move them."""
 
-A new family is one file with a `layout` function, and its name in `_FAMILIES`.
-"""
+from bpy.types import Object, Scene
 
-from bpy.types import Object
-
-from . import auto_rig_pro, hand_made, rigify
+from ..skin import rigid_parts, weighted_skin
+from . import any_rig, rigify
+from .dependencies import reads
 from .layout import RigLayout
 
-_FAMILIES = (rigify, auto_rig_pro)
 
-
-def layout_of(armature: Object) -> RigLayout:
-    found = (family.layout(armature) for family in _FAMILIES)
-    return next(filter(None, found), None) or hand_made.layout(armature)
+def layout_of(armature: Object, scene: Scene) -> RigLayout:
+    """Rigify's rigs are known, down to their stretchy limbs. Any other is tried out."""
+    if known := rigify.layout(armature):
+        return known
+    skinned = {*weighted_skin(armature), *rigid_parts(armature)} if reads(armature) else set()
+    return any_rig.layout(armature, scene, skinned)

@@ -35,7 +35,16 @@ class Rest:
     def __init__(self, armature: Any, scale: PoseScale) -> None:
         bones = armature.data.bones
         matrices = np.array([bone.matrix_local for bone in bones])
-        self.rotation = dict(zip(bones.keys(), orientation(matrices), strict=True))
+        shown, keyed = (
+            np.array(
+                [scale.mirrored(b.name, m, own=own) for b, m in zip(bones, matrices, strict=True)]
+            )
+            for own in (True, False)
+        )
+        self.orientation = dict(zip(bones.keys(), orientation(shown), strict=True))
+        # The axes that its keys turn about. Mirrored ones turn it as their opposites would.
+        keyed = keyed * np.sign(np.linalg.det(keyed))[:, None, None]
+        self.rotation = dict(zip(bones.keys(), orientation(keyed), strict=True))
         self.head = {
             n: scale.moved(n, head)
             for n, head in zip(bones.keys(), matrices[:, :3, 3], strict=True)

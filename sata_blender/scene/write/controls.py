@@ -14,7 +14,8 @@ from ...motion.core.arrays import Floats, Ints, length
 from .. import compat
 from ..read import sampling
 from ..read.armature import orientation
-from ..read.constraints import correctable, is_movable, outside_constraints, reached_from
+from ..read.constraints import correctable, is_movable, outside_constraints
+from ..rigs.dependencies import reached, upstream
 from ..rigs.layout import RigLayout
 from ..tasks import Handle, in_thread, in_time_slices
 from . import keyframes
@@ -45,7 +46,8 @@ class Solver:
         self._locals: dict[str, Pose] = {}  # see `_local`
         # How the frames of some controls differ from the evaluation's, as Blender has shown.
         self._errors: dict[str, Pose] = {}
-        involved = reached_from(armature, {*self._links, *(x.leader for x in self._links.values())})
+        leaders = {link.leader for link in self._links.values()}
+        involved = reached(upstream(armature), {*self._links, *leaders})
         self._resting = sorted((involved & layout.controls) - set(layout.links) - set(layout.body))
         self._outside = outside_constraints(armature, involved)
         self._is_plain = not any(armature.pose.bones[name].constraints for name in involved)
@@ -156,7 +158,7 @@ class Solver:
             )
         finally:
             action.remove()
-        back = quat.inverse(np.array([rest.rotation[name] for name in names]))
+        back = quat.inverse(np.array([rest.orientation[name] for name in names]))
         rotations = yield from in_thread(lambda: quat.mul(orientation(matrices), back), 1.0)
         return {name: Pose(rotations[:, i], matrices[:, i, :3, 3]) for i, name in enumerate(names)}
 

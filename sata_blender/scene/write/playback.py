@@ -14,6 +14,7 @@ from ...motion.retarget.result import Result
 from ..read import sampling
 from ..read.constraints import what_holds
 from ..tasks import Handle, in_thread
+from .riders import Riders
 from .target import KeyedMotion, Target
 
 _MOST_BONE_FRAMES = 150_000  # about half a second of Blender's time
@@ -21,6 +22,7 @@ _WINDOW_FRAMES = 20
 _HELD_ANGLE, _HELD_DISTANCE = np.radians(5), 0.02  # the latter in body sizes
 _SHORTEST, _EVEN_SCALE = 0.005, 1.05  # in body sizes, and as a ratio
 _MOST_NAMED = 4
+_FAILS = 30.0  # in degrees or per cent, for the spine or a limb
 
 
 def measure(
@@ -28,21 +30,35 @@ def measure(
 ) -> Generator[float, None, Result]:
     """`times` are the result's own frames for those that were keyed."""
     rows = _rows(len(times), len(target.find().pose.bones))
+    riders = Riders.of(target.find(), target.bones)
     places, poses = yield from sampling.read_poses(
         lambda: (target.check(), action(), target.scene()),
         keyed.frames[rows],
-        target.bones.names,
+        [*target.bones.names, *riders.names],
         as_assigned=True,
     )
+    body = poses[:, : len(target.bones.names)]
     played = yield from in_thread(
-        lambda: target.bones.clip(np.matmul(places[:, None], poses), 1), 1.0
+        lambda: target.bones.clip(np.matmul(places[:, None], body), 1), 1.0
     )
     result = result.measured(Playback(played, rows, times, keyed.joints))
     held = _held(target, played, keyed.clip.frames(rows), keyed.joints, keyed.frames[rows])
-    lines = [line for line, _ in held[:_MOST_NAMED]]
+    names = np.array(target.bones.skeleton.names)
+    main = {
+        *names[result.core],
+        *names[result.draft.chains.joints[result.draft.chains.axes.any(axis=1)]],
+    }
+    failures = [(name, what) for name, what, score in held if name in main and score > _FAILS][:1]
+    failures = [] if result.failures else failures + riders.come_away(poses, keyed.frames[rows])
+    lines = [
+        f"Check {name}: {what}"
+        for name, what, _ in held[:_MOST_NAMED]
+        if (name, what) not in failures
+    ]
     lines += [f"And {len(held) - _MOST_NAMED} more bones are off"] * (len(held) > _MOST_NAMED)
-    score = result.error_score + sum(score for _, score in held)
-    return replace(result, report=result.report + lines + keyed.report, error_score=score)
+    score = result.error_score + sum(score for _, _, score in held)
+    result = replace(result, report=result.report + lines + keyed.report, error_score=score)
+    return result.failing(failures)
 
 
 def _rows(frames: int, bones: int) -> Ints:
@@ -56,8 +72,8 @@ def _rows(frames: int, bones: int) -> Ints:
 
 def _held(
     target: Target, played: Clip, meant: Clip, keyed: Bools, frames: Floats
-) -> list[tuple[str, float]]:
-    """A line and a score for each bone that is off its keys, but not for those that it carries."""
+) -> list[tuple[str, str, float]]:
+    """Name, words and score for each bone that is off its keys, but not for what it carries."""
     skeleton, layout = target.bones.skeleton, target.bones.layout
     ends = [below[0] if below else joint for joint, below in enumerate(skeleton.children)]
     swings = angle_between(*(clip.positions[:, ends] - clip.positions for clip in (played, meant)))
@@ -87,5 +103,5 @@ def _held(
         controls = {name, *(c for c, link in layout.links.items() if link.leader == name)}
         cause = what_holds(armature, controls) or "it plays"
         frame = frames[(angle if is_turned else gap).argmax()]
-        found.append((f"Check {name}: {cause} {amount} off at frame {frame:g}", score))
-    return sorted(found, key=lambda each: -each[1])
+        found.append((name, f"{cause} {amount} off at frame {frame:g}", score))
+    return sorted(found, key=lambda each: -each[2])

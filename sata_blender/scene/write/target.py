@@ -81,7 +81,7 @@ class Target:
 
     def read(self) -> Generator[float, None, None]:
         yield 0.0
-        layout = layout_of(self.find())
+        layout = layout_of(self.find(), self.scene())
         scale = PoseScale.of(self.find(), layout, self.scene())
         bones, sample = read_bones(self.find(), layout, self._to_world, scale), None
         yield 0.0

@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...body.rest_pose import uprightness
 from ...core import quat
-from ...core.arrays import LEFT, LEVEL, Floats, length
+from ...core.arrays import LEVEL, Floats, length
 from ...core.clip import Clip, Skeleton
+from .up_axis import Y_UP_TO_Z_UP, is_z_up
 
-Y_UP_TO_Z_UP = quat.about(LEFT, np.pi / 2)
 POSITIONS = ["Xposition", "Yposition", "Zposition"]
 ROTATIONS = ["Zrotation", "Xrotation", "Yrotation"]
 
@@ -81,9 +80,7 @@ class Bvh:
     @cached_property
     def to_z_up(self) -> Floats:
         """The rotation from the file's axes to ours: whichever of Y and Z the body stands on."""
-        sample = self._clip_in_file_axes.thinned(100)
-        is_y_up = uprightness(sample.turned(Y_UP_TO_Z_UP)) + 0.01 > uprightness(sample)
-        return Y_UP_TO_Z_UP if is_y_up else quat.IDENTITY
+        return quat.IDENTITY if is_z_up(self._clip_in_file_axes) else Y_UP_TO_Z_UP
 
     def clip(self) -> Clip:
         """The motion with Z up. A file without frames gives its rest pose."""

@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from ...body.body import Body, Motion
+from ...body.body import Body, Limb, Motion
 from ...body.stance import bends_backward
 from ...core import quat
-from ...core.arrays import Bools, Floats
+from ...core.arrays import TINY, Bools, Floats, ramp
 from ..matching import counterpart, match
 
 _SAME_LIMB = np.radians(30)
+_STUB = 0.25, 0.55  # of the target's girdle: a stub's length, and a full bone's
 
 
 def exact_bones(source: Body, target: Body) -> Bools:
     """[B]. The others are left to the network."""
     exact = np.zeros(len(target), dtype=bool)
     if (source.plan, len(source.legs)) != (target.plan, len(target.legs)):
-        return exact
+        return _upper_body(source, target)
     exact[:] = [role.side == "centre" for role in target.roles]
     exact[target.chain("tail")] = bool(source.chain("tail"))
     for limb in target.limbs:
@@ -25,6 +26,17 @@ def exact_bones(source: Body, target: Body) -> Bools:
             if limb.bears_weight and bends_backward(source, other) != bends_backward(target, limb):
                 is_alike = False
             exact[limb.girdle + limb.bones + limb.feathers] = is_alike or len(limb.segments) == 1
+    return exact
+
+
+def _upper_body(source: Body, target: Body) -> Bools:
+    """Arms and head on an upright torso move alike, whatever carries them."""
+    exact = np.zeros(len(target), dtype=bool)
+    if source.has_upright_chest and target.has_upright_chest:
+        trunk = ["neck", "head", "jaw", *["spine"] * (source.upright and target.upright)]
+        exact[:] = [role.chain in trunk for role in target.roles]
+        for limb in (limb for limb in target.limbs if limb.role.chain == "arm"):
+            exact[limb.girdle + limb.bones] = not limb.bears_weight
     return exact
 
 
@@ -45,8 +57,24 @@ def take_exact_rotations(source: Motion, motion: Motion, exact: Bools) -> Floats
                 rotations[:, bones] = quat.mul(
                     rotations[:, bones], quat.scale(gaps, is_paired * 1.0)
                 )
-    for bone in np.flatnonzero(~exact):
+        if exact[limb.segments[0]] and (other := counterpart(theirs, limb)) and other.girdle:
+            share = _girdle_share(_girdle_length(theirs, other), _girdle_length(body, limb))
+            carrier = rotations[:, [limb.carrier]]
+            rotations[:, limb.girdle] = quat.blend(carrier, rotations[:, limb.girdle], share)
+    rotations[:, 0] = rotations[:, 0] if exact[0] else motion.rotations[:, 0]
+    for bone in np.flatnonzero(~exact[1:]) + 1:
         parent = body.parents[bone]
         own = quat.relative(motion.rotations[:, parent], motion.rotations[:, bone])
         rotations[:, bone] = quat.mul(rotations[:, parent], own)
     return rotations
+
+
+def _girdle_length(body: Body, limb: Limb) -> float:
+    """As a share of the limb's."""
+    return float(body.lengths[limb.girdle].sum() / max(body.lengths[limb.segments].sum(), TINY))
+
+
+def _girdle_share(theirs: float, ours: float) -> float:
+    """A stub that turns far moves its joint little, and so must the long bone that follows it."""
+    ratio = min(theirs / max(ours, TINY), 1.0)
+    return ratio + (1 - ratio) * float(ramp(ratio, *_STUB))

@@ -1,0 +1,1 @@
+"""Training the labeller, which tells the bones of a rig apart."""

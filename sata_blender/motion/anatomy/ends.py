@@ -1,0 +1,76 @@
+"""Where chains end. Importers put tips and end bones anywhere, so each has to be plausible."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..core.arrays import LEVEL, Floats, angle_between, length, unit
+from ..core.clip import Skeleton
+from .tree import SHORT, Tree
+
+_SAME_SPOT, _FAR_FROM_PARENT = 1e-3, 0.15  # in body sizes
+_CROWD = 3  # so many ends of different chains never meet by design
+_TOO_LONG = 2.5  # in body sizes, measured without the tips
+_WRONG_SHARE = 0.25  # of the tips: with so many longer than the body, none is to be believed
+_OFF_SKIN_ANGLE, _OFF_SKIN_RATIO = np.radians(50), 3.0
+_ON_FLOOR = 0.05  # of the height
+_FLAT, _UNDER_ANKLE, _CARRIED_ON = 0.5, 0.24, 0.5  # as shares of the bone before
+
+
+def stray_ends(skeleton: Skeleton) -> set[int]:
+    """Tips and end bones that were dropped on one spot, as at the origin, far from their chains."""
+    rest, children, parents = skeleton.rest, skeleton.children, skeleton.parents.tolist()
+    inner = [any(children[child] for child in below) for below in children]
+    size = np.ptp(rest[inner], axis=0).max() if sum(inner) > 1 else 0.0
+    if not size:
+        return set()
+    spots, crowds = np.round(rest / (_SAME_SPOT * size)).tolist(), defaultdict(list)
+    for joint in np.flatnonzero(length(skeleton.offsets) > _FAR_FROM_PARENT * size).tolist():
+        if not inner[joint] and parents[joint] >= 0:
+            crowds[tuple(spots[joint])].append(joint)
+    return {
+        joint
+        for crowd in crowds.values()
+        if len({tuple(spots[parents[joint]]) for joint in crowd}) >= _CROWD
+        for joint in crowd
+    }
+
+
+def plausible_points(skeleton: Skeleton, markers: Iterable[int], strays: set[int]) -> Floats:
+    """The rest pose [J, 3], with the `markers` that end the flesh put where it does end."""
+    points, ends = skeleton.rest.copy(), np.array(list(markers), int)
+    owners, offsets = skeleton.parents[ends], skeleton.offsets[ends]
+    offsets[np.isin(ends, list(strays))] = 0
+    bones = np.unique([*owners, *skeleton.parents[owners].clip(min=0)])
+    size = np.ptp(points[bones], axis=0).max() if len(bones) > _CROWD else np.inf
+    lengths = length(offsets)
+    is_wrong = lengths > _TOO_LONG * size
+    if is_wrong.any():
+        is_wrong |= np.mean(lengths > size) > _WRONG_SHARE
+        usual = _CARRIED_ON * length(skeleton.offsets[owners[is_wrong]])
+        offsets[is_wrong] = unit(offsets[is_wrong]) * usual[:, None]
+    if skeleton.flesh is not None:
+        by_skin, lengths = 2 * skeleton.flesh[owners], length(offsets)
+        is_off = angle_between(offsets, by_skin) > _OFF_SKIN_ANGLE
+        is_off |= is_wrong | (lengths == 0) | (lengths > _OFF_SKIN_RATIO * length(by_skin))
+        offsets = np.where((is_off & by_skin.any(axis=1))[:, None], by_skin, offsets)
+    points[ends] = points[owners] + offsets
+    return points
+
+
+def with_ends(tree: Tree) -> Tree:
+    """Where a last bone's tip lies on its start, carry on the line of the bone before."""
+    points = tree.points.copy()
+    heights = points[tree.joints, 2]
+    floor = heights.min() + _ON_FLOOR * np.ptp(heights)
+    for tip in tree.tips.intersection(tree.joints):
+        if tree.step[tip] > SHORT * tree.size:
+            continue
+        bone = tree.parent[tip]
+        if apart := [j for j in tree.path(bone) if tree.gap(j, tip) > SHORT * tree.size]:
+            onward = points[bone] - points[apart[-1]]
+            if points[bone, 2] < floor:  # toes lie flat, and an ankle has a little foot under it
+                onward *= LEVEL if length(onward * LEVEL) > _FLAT * abs(onward[2]) else _UNDER_ANKLE
+            points[tip] += _CARRIED_ON * onward
+    return tree.moved(points)

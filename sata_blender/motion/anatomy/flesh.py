@@ -1,0 +1,203 @@
+"""Which bones of a rig may be flesh, as opposed to controls, copies and end markers."""
+
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+import numpy as np
+
+from ..core import quat
+from ..core.arrays import Floats, distance, length
+from ..core.clip import Skeleton
+from .ends import plausible_points, stray_ends
+from .names import Hint
+from .tree import Tree
+
+_SAME_SPOT = 1e-3  # in body sizes
+_LARGE_PIECE, _TWINS = 0.2, 0.05  # as shares: of the largest, and the most that twins differ by
+
+
+@dataclass(frozen=True, eq=False)
+class Flesh:
+    skeleton: Skeleton
+    hints: list[Hint]
+    by_skin: bool  # or else by names and shape
+    counts: list[int]  # [J] the joints at or below each that may be flesh
+    children: dict[int, list[int]]  # the flesh below each joint, and the marker that ends it
+    tips: frozenset[int]  # those markers
+    points: Floats  # [J, 3] at rest, with plausible markers
+
+    @classmethod
+    def of(cls, skeleton: Skeleton, hints: list[Hint], *, by_skin: bool) -> "Flesh":
+        strays = stray_ends(skeleton)
+        counts = _counts(skeleton, hints, strays, by_skin=by_skin)
+        if not by_skin and (copies := _copies(skeleton, counts)):
+            counts = _counts(skeleton, hints, strays | copies, by_skin=False)
+        children = {
+            joint: _kept(skeleton, hints, counts, joint, strays) for joint in range(len(skeleton))
+        }
+        if by_skin and (moves := _onto_twins(skeleton, counts)):
+            counts = _rehung(skeleton, children, moves)
+        tips = {c for j, below in children.items() if counts[j] for c in below if not counts[c]}
+        children |= {tip: [] for tip in tips}
+        points = plausible_points(skeleton, tips, strays)
+        return cls(skeleton, hints, by_skin, counts, children, frozenset(tips), points)
+
+    def posed(self, skeleton: Skeleton, rotations: Floats) -> "Flesh":
+        """On the same skeleton, resting in a pose that is `rotations` [J, 4] away."""
+        carriers = rotations[skeleton.parents.clip(min=0)]
+        points = skeleton.rest + quat.rotate(carriers, self.points - self.skeleton.rest)
+        return replace(self, skeleton=skeleton, points=points)
+
+    def is_skinless(self, joint: int) -> bool:
+        skinned = self.skeleton.skinned
+        return self.by_skin and skinned is not None and not skinned[joint]
+
+    def main_child(self, joint: int) -> int:
+        return max(self.children[joint], key=self.counts.__getitem__, default=joint)
+
+    def roots(self) -> list[int]:
+        """The body's own comes first."""
+        roots = np.flatnonzero(self.skeleton.parents < 0).tolist()
+        first = self.trunk_among(roots)
+        return sorted(roots, key=lambda root: root != first)
+
+    def trunk_among(self, tops: list[int]) -> int:
+        """The piece that reaches farthest, of the large ones that have no twin as limbs have."""
+        most = max(self.counts[top] for top in tops)
+        large = [top for top in tops if self.counts[top] >= _LARGE_PIECE * most]
+        pieces = (Tree(top, self.children, self.tips, self.points, self.hints) for top in large)
+        builds = {p.root: (self.counts[p.root], p.reach[p.root]) for p in pieces if large[1:]}
+        single = [
+            top
+            for top, build in builds.items()
+            if sum(np.allclose(build, other, _TWINS) for other in builds.values()) == 1
+        ]
+        return (
+            max(single, key=lambda top: builds[top][1])
+            if single
+            else max(large, key=self.counts.__getitem__)
+        )
+
+    def whole(self) -> Tree:
+        """All of it in one tree, before it is known which way is up or where the body starts."""
+        root, *others = self.roots()
+        while self._only_carries(root):
+            root = self.main_child(root)
+        loose = [other for other in others if self.counts[other]]
+        children = self.children | {root: self.children[root] + loose}
+        return Tree(root, children, self.tips, self.points, self.hints)
+
+    def _only_carries(self, joint: int) -> bool:
+        main = self.main_child(joint)
+        if self.counts[main] < 2 or sum(self.counts[c] > 0 for c in self.children[joint]) != 1:
+            return False
+        gap = distance(self.points[joint], self.points[main])
+        return bool(
+            self.hints[joint].says("root", "helper")
+            or self.is_skinless(joint)
+            or gap < _SAME_SPOT * np.ptp(self.points, axis=0).max()
+        )
+
+
+def _counts(
+    skeleton: Skeleton, hints: list[Hint], unwanted: set[int], *, by_skin: bool
+) -> list[int]:
+    children, counts = skeleton.children, [0] * len(skeleton)
+    skinned = skeleton.skinned if by_skin else None
+
+    def may_be_flesh(joint: int, *, ends_chain: bool) -> bool:
+        if not children[joint]:
+            return False
+        if note := skeleton.annotations.get(skeleton.names[joint]):
+            if note.left_out and ends_chain:
+                return False
+            if note.role and note.role.chain != "other":
+                return True
+        is_last = not any(children[child] for child in children[joint])
+        if joint in unwanted or (is_last and hints[joint].says("tip")):
+            return False
+        return not hints[joint].says("helper") if skinned is None else bool(skinned[joint])
+
+    for joint in reversed(range(len(skeleton))):
+        inside = sum(counts[child] for child in children[joint])
+        counts[joint] = inside + may_be_flesh(joint, ends_chain=not inside)
+    return counts
+
+
+def _copies(skeleton: Skeleton, counts: list[int]) -> set[int]:
+    """Whole branches that only sit on the joints of a larger one, as FK and IK chains do."""
+    size = np.ptp(skeleton.rest, axis=0).max() or 1.0
+    spots = list(map(tuple, np.round(skeleton.rest / (_SAME_SPOT * size)).tolist()))
+    children, parents = skeleton.children, skeleton.parents.tolist()
+    # Depth first and the larger or more plainly named branch first, which then claims its spots.
+    todo = sorted((j for j, parent in enumerate(parents) if parent < 0), key=counts.__getitem__)
+    order, owner = [], dict[tuple[float, ...], int]()
+    while todo:
+        if counts[joint := todo.pop()]:
+            order.append(joint)
+            owner.setdefault(spots[joint], joint)
+            todo += sorted(children[joint], key=lambda j: (counts[j], -len(skeleton.names[j])))
+    copies: set[int] = set()
+    for joint in reversed(order):
+        first = owner[spots[joint]]
+        is_own = first == joint or spots[joint] == spots[parents[joint]]
+        below = [child for child in children[joint] if counts[child]]
+        is_link = bool(below) and first != joint
+        if (is_link or not is_own) and copies.issuperset(below):
+            copies.add(joint)
+    # One bone on another's joint may be a jaw or a twin wing; a chain of them is a copy.
+    return {j for j in copies if parents[j] in copies or copies.intersection(children[j])}
+
+
+def _onto_twins(skeleton: Skeleton, counts: list[int]) -> dict[int, int]:
+    """An exported control rig hangs skinned bones from the skinless copies of their parents."""
+    skinned, parents = skeleton.skinned, skeleton.parents.tolist()
+    if skinned is None:
+        return {}
+    flesh, moves = np.flatnonzero(skinned), dict[int, int]()
+    near = _SAME_SPOT * np.ptp(skeleton.rest[flesh], axis=0).max()
+
+    def is_below(joint: int, top: int) -> bool:
+        while joint not in (top, -1):
+            joint = moves.get(joint, parents[joint])
+        return joint == top
+
+    for joint in (j for j in flesh.tolist() if counts[j] and not skinned[parents[j]]):
+        for above in takewhile(lambda above: not skinned[above], skeleton.ancestors(joint)):
+            twins = flesh[length(skeleton.rest[flesh] - skeleton.rest[above]) < near].tolist()
+            if twins := [twin for twin in twins if counts[twin] and not is_below(twin, joint)]:
+                moves[joint] = max(twins, key=counts.__getitem__)
+                break
+    return moves
+
+
+def _rehung(skeleton: Skeleton, children: dict[int, list[int]], moves: dict[int, int]) -> list[int]:
+    """Changes `children`, and returns the counts of flesh anew."""
+    is_flesh = [False] * len(skeleton) if skeleton.skinned is None else skeleton.skinned.tolist()
+    for joint, twin in moves.items():
+        children[int(skeleton.parents[joint])].remove(joint)
+        children[twin].append(joint)
+    order, counts = np.flatnonzero(skeleton.parents < 0).tolist(), [0] * len(skeleton)
+    for joint in order:
+        order += children[joint]
+    for joint in reversed(order):
+        counts[joint] = is_flesh[joint] + sum(counts[child] for child in children[joint])
+        ends = [c for c in children[joint] if not counts[c]]
+        children[joint] = [c for c in children[joint] if counts[c]] or ends[:1]
+    return counts
+
+
+def _kept(
+    skeleton: Skeleton, hints: list[Hint], counts: list[int], joint: int, strays: set[int]
+) -> list[int]:
+    below = skeleton.children[joint]
+    kept = [child for child in below if counts[child]]
+    markers = [
+        child
+        for child in below
+        if not counts[child] and (not skeleton.children[child] or hints[child].says("tip"))
+    ]
+    if not kept:
+        return (markers or below)[:1]
+    is_ended = len(markers) == 1 and markers[0] not in strays and skeleton.parents[joint] >= 0
+    return kept + markers if is_ended else kept

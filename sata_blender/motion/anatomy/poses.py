@@ -1,0 +1,145 @@
+"""What a rig's own frames show of its body: which way is up, where it goes, and its usual pose."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..core import quat
+from ..core.arrays import LEVEL, UP, Floats, angle_between, length, unit
+from ..core.clip import Clip, Skeleton
+
+_FRAMES = 100
+_TRAVEL = 0.7  # in body sizes
+_LIMB_SIZED, _NO_LENGTH = 0.2, 1e-3  # in body sizes
+_BUNDLE_WIDTH, _ALIGNED_SHARE, _ALIGNED = 0.3, 0.85, np.radians(10)
+_FAR_FROM_REST, _ENOUGH_BONES, _ENOUGH_FORKS = np.radians(65), 4, 3
+_STANDING_SHARE = 0.9  # of the hips' greatest height
+_STILL = np.radians(1)
+
+
+@dataclass(frozen=True, eq=False)
+class OwnFrames:
+    clip: Clip
+    hips: int
+
+    @classmethod
+    def of(cls, clip: Clip) -> "OwnFrames":
+        return cls(clip.thinned(_FRAMES), _first_fork(clip.skeleton))
+
+    @cached_property
+    def leave_the_rest_pose(self) -> bool:
+        return bool(np.abs(self.clip.rotations[..., 0]).min() < np.cos(_STILL / 2))
+
+    @cached_property
+    def up(self) -> Floats:
+        """The direction in the rest pose that they hold upright. It is short if that varies."""
+        back = quat.inverse(self.clip.rotations[:, self.hips])
+        return quat.rotate(back, UP).mean(axis=0) * self.leave_the_rest_pose
+
+    @cached_property
+    def ahead(self) -> Floats:
+        """The direction in the rest pose in which they travel. It is short if that varies."""
+        steps = np.diff(self.clip.positions[:, self.hips], axis=0) * LEVEL
+        own = quat.rotate(quat.inverse(self.clip.rotations[1:, self.hips]), steps).sum(axis=0)
+        size = np.ptp(self.clip.skeleton.rest, axis=0).max()
+        return own / length(steps).sum() if length(own) > _TRAVEL * size else 0 * own
+
+    @cached_property
+    def replace_the_rest_pose(self) -> bool:
+        """Many BVH files lay every bone along one axis, and only their frames make a body."""
+        clip, skeleton = self.clip, self.clip.skeleton
+        if not _lies_along_one_axis(skeleton):
+            return False
+        bones = np.flatnonzero(skeleton.parents >= self.hips)
+        moving = clip.positions[:, bones] - clip.positions[:, skeleton.parents[bones]]
+        moving = quat.rotate(quat.inverse(clip.rotations[:, [self.hips]]), moving)
+        away = np.median(angle_between(moving, skeleton.offsets[bones]), axis=0) > _FAR_FROM_REST
+        return bool(away.sum() >= _ENOUGH_BONES or not np.ptp(skeleton.rest, axis=0).any())
+
+    @cached_property
+    def _standing(self) -> Clip:
+        """The frames in which the hips are highest above the lowest joint."""
+        positions = self.clip.positions[..., 2]
+        heights = positions[:, self.hips] - positions[:, self.hips :].min(axis=1)
+        return self.clip.frames(
+            np.flatnonzero(heights >= _STANDING_SHARE * np.percentile(heights, 90))
+        )
+
+    @cached_property
+    def on_resting_hips(self) -> tuple[Floats, Floats]:
+        """Their usual pose, as rotations [J, 4] and positions [J, 3], on the hips at rest."""
+        clip, skeleton = self._standing, self.clip.skeleton
+        rotations = quat.mean(quat.relative(clip.rotations[:, [self.hips]], clip.rotations))
+        rotations[: self.hips] = quat.IDENTITY
+        points = posed_points(skeleton, rotations, np.median(clip.to_local()[1], axis=0))
+        return rotations, points + skeleton.rest[self.hips] - points[self.hips]
+
+    @cached_property
+    def usual_pose(self) -> tuple[Floats, Floats]:
+        """The same, standing on the floor and facing as they do."""
+        clip, (rotations, points) = self._standing, self.on_resting_hips
+        hips, home = clip.rotations[:, self.hips], self.clip.skeleton.rest[self.hips]
+        up = quat.rotate(quat.inverse(hips), UP).mean(axis=0)
+        level = quat.mul(quat.between(quat.rotate(hips[0], up), UP), hips[0])
+        rotations = quat.mul(level, rotations)
+        rotations[: self.hips] = clip.rotations[0, : self.hips]
+        points = posed_points(clip.skeleton, rotations, np.median(clip.to_local()[1], axis=0))
+        lowest = np.median(clip.positions[..., 2].min(axis=1))
+        points += (home - points[self.hips]) * LEVEL + UP * (lowest - points[:, 2].min())
+        return rotations, points
+
+    def setting_upright(self, up: Floats) -> Floats:
+        """The rotation that takes `up` to Z, facing squarely the way that the frames do."""
+        shortest = quat.between(up, UP)
+        if self.up @ up < _STANDING_SHARE / 2:
+            return shortest
+        usual = quat.mean(self.clip.rotations[:, self.hips])
+        yaw = quat.twist(quat.mul(usual, quat.inverse(shortest)), UP)
+        return quat.mul(quat.yaw(np.round(yaw / (np.pi / 2)) * np.pi / 2), shortest)
+
+
+def posed_points(skeleton: Skeleton, rotations: Floats, offsets: Floats) -> Floats:
+    """[J, 3] from each joint's rotation in the world, and its offset on its parent."""
+    parents = skeleton.parents
+    points = np.where(parents[:, None] < 0, offsets, quat.rotate(rotations[parents], offsets))
+    for joint, parent in enumerate(parents.tolist()):
+        if parent >= 0:
+            points[joint] += points[parent]
+    return points
+
+
+def is_no_body(skeleton: Skeleton) -> bool:
+    """Whether limbs, trunk and all lie in one bundle, so that nothing can be told from them."""
+    extents = np.sort(np.ptp(skeleton.rest, axis=0))
+    return bool(extents[1] < _BUNDLE_WIDTH * extents[2]) and _lies_along_one_axis(skeleton)
+
+
+def _first_fork(skeleton: Skeleton) -> int:
+    """The first joint on the way to most bones where two real branches part: mostly the hips."""
+    counts, children = [1] * len(skeleton), skeleton.children
+    skinned = [True] * len(skeleton) if skeleton.skinned is None else skeleton.skinned.tolist()
+    for joint in reversed(range(len(skeleton))):
+        counts[joint] = skinned[joint] + sum(counts[child] for child in children[joint])
+    joint = top = max(np.flatnonzero(skeleton.parents < 0).tolist(), key=counts.__getitem__)
+    while below := sorted(children[joint], key=counts.__getitem__):
+        beside = sum(counts[child] for child in below[:-1] if counts[child] > 2)
+        if beside > _LIMB_SIZED * counts[below[-1]] / 2:
+            return joint
+        joint = below[-1]
+    return top
+
+
+def _lies_along_one_axis(skeleton: Skeleton) -> bool:
+    size, children = np.ptp(skeleton.rest, axis=0).max(), skeleton.children
+    bones = skeleton.offsets[[below[0] for below in children if len(below) == 1]]
+    bones = bones[length(bones) > _NO_LENGTH * size]
+    if len(bones) and (np.abs(unit(bones)) > np.cos(_ALIGNED)).mean(axis=0).max() <= _ALIGNED_SHARE:
+        return False
+    reach = length(skeleton.offsets)
+    for joint in reversed(range(len(skeleton))):
+        reach[joint] += reach[children[joint]].max(initial=0)
+    is_jointed = [any(children[child] for child in below) for below in children]
+    is_limb = (reach >= _LIMB_SIZED * size) & is_jointed
+    # A snake lies along one axis too, and so does a whale with its fins laid back.
+    return sum(max(np.sum(is_limb[below]) - 1, 0) for below in children) >= _ENOUGH_FORKS

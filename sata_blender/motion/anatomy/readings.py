@@ -1,0 +1,224 @@
+"""Ways to read a rig: which bones are flesh, which pose is the body's, and how it is turned.
+
+Each is scored as a whole, by the labeller, the names, the rig's own frames and the user's word.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ...errors import SataError
+from ..core import quat
+from ..core.arrays import UP, Floats, unit
+from ..core.body_choice import BodyChoice
+from ..core.choice_axes import numbers, transformed
+from ..core.clip import Clip, Skeleton
+from ..core.roles import LIMBS
+from .annotation_hints import hints_of, kinds_said
+from .assembly import assemble, body_root
+from .features import Features
+from .flesh import Flesh
+from .labeller import KINDS, Opinions, opinions
+from .labels import kinds_that_fit, labelled
+from .names import deforming_by_name
+from .orientation import Expectation, Orientation, orientations
+from .poses import OwnFrames, posed_points
+from .symmetry import mirror_partners
+from .tokens import Tokens
+from .tree import Tree
+
+Pose = Literal["rest", "turned", "frames", "reference", "evened"]
+# In natural logarithms of odds.
+_LABELS, _NAMES, _HAS_LEGS, _SAID = 3.0, 4.0, 1.5, 12.0
+_WITHOUT_SKIN, _FROM_FRAMES = 1.0, 6.0
+_SURE = 0.9  # as a probability
+_UPRIGHT = 0.999  # as a cosine
+_CLEARLY_AHEAD = 0.1  # in body sizes
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    skeleton: Skeleton  # resting in the body's pose, with Z up
+    correction: Floats  # [J, 4] from the original's rest pose to that one
+    pose: Pose
+    tree: Tree  # labelled, at unit size and facing -Y
+    size: float  # the world's units in one of the tree's
+    facing: float  # the yaw from -Y to the body's forward direction
+    rows: dict[int, int]  # each joint's place in `chances`
+    chances: Floats  # [M, N, KINDS] from each labeller
+    choice: BodyChoice  # what a user would say to get this reading
+    score: float
+    is_plain: bool  # so clear that no other flesh or pose needs trying
+
+
+def readings(sample: Clip, *, every: bool = False) -> list[Reading]:
+    """The best first. Unless `every`, it stops at the first that is plain."""
+    if sample.skeleton.skinned is None and (named := deforming_by_name(sample.skeleton.names)):
+        skinned = np.array(named) & [bool(below) for below in sample.skeleton.children]
+        sample = replace(sample, skeleton=replace(sample.skeleton, skinned=skinned))
+    frames, found = OwnFrames.of(sample), list[Reading]()
+    for proposal in _proposals(sample.skeleton, frames):
+        found += proposal.readings(every=every)
+        found.sort(key=lambda reading: -reading.score)
+        if found and found[0].is_plain and not every:
+            break
+    if not found:
+        name = sample.skeleton.name
+        raise SataError(f"{name} is no body: it needs at least two connected bones.")
+    return found
+
+
+def _proposals(skeleton: Skeleton, frames: OwnFrames) -> Iterator["_Proposal"]:
+    hints, wanted = hints_of(skeleton), skeleton.choice.flesh
+    has_skin = skeleton.skinned is not None
+    fleshes: list[tuple[Flesh, float]] = []
+    for by_skin in [True, False] if has_skin and not wanted else [has_skin and wanted == "skin"]:
+        flesh = Flesh.of(skeleton, hints, by_skin=by_skin)
+        if fleshes and flesh.counts == fleshes[0][0].counts:
+            break
+        fleshes.append((flesh, -_WITHOUT_SKIN * bool(fleshes)))
+        if skeleton.choice.reference:
+            yield _Proposal.posed(*fleshes[-1], frames, "reference", _reference_pose(skeleton))
+        elif not frames.replace_the_rest_pose:
+            yield _Proposal(*fleshes[-1], frames, "rest", quat.identity(len(skeleton)))
+    if not skeleton.choice.reference and frames.leave_the_rest_pose:
+        for flesh, prior in fleshes:
+            yield _Proposal.posed(flesh, prior - _FROM_FRAMES, frames, "frames", frames.usual_pose)
+
+
+def _reference_pose(skeleton: Skeleton) -> tuple[Floats, Floats]:
+    """Rotations and positions. Bones that it does not name ride on their parents."""
+    rotations, pose = quat.identity(len(skeleton)), skeleton.choice.reference
+    for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
+        rotations[joint] = pose.get(name, rotations[parent if parent >= 0 else joint])
+    points = posed_points(skeleton, rotations := unit(rotations), skeleton.offsets)
+    return rotations, points + UP * (skeleton.rest[:, 2].min() - points[:, 2].min())
+
+
+@dataclass(frozen=True, eq=False)
+class _Proposal:
+    """Flesh in a pose."""
+
+    flesh: Flesh
+    prior: float
+    frames: OwnFrames
+    pose: Pose
+    correction: Floats
+
+    @classmethod
+    def posed(
+        cls, flesh: Flesh, prior: float, frames: OwnFrames, name: Pose, pose: tuple[Floats, Floats]
+    ) -> "_Proposal":
+        skeleton = flesh.skeleton.resting_as(*pose)
+        choice = replace(skeleton.choice, reference={})
+        choice = transformed(choice, quat.to_matrix(pose[0][frames.hips]))
+        return cls(
+            flesh.posed(replace(skeleton, choice=choice), pose[0]), prior, frames, name, pose[0]
+        )
+
+    def readings(self, *, every: bool) -> list[Reading]:
+        whole = self.flesh.whole()
+        if len(whole.bones(whole.joints)) < 2 or not whole.size > 0:
+            return []
+        tokens, hips = Tokens.of(whole), self.correction[self.frames.hips]
+        up, ahead = quat.rotate(hips, np.array([self.frames.up, self.frames.ahead]))
+        expected = Expectation(up, ahead, self.flesh.skeleton.choice)
+        features = Features(self.flesh, tokens)
+        every = every or bool(kinds_said(self.flesh.skeleton) or expected.choice.plan)
+        ways = orientations(tokens, lambda f: opinions(*features.seen_in(f)), expected, every=every)
+        found = [self._read(tokens, way) for way in ways]
+        return [reading for reading in found if reading]
+
+    def _read(self, whole: Tokens, way: Orientation) -> Reading | None:
+        flesh, turn = self.flesh, quat.IDENTITY
+        original, said = flesh.skeleton, kinds_said(flesh.skeleton)
+        kinds = labelled(whole, _seen(whole, way.frame)[0], way.opinions, said).kinds
+        root = body_root(flesh, whole.tree.root, kinds)
+        if is_turned := way.frame[2, 2] < _UPRIGHT:
+            turn = self.frames.setting_upright(way.frame[2])
+            standing = replace(original.turned(turn), floor=original.floor or 0.0)
+            flesh = flesh.posed(standing, np.tile(turn, (len(original), 1)))
+        frame, body = quat.rotate(turn, way.frame), assemble(flesh, root, kinds)
+        if len(body.bones(body.joints)) < 2 or not body.size > 0:
+            return None
+        is_same = body.joints == whole.tree.joints and not is_turned
+        is_same = is_same and np.array_equal(body.points, whole.tree.points)
+        tokens = whole if is_same else Tokens.of(body)
+        seen = way.opinions if is_same else opinions(*Features(flesh, tokens).seen_in(frame))
+        if _least_sure(seen) < _SURE and self.pose == "rest" and self.frames.leave_the_rest_pose:
+            seen = self._with_own_pose(tokens, way.frame, seen)
+        canonical, size = _seen(tokens, frame)
+        twins = mirror_partners(tokens, canonical)
+        seen = seen._replace(kinds=(seen.kinds + seen.kinds[:, twins]) / 2)
+        tree = labelled(tokens, canonical, seen, said, original.choice.plan)
+        names, has_legs = _names_agree(tree), "leg" in tree.kinds.values()
+        chosen = [KINDS.index(tree.kinds[joint]) for joint in tokens.joints]
+        fit = np.log(seen.kinds.mean(axis=0)[np.arange(len(tokens)), chosen] + 1e-3).mean()
+        score = self.prior + way.score + _LABELS * fit + _NAMES * names + _HAS_LEGS * has_legs
+        back = quat.inverse(self.correction[self.frames.hips])
+        _, front, up = map(numbers, quat.rotate(back, way.frame * [[1], [-1], [1]]))
+        by = "" if original.skinned is None else "skin" if flesh.by_skin else "bones"
+        return Reading(
+            flesh.skeleton if flesh.by_skin or not by else replace(flesh.skeleton, skinned=None),
+            quat.mul(turn, self.correction),
+            "turned" if is_turned and self.pose == "rest" else self.pose,
+            tree,
+            size,
+            float(np.arctan2(frame[0, 1], frame[0, 0])),
+            tokens.rows,
+            seen.kinds,
+            BodyChoice(original.choice.plan, front, up, by),
+            float(score + _SAID * _obeys(tree, said, original.choice.plan)),
+            names == 1 and has_legs and min(_least_sure(seen), seen.turns[:, 0].min()) > _SURE,
+        )
+
+    def _with_own_pose(self, tokens: Tokens, frame: Floats, seen: Opinions) -> Opinions:
+        """A spider that rests flat stands up in its own frames."""
+        rotations, points = self.frames.on_resting_hips
+        flesh = self.flesh.posed(self.flesh.skeleton.resting_as(rotations, points), rotations)
+        posed = replace(tokens, tree=tokens.tree.moved(flesh.points))
+        again = opinions(*Features(flesh, posed).seen_in(frame))
+        return seen._replace(kinds=(seen.kinds + again.kinds) / 2)
+
+
+def _seen(tokens: Tokens, frame: Floats) -> tuple[Tree, float]:
+    """The tree at unit size, with its midline on x = 0 and its lowest joint on z = 0."""
+    tree = tokens.tree
+    points = tree.points @ frame.T
+    size = float(np.ptp(points[tree.joints], axis=0).max())
+    origin = [tokens.midline(points[tokens.joints, 0]), 0, points[tree.joints, 2].min()]
+    return tree.moved((points - origin) / size), size
+
+
+def _least_sure(seen: Opinions) -> float:
+    """Of any labeller and any bone, that it is one kind of limb or that it is none."""
+    limbs = seen.kinds[..., [KINDS.index(kind) for kind in LIMBS]]
+    chances = np.concatenate([limbs, 1 - limbs.sum(axis=-1, keepdims=True)], axis=-1)
+    return float(chances.min(axis=0).max(axis=-1).min())
+
+
+def _names_agree(tree: Tree) -> float:
+    """The share of the limbs that the rig's names speak of which this reading has."""
+    named: dict[tuple[int, tuple[str, ...]], bool] = {}
+    for joint, hint in enumerate(tree.hints):
+        if hint.side and (fits := kinds_that_fit(hint)):
+            named[hint.side, fits] = named.get((hint.side, fits)) or tree.is_kind(joint, *fits)
+    return float(np.mean(list(named.values()))) if named else 1.0
+
+
+def _obeys(tree: Tree, said: dict[int, str], plan: str) -> float:
+    """From -1 to 1. A head leads and a tail trails, and a biped holds its head up."""
+    points = tree.points[tree.joints]
+    middle, (_, depth, height) = points.mean(axis=0), np.ptp(points, axis=0)
+    signs = {"head": 1, "neck": 1, "face": 1, "tail": -1}
+    leads = [
+        signs[kind] * (middle[1] - tree.points[joint, 1]) / _CLEARLY_AHEAD
+        for joint, kind in said.items()
+        if kind in signs and joint in tree.kinds and depth > height
+    ]
+    if plan == "biped":
+        trunk = [j for j in tree.joints if tree.is_kind(j, "spine", "neck", "head")] or [tree.root]
+        leads.append(unit(tree.points[trunk[-1]] - tree.points[tree.root])[2])
+    return float(np.clip(leads, -1, 1).mean()) if leads else 0.0

@@ -1,0 +1,80 @@
+"""What an armature's meshes say about its bones: by their weights, or as rigid parts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ..motion.core.arrays import Floats, length
+from .followers import carrying_bone, leading_bones
+
+Skin = dict[str, Floats]  # by bone, rows of x, y, z and weight in the armature's space
+_SAMPLED_VERTICES, _SAMPLED_OF_A_PART = 5_000, 200
+_LEAST_WEIGHT = 0.05
+_BESIDE_SKIN = 2.0  # in radii of the skin: a joint further off is not where that skin hangs
+
+
+def weighted_skin(armature: Any) -> Skin:
+    """With that of any armature whose bones copy this one's."""
+    rows: dict[str, list[Floats]] = {}
+    for owner in (each for each in bpy.data.objects if isinstance(each.data, Mesh)):
+        for deformer in {
+            getattr(m, "object", None) for m in owner.modifiers if m.type == "ARMATURE"
+        }:
+            if deformer == armature:
+                names = {bone.name: bone.name for bone in armature.data.bones if bone.use_deform}
+            elif not (deformer and deformer.pose and (names := leading_bones(deformer, armature))):
+                continue
+            to_armature = np.array(armature.matrix_world.inverted_safe() @ owner.matrix_world)
+            for name, points in _weighted_vertices(owner, names):
+                points[:, :3] = points[:, :3] @ to_armature[:3, :3].T + to_armature[:3, 3]
+                rows.setdefault(name, []).append(points)
+    return {name: np.concatenate(parts) for name, parts in rows.items()}
+
+
+def rigid_parts(armature: Any) -> Skin:
+    """Meshes that hang from a bone, through any number of empties, or are constrained to it."""
+    rows: dict[str, list[Floats]] = {}
+    for owner in (each for each in bpy.data.objects if isinstance(each.data, Mesh)):
+        is_weighted = any(modifier.type == "ARMATURE" for modifier in owner.modifiers)
+        if is_weighted or not (bone := armature.pose.bones.get(_holder(owner, armature))):
+            continue
+        mesh: Any = owner.data
+        places = np.empty(3 * len(mesh.vertices), "f4")
+        mesh.vertices.foreach_get("co", places)
+        if len(points := places.reshape(-1, 3)[:: len(mesh.vertices) // _SAMPLED_OF_A_PART + 1]):
+            posed = (armature.matrix_world @ bone.matrix).inverted_safe() @ owner.matrix_world
+            to_rest = np.array(bone.bone.matrix_local @ posed)
+            points = points @ to_rest[:3, :3].T + to_rest[:3, 3]
+            rows.setdefault(bone.name, []).append(np.column_stack([points, np.ones(len(points))]))
+    return {name: np.concatenate(parts) for name, parts in rows.items()}
+
+
+def _holder(owner: Any, armature: Object) -> str:
+    while owner and not owner.pose:
+        if owner.parent == armature and owner.parent_type == "BONE":
+            return str(owner.parent_bone)
+        if name := carrying_bone(owner, armature):
+            return name
+        owner = owner.parent
+    return ""
+
+
+def _weighted_vertices(owner: Any, names: dict[str, str]) -> Iterator[tuple[str, Floats]]:
+    bones, vertices = [names.get(group.name) for group in owner.vertex_groups], owner.data.vertices
+    found: dict[str, list[tuple[float, ...]]] = {}
+    for index in np.random.default_rng(0).permutation(len(vertices))[:_SAMPLED_VERTICES].tolist():
+        vertex = vertices[index]
+        for member in vertex.groups:
+            if member.weight > _LEAST_WEIGHT and member.group < len(bones) and bones[member.group]:
+                found.setdefault(bones[member.group] or "", []).append((*vertex.co, member.weight))
+    return ((name, np.array(rows)) for name, rows in found.items())
+
+
+def skin_middle(head: Floats, points: Floats) -> Floats | None:
+    """The middle of a bone's skin; None if that lies somewhere else altogether."""
+    middle = np.average(points[:, :3], axis=0, weights=points[:, 3])
+    radius = length(points[:, :3] - middle).max()
+    return middle if length(middle - head) < _BESIDE_SKIN * radius else None
