@@ -17,7 +17,7 @@ from sata_blender.backend.training.settings import Settings
 from sata_blender.errors import SataError
 from sata_blender.motion.core.annotations import Annotation
 from sata_blender.motion.core.roles import Role
-from sata_blender.motion.files.presets import read_preset
+from sata_blender.motion.files.presets import Preset, read_preset
 from sata_blender.motion.procedural.skeletons import dog
 from sata_blender.paths import WEIGHTS
 from tests.support import RELEASED, walk
@@ -32,7 +32,7 @@ def test_every_earlier_version_has_its_migration():
 
 def test_a_preset():
     arm = Annotation("left arm", Role("arm", side="left"), limit=45)
-    assert read_preset(RELEASED / "preset.json") == {"tail1": arm, "head": HEAD}
+    assert read_preset(RELEASED / "preset.json") == Preset({"tail1": arm, "head": HEAD})
 
 
 def test_a_style_opens_whole_and_works_and_is_saved_anew(files):

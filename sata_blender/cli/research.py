@@ -28,6 +28,7 @@ def evaluate(
     weights: Path = WEIGHTS,
     sheet: Path = Path("contact-sheet.png"),
     generator: bool = False,
+    anatomy: bool = False,
 ) -> None:
     """Score the network, the product and the baselines, and print the tables.
 
@@ -39,7 +40,14 @@ def evaluate(
         weights: A folder of weights, as `sata train` writes it.
         sheet: Where to draw a contact sheet of the reconstructions.
         generator: Score text to motion instead.
+        anatomy: Score the reading of rigs instead, on the held-out families.
     """
+    if anatomy:
+        from ..backend.evaluation.anatomy import HELD_OUT, table
+        from ..backend.training.labeller.families import read_families
+
+        print(table(read_families(data, HELD_OUT)))
+        return
     output_file(sheet, (".png", ".jpg", ".jpeg", ".pdf", ".svg"), [])
     from ..backend.evaluation import evaluate as run
     from ..backend.network.inference import Network

@@ -112,6 +112,11 @@ def _add_branches(tree: Tree, pairs: list[Pair], labels: Labels, *, upright: boo
             labels.roles |= dict.fromkeys(tree.below(path[0]), role._replace(number=0))
             continue
         division = divide(tree, path, pair, upright=upright)
+        lower = min(pair.paths, key=lambda own: tree.points[own, 2].min())
+        if pair.bears_weight and len(lower) == len(path):  # a lifted foot does not show its ankle
+            division = divide(tree, lower, pair, upright=upright).on(
+                dict(zip(lower, path, strict=True))
+            )
         own = replace(pair, carrier=carrier_of(tree, path[0]))
         taken = {joint for joint in tree.path(path[0])[:-1] if joint in labels.aims}
         roles = limb_roles(tree, path, own, role, division)

@@ -84,6 +84,8 @@ def _of_the_rest(reading: Reading) -> Iterator[tuple[int, str]]:
         if tree.is_kind(joint, *LIMBS) or parent in inside:
             inside.add(joint)
         elif len(tree.children[parent]) > 1 and tree.reach[joint] > _LIMB_SIZED:
+            if tree.says([joint], "shoulder", "girdle") and not tree.bones(tree.children[joint]):
+                continue
             bones = tree.bones(path := tree.longest_path(joint))
             if abs(leaning(tree, path)) < _OFF_MIDLINE or tree.is_kind(path[-1], *LIMBS):
                 continue

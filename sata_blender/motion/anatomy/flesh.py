@@ -139,8 +139,10 @@ def _copies(skeleton: Skeleton, counts: list[int]) -> set[int]:
             todo += sorted(children[joint], key=lambda j: (counts[j], -len(skeleton.names[j])))
     copies: set[int] = set()
     for joint in reversed(order):
-        first = owner[spots[joint]]
-        is_own = first == joint or spots[joint] == spots[parents[joint]]
+        first, top = owner[spots[joint]], joint
+        while top != first and parents[top] >= 0 and spots[parents[top]] == spots[joint]:
+            top = parents[top]
+        is_own = top == first
         below = [child for child in children[joint] if counts[child]]
         is_link = bool(below) and first != joint
         if (is_link or not is_own) and copies.issuperset(below):

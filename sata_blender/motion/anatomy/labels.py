@@ -1,6 +1,6 @@
 """The likeliest kinds for all bones at once, given the labeller, the names and the user's word."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +11,11 @@ from .labeller import KINDS, PARTS, Opinions
 from .limbs import limb_starts
 from .names import Hint
 from .tokens import Tokens
-from .tree import Tree
+from .tree import SHORT, Tree
 
 # In natural logarithms of odds.
 _AGAINST_NAME, _AGAINST_USER, _LIMB_ON_LIMB, _NEVER = 2.5, 12.0, 8.0, 1e4
-_NUDGES = (0, 1, -1, 2, -2, 3, -3, 4, -4, 6, -6, 9, -9, 14, -14)
+_NUDGES = (1, 2, 3, 4, 6, 9, 14)
 _OFF_MIDLINE = 0.02  # in body sizes
 # What a bone whose name says one of these can be. Riggers call forelegs and wings arms.
 _NAMED_LIMBS = {word: (word,) for word in ("wing", "fin", "tentacle", "leg")} | {"arm": LIMBS}
@@ -32,6 +32,9 @@ _PLANS = {
     "fish": dict.fromkeys(("leg", "arm", "wing", "tentacle"), (0, 0)),
     "serpent": dict.fromkeys(LIMBS, (0, 0)),
 }
+
+
+_FREE_LIMBS = {"bird": "wing", "fish": "fin"}
 
 
 def _transition(parent: str, child: str) -> float:
@@ -78,14 +81,31 @@ def labelled(
         tree = replace(seen, kinds=kinds, stems=stems, digits=digits)
         return _without_loose_girdles(_with_shared_stems_as_trunk(tree))
 
-    for kind, (least, most) in sorted(_PLANS.get(plan, {}).items(), key=lambda each: each[1][1]):
-        column = np.equal(KINDS, kind)
-        for nudge in _NUDGES if most else (-_NEVER,):
-            tree = decoded(scores + nudge * column)
-            if least <= sum(tree.kinds[top] == kind for top in limb_starts(tree)) <= most:
-                scores = scores + nudge * column
+    return _as_planned(decoded, scores, plan) if plan else decoded(scores)
+
+
+def _as_planned(decoded: Callable[[Floats], Tree], scores: Floats, plan: str) -> Tree:
+    """With the limbs that the user's word for the body calls for, as far as it has branches."""
+    counts, free = _PLANS[plan], _FREE_LIMBS.get(plan, "arm")
+    column, limbs = KINDS.index(free), scores[:, np.isin(KINDS, LIMBS)]
+    # What cannot be the limb that it seems is still a limb.
+    scores[:, column] = np.maximum(scores[:, column], limbs.max(axis=1) - _AGAINST_NAME)
+    scores[:, np.isin(KINDS, [kind for kind, (_, most) in counts.items() if not most])] = -_NEVER
+    tree = decoded(scores)
+    for kind, (least, _) in counts.items():
+        for nudge in _NUDGES if len(_tops_of(tree, kind)) < least else ():
+            nudged = scores + nudge * np.isin(KINDS, [kind])
+            if len(_tops_of(other := decoded(nudged), kind)) >= least:
+                scores, tree = nudged, other
                 break
-    return decoded(scores)
+    # Of too many legs, the foremost and highest are none.
+    legs = sorted(_tops_of(tree, "leg"), key=lambda top: np.subtract(*tree.points[top, 1:]))
+    spare = [joint for top in legs[: -counts["leg"][1] or None] for joint in tree.below(top)]
+    return replace(tree, kinds={**tree.kinds, **dict.fromkeys(spare, free)})
+
+
+def _tops_of(tree: Tree, kind: str) -> list[int]:
+    return [top for top in limb_starts(tree) if tree.kinds[top] == kind]
 
 
 def _best_path(tokens: Tokens, scores: Floats) -> list[int]:
@@ -103,7 +123,7 @@ def _best_path(tokens: Tokens, scores: Floats) -> list[int]:
 
 
 def _without_loose_girdles(tree: Tree) -> Tree:
-    """One bone that ends about where a long limb starts is a collarbone beside its arm, and no limb."""
+    """One bone that ends by a long limb's start is its collarbone. One without length is none."""
     tops = limb_starts(tree)
     chains = [top for top in tops if tree.bones(tree.children[top])]
     girdles = [
@@ -117,6 +137,7 @@ def _without_loose_girdles(tree: Tree) -> Tree:
         )
         for joint in tree.below(top)
     ]
+    girdles += [j for top in tops if tree.reach[top] <= SHORT for j in tree.below(top)]
     return replace(tree, kinds={**tree.kinds, **dict.fromkeys(girdles, "other")})
 
 

@@ -5,16 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import FORWARD, UP, Floats, cross, length, reject, unit
+from ..core import quat
+from ..core.arrays import FORWARD, LEVEL, UP, Floats, cross, length, reject, unit
 from ..core.body_choice import BodyChoice
+from ..core.roles import LIMBS
 from .labeller import TURN_SHARES, TURNS, Opinions
+from .limbs import find_pairs
 from .symmetry import lateral_axes, named_lateral_axis
 from .tokens import Tokens
+from .tree import Tree
 
 # In natural logarithms of odds.
 _NOT_Z_UP, _FRAMES_UP, _FACES_MINUS_Y, _TRAVELS_FORWARD, _LESSER_AXIS = 4.0, 3.0, 0.5, 1.0, 0.7
 _WORTH_A_LOOK = 4.0
 _MOST_WAYS = 4
+_SLANTING, _NEARLY_SQUARE = np.radians([2, 15])
+_NARROW = 0.05  # in body sizes
 _SURELY_LATERAL = 0.9  # as a probability
 _PARALLEL, _NEARER = 0.9, 0.7  # as cosines
 
@@ -68,6 +74,24 @@ def orientations(
             seen = known or look(frame)
             found.append(Orientation(frame, prior + float(first_odds + _odds(seen)[0]) / 2, seen))
     return sorted(found, key=lambda way: -way.score)
+
+
+def square_to_limbs(tree: Tree, frame: Floats) -> Floats | None:
+    """The frame in which each pair of limbs starts straight across, if this one is not.
+
+    In the middle of a stride, a slanting plane mirrors the limbs best.
+    """
+    across = np.zeros(3)
+    for left, right in (p.paths for p in find_pairs(tree) if p.chain in LIMBS and p.paths[1:]):
+        tops = [next((j for j in path if j not in tree.stems), path[0]) for path in (left, right)]
+        is_alike = left.index(tops[0]) == right.index(tops[1])
+        across += is_alike * (tree.points[tops[0]] - tree.points[tops[1]]) * LEVEL
+    if across[0] < _NARROW or abs(slant := np.arctan2(across[1], across[0])) < _SLANTING:
+        return None
+    yaw = np.arctan2(frame[0, 1], frame[0, 0]) + slant
+    square = np.round(yaw / (np.pi / 2)) * np.pi / 2  # hips and shoulders turn as they go
+    squared = quat.to_matrix(quat.yaw(square if abs(yaw - square) < _NEARLY_SQUARE else yaw)).T
+    return None if np.allclose(squared, frame) else squared
 
 
 def _odds(seen: Opinions) -> Floats:

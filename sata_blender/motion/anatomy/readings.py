@@ -5,6 +5,7 @@ Each is scored as a whole, by the labeller, the names, the rig's own frames and 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -15,15 +16,15 @@ from ..core.arrays import UP, Floats, unit
 from ..core.body_choice import BodyChoice
 from ..core.choice_axes import numbers, transformed
 from ..core.clip import Clip, Skeleton
-from ..core.roles import LIMBS
+from . import judges
 from .annotation_hints import hints_of, kinds_said
 from .assembly import assemble, body_root
 from .features import Features
 from .flesh import Flesh
-from .labeller import KINDS, Opinions, opinions
-from .labels import kinds_that_fit, labelled
+from .labeller import Opinions, opinions
+from .labels import labelled
 from .names import deforming_by_name
-from .orientation import Expectation, Orientation, orientations
+from .orientation import Expectation, Orientation, orientations, square_to_limbs
 from .poses import OwnFrames, posed_points
 from .symmetry import mirror_partners
 from .tokens import Tokens
@@ -31,11 +32,8 @@ from .tree import Tree
 
 Pose = Literal["rest", "turned", "frames", "reference", "evened"]
 # In natural logarithms of odds.
-_LABELS, _NAMES, _HAS_LEGS, _SAID = 3.0, 4.0, 1.5, 12.0
 _WITHOUT_SKIN, _FROM_FRAMES = 1.0, 6.0
-_SURE = 0.9  # as a probability
 _UPRIGHT = 0.999  # as a cosine
-_CLEARLY_AHEAD = 0.1  # in body sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,15 +124,14 @@ class _Proposal:
         up, ahead = quat.rotate(hips, np.array([self.frames.up, self.frames.ahead]))
         expected = Expectation(up, ahead, self.flesh.skeleton.choice)
         features = Features(self.flesh, tokens)
-        every = every or bool(kinds_said(self.flesh.skeleton) or expected.choice.plan)
+        every = every or bool(self._said or expected.choice.plan)
         ways = orientations(tokens, lambda f: opinions(*features.seen_in(f)), expected, every=every)
         found = [self._read(tokens, way) for way in ways]
         return [reading for reading in found if reading]
 
     def _read(self, whole: Tokens, way: Orientation) -> Reading | None:
-        flesh, turn = self.flesh, quat.IDENTITY
-        original, said = flesh.skeleton, kinds_said(flesh.skeleton)
-        kinds = labelled(whole, _seen(whole, way.frame)[0], way.opinions, said).kinds
+        flesh, turn, original = self.flesh, quat.IDENTITY, self.flesh.skeleton
+        kinds = labelled(whole, _seen(whole, way.frame)[0], way.opinions, self._said).kinds
         root = body_root(flesh, whole.tree.root, kinds)
         if is_turned := way.frame[2, 2] < _UPRIGHT:
             turn = self.frames.setting_upright(way.frame[2])
@@ -143,36 +140,51 @@ class _Proposal:
         frame, body = quat.rotate(turn, way.frame), assemble(flesh, root, kinds)
         if len(body.bones(body.joints)) < 2 or not body.size > 0:
             return None
-        is_same = body.joints == whole.tree.joints and not is_turned
-        is_same = is_same and np.array_equal(body.points, whole.tree.points)
-        tokens = whole if is_same else Tokens.of(body)
-        seen = way.opinions if is_same else opinions(*Features(flesh, tokens).seen_in(frame))
-        if _least_sure(seen) < _SURE and self.pose == "rest" and self.frames.leave_the_rest_pose:
-            seen = self._with_own_pose(tokens, way.frame, seen)
-        canonical, size = _seen(tokens, frame)
-        twins = mirror_partners(tokens, canonical)
-        seen = seen._replace(kinds=(seen.kinds + seen.kinds[:, twins]) / 2)
-        tree = labelled(tokens, canonical, seen, said, original.choice.plan)
-        names, has_legs = _names_agree(tree), "leg" in tree.kinds.values()
-        chosen = [KINDS.index(tree.kinds[joint]) for joint in tokens.joints]
-        fit = np.log(seen.kinds.mean(axis=0)[np.arange(len(tokens)), chosen] + 1e-3).mean()
-        score = self.prior + way.score + _LABELS * fit + _NAMES * names + _HAS_LEGS * has_legs
-        back = quat.inverse(self.correction[self.frames.hips])
-        _, front, up = map(numbers, quat.rotate(back, way.frame * [[1], [-1], [1]]))
+        is_same = body.joints == whole.tree.joints and np.array_equal(
+            body.points, whole.tree.points
+        )
+        features = Features(flesh, tokens := whole if is_same else Tokens.of(body))
+        seen = way.opinions if is_same else opinions(*features.seen_in(frame))
+        tree, size, seen = self._labelled(tokens, frame, turn, seen)
+        if (squared := square_to_limbs(tree, frame)) is not None:
+            frame = squared
+            tree, size, seen = self._labelled(
+                tokens, frame, turn, opinions(*features.seen_in(frame))
+            )
+        correction = quat.mul(turn, self.correction)
+        _, back, up = quat.rotate(quat.inverse(correction[self.frames.hips]), frame)
         by = "" if original.skinned is None else "skin" if flesh.by_skin else "bones"
         return Reading(
-            flesh.skeleton if flesh.by_skin or not by else replace(flesh.skeleton, skinned=None),
-            quat.mul(turn, self.correction),
+            replace(flesh.skeleton, skinned=None) if by == "bones" else flesh.skeleton,
+            correction,
             "turned" if is_turned and self.pose == "rest" else self.pose,
             tree,
             size,
             float(np.arctan2(frame[0, 1], frame[0, 0])),
             tokens.rows,
             seen.kinds,
-            BodyChoice(original.choice.plan, front, up, by),
-            float(score + _SAID * _obeys(tree, said, original.choice.plan)),
-            names == 1 and has_legs and min(_least_sure(seen), seen.turns[:, 0].min()) > _SURE,
+            BodyChoice(original.choice.plan, numbers(-back), numbers(up), by),
+            self.prior
+            + way.score
+            + judges.score(tokens, tree, seen, self._said, original.choice.plan),
+            judges.is_plain(tree, seen),
         )
+
+    @cached_property
+    def _said(self) -> dict[int, str]:
+        return kinds_said(self.flesh.skeleton)
+
+    def _labelled(
+        self, tokens: Tokens, frame: Floats, turn: Floats, seen: Opinions
+    ) -> tuple[Tree, float, Opinions]:
+        """`frame` is that of the rig after its `turn`. Twins share their opinions."""
+        if self.pose == "rest" and self.frames.leave_the_rest_pose and not judges.is_sure(seen):
+            seen = self._with_own_pose(tokens, quat.rotate(quat.inverse(turn), frame), seen)
+        canonical, size = _seen(tokens, frame)
+        twins = mirror_partners(tokens, canonical)
+        seen = seen._replace(kinds=(seen.kinds + seen.kinds[:, twins]) / 2)
+        plan = self.flesh.skeleton.choice.plan
+        return labelled(tokens, canonical, seen, self._said, plan), size, seen
 
     def _with_own_pose(self, tokens: Tokens, frame: Floats, seen: Opinions) -> Opinions:
         """A spider that rests flat stands up in its own frames."""
@@ -190,35 +202,3 @@ def _seen(tokens: Tokens, frame: Floats) -> tuple[Tree, float]:
     size = float(np.ptp(points[tree.joints], axis=0).max())
     origin = [tokens.midline(points[tokens.joints, 0]), 0, points[tree.joints, 2].min()]
     return tree.moved((points - origin) / size), size
-
-
-def _least_sure(seen: Opinions) -> float:
-    """Of any labeller and any bone, that it is one kind of limb or that it is none."""
-    limbs = seen.kinds[..., [KINDS.index(kind) for kind in LIMBS]]
-    chances = np.concatenate([limbs, 1 - limbs.sum(axis=-1, keepdims=True)], axis=-1)
-    return float(chances.min(axis=0).max(axis=-1).min())
-
-
-def _names_agree(tree: Tree) -> float:
-    """The share of the limbs that the rig's names speak of which this reading has."""
-    named: dict[tuple[int, tuple[str, ...]], bool] = {}
-    for joint, hint in enumerate(tree.hints):
-        if hint.side and (fits := kinds_that_fit(hint)):
-            named[hint.side, fits] = named.get((hint.side, fits)) or tree.is_kind(joint, *fits)
-    return float(np.mean(list(named.values()))) if named else 1.0
-
-
-def _obeys(tree: Tree, said: dict[int, str], plan: str) -> float:
-    """From -1 to 1. A head leads and a tail trails, and a biped holds its head up."""
-    points = tree.points[tree.joints]
-    middle, (_, depth, height) = points.mean(axis=0), np.ptp(points, axis=0)
-    signs = {"head": 1, "neck": 1, "face": 1, "tail": -1}
-    leads = [
-        signs[kind] * (middle[1] - tree.points[joint, 1]) / _CLEARLY_AHEAD
-        for joint, kind in said.items()
-        if kind in signs and joint in tree.kinds and depth > height
-    ]
-    if plan == "biped":
-        trunk = [j for j in tree.joints if tree.is_kind(j, "spine", "neck", "head")] or [tree.root]
-        leads.append(unit(tree.points[trunk[-1]] - tree.points[tree.root])[2])
-    return float(np.clip(leads, -1, 1).mean()) if leads else 0.0

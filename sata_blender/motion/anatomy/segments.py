@@ -36,6 +36,11 @@ class Division:
     aims: dict[int, list[int]] = field(default_factory=dict)  # a bone ends at these joints' mean
     hand: Hand | None = None
 
+    def on(self, twins: dict[int, int]) -> "Division":
+        """A leg's, for the joints of its twin."""
+        aims = {twins[joint]: [twins[end] for end in ends] for joint, ends in self.aims.items()}
+        return Division({twins[joint]: part for joint, part in self.parts.items()}, aims)
+
 
 def divide(tree: Tree, path: list[int], pair: Pair, *, upright: bool) -> Division:
     if pair.chain == "arm" and not pair.bears_weight:

@@ -14,7 +14,9 @@ _SELF_MATCH = 0.6  # what a bone on the plane counts for, against one with a par
 _UPENDED = 0.9  # what an axis that is not level counts for
 _MOST_BRANCHES, _MOST_AXES = 12, 3
 _NEARLY_LEVEL, _NEARLY_SQUARE, _DISTINCT = np.radians([25, 20, 30])
-_SQUARE_FIT = 0.88  # of the best fit: a lopsided rig still stands square to the world
+# A rig mostly stands square to the world. Shares of the best fit that show it, if the rig is
+# lopsided and if not, and the share of a perfect fit below which it is lopsided.
+_SQUARE_FIT, _AS_GOOD, _LOPSIDED = 0.85, 0.97, 0.7
 
 
 def lateral_axes(tokens: Tokens) -> list[Floats]:
@@ -40,7 +42,8 @@ def lateral_axes(tokens: Tokens) -> list[Floats]:
     for score, refined in sorted(map(fit, _guesses(tokens, points)), key=lambda each: -each[0]):
         axis = unit(refined * LEVEL) if _is_level(refined) else refined
         square = np.eye(3)[np.abs(axis).argmax()]
-        if abs(axis @ square) > np.cos(_NEARLY_SQUARE) and fit(square)[0] > _SQUARE_FIT * score:
+        share = _SQUARE_FIT if score < _LOPSIDED * weights.sum() else _AS_GOOD
+        if abs(axis @ square) > np.cos(_NEARLY_SQUARE) and fit(square)[0] > share * score:
             axis = square
         if all(abs(axis @ other) < np.cos(_DISTINCT) for other in found):
             found.append(axis)
@@ -90,7 +93,7 @@ def _guesses(tokens: Tokens, points: Floats) -> list[Floats]:
     branches = np.flatnonzero(is_branch[1:]) + 1
     for a, b in combinations(branches[np.argsort(-tokens.loads[branches])][:_MOST_BRANCHES], 2):
         loads = sorted(tokens.loads[[a, b]])
-        if tokens.parents[a] == tokens.parents[b] and loads[0] > _SQUARE_FIT * loads[1]:
+        if tokens.parents[a] == tokens.parents[b] and loads[0] > (1 - _LIKE_REACH) * loads[1]:
             guesses += [middles[a] - middles[b], starts[a] - starts[b]]
     distinct: list[Floats] = []
     for guess in (unit(guess) for guess in guesses if dot(guess, guess) > 1e-12):

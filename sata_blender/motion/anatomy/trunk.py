@@ -9,7 +9,7 @@ from ..core.roles import LIMBS, TRUNK, Role, trunk_parts
 from .limbs import Pair, carrier_of
 from .tree import SHORT, Tree
 
-_ON_MIDLINE, _AHEAD = 0.02, 0.02  # in body sizes
+_ON_MIDLINE, _AHEAD, _FAR_BELOW = 0.02, 0.02, 0.25  # in body sizes
 _ALONG_BONE = 0.4  # shoulders that lie further along a bone than this make it the chest
 _UPRIGHT_LEAD, _LEVEL_LEAD = np.array([0, -0.3, 1.0]), np.array([0, -1.0, 0.45])
 # How far ahead, in body sizes, a way through each kind of bone counts as leading.
@@ -68,7 +68,7 @@ def label_trunk(
     spare = [
         joint
         for joint in tree.bones(centre)
-        if joint in carriers or joint == tree.root or tree.is_kind(joint, "spine")
+        if joint in carriers or joint == tree.root or _is_loose_spine(tree, joint)
         if joint not in to_head and joint not in tail
     ]
     roles = {joint: Role("spine", "pelvis") for joint in spare}
@@ -96,6 +96,12 @@ def label_trunk(
         for joint in tree.bones(tree.below(route[head])) if head else []:
             roles.setdefault(joint, Role("face"))
     return roles, aims
+
+
+def _is_loose_spine(tree: Tree, joint: int) -> bool:
+    """A marker on the floor under the hips is none."""
+    drop = tree.points[tree.parent[joint], 2] - tree.points[joint, 2]
+    return tree.is_kind(joint, "spine") and drop < _FAR_BELOW
 
 
 def _aims(tree: Tree, route: list[int]) -> dict[int, int]:

@@ -13,6 +13,7 @@ from .body import Body, Limb
 
 _LOPSIDED, _BENT, _CLEARLY_BENT = np.radians([12, 25, 8])
 _FOOT_SLOPE = np.radians(30)  # from the ankle down to the ball, where nothing shows it
+_NECK_LEAN = np.radians(12)
 _MOST_TWIST, _NARROW = np.radians(50), 0.03  # the latter in body sizes
 _FRAMES = 100
 
@@ -39,6 +40,8 @@ def evened(anatomy: Anatomy, body: Body, joints: list[int], clip: Clip) -> Readi
     ):
         return None
     rotations = _squared_trunk(body, twins, erect=is_human)
+    if is_human:
+        _straighten_back(body, rotations)
     for left, right in twins:
         _even_out(body, left, right, rotations)
     for leg in body.legs if is_human else []:
@@ -94,6 +97,15 @@ def _squared_trunk(body: Body, twins: list[tuple[Limb, Limb]], *, erect: bool) -
         elif bone not in squared and (role.chain != "spine" or bone < min(squared, default=0)):
             rotations[bone] = rotations[body.parents[bone] if bone else min(squared, default=0)]
     return rotations
+
+
+def _straighten_back(body: Body, rotations: Floats) -> None:
+    """A runner's back is curled, which is part of the run."""
+    for bone in body.chain("spine") + body.chain("neck"):
+        way = quat.rotate(rotations[bone], body.vectors[bone])
+        wanted = UP + np.tan(_NECK_LEAN) * FORWARD * (body.roles[bone].chain == "neck")
+        if angle_between(way, wanted) < _MOST_TWIST:
+            rotations[bone] = quat.mul(quat.between(way, wanted), rotations[bone])
 
 
 def _even_out(body: Body, left: Limb, right: Limb, rotations: Floats) -> None:

@@ -38,7 +38,7 @@ class Rig:
     @classmethod
     def from_anatomy(cls, anatomy: Anatomy, clip: Clip) -> "Rig":
         (at_rest, joints), clip = _body_at_rest(anatomy), clip.thinned(_SAMPLED_FRAMES)
-        if not at_rest.legs and is_no_body(anatomy.skeleton):
+        if is_no_body(anatomy.skeleton) and not _stands(at_rest):
             raise SataError(
                 f"The rest pose of {clip.skeleton.name} is no body, and no frame shows how it "
                 "stands: give it some motion of its own, or a reference pose."
@@ -88,6 +88,11 @@ class Rig:
         soles = [self.joints[limb.sole[-1]] for limb in self.body.legs]
         tree = self.anatomy.tree
         lowest = min(tree.points[tree.below(int(j)), 2].min() for j in soles) if soles else 0.0
+        if not soles and self.body.has_upright_chest:  # its arms hang lower than it rests
+            lowest = (
+                tree.points[self.joints[0], 2]
+                - self.body.starts[0, 2] * self.scale / self.anatomy.size
+            )
         floor = self.skeleton.rest[tree.root, 2]
         floor += (lowest - tree.points[tree.root, 2]) * self.anatomy.size
         given = self.skeleton.floor
@@ -230,6 +235,12 @@ def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
             at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
     _follow_the_flesh(at_rest, anatomy, joints)
     return replace(at_rest), joints
+
+
+def _stands(body: Body) -> bool:
+    """Whether its legs go down from the hips and its head goes up, however slim it is."""
+    heads = body.ends[body.chain("head"), 2] - body.root_position[2]
+    return bool(body.legs and body.root_position[2] > body.leg_length / 2 and np.any(heads > 0))
 
 
 def _follow_the_flesh(body: Body, anatomy: Anatomy, joints: list[int]) -> None:

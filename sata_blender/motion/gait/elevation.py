@@ -65,6 +65,8 @@ def estimated_floor(motion: Motion) -> float:
 def _lowest(motion: Motion) -> Floats:
     """[F] of the feet and the trunk. Wings, tails and arms may sweep through any floor."""
     body = motion.body
+    if not body.legs and body.has_upright_chest:  # half a body is as high as it rests
+        return (motion.root_position[:, 2] - body.root_position[2]) / body.leg_length
     if not body.legs:
         return motion.ends[..., 2].min(axis=1) / body.leg_length
     trunk = motion.starts[:, [0, *body.chain("spine")], 2] / body.leg_length

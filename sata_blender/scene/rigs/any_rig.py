@@ -9,7 +9,7 @@ import numpy as np
 
 from ...motion.anatomy.names import read_names
 from ...motion.core.arrays import Floats, length, unit
-from .dependencies import reached, reads, upstream
+from .dependencies import bone_in, reached, reads, upstream
 from .layout import COPIES, RigLayout, ik_chain, own_constraints
 from .linking import Linker
 from .trials import Trials, try_controls
@@ -139,9 +139,15 @@ def _ranks(armature: Any, flesh: set[str]) -> dict[str, int]:
     # Two bones and a pole leave IK no choice. Other chains start from their keys.
     steered = {bone.name for _, chain in iks for bone in chain if len(chain) > 2}
     steered |= {chain[0].name for ik, chain in iks if chain and not ik.pole_target}
-    solved = {bone.name for _, chain in iks for bone in chain} - steered - flesh
-    ranks = {}
-    for bone in bones:
+    solved = {bone.name for ik, chain in iks for bone in chain if ik.pole_target} - steered - flesh
+    paths = (
+        [c.data_path for c in armature.animation_data.drivers] if armature.animation_data else []
+    )
+    driven, ranks = (
+        {bone_in(path) for path in paths if path.rpartition("].")[2].startswith("rotation")},
+        {},
+    )
+    for bone in (bone for bone in bones if bone.name not in driven):
         is_mechanism = bone.name.upper().startswith(_MECHANISM) or bone.name in solved
         if bone.custom_shape or bone.name in steered or not (has_shapes or is_mechanism):
             ranks[bone.name] = 0
@@ -201,7 +207,7 @@ def _joined(armature: Any, flesh: set[str], trials: Trials, size: float) -> dict
 
 
 def _drop_halves(rig: RigLayout, trials: Trials, bones: Any) -> None:
-    """A bone in line with its parent, where no control bends the limb, is that one's second half."""
+    """A bone in line with its parent, where no control bends the limb, is its second half."""
     ways, every = unit(trials.tails - trials.heads), trials.as_it_is + trials.otherwise
     for name in rig.parents_first():
         parent, below = rig.body[name], rig.children(name)

@@ -95,7 +95,10 @@ def _held(
         is_off[joint] = parent >= 0 and is_off[parent]
         is_turned = angle.max() > _HELD_ANGLE
         is_shifted = skeleton.can_move(joint) and gap.max() > _HELD_DISTANCE and not layout.hinges
-        if is_off[joint] or not keyed[joint] or not (is_turned or is_shifted):
+        is_seen = (
+            name in target.bones.deforming or not target.bones.deforming or layout.is_whole_body
+        )
+        if is_off[joint] or not (keyed[joint] and is_seen) or not (is_turned or is_shifted):
             continue
         is_off[joint] = True
         score = float(np.degrees(angle.max()) if is_turned else 100 * gap.max())

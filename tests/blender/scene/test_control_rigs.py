@@ -104,7 +104,9 @@ def test_a_rigify_wolf_walks(source):
 def test_a_rigify_animals_ik_agrees_with_its_fk(source, kind):
     rig = control_rigs.rigify(kind)
     retarget(source, rig)
-    body = installed("scene.rigs").layout_of(rig).body  # down to the paws, without their digits
+    body = (
+        installed("scene.rigs").layout_of(rig, bpy.context.scene).body
+    )  # down to the paws, without their digits
     flesh = [rig.pose.bones.find(name) for name in body]
     with_ik = played(rig).positions[:, flesh]
     control_rigs.set_switch(rig, "IK_FK", 1.0)
@@ -200,7 +202,8 @@ def test_rigs_that_switch_between_fk_and_ik(source, make, switch, limbs, is_cont
     rig = make()
     retarget(source, rig)
     assert worst_limb(source, rig, limbs) < 2
-    assert all(map(is_control, keyed_bones(rig)))
+    own = ("thumb", "index", "middle", "ring", "pinky", "toes")  # these have no controls
+    assert all(is_control(name) or name.startswith(own) for name in keyed_bones(rig))
     assert jump_on_switching(rig, switch, [end for _, end in limbs]) < 1e-3
 
 

@@ -13,7 +13,7 @@ from tests.support import SHARED, at, degrees, direction, limb_error, needs_shar
 from tools.stage import import_rig
 
 pytestmark = needs_shared
-FILES = sorted(path for path in (SHARED / "rigs").glob("*_*.*") if "ozz" not in path.name)
+FILES = sorted((SHARED / "rigs").glob("*_*.*"))
 CLIPS = {"human": "Charleston", "knight": "Walking_A", "snake": "winding", "shark": "Swim"}
 NOT_WALKS = ("human", "dance", "snake", "shark")
 
@@ -75,7 +75,7 @@ def test_the_cmu_walk_is_a_four_legged_gait_on_the_unseen_fox():
 
 
 def rig_of(armature):
-    layout = installed("scene.rigs").layout_of(armature)
+    layout = installed("scene.rigs").layout_of(armature, bpy.context.scene)
     bones = installed("scene.read.armature").read_bones(
         armature, layout, np.array(armature.matrix_world)
     )

@@ -1,5 +1,3 @@
-import tomllib
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +8,8 @@ from sata_blender.motion.anatomy import analyse
 from sata_blender.motion.anatomy.names import read_names
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
-from sata_blender.motion.files import corpus
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from tests.support import DATA, SHARED, X, Z, from_joints, joints_of, nameless, needs_shared, turn
+from tests.support import X, Z, from_joints, joints_of, nameless, turn
 
 
 def labels(skeleton, hide_names=True):
@@ -188,24 +185,3 @@ def test_a_misnamed_side_is_overruled_and_doubted():
 def test_a_single_bone_is_refused():
     with pytest.raises(SataError, match="Stick is no body"):
         analyse(from_joints("Stick", {"a": (None, (0, 0, 0)), "b": ("a", (0, 0, 1))}))
-
-
-@needs_shared
-@pytest.mark.parametrize(("rename", "least"), [(lambda skeleton: skeleton, 0.98), (nameless, 0.92)])
-def test_the_corpus_is_labelled_right(rename, least):
-    """Each family of rigs counts once, so that 85 copies of one human do not carry the score."""
-    expected = tomllib.loads((DATA / "expected_anatomy.toml").read_text())
-    shares = Counter()
-    for family in expected["family"]:
-        rigs = family.pop("rigs").split()
-        for rig in rigs:
-            skeleton = corpus.RigFile(SHARED / "corpus" / f"{rig}.npz").skeleton
-            found = dict(zip(skeleton.names, analyse(rename(skeleton)).roles, strict=True))
-            for side, chains in family.items():
-                for chain, bones in chains.items():
-                    for bone in bones.split():
-                        shares[(found[bone].side, found[bone].chain) == (side, chain)] += 1 / len(
-                            rigs
-                        )
-    print(f"Right: {shares[True] / shares.total():.1%}")
-    assert shares[True] / shares.total() >= least

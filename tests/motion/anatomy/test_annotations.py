@@ -19,7 +19,7 @@ from sata_blender.motion.core.annotations import (
 from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.core.roles import CHAINS, PARTS, Role, sentence, vocabulary
 from sata_blender.motion.files import bvh
-from sata_blender.motion.files.presets import read_preset, write_preset
+from sata_blender.motion.files.presets import Preset, read_preset, write_preset
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget.matching import copy_rotations
 from sata_blender.motion.retarget.pipeline import retarget
@@ -130,9 +130,10 @@ def test_swapping_the_legs_sentences_swaps_their_steps(move, skeleton, foot):
     assert np.corrcoef(left[:, 1], right[:, 1])[0, 1] > 0.9
 
 
-def test_six_limbs_go_from_a_wrong_guess_to_four_arms(move):
+def test_six_limbs_go_from_a_doubtful_guess_to_four_arms(move):
     skeleton, name = six_limbed()
-    assert Rig.of(skeleton).body.plan != "biped"
+    guess = Rig.of(skeleton)
+    assert guess.anatomy.doubts or [limb.role.chain for limb in guess.body.limbs].count("arm") == 4
     notes = {name[f"upperarm{pair}.{s}"]: said("arm") for pair in ("", "2") for s in "LR"}
     source = walk(arm_swing=0.9)
     roles = dict(zip(skeleton.names, Rig.of(annotated(skeleton, notes)).anatomy.roles, strict=True))
@@ -218,8 +219,8 @@ def test_any_annotations_give_a_body_that_the_network_knows(kind, notes):
 @settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.dictionaries(st.text(max_size=8), NOTES.filter(lambda note: note.role or not note.text)))
 def test_a_preset_comes_back_as_it_was(tmp_path_factory, notes):
-    write_preset(path := tmp_path_factory.mktemp("presets") / "rig.json", notes)
-    assert read_preset(path) == notes
+    write_preset(path := tmp_path_factory.mktemp("presets") / "rig.json", Preset(notes))
+    assert read_preset(path) == Preset(notes)
 
 
 @pytest.mark.parametrize(
@@ -227,7 +228,8 @@ def test_a_preset_comes_back_as_it_was(tmp_path_factory, notes):
     [
         ("{", "no JSON file"),
         ("[]", "no preset"),
-        ({"version": 2}, "later release"),
+        ({"version": 3}, "later release"),
+        ({"body": {"front": [0, 0, 0]}}, "front is not valid for the body"),
         ({"bones": {"tail": {"limit": "high"}}}, "limit is not valid for the bone tail"),
         ({"bones": {"tail": {"role": {"chain": "flipper"}}}}, "role is not valid"),
     ],

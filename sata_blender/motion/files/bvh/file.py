@@ -34,6 +34,7 @@ class Bvh:
     joints: list[Joint]
     values: Floats  # [F, channels]
     frame_time: float
+    is_y_up: bool = False  # for certain; else the body shows it
 
     @cached_property
     def columns(self) -> list[dict[str, int]]:
@@ -80,7 +81,9 @@ class Bvh:
     @cached_property
     def to_z_up(self) -> Floats:
         """The rotation from the file's axes to ours: whichever of Y and Z the body stands on."""
-        return quat.IDENTITY if is_z_up(self._clip_in_file_axes) else Y_UP_TO_Z_UP
+        return (
+            Y_UP_TO_Z_UP if self.is_y_up or not is_z_up(self._clip_in_file_axes) else quat.IDENTITY
+        )
 
     def clip(self) -> Clip:
         """The motion with Z up. A file without frames gives its rest pose."""
@@ -126,4 +129,6 @@ def from_clip(clip: Clip) -> Bvh:
         channels = [] if is_site else POSITIONS * skeleton.can_move(index) + ROTATIONS
         joints.append(Joint(name, parent, is_site, offsets[index], channels))
     no_frames = np.zeros((0, sum(len(joint.channels) for joint in joints)))
-    return Bvh(skeleton.name, joints, no_frames, 1 / clip.fps).with_clip(clip, 1 / clip.fps)
+    return Bvh(skeleton.name, joints, no_frames, 1 / clip.fps, is_y_up=True).with_clip(
+        clip, 1 / clip.fps
+    )

@@ -1,0 +1,108 @@
+"""A result is checked before it is reported, and a rest pose in mid-stride is no obstacle."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.procedural.mess import resting_in_frame
+from sata_blender.motion.procedural.skeletons import dog, human
+from sata_blender.motion.retarget import pipeline
+from sata_blender.motion.retarget.matching import copy_rotations
+from sata_blender.motion.retarget.measurement import Playback
+from tests.support import RUN, X, Z, degrees, direction, limb_error, nameless, rotation, turn, walk
+
+
+@pytest.fixture(scope="module")
+def result():
+    return pipeline.retarget(walk(), Rig.of(human(thigh=0.38)), copy_rotations)
+
+
+def spoilt(result, name, rotation=None, shift=0):
+    """As it would play with one bone held at a rotation on its parent, or moved."""
+    clip, joint = result.clip, result.clip.skeleton.names.index(name)
+    rotations, offsets = clip.to_local()
+    rotations[:, joint] = rotations[:, joint] if rotation is None else rotation
+    offsets[20:, joint] += shift
+    return Clip.from_local(clip.skeleton, rotations, offsets, clip.fps)
+
+
+def first_line(result, clip):
+    measured = result.measured(Playback.whole(clip, result.driven))
+    assert list(measured.failures) == measured.report[: len(measured.failures)]
+    assert measured.error_score > 100 * result.error_score
+    return measured.report[0]
+
+
+def test_a_sound_result_passes(result):
+    assert not result.failures
+    assert result.report[0] == "Biped to biped"
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (("hand.L", None, X), "hand.L: comes away from forearm.L at frame"),
+        (("hips", turn(X, 90)), "hips: lies down, though the source stands at frame"),
+        (("hips", None, -0.5 * Z), ": sinks under the floor at frame"),
+        (("hips", None, Z), ": floats, though the source stands at frame"),
+        (("upperarm.R", quat.IDENTITY), "° from the source's limb"),
+    ],
+)
+def test_each_kind_of_failure_opens_the_report(result, change, words):
+    line = first_line(result, spoilt(result, *change))
+    assert line.startswith("Check failed on Human, ")
+    assert words in line
+
+
+def test_legs_that_glide(result):
+    stiff = result
+    for name in ("thigh.L", "shin.L", "foot.L", "toe.L"):
+        stiff = replace(stiff, take=replace(stiff.take, clip=spoilt(stiff, name, quat.IDENTITY)))
+    assert "thigh.L: does not step, though the body travels" in first_line(result, stiff.clip)
+
+
+def test_the_next_reading_is_tried_when_the_first_fails(monkeypatch):
+    """The likeliest reading is made the wrong one, with the right one close behind."""
+    right = Rig.of(dog())
+    wrong = replace(right, body=replace(right.body, bears_weight=right.body.bears_weight & False))
+
+    def frozen(poses, body):
+        moved = copy_rotations(poses, body)
+        return (
+            moved
+            if body.legs
+            else replace(moved, rotations=quat.identity(*moved.rotations.shape[:2]))
+        )
+
+    monkeypatch.setattr(pipeline, "alternatives", lambda *_: [])
+    assert "does not step" in pipeline.retarget(walk(), wrong, frozen).report[0]
+    monkeypatch.setattr(pipeline, "alternatives", lambda *_: [right])
+    second = pipeline.retarget(walk(), wrong, frozen)
+    assert not second.failures
+    assert second.report[0].endswith("failed, so it was read as quadruped, facing -Y")
+
+
+@pytest.mark.parametrize("frame", [0, 3, 8, 14])
+@pytest.mark.parametrize("rename", [lambda same: same, nameless], ids=["named", "nameless"])
+def test_a_run_that_rests_in_one_of_its_frames_moves_as_it_would_from_its_true_rest(
+    move, frame, rename
+):
+    run = walk(**RUN)
+    saved = resting_in_frame(run, frame, 0)
+    result, true = (
+        move(replace(saved, skeleton=rename(saved.skeleton)), human()),
+        move(run, human()),
+    )
+    assert limb_error(true, result) < 2
+    assert degrees(direction(result, "hips", "neck"), direction(true, "hips", "neck")).mean() < 3
+    for bone in ("thigh.L", "shin.R", "foot.L"):
+        assert (
+            np.degrees(
+                quat.angle(quat.relative(rotation(result, bone), rotation(true, bone)))
+            ).mean()
+            < 8
+        )
