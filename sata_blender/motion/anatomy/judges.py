@@ -10,13 +10,13 @@ from .tokens import Tokens
 from .tree import Tree
 
 _LABELS, _NAMES, _HAS_LEGS, _SAID = 3.0, 4.0, 1.5, 12.0  # in natural logarithms of odds
-_SURE = 0.9  # as a probability
+_SURE, _LEAST_CHANCE = 0.9, 1e-3  # as probabilities
 _CLEARLY_AHEAD = 0.1  # in body sizes
 
 
 def score(tokens: Tokens, tree: Tree, seen: Opinions, said: dict[int, str], plan: str) -> float:
     chosen = [KINDS.index(tree.kinds[joint]) for joint in tokens.joints]
-    fit = np.log(seen.kinds.mean(axis=0)[np.arange(len(tokens)), chosen] + 1e-3).mean()
+    fit = np.log(seen.kinds.mean(axis=0)[np.arange(len(tokens)), chosen] + _LEAST_CHANCE).mean()
     odds = _LABELS * fit + _NAMES * _names_agree(tree) + _SAID * _obeys(tree, said, plan)
     return float(odds + _HAS_LEGS * ("leg" in tree.kinds.values()))
 

@@ -14,7 +14,7 @@ _TRAVEL = 0.7  # in body sizes
 _LIMB_SIZED, _NO_LENGTH = 0.2, 1e-3  # in body sizes
 _BUNDLE_WIDTH, _ALIGNED_SHARE, _ALIGNED = 0.3, 0.85, np.radians(10)
 _FAR_FROM_REST, _ENOUGH_BONES, _ENOUGH_FORKS = np.radians(65), 4, 3
-_STANDING_SHARE = 0.9  # of the hips' greatest height
+_STANDING_SHARE, _HIGH = 0.9, 90  # a share of this percentile of the hips' height
 _STILL = np.radians(1)
 
 
@@ -63,7 +63,7 @@ class OwnFrames:
         positions = self.clip.positions[..., 2]
         heights = positions[:, self.hips] - positions[:, self.hips :].min(axis=1)
         return self.clip.frames(
-            np.flatnonzero(heights >= _STANDING_SHARE * np.percentile(heights, 90))
+            np.flatnonzero(heights >= _STANDING_SHARE * np.percentile(heights, _HIGH))
         )
 
     @cached_property

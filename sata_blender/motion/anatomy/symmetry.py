@@ -12,6 +12,7 @@ _MIRROR_MISS, _OFF_PLANE, _PER_DEPTH = 0.08, 0.01, 0.04  # in body sizes
 _LIKE_REACH = 0.15  # the most that twins differ by, as a share
 _SELF_MATCH = 0.6  # what a bone on the plane counts for, against one with a partner
 _UPENDED = 0.9  # what an axis that is not level counts for
+_SAME_GUESS = 1e-3  # one less a cosine
 _MOST_BRANCHES, _MOST_AXES = 12, 3
 _NEARLY_LEVEL, _NEARLY_SQUARE, _DISTINCT = np.radians([25, 20, 30])
 # A rig mostly stands square to the world. Shares of the best fit that show it, if the rig is
@@ -97,6 +98,6 @@ def _guesses(tokens: Tokens, points: Floats) -> list[Floats]:
             guesses += [middles[a] - middles[b], starts[a] - starts[b]]
     distinct: list[Floats] = []
     for guess in (unit(guess) for guess in guesses if dot(guess, guess) > 1e-12):
-        if all(abs(guess @ other) < 1 - _OFF_PLANE / 10 for other in distinct):
+        if all(abs(guess @ other) < 1 - _SAME_GUESS for other in distinct):
             distinct.append(guess)
     return distinct

@@ -16,6 +16,9 @@ from ..core.roles import SEGMENTS, TRUNK, Role
 _SAME_PLACE, _NO_TRUNK = 2e-3, 0.06  # in body sizes
 _STEEP, _STOOPED = 1.5, 0.9  # a trunk's rise over its run
 _SERPENT_BONES = 8
+_LOWEST_ROOT, _SHORTEST_LEG, _WITHOUT_LEGS = 0.1, 0.02, 0.3  # in body sizes
+_LEAST_USABLE = 0.45  # of a sprawling leg's length
+_SHOWS_ITS_HINGE = 0.2  # the sine of a joint's bend
 
 
 @dataclass(eq=False)
@@ -228,7 +231,7 @@ class Body:
     @cached_property
     def root_height(self) -> float:
         """The unit of height: a body with legs has its root this far above the floor."""
-        return max(float(self.root_position[2]), 0.1 if self.legs else 0.3)
+        return max(float(self.root_position[2]), _LOWEST_ROOT if self.legs else _WITHOUT_LEGS)
 
     @cached_property
     def leg_length(self) -> float:
@@ -237,8 +240,11 @@ class Body:
         for limb in self.legs:
             total = float(self.lengths[limb.segments].sum())
             span = float(length(self.vectors[limb.segments].sum(axis=0)))
-            usable.append(min(span, max(float(self.starts[limb.segments[0], 2]), 0.45 * total)))
-        return max((np.mean(usable) + np.min(usable)) / 2, 0.02) if usable else 0.3
+            height = float(self.starts[limb.segments[0], 2])
+            usable.append(min(span, max(height, _LEAST_USABLE * total)))
+        return (
+            max((np.mean(usable) + np.min(usable)) / 2, _SHORTEST_LEG) if usable else _WITHOUT_LEGS
+        )
 
     def sole_heights(self, limb: Limb) -> Floats:
         """How high each point of the sole is when the foot stands flat."""
@@ -253,7 +259,7 @@ class Body:
         folds = FORWARD if limb.role.chain == "arm" else -FORWARD
         usual = unit(cross(directions[:-1], folds) + 1e-3 * LEFT)
         usual[1::2] *= -1
-        return np.where(length(bent)[:, None] > 0.2, unit(bent), usual)
+        return np.where(length(bent)[:, None] > _SHOWS_ITS_HINGE, unit(bent), usual)
 
     def place(self, rotations: Floats, root_position: Floats) -> tuple[Floats, Floats]:
         """Starts and ends [..., B, 3], from rotations [..., B, 4] and the root [..., 3]."""

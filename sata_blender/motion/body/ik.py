@@ -7,6 +7,8 @@ from ..core.arrays import Floats, angle_between, cross, dot, length, ramp, unit
 from .body import Body, Limb
 
 _TIGHTEST_BEND = np.radians(155)
+_SHUT = 2.4  # in radians
+_NEARLY_STRAIGHT, _LENGTHENS = 0.25, 0.1  # as sines
 _BISECTIONS = 16
 
 
@@ -22,13 +24,13 @@ def reach(body: Body, limb: Limb, rotations: Floats, wanted: Floats) -> Floats:
         bent = cross(unit(vectors[:, :-1]), unit(vectors[:, 1:]))
         # A straight joint has no plane but that of its hinge.
         hinges = quat.rotate(rotations[:, :-1], body.hinges(limb))
-        axes = unit(bent + hinges * np.maximum(0.25 - length(bent), 0)[..., None])
+        axes = unit(bent + hinges * np.maximum(_NEARLY_STRAIGHT - length(bent), 0)[..., None])
         bends = angle_between(vectors[:, :-1], vectors[:, 1:])
         # In a tight zigzag, folding one joint may lengthen the limb. Such a joint joins in late,
         # or the solution would jump.
         beyond = np.cumsum(vectors[:, :0:-1], axis=1)[:, ::-1]
         lengthens = dot(unit(vectors.sum(axis=1))[:, None], cross(axes, unit(beyond)))
-        lateness = ramp(lengthens, 0.0, 0.1)
+        lateness = ramp(lengthens, 0.0, _LENGTHENS)
         low, high, span = -np.ones(len(rotations)), np.ones(len(rotations)), length(wanted)
         is_long = length(vectors.sum(axis=1)) > span
         low[is_long], high[~is_long] = 0, 0
@@ -58,5 +60,5 @@ def signed_bends(body: Body, limb: Limb, rotations: Floats) -> tuple[Floats, Flo
     hinges = quat.rotate(rotations[:, :-1], body.hinges(limb))
     upper, lower = directions[:, :-1], directions[:, 1:]
     angles = np.arctan2(dot(cross(upper, lower), hinges), dot(upper, lower))
-    is_shut = angles < -2.4  # folded past half a rotation, and so not backward
+    is_shut = angles < -_SHUT  # folded past half a rotation, and so not backward
     return np.where(is_shut, angles + 2 * np.pi, angles), hinges

@@ -8,13 +8,19 @@ from ..core import quat
 from ..core.arrays import LEVEL, Floats, length
 from .body import Motion
 
+_SHORTEST = 5  # in frames
+_SAME_POSE, _WIDEST_SEAM = 0.0005, 0.01  # in body sizes
+_SEAM_SHARE = 0.6  # of a usual frame's movement
+_LEFT_TURNED = 0.1  # in radians
+_LEAST_GAIN = 0.05  # in cycles
+
 
 def cycle_length(motion: Motion) -> int:
     """The frames in one cycle if the clip is a loop, and else 0.
 
     Most loops repeat their first frame at the end. Some stop one frame short of that.
     """
-    if len(motion) < 5:
+    if len(motion) < _SHORTEST:
         return 0
     shapes = motion.ends - (motion.root_position * LEVEL)[:, None]
     step = float(np.median(length(np.diff(shapes, axis=0)).mean(axis=1)))
@@ -25,17 +31,19 @@ def cycle_length(motion: Motion) -> int:
         axis=0
     )
     is_left_turned = (
-        quat.angle(quat.relative(motion.rotations[0], motion.rotations[-1])) > fastest + 0.1
+        quat.angle(quat.relative(motion.rotations[0], motion.rotations[-1]))
+        > fastest + _LEFT_TURNED
     )
-    if is_left_turned.any() or min(repeats, leads_in) > max(0.0005, min(0.6 * step, 0.01)):
+    allowed = np.clip(_SEAM_SHARE * step, _SAME_POSE, _WIDEST_SEAM)
+    if is_left_turned.any() or min(repeats, leads_in) > allowed:
         return 0
-    return len(motion) - (repeats <= max(leads_in, 0.0005))
+    return len(motion) - (repeats <= max(leads_in, _SAME_POSE))
 
 
 def in_whole_cycles(phase: Floats, cycle: int) -> Floats:
     """A rising phase [F], sped up or slowed so that it gains a whole number in each loop."""
     gained = float(np.median(phase[cycle:] - phase[:-cycle])) if cycle else 0.0
-    return phase * (max(round(gained), 1) / gained if gained > 0.05 else not cycle)
+    return phase * (max(round(gained), 1) / gained if gained > _LEAST_GAIN else not cycle)
 
 
 def repeat(loop: Motion, cycle: int, first: int, stop: int) -> Motion:

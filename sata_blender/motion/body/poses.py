@@ -12,6 +12,7 @@ from .body import Body, Motion
 
 NETWORK_FPS = 30.0
 _HEADING_SECONDS = 0.18
+_UPSAMPLED, _ROUNDING = 1.2, 0.35  # a ratio of rates; in the network's frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +97,9 @@ def to_network_rate(poses: Poses, fps: float) -> Poses:
 
 def from_network_rate(poses: Poses, fps: float, frames: int) -> Poses:
     times = np.arange(frames) * NETWORK_FPS / fps
-    if fps > 1.2 * NETWORK_FPS:  # round the corners that straight interpolation would leave
+    if fps > _UPSAMPLED * NETWORK_FPS:  # round the corners that straight interpolation would leave
         poses = poses.at(times)
-        sigma = 0.35 * fps / NETWORK_FPS
+        sigma = _ROUNDING * fps / NETWORK_FPS
         rotations, root = quat.smooth(poses.rotations, sigma), arrays.smooth(poses.root, sigma)
         return replace(poses, rotations=rotations, root=root)
     return poses.at(times)

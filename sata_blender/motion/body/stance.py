@@ -8,7 +8,13 @@ from ..core import quat
 from ..core.arrays import FORWARD, LEVEL, UP, Floats, angle_between, cross, length, ramp, unit
 from .body import Body, Limb, Motion
 
-_MOST_TILT = np.radians(35)
+_MOST_TILT, _STEEP_LEG, _BENT_WRIST = np.radians([35, 48, 25])
+_SPLAYED = np.radians([10, 14])  # from a leg that is only spread to one that took its foot along
+_STANDING_FRAMES = 35  # per cent, with the lowest ankle
+_UPRIGHT_SHIN = 0.9  # as a cosine
+_LOW_ANKLE = 0.06  # in leg lengths
+_BACKWARD_KNEE, _BENT_ELBOW = 0.3, (0.2, 0.4)  # as sines
+_ROLLED_TOO_FAR = 2.2, 1.8  # in radians, from a roll that is ignored to one that counts in full
 
 
 def take_stance(body: Body, palms: dict[int, Floats]) -> tuple[Body, Floats]:
@@ -37,8 +43,11 @@ def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
         ankle = limb.segments[-1]
         heights = motion.ends[:, ankle, 2]
         shin = unit(motion.ends[:, ankle] - motion.starts[:, ankle])
-        stands = (heights <= np.percentile(heights, 35)) & (shin[:, 2] < -0.9)
-        if stands.any() and (from_frames or body.sole_heights(limb)[0] < 0.06 * body.leg_length):
+        is_low = heights <= np.percentile(heights, _STANDING_FRAMES)
+        stands = is_low & (shin[:, 2] < -_UPRIGHT_SHIN)
+        if stands.any() and (
+            from_frames or body.sole_heights(limb)[0] < _LOW_ANKLE * body.leg_length
+        ):
             for bone in limb.foot:
                 up = np.median(
                     quat.rotate(quat.inverse(motion.rotations[stands, bone]), UP), axis=0
@@ -53,14 +62,14 @@ def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
 def is_plain_leg(body: Body, limb: Limb) -> bool:
     """A leg like a human's, and not one that is built to stay bent."""
     vectors = body.vectors[limb.segments]
-    is_steep = bool(np.degrees(angle_between(vectors, -UP)).max() < 48)
+    is_steep = bool(angle_between(vectors, -UP).max() < _STEEP_LEG)
     return len(vectors) <= 2 and is_steep and not bends_backward(body, limb)
 
 
 def bends_backward(body: Body, limb: Limb) -> bool:
     """An upright body's leg with one joint, which points back as a bird's does."""
     directions = unit(body.vectors[limb.segments])
-    return body.upright and len(directions) == 2 and bool(cross(*directions)[0] < -0.3)
+    return body.upright and len(directions) == 2 and bool(cross(*directions)[0] < -_BACKWARD_KNEE)
 
 
 def _aim_down(body: Body, bone: int, rotation: Floats) -> Floats:
@@ -73,7 +82,7 @@ def _straighten(body: Body, limb: Limb, rotations: Floats) -> None:
     unsplay = quat.between(spread, -UP)
     for bone in limb.segments:
         rotations[bone] = _aim_down(body, bone, unsplay)
-    rotations[limb.foot] = quat.scale(unsplay, ramp(np.degrees(quat.angle(unsplay)), 10, 14))
+    rotations[limb.foot] = quat.scale(unsplay, ramp(quat.angle(unsplay), *_SPLAYED))
 
 
 def _hang(body: Body, limb: Limb, rotations: Floats, palm: Floats | None) -> None:
@@ -82,15 +91,15 @@ def _hang(body: Body, limb: Limb, rotations: Floats, palm: Floats | None) -> Non
     if len(limb.segments) > 1:  # a bent elbow shows its hinge, which is to fold forward
         forearm = unit(quat.rotate(rotation, body.vectors[limb.segments[1]])) * LEVEL
         roll = _roll_forward(forearm)
-        clip_weights = ramp(length(forearm), 0.2, 0.4) * ramp(abs(roll), 2.2, 1.8)
-        rotation = quat.mul(quat.yaw(roll * clip_weights), rotation)
+        share = ramp(length(forearm), *_BENT_ELBOW) * ramp(abs(roll), *_ROLLED_TOO_FAR)
+        rotation = quat.mul(quat.yaw(roll * share), rotation)
     rotations[upper] = rotation
     for bone in limb.segments[1:]:
         rotations[bone] = rotation = _aim_down(body, bone, rotation)
     if limb.foot:
         aimed = _aim_down(body, limb.foot[0], rotation)
         # Without fingers, a hand's direction is a guess, and a small bend is no bend.
-        is_bent = np.degrees(quat.angle(quat.relative(rotation, aimed))) > 25
+        is_bent = quat.angle(quat.relative(rotation, aimed)) > _BENT_WRIST
         rotations[limb.foot] = rotation = aimed if palm is not None or is_bent else rotation
     if palm is not None:
         rolled = limb.foot + limb.segments[1:][-1:]

@@ -18,7 +18,7 @@ _MECHANISM = ("DEF-", "ORG-", "MCH-", "DEF_", "ORG_", "MCH_")
 _SAME_JOINT, _TINY, _FAR = 0.005, 0.008, 0.25  # in body sizes
 _ENOUGH_SHAPES, _ENOUGH_FLESH = 4, 3
 _IN_LINE = np.cos(np.radians(2))
-_KEPT = 8
+_KEPT, _NEAREST = 8, 8  # layouts; bones
 _layouts: dict[int, RigLayout] = {}
 
 
@@ -176,7 +176,9 @@ def _joined(armature: Any, flesh: set[str], trials: Trials, size: float) -> dict
 
     def nearest(points: Floats, to: Floats, among: Floats, name: str) -> list[tuple[float, str]]:
         gaps = length(points[among] - to)
-        ordered = ((float(gaps[k]), names[among[k]]) for k in np.argsort(gaps, kind="stable")[:8])
+        ordered = (
+            (float(gaps[k]), names[among[k]]) for k in np.argsort(gaps, kind="stable")[:_NEAREST]
+        )
         return [(gap, other) for gap, other in ordered if not is_above(name, other)]
 
     for name in (names[row] for row in rows):

@@ -8,6 +8,7 @@ from bpy.types import Object, PoseBone
 from .layout import COPIES, RigLayout, own_constraints
 
 _MECHANISM = ("DEF-", "ORG-", "MCH-", "VIS_")
+_ON_THE_JOINT = 0.05  # of the bone's length
 _SUFFIXES = re.compile(r"([._-][LR])?(\.\d+)?$")
 
 
@@ -72,7 +73,7 @@ def _parent(bones: Any, own: dict[str, Any], name: str) -> str:
             return own[other].name
     gaps = {b.name: (b.bone.tail_local - bone.bone.head_local).length for b in own.values()}
     nearest = min(gaps, key=gaps.__getitem__)
-    return nearest if gaps[nearest] < 0.05 * bone.bone.length else "root"
+    return nearest if gaps[nearest] < _ON_THE_JOINT * bone.bone.length else "root"
 
 
 def _link_ik(rig: RigLayout, bones: Any, name: str, upper: str) -> None:
