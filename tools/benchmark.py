@@ -1,6 +1,6 @@
 """Measures, in a real Blender on Linux, how a job grows with its work and how a preview keeps up.
 
-Run it as `python -m tools.benchmark [enabling] [growth] [preview]`.
+Run it as `python -m tools.benchmark [enabling] [analysis] [growth] [preview]`.
 Each row is a Blender of its own.
 """
 
@@ -67,7 +67,40 @@ bpy.ops.preferences.addon_enable(module="bl_ext.user_default.sata_blender")
 with open({table!r}, "a") as table:
     print(f"| {{1000 * (time.perf_counter() - began):.0f}} |", file=table)
 """
+_ANALYSIS = """
+import sys, time
+import bpy, numpy as np
+sys.path += {paths!r}
+from sata_blender.motion.procedural import mess
+from sata_blender.motion.procedural.random_bodies import humanoid, random_body
+from sata_blender.motion.procedural.skeletons import dog
+from tests.blender import scenes
+from tests.support import SHARED
+from tools.stage import import_rig
+
+bpy.ops.preferences.addon_enable(module=scenes.ADDON)
+scenes.analysis_of(scenes.build(dog()))
+rig = random_body(rng := np.random.default_rng(0), humanoid)
+while len(rig.bones()) < 2000:
+    for corrupt in (mess.skirt, mess.hair, mess.trimmings):
+        corrupt(rig, rng)
+for corrupt in (mess.twist_bones, mess.roots, mess.ik_helpers, mess.weapon, mess.end_bones):
+    corrupt(rig, rng)
+rigs = [("nameless and messy", scenes.build(mess.nameless(rig.clip()).skeleton))]
+scenes.add_skin(rigs[0][1])
+rigs += [(path.name, import_rig(path)) for path in SHARED.glob("rigs/*_human.glb")]
+for name, armature in rigs:
+    began = time.perf_counter()
+    found = scenes.analysis_of(armature)
+    middle = time.perf_counter()
+    type(found.rig).of(found.sample)
+    seconds = f"{{time.perf_counter() - middle:.3f}} | {{middle - began:.3f}}"
+    with open({table!r}, "a") as table:
+        row = f"{{name}}, a {{found.rig.body.plan}}", len(armature.pose.bones), seconds
+        print("|", " | ".join(map(str, row)), "|", file=table)
+"""
 _PARTS = {
+    "analysis": (["rig", "bones", "seconds", "with reading it"], _ANALYSIS, [(0, 0)]),
     "enabling": (["ms to enable: the first time, and then again"], _ENABLING, [(0, 0)] * 2),
     "growth": (
         ["actions", "frames", "seconds", "Blender, MB", "worker, MB", "idle, MB"],
