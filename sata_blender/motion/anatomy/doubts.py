@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.roles import LIMBS
 from .labeller import KINDS
-from .labels import kinds_that_fit
+from .labels import denies_a_limb, kinds_that_fit
 from .limbs import Pair, leaning
 from .readings import Reading
 
@@ -66,7 +66,8 @@ def _of_a_limb(reading: Reading, pair: Pair) -> Iterator[tuple[int, str]]:
         named = [fits for joint in bones if (fits := kinds_that_fit(tree.hints[joint]))]
         if kind not in LIMBS:
             continue  # the user has made it one
-        if named and not any(kind in fits for fits in named):
+        is_denied = kind != "fin" and any(denies_a_limb(tree.hints[joint]) for joint in bones)
+        if (named or is_denied) and not any(kind in fits for fits in named):
             yield top, f"taken for {_CALLED[kind]}, whatever its name"
         elif tree.hints[top].side * lean < 0:
             yield top, f"lies on the {'left' if lean > 0 else 'right'}, whatever its name"

@@ -39,7 +39,8 @@ def find_hand(tree: Tree, path: list[int]) -> Hand | None:
         ]
         onward = path[path.index(palm) + 1]
         is_arm = onward not in tree.digits and not tree.says([onward], "finger", "thumb")
-        if is_arm and (tree.says([onward], "end") or _fans_out(tree, onward)):
+        has_digit = not tree.digits.isdisjoint(branches)
+        if is_arm and (has_digit or tree.says([onward], "end") or _fans_out(tree, onward)):
             continue  # a thumb may hang from the forearm
         if len(branches) > 1 and tree.reach[palm] < _LONGEST_PALM * tree.reach[path[0]]:
             digits = [tree.longest_path(t) for branch in branches for t in _tops(tree, branch)]

@@ -15,10 +15,13 @@ from .tree import SHORT, Tree
 
 # In natural logarithms of odds.
 _AGAINST_NAME, _AGAINST_USER, _LIMB_ON_LIMB, _NEVER = 2.5, 12.0, 8.0, 1e4
+_NAMED_OTHERWISE = 10.0  # a limb is often called another limb, but hardly ever a skirt
 _NUDGES = (1, 2, 3, 4, 6, 9, 14)
 _OFF_MIDLINE = 0.02  # in body sizes
 # What a bone whose name says one of these can be. Riggers call forelegs and wings arms.
 _NAMED_LIMBS = {word: (word,) for word in ("wing", "fin", "tentacle", "leg")} | {"arm": LIMBS}
+_LIMB_WORDS = (*LIMBS, "girdle", "shoulder", "hip", "upper", "lower", "end", "toe", "feather")
+_DENIED = np.isin(KINDS, [kind for kind in LIMBS if kind != "fin"])  # a fish has pectorals
 _GIRDLE_GAP = 0.6  # of its length
 _MANY = 99
 # For each plan, the least and the most legs, wings, fins and arms.
@@ -34,6 +37,7 @@ _PLANS = {
 }
 
 
+_RIDERS = dict.fromkeys(("root", *TRUNK), "other") | dict.fromkeys(("head", "jaw"), "face")
 _FREE_LIMBS = {"bird": "wing", "fish": "fin"}
 
 
@@ -59,6 +63,11 @@ def kinds_that_fit(hint: Hint) -> tuple[str, ...]:
     return (*fits, "arm") if fits == ("leg",) and hint.says("front") else fits
 
 
+def denies_a_limb(hint: Hint) -> bool:
+    """Whether its name is that of cloth, a prop or a part of the face, and of no limb's part."""
+    return hint.says("dressing", "face", "prop") and not hint.says(*_LIMB_WORDS)
+
+
 def labelled(
     tokens: Tokens, seen: Tree, opinions: Opinions, said: Mapping[int, str], plan: str = ""
 ) -> Tree:
@@ -68,6 +77,8 @@ def labelled(
         is_beside = np.abs(seen.points[tokens.landmarks[row, ::2], 0]).max() > _OFF_MIDLINE
         if is_beside and (fits := kinds_that_fit(seen.hints[joint])):
             scores[row] -= _AGAINST_NAME * np.array([kind not in fits for kind in KINDS])
+        elif denies_a_limb(seen.hints[joint]):
+            scores[row] -= _NAMED_OTHERWISE * _DENIED
     for joint, kind in said.items():
         if joint in tokens.joints:
             scores[tokens.rows[joint], KINDS.index(kind)] += _AGAINST_USER
@@ -78,6 +89,7 @@ def labelled(
     def decoded(scores: Floats) -> Tree:
         best = _best_path(tokens, scores)
         kinds = {joint: KINDS[best[row]] for joint, row in tokens.rows.items()}
+        kinds |= {joint: _RIDERS.get(kinds[joint], kinds[joint]) for joint in tokens.unseen}
         tree = replace(seen, kinds=kinds, stems=stems, digits=digits)
         return _without_loose_girdles(_with_shared_stems_as_trunk(tree))
 

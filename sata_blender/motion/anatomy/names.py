@@ -38,7 +38,7 @@ _MEANINGS = {
     "muzzle snout auge ohr oeil oreille ojo oreja olho orelha occhio orecchio",
     "dressing": "hair ponytail twintail braid bang bangs skirt cloth cape cloak coat robe dress "
     "sleeve ribbon breast pectoral bust belly stomach udder mane backpack belt scarf hat sec "
-    "pauldron pad armor armour strap pouch",
+    "pauldron pad armor armour strap pouch rib ribs",
     "prop": "sword axe shield gun rifle pistol bow staff spear knife dagger hammer blade wheel",
     "tail": "tail caudal schwanz queue cola cauda coda",
     "arm": "arm upperarm lowerarm forearm shldr humerus hand claw pincer chela oberarm unterarm "

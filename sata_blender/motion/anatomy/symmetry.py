@@ -68,11 +68,12 @@ def mirror_partners(tokens: Tokens, seen: Tree) -> Ints:
     partners, points = np.arange(len(tokens)), seen.points[tokens.landmarks[:, [0, 2, 3]]]
     builds = np.array([(seen.count[joint], seen.reach[joint]) for joint in tokens.joints])
     across = (tokens.below @ points[:, :2, 0].mean(axis=1)) / tokens.below.sum(axis=1)
-    for row in range(1, len(tokens)):
+    is_beside = np.abs(across) > _OFF_PLANE
+    for row in np.flatnonzero(is_beside[1:]) + 1:
         count, reach = builds[row]
         is_like = (builds[:, 0] == count) & (np.abs(builds[:, 1] - reach) <= _LIKE_REACH * reach)
         is_like &= (tokens.parents == partners[tokens.parents[row]]) & (across * across[row] < 0)
-        is_like &= (partners == np.arange(len(tokens))) & (np.abs(across) > _OFF_PLANE)
+        is_like &= (partners == np.arange(len(tokens))) & is_beside
         if partners[row] == row and is_like.any():
             misses = length(points * MIRROR - points[row]).sum(axis=1)
             other = int(np.where(is_like, misses, np.inf).argmin())

@@ -1,7 +1,7 @@
 """The bones that the labeller is shown: all of a small rig, and the main ones of a large one."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ _LONGEST_STRAND, _KEPT_ENDS = 12, 4  # in bones
 _TWIG = 0.07  # in body sizes: of a shorter strand, such as a finger, the first bone will do
 _CROWDING = 0.25  # how much each longer sibling lowers a strand's rank, as in a skirt
 _NAMED_RANK = 4.0
+_LIKE_REACH = 0.5  # of a strand's, for it to stand for a shorter one
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Tokens:
     joints: list[int]  # [N] parents first
     rows: dict[int, int]  # for every joint of the tree, the token that stands for it
     strands: list[list[int]]  # [N] each token's strand, with its tip
+    unseen: frozenset[int]  # joints of branches that no token is like; their carrier's stands in
 
     @classmethod
     def of(cls, tree: Tree) -> "Tokens":
@@ -36,16 +38,16 @@ class Tokens:
                 kept |= dict.fromkeys(more, strand)
         joints = [joint for joint in tree.joints if joint in kept]
         rows = {joint: row for row, joint in enumerate(joints)}
-        tops = {strand[0] for strand in strands}
+        tops, alone = {strand[0] for strand in strands}, set[int]()
         shown_tops = [strand[0] for strand in shown]
         for joint in (joint for joint in tree.joints if joint not in kept):
             parent = tree.parent[joint]
             like = [s for s in shown_tops if tree.parent.get(s) == parent] if joint in tops else []
-            nearest = min(
-                like, key=lambda s: abs(tree.reach[s] - tree.reach[joint]), default=parent
-            )
-            rows[joint] = rows[nearest]
-        return cls(tree, joints, rows, [kept[joint] for joint in joints])
+            like = [s for s in like if _LIKE_REACH * tree.reach[s] <= tree.reach[joint]]
+            if parent in alone or (joint in tops and not like):
+                alone.add(joint)
+            rows[joint] = rows[min(like, key=partial(_unlikeness, tree, joint), default=parent)]
+        return cls(tree, joints, rows, [kept[joint] for joint in joints], frozenset(alone))
 
     def __len__(self) -> int:
         return len(self.joints)
@@ -95,6 +97,13 @@ class Tokens:
         order = np.argsort(across)
         loads = np.cumsum(self.loads[order] ** 2)
         return float(across[order[np.searchsorted(loads, loads[-1] / 2)]])
+
+
+def _unlikeness(tree: Tree, joint: int, other: int) -> tuple[float, ...]:
+    """By their names' hints first, then by their numbers of bones, and then by their reach."""
+    words = (tree.hints[joint].tags ^ tree.hints[other].tags) - {"left", "right"}
+    counts = sorted((tree.count[joint], tree.count[other]))
+    return len(words), counts[1] / counts[0], abs(tree.reach[other] - tree.reach[joint])
 
 
 def _ranked_strands(tree: Tree) -> list[list[int]]:
