@@ -10,7 +10,7 @@ import bpy
 from mathutils import Euler
 
 from sata_blender.motion.procedural.skeletons import dog, human
-from tests.support import LIMBS, RUN, SHARED, in_place, limb_error, six_limbed, walk
+from tests.support import LIMBS, RUN, SHARED, in_place, limb_error, six_limbed, walk, without
 from tools.stage import import_rig, select
 
 from . import control_rigs, scenes
@@ -139,6 +139,31 @@ def corrections(window, facts):
     facts["results"] = len(window.status.results)
 
 
+def _shown(armature):
+    """What the panels have found by themselves: the reading, its limbs, and if it has doubts."""
+    rig = scenes.installed("scene.jobs.analysis_cache").cached_analysis(armature).rig
+    words = scenes.installed("motion.body.alternatives")
+    return words.describe_reading(rig), words.describe_limbs(rig), bool(rig.anatomy.doubts)
+
+
+def body(window, facts):
+    window.open_panels("body")
+    with window.context():
+        select(pet := scenes.build(without(dog(), "upperarm.L", "forearm.L", "cannon.L", "paw.L")))
+    window.look((0, 0, 0.35), 2.2)
+    yield from window.wait()
+    yield from window.picture("body")
+    facts["first_guess"] = _shown(pet)
+    for index, name in ((0, "confirmed"), (1, "next")):
+        with window.context():
+            bpy.ops.sata.pick_reading(index=index)
+        yield from window.wait()
+        facts[name] = _shown(pet)
+    window.click(bpy.ops.sata.reset_body)
+    yield from window.wait()
+    facts["reset"] = _shown(pet)
+
+
 def six_limbs(window, facts):
     skeleton, name = six_limbed()
     window.open_panels("joints")
@@ -149,26 +174,22 @@ def six_limbs(window, facts):
         select(creature := scenes.build(skeleton))
     source.data.display_type = creature.data.display_type = "STICK"
     window.look((0, 0, 0.9), 4.6)
-
-    def believed():
-        return scenes.installed("scene.jobs.analysis_cache").cached_analysis(creature).rig.body.plan
-
     yield from window.wait()
     fields.index = creature.pose.bones.find(name["upperarm.L"])
     yield from window.picture("joints-guess")
-    facts["first_guess"] = believed()
-    for bone in ("upperarm.L", "upperarm2.L"):
-        fields.index = creature.pose.bones.find(name[bone])
-        with window.context():
-            fields.sentence = "left arm"
-        yield from window.wait()
-        window.click(bpy.ops.sata.joints_mirror)
-        yield from window.wait()
-    yield from window.picture("joints-mended")
-    facts["mended"] = believed()
+    facts["first_guess"] = _shown(creature)
+    with window.context():
+        fields.sentence = "left wing"
+    yield from window.wait()
+    window.click(bpy.ops.sata.joints_mirror)
+    yield from window.wait()
+    facts["mended"] = _shown(creature)
     window.click(bpy.ops.sata.retarget)
     yield from window.wait()
-    limbs = [(name[a], name[b]) for a, b in LIMBS]
+    lower = {
+        f"{part}.{s}": f"{part}2.{s}" for part in ("upperarm", "forearm", "hand") for s in "LR"
+    }
+    limbs = [(name[lower.get(a, a)], name[lower.get(b, b)]) for a, b in LIMBS]
     facts["limb_error"] = limb_error(scenes.played(source), scenes.played(creature), ours=limbs)
     bpy.context.scene.frame_set(2)
     yield from window.picture("joints-result")

@@ -162,9 +162,11 @@ class Linker:
             is_better = self._rank(other) < self._rank(offer) and other.link.rotates >= link.rotates
             is_near = self._gap(other.control, link.leader) < _NEARBY
             is_outer = other.control in above and self._rank(other) <= self._rank(offer) and is_near
-            if (
-                is_better and other.effect >= offer.effect - {link.leader} and self._turns(other)
-            ) or (is_outer and other.effect == offer.effect):
+            is_handle = offer.control in self._loads and other.control not in self._loads
+            is_as_good = other.effect >= offer.effect if is_handle else other.effect == offer.effect
+            if is_outer and is_as_good:
+                return False
+            if is_better and other.effect >= offer.effect - {link.leader} and self._turns(other):
                 return False
         return True
 

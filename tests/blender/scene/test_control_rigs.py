@@ -203,7 +203,7 @@ def test_rigs_that_switch_between_fk_and_ik(source, make, switch, limbs, is_cont
     retarget(source, rig)
     assert worst_limb(source, rig, limbs) < 2
     own = ("thumb", "index", "middle", "ring", "pinky", "toes")  # these have no controls
-    assert all(is_control(name) or name.startswith(own) for name in keyed_bones(rig))
+    assert not [n for n in keyed_bones(rig) if not (is_control(n) or n.startswith(own))]
     assert jump_on_switching(rig, switch, [end for _, end in limbs]) < 1e-3
 
 

@@ -15,6 +15,7 @@ from tools.stage import import_rig
 pytestmark = needs_shared
 FILES = sorted((SHARED / "rigs").glob("*_*.*"))
 CLIPS = {"human": "Charleston", "knight": "Walking_A", "snake": "winding", "shark": "Swim"}
+CLIPS |= {"character": "", "mesh": ""}  # the ozz files, of which one has no clip
 NOT_WALKS = ("human", "dance", "snake", "shark")
 
 
@@ -99,10 +100,11 @@ def test_every_ordered_pair():
     for mesh in (each for each in bpy.data.objects if each.type == "MESH"):
         mesh.hide_viewport = True
     rigs, faults = {name: rig_of(armature) for name, armature in armatures.items()}, []
-    clips = {name: armature.animation_data.action for name, armature in armatures.items()}
+    sources = {name: each for name, each in armatures.items() if name != "ozz_character"}
+    clips = {name: armature.animation_data.action for name, armature in sources.items()}
     dance = clips["cmu_94_01_dance"]
     dance.use_frame_range, dance.frame_range = True, (300, 400)
-    for source, armature in armatures.items():
+    for source, armature in sources.items():
         armature.animation_data.action = clips[source]
         targets = {name: target for name, target in armatures.items() if name != source}
         retarget(armature, *targets.values())
@@ -113,6 +115,8 @@ def test_every_ordered_pair():
                 rigs[name], played(target, frames), fastest, not source.endswith(NOT_WALKS)
             )
             faults += [f"{source} on {name}: {fault}" for fault in found]
+        results = installed("operators.base").status.results
+        faults += [f"{source}: {line}" for result in results for line in result.failures]
     assert not faults, "\n".join(faults)
 
 

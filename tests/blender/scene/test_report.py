@@ -46,8 +46,8 @@ def test_a_bone_that_a_driver_holds_is_named_with_its_true_angle(rigs):
     retarget(*rigs)
     off = degrees(*(direction(played(rig), "upperarm.L", "forearm.L") for rig in rigs)).max()
     assert "arms" not in line("Matched exactly")
-    assert line("Check").startswith("Check upperarm.L: a driver holds it")
-    assert figure("Check") == pytest.approx(off, abs=5)
+    assert report()[0].startswith("Check failed on Target, upperarm.L")
+    assert figure("Check upperarm.L: a driver holds it") == pytest.approx(off, abs=5)
     assert "arms by" in line("Matched, then adjusted")
 
 
@@ -62,7 +62,7 @@ def test_hips_that_a_constraint_pins_are_named(rigs):
     pin = rigs[1].pose.bones["hips"].constraints.new("LIMIT_LOCATION")
     pin.use_min_y, pin.min_y = True, -0.5
     retarget(*rigs)
-    assert "constraints hold it" in line("Check hips")
+    assert "constraints hold it" in line("Check failed on Target, hips")
     assert figure("Foot slide") > 20
 
 

@@ -48,10 +48,19 @@ def test_corrections_and_a_batch_draw_and_work(tmp_path):
     assert play("corrections", tmp_path) == {"actions": ["Walk", "Walk on Hero"], "results": 2}
 
 
-def test_six_limbs_go_from_a_wrong_guess_to_a_right_retarget_through_the_panel(tmp_path):
+def test_the_body_panel_shows_a_doubt_and_one_click_ends_it(tmp_path):
+    facts = play("body", tmp_path)
+    reading, limbs, has_doubts = facts["first_guess"]
+    assert has_doubts
+    assert facts["confirmed"] == [reading, limbs, False]
+    assert facts["next"][0] != reading
+    assert facts["reset"] == facts["first_guess"]
+
+
+def test_two_of_four_arms_become_wings_through_the_panel(tmp_path):
     facts = play("six_limbs", tmp_path)
-    assert facts.get("first_guess", "biped") != "biped", facts
-    assert facts.get("mended") == "biped", facts
+    assert facts["first_guess"][1] == "4 arms, 2 legs and a head", facts
+    assert facts["mended"][1] == "2 arms, 2 legs, 2 wings and a head", facts
     assert facts["limb_error"] < 3
 
 
