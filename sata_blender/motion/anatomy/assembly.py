@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..core.arrays import length, segment_gaps
+from ..core.arrays import LEVEL, length, segment_gaps
 from ..core.roles import LIMBS, TRUNK
 from .ends import with_ends
 from .flesh import Flesh
@@ -15,6 +15,7 @@ _ON_A_JOINT, _AT_THE_END, _FOOT_FROM_LEG, _BELOW_THE_KNEE = 0.02, 0.04, 0.25, 0.
 _BESIDE_BODY, _LIMB_SIZED = 0.15, 0.25
 _LEAST_BONES = 3  # of a root and the body on it
 _LOW_SHARE = 0.2  # of the height
+_FAR_OUT = 0.6  # a piece's distance from the trunk, over its own reach
 _ABOUT_AS_NEAR, _TO_THE_HEAD = 1.5, 0.2  # a ratio of distances, and the weight of a tie-break
 
 
@@ -65,8 +66,35 @@ def assemble(flesh: Flesh, root: int, kinds: Mapping[int, str]) -> Tree:
         elif joined := _one_to_each(exact or offers):
             children |= {end: [piece] for piece, end in joined.items()}
         else:
-            return with_ends(body)
+            return with_ends(_with_limbs_made_whole(body, kinds))
         pieces = [piece for piece in pieces if piece not in joined]
+
+
+def _with_limbs_made_whole(body: Tree, kinds: Mapping[int, str]) -> Tree:
+    """A hand that was an IK target may hang from the hips, though it lies at its arm's end."""
+    points, bones = body.points, body.bones(body.joints[1:])
+    limbs = [joint for joint in bones if kinds.get(joint) in LIMBS]
+    tops = [top for top in limbs if kinds.get(body.parent[top]) in ("root", *TRUNK)]
+    ends = [j for j in limbs if body.children[j] and not body.bones(body.children[j])]
+    trunk = [j for j in body.joints[1:] if kinds.get(j) in TRUNK] or [body.root]
+    if not (tops and ends):
+        return body
+    tips = points[[body.children[end][0] for end in ends]]
+    gaps = segment_gaps(points[tops], (points[ends] + tips) / 2, tips)
+    owners = [body.parent.get(joint, joint) for joint in trunk]
+    from_trunk = segment_gaps(points[tops], points[owners], points[trunk]).min(axis=1)
+    offers = []
+    for row, column in np.argwhere(gaps < _AT_THE_END * body.size):
+        top, end = tops[row], ends[column]
+        limb = next((joint for joint in body.path(end) if joint in tops), top)
+        is_far_out = from_trunk[row] > _FAR_OUT * body.reach[top]
+        if limb != top and is_far_out and body.reach[top] < body.reach[limb]:
+            offers.append((float(gaps[row, column]), top, end))
+    if not (joined := _one_to_each(offers)):
+        return body
+    children = {j: [c for c in below if c not in joined] for j, below in body.children.items()}
+    children |= {end: [top] for top, end in joined.items()}
+    return Tree(body.root, children, body.tips, points, body.hints)
 
 
 def _pieces(flesh: Flesh, body: Tree, top: int) -> list[int]:
@@ -109,12 +137,16 @@ class _Joiner:
         ends = [j for j in body.joints if pieces and counts[j] and not body.bones(body.children[j])]
         ends = [end for end in ends if self._kinds.get(end) not in ("face", "head", "jaw")]
         tips = points[[(body.children[end] or [end])[0] for end in ends]]
+        is_leg = np.array([self._kinds.get(end) == "leg" for end in ends], bool)
         for piece in pieces:
             start, gaps = points[piece], length(tips - points[piece])
             is_low = (
                 counts[piece] and start[2] < self._low and self._spread(body, piece) < _LIMB_SIZED
             )
             is_foot = bool(is_low) & (points[ends, 2] > start[2] + _BELOW_THE_KNEE)
+            if self._kinds.get(piece) == "leg":  # a shin's tip may point anywhere
+                under = _AT_THE_END + length((points[ends] - start) * LEVEL)
+                gaps = np.where(is_foot & is_leg, np.minimum(gaps, under), gaps)
             near = np.flatnonzero(gaps < np.where(is_foot, _FOOT_FROM_LEG, _AT_THE_END)).tolist()
             found += [
                 (float(gaps[place]), piece, ends[place])

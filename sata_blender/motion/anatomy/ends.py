@@ -29,10 +29,11 @@ def stray_ends(skeleton: Skeleton) -> set[int]:
     for joint in np.flatnonzero(length(skeleton.offsets) > _FAR_FROM_PARENT * size).tolist():
         if not inner[joint] and parents[joint] >= 0:
             crowds[tuple(spots[joint])].append(joint)
+    sizes = [len({tuple(spots[parents[joint]]) for joint in crowd}) for crowd in crowds.values()]
     return {
         joint
-        for crowd in crowds.values()
-        if len({tuple(spots[parents[joint]]) for joint in crowd}) >= _CROWD
+        for crowd, count in zip(crowds.values(), sizes, strict=True)
+        if count >= _CROWD and sizes.count(count) == 1  # controls crowd on both feet alike
         for joint in crowd
     }
 

@@ -65,6 +65,14 @@ def loose_feet(rig: LabelledRig, _: Generator) -> None:
             _ground(rig).adopt(foot)
 
 
+def ends_on_the_trunk(rig: LabelledRig, rng: Generator) -> None:
+    """Hands or feet that were IK targets, and hang from a bone of the spine."""
+    for holder in rig.bones("spine")[: rng.integers(1, 4)][-1:]:
+        for end in _ends(rig, *pick(rng, [["arm"], ["leg"], ["arm", "leg"]])):
+            if end.parent and end.parent.part == "main" and len(end.parent.children) == 1:
+                holder.adopt(end)
+
+
 def weapon(rig: LabelledRig, rng: Generator) -> None:
     """In a hand, on the back, or lying on the floor beside the body."""
     (low, size), bones, hands = rig.bounds(), int(rng.integers(1, 4)), _ends(rig, "arm")
@@ -229,6 +237,7 @@ MESSES: dict[Callable[[LabelledRig, Generator], None], float] = {
     trimmings: 0.25,
     roots: 0.35,
     loose_feet: 0.12,
+    ends_on_the_trunk: 0.05,
     loose_limbs: 0.05,
     weapon: 0.18,
     doubled_chains: 0.06,

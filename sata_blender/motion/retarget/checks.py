@@ -72,17 +72,19 @@ class Expected:
         """`treadmill` [F, 3] is the travel that the result leaves out."""
         times, names = played.times[played.frames], played.clip.skeleton.names
         rows = times.round().astype(int).clip(0, len(self.source_upright) - 1)
-        found = list(self._apart(played.clip))
+        found = list(self._apart(played.clip, played.keyed))
         if len(self.bones) and played.keyed[self.bones[0]]:
             found += self._posture(played.clip, rows)
             found += self._gliding(played, sample(treadmill, times))
         return [Failure(names[joint], what, float(times[row])) for joint, what, row in found]
 
-    def _apart(self, clip: Clip) -> Iterator[tuple[int, str, int]]:
+    def _apart(self, clip: Clip, keyed: Bools) -> Iterator[tuple[int, str, int]]:
         joints, carriers = self.seams.T
         rest = clip.skeleton.rest[joints] - clip.skeleton.rest[carriers]
         now = clip.positions[:, joints] - clip.positions[:, carriers]
         gaps = (length(now) - length(rest)) / np.maximum(self.slack, 1e-12)
+        # A bone that only rides on its own parent is where the user has posed it.
+        gaps *= keyed[joints] | (clip.skeleton.parents[joints] != carriers)
         if gaps.size and gaps.max() > 1:
             row, seam = np.unravel_index(gaps.argmax(), gaps.shape)
             yield joints[seam], f"comes away from {clip.skeleton.names[carriers[seam]]}", int(row)
