@@ -132,6 +132,14 @@ def six_limbed():
     return nameless(skeleton), dict(zip(skeleton.names, nameless(skeleton).names, strict=True))
 
 
+def lower_limbs(name):
+    """The legs and the lower arms of `six_limbed`."""
+    arms = ("upperarm", "forearm", "hand")
+    return [
+        tuple(name[b.replace(".", "2.") if b.startswith(arms) else b] for b in x) for x in LIMBS
+    ]
+
+
 def without(skeleton, *prefixes):
     kept = {n: j for n, j in joints_of(skeleton).items() if not n.startswith(prefixes)}
     return from_joints(skeleton.name, kept)

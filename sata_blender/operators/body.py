@@ -47,8 +47,11 @@ class SATA_OT_pick_reading(_SaysOfBody):
             raise SataError(f"{armature.name} has only {len(rigs)} readings.")
         rig = rigs[self.index]
         picked = found.turned_since(armature, rig.anatomy.reading.choice)
-        plan = rig.body.plan if rig.body.plan in PLANS else ""
-        self.say(context, plan=plan, front=picked.front, up=picked.up, flesh=picked.flesh)
+        # A plan would add or drop limbs, so it is named only where nothing else tells them apart.
+        is_twin = self.index and rig.anatomy.reading.choice == found.rig.anatomy.reading.choice
+        plan = rig.body.plan if is_twin and rig.body.plan in PLANS else picked.plan
+        ways = {"front": picked.front, "up": picked.up}
+        self.say(context, plan=plan, flesh=picked.flesh, confirmed=True, **ways)
 
 
 class SATA_OT_set_plan(_SaysOfBody):
@@ -63,7 +66,7 @@ class SATA_OT_set_plan(_SaysOfBody):
     )
 
     def run(self, context: Context) -> None:
-        self.say(context, plan=self.plan.lower())
+        self.say(context, plan=self.plan.lower(), confirmed=False)
 
 
 class SATA_OT_set_front(_SaysOfBody):
@@ -90,7 +93,7 @@ class SATA_OT_set_front(_SaysOfBody):
         else:
             front, (place, sign) = Vector((0, 0, 0)), _AXES[self.way]
             front[place] = sign
-        self.say(context, front=tuple(front[:]), up=None)
+        self.say(context, front=tuple(front[:]), up=None, confirmed=False)
 
 
 class SATA_OT_reset_body(_SaysOfBody):

@@ -10,7 +10,7 @@ import bpy
 from mathutils import Euler
 
 from sata_blender.motion.procedural.skeletons import dog, human
-from tests.support import LIMBS, RUN, SHARED, in_place, limb_error, six_limbed, walk, without
+from tests.support import RUN, SHARED, in_place, limb_error, lower_limbs, six_limbed, walk, without
 from tools.stage import import_rig, select
 
 from . import control_rigs, scenes
@@ -159,8 +159,8 @@ def body(window, facts):
             bpy.ops.sata.pick_reading(index=index)
         yield from window.wait()
         facts[name] = _shown(pet)
-    window.click(bpy.ops.sata.reset_body)
-    yield from window.wait()
+        window.click(bpy.ops.sata.reset_body)
+        yield from window.wait()
     facts["reset"] = _shown(pet)
 
 
@@ -186,10 +186,7 @@ def six_limbs(window, facts):
     facts["mended"] = _shown(creature)
     window.click(bpy.ops.sata.retarget)
     yield from window.wait()
-    lower = {
-        f"{part}.{s}": f"{part}2.{s}" for part in ("upperarm", "forearm", "hand") for s in "LR"
-    }
-    limbs = [(name[lower.get(a, a)], name[lower.get(b, b)]) for a, b in LIMBS]
+    limbs = lower_limbs(name)
     facts["limb_error"] = limb_error(scenes.played(source), scenes.played(creature), ours=limbs)
     bpy.context.scene.frame_set(2)
     yield from window.picture("joints-result")

@@ -79,8 +79,8 @@ def anatomy_of(reading: Reading, rivals: Sequence[Reading] = ()) -> Anatomy:
 def _is_settled(reading: Reading, joint: int) -> bool:
     """Whether the user has spoken on it: of the whole body, or of a bone of its branch."""
     skeleton, tree = reading.skeleton, reading.tree
-    if joint == tree.root:
-        return bool(skeleton.choice.front)
+    if skeleton.choice.confirmed or joint == tree.root:
+        return skeleton.choice.confirmed or bool(skeleton.choice.front)
     near = [*tree.below(joint), *(j for j in tree.path(joint) if j in tree.stems)]
     return bool(skeleton.choice.plan) or any(
         skeleton.names[j] in skeleton.annotations for j in near

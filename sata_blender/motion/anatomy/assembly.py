@@ -8,6 +8,7 @@ from ..core.arrays import LEVEL, length, segment_gaps
 from ..core.roles import LIMBS, TRUNK
 from .ends import with_ends
 from .flesh import Flesh
+from .names import Hint
 from .tree import Tree
 
 # In body sizes.
@@ -110,6 +111,12 @@ def _pieces(flesh: Flesh, body: Tree, top: int) -> list[int]:
     return [piece for child in below for piece in _pieces(flesh, body, child)]
 
 
+def _are_named_apart(piece: Hint, end: Hint) -> bool:
+    """A foot may follow a forearm, but a whole leg follows no arm."""
+    is_leg = piece.says("leg") and not piece.says("end", "front", "helper")
+    return piece.side * end.side < 0 or (is_leg and end.says("arm", "wing"))
+
+
 def _one_to_each(offers: list[tuple[float, int, int]]) -> dict[int, int]:
     joined: dict[int, int] = {}
     for _, piece, end in sorted(offers):
@@ -151,6 +158,7 @@ class _Joiner:
             found += [
                 (float(gaps[place]), piece, ends[place])
                 for place in near
+                if not _are_named_apart(body.hints[piece], body.hints[ends[place]])
                 # A control may sit on a joint that the limb has already.
                 if length(points[body.path(ends[place])] - start).min() > _ON_A_JOINT
             ]

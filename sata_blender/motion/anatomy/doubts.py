@@ -12,6 +12,7 @@ from .limbs import Pair, leaning
 from .readings import Reading
 
 _SURE = 0.75  # the probability that every labeller must give its verdict on a limb
+_LIKELY = 0.5  # the mean probability that will do where the limb's name agrees
 _CLOSE_RIVAL = 1.5  # in natural logarithms of odds
 _SAME_WAY = 0.9  # as a cosine
 _LIMB_SIZED, _OFF_MIDLINE = 0.06, 0.02  # in body sizes
@@ -51,7 +52,8 @@ def _chances(reading: Reading, joints: list[int]) -> Floats:
 
 def _disagreement(reading: Reading, joints: list[int], kind: str) -> str:
     chances, place = _chances(reading, joints), (*LIMBS, "").index(kind)
-    if chances[:, place].min() >= _SURE:
+    is_named_so = bool(kind) and reading.tree.says(joints, kind)
+    if chances[:, place].min() >= _SURE or (is_named_so and chances[:, place].mean() > _LIKELY):
         return ""
     chances[:, place] = 0
     other = (*LIMBS, "")[chances.max(axis=0).argmax()]
@@ -88,7 +90,8 @@ def _of_the_rest(reading: Reading) -> Iterator[tuple[int, str]]:
             if tree.says([joint], "shoulder", "girdle") and not tree.bones(tree.children[joint]):
                 continue
             bones = tree.bones(path := tree.longest_path(joint))
-            if abs(leaning(tree, path)) < _OFF_MIDLINE or tree.is_kind(path[-1], *LIMBS):
+            leads_to_a_limb = any(tree.is_kind(each, *LIMBS) for each in path)
+            if abs(leaning(tree, path)) < _OFF_MIDLINE or leads_to_a_limb:
                 continue
             if all(kinds_that_fit(tree.hints[bone]) for bone in bones[-2:]) and bones[1:]:
                 yield joint, "taken for no limb, whatever its name"

@@ -9,7 +9,8 @@ from .labels import kinds_that_fit
 from .tokens import Tokens
 from .tree import Tree
 
-_LABELS, _NAMES, _HAS_LEGS, _SAID = 3.0, 4.0, 1.5, 12.0  # in natural logarithms of odds
+# In natural logarithms of odds.
+_LABELS, _NAMES, _SIDES, _HAS_LEGS, _SAID = 3.0, 4.0, 1.0, 1.5, 12.0
 _SURE, _LEAST_CHANCE = 0.9, 1e-3  # as probabilities
 _CLEARLY_AHEAD = 0.1  # in body sizes
 
@@ -18,6 +19,7 @@ def score(tokens: Tokens, tree: Tree, seen: Opinions, said: dict[int, str], plan
     chosen = [KINDS.index(tree.kinds[joint]) for joint in tokens.joints]
     fit = np.log(seen.kinds.mean(axis=0)[np.arange(len(tokens)), chosen] + _LEAST_CHANCE).mean()
     odds = _LABELS * fit + _NAMES * _names_agree(tree) + _SAID * _obeys(tree, said, plan)
+    odds += _SIDES * _sides_agree(tree)
     return float(odds + _HAS_LEGS * ("leg" in tree.kinds.values()))
 
 
@@ -40,6 +42,13 @@ def _names_agree(tree: Tree) -> float:
         if hint.side and (fits := kinds_that_fit(hint)):
             named[hint.side, fits] = named.get((hint.side, fits)) or tree.is_kind(joint, *fits)
     return float(np.mean(list(named.values()))) if named else 1.0
+
+
+def _sides_agree(tree: Tree) -> float:
+    """From -1 to 1, over the bones of limbs whose names have a side."""
+    named = [j for j in tree.joints if tree.hints[j].side and tree.is_kind(j, *LIMBS)]
+    signs = [tree.hints[joint].side * np.sign(tree.points[joint, 0]) for joint in named]
+    return float(np.mean(signs)) if signs else 0.0
 
 
 def _obeys(tree: Tree, said: dict[int, str], plan: str) -> float:

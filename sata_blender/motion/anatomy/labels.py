@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
 from ..core.roles import LIMBS, TRUNK
 from .labeller import KINDS, PARTS, Opinions
 from .limbs import limb_starts
@@ -73,9 +73,9 @@ def labelled(
 ) -> Tree:
     """`seen` is the tokens' tree at unit size, facing -Y. `said` are kinds, by joint."""
     scores = np.log(opinions.kinds.mean(axis=0) + 1e-9)
+    is_beside = np.abs(seen.points[tokens.landmarks[:, ::2], 0]).max(axis=1) > _OFF_MIDLINE
     for row, joint in enumerate(tokens.joints):
-        is_beside = np.abs(seen.points[tokens.landmarks[row, ::2], 0]).max() > _OFF_MIDLINE
-        if is_beside and (fits := kinds_that_fit(seen.hints[joint])):
+        if is_beside[row] and (fits := kinds_that_fit(seen.hints[joint])):
             scores[row] -= _AGAINST_NAME * np.array([kind not in fits for kind in KINDS])
         elif denies_a_limb(seen.hints[joint]):
             scores[row] -= _NAMED_OTHERWISE * _DENIED
@@ -93,10 +93,12 @@ def labelled(
         tree = replace(seen, kinds=kinds, stems=stems, digits=digits)
         return _without_loose_girdles(_with_shared_stems_as_trunk(tree))
 
-    return _as_planned(decoded, scores, plan) if plan else decoded(scores)
+    return _as_planned(decoded, scores, is_beside, plan) if plan else decoded(scores)
 
 
-def _as_planned(decoded: Callable[[Floats], Tree], scores: Floats, plan: str) -> Tree:
+def _as_planned(
+    decoded: Callable[[Floats], Tree], scores: Floats, is_beside: Bools, plan: str
+) -> Tree:
     """With the limbs that the user's word for the body calls for, as far as it has branches."""
     counts, free = _PLANS[plan], _FREE_LIMBS.get(plan, "arm")
     column, limbs = KINDS.index(free), scores[:, np.isin(KINDS, LIMBS)]
@@ -106,7 +108,7 @@ def _as_planned(decoded: Callable[[Floats], Tree], scores: Floats, plan: str) ->
     tree = decoded(scores)
     for kind, (least, _) in counts.items():
         for nudge in _NUDGES if len(_tops_of(tree, kind)) < least else ():
-            nudged = scores + nudge * np.isin(KINDS, [kind])
+            nudged = scores + nudge * np.outer(is_beside, np.isin(KINDS, [kind]))
             if len(_tops_of(other := decoded(nudged), kind)) >= least:
                 scores, tree = nudged, other
                 break

@@ -38,7 +38,8 @@ class Rig:
     @classmethod
     def from_anatomy(cls, anatomy: Anatomy, clip: Clip) -> "Rig":
         (at_rest, joints), clip = _body_at_rest(anatomy), clip.thinned(_SAMPLED_FRAMES)
-        if is_no_body(anatomy.skeleton) and not _stands(at_rest):
+        has_skin = anatomy.skeleton.skinned is not None  # a squid is modelled as a bundle
+        if not has_skin and is_no_body(anatomy.skeleton) and not _stands(at_rest):
             raise SataError(
                 f"The rest pose of {clip.skeleton.name} is no body, and no frame shows how it "
                 "stands: give it some motion of its own, or a reference pose."

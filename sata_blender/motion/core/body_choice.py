@@ -18,6 +18,7 @@ class BodyChoice:
     front: Numbers | None = None
     up: Numbers | None = None
     flesh: str = ""  # of FLESH: only the bones that move a mesh, or all of them
+    confirmed: bool = False  # the reading was picked, so it raises no doubts
     # The pose in which the body stands: by bone, a quaternion away from the rest pose.
     reference: Mapping[str, Numbers] = field(default_factory=dict)
     reference_name: str = ""  # where that was taken from
@@ -61,6 +62,7 @@ _CHECKS = {
     "front": lambda way: _are_numbers(way, 3),
     "up": lambda way: _are_numbers(way, 3),
     "flesh": FLESH.__contains__,
+    "confirmed": lambda flag: isinstance(flag, bool),
     "reference": lambda pose: (
         isinstance(pose, dict) and all(_are_numbers(q, 4) for q in pose.values())
     ),

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
 from ...motion.core import quat
 from ...motion.core.clip import Clip, Skeleton
@@ -23,6 +24,8 @@ def armature_from_nodes(name: str) -> None:
     for node in nodes:
         nodes += [child for child in node.children if child.type in ("EMPTY", "MESH")]
     clips = _clips(nodes)
+    parts = [node for node in nodes[1:] if _is_rigid_part(node)]
+    nodes = [node for node in nodes if node not in parts]
     if len(nodes) < _LEAST_JOINTS or not clips:
         return
     scene.view_layers[0].update()
@@ -32,16 +35,29 @@ def armature_from_nodes(name: str) -> None:
     owners = [*range(len(nodes)), *leaves]
     names = (*(node.name for node in nodes), *(f"{nodes[leaf].name}_end" for leaf in leaves))
     movable = np.ones(len(owners), bool)
-    skeleton = Skeleton(name, names, np.array(parents + leaves), rest[owners, :3, 3], movable)
+    points = np.array([*rest[:, :3, 3], *(_tip(nodes[leaf]) for leaf in leaves)])
+    skeleton = Skeleton(name, names, np.array(parents + leaves), points, movable)
     played = {title: _played(scene, nodes, actions) for title, actions in clips.items()}
-    bpy.data.batch_remove([*nodes, *bpy.data.actions])
+    bpy.data.batch_remove([*nodes, *parts, *bpy.data.actions])
     rig = ImportedRig(skeleton, name)
     for title, (frames, matrices) in played.items():
         rotations = quat.mul(orientation(matrices), quat.inverse(orientation(rest)))
-        clip = Clip(
-            skeleton, rotations[:, owners], matrices[..., :3, 3][:, owners], scene.render.fps
-        )
-        rig.action(title, clip, frames)
+        offsets = quat.rotate(rotations := rotations[:, owners], points - rest[owners, :3, 3])
+        positions = matrices[..., :3, 3][:, owners] + offsets
+        rig.action(title, Clip(skeleton, rotations, positions, scene.render.fps), frames)
+
+
+def _is_rigid_part(node: Any) -> bool:
+    """A mesh that only rides on its parent is that joint's flesh, and no joint."""
+    return node.type == "MESH" and not node.children and not node.animation_data
+
+
+def _tip(node: Any) -> Any:
+    """As far beyond the middle of its meshes as the joint is before it."""
+    meshes = [each for each in (node, *node.children) if each.type == "MESH"]
+    corners = np.array([m.matrix_world @ Vector(c) for m in meshes for c in m.bound_box])
+    start = np.array(node.matrix_world.translation)
+    return corners.min(axis=0) + corners.max(axis=0) - start if meshes else start
 
 
 def _clips(nodes: list[Any]) -> dict[str, dict[Any, Any]]:

@@ -18,7 +18,7 @@ from tests.blender.scenes import (
     retarget,
     snapshot,
 )
-from tests.support import LIMBS, along_one_axis, limb_error, six_limbed, walk
+from tests.support import along_one_axis, limb_error, lower_limbs, six_limbed, walk, without
 from tools.stage import select
 
 NAME = six_limbed()[1]
@@ -42,9 +42,9 @@ def notes_of(rig):
     return installed("scene.stored.bone_annotations").annotations_of(rig)
 
 
-def call_them_arms(rig):
-    for bone in ("forearm.L", "forearm2.L"):
-        pick(rig, NAME[bone]).sentence = "left arm"
+def name_the_pairs(rig):
+    for bone, sentence in (("forearm2.L", "left arm"), ("forearm.L", "left wing")):
+        pick(rig, NAME[bone]).sentence = sentence
         bpy.ops.sata.joints_mirror()
 
 
@@ -52,7 +52,7 @@ def labels(rig):
     return sorted(limb.label for limb in analysis_of(rig).rig.body.limbs)
 
 
-FOUR_ARMS = ["left arm 1", "left arm 2", "left leg", "right arm 1", "right arm 2", "right leg"]
+WINGED = ["left arm", "left leg", "left wing", "right arm", "right leg", "right wing"]
 
 
 def test_looking_changes_nothing_and_flags_the_doubtful_joints(rig):
@@ -60,20 +60,22 @@ def test_looking_changes_nothing_and_flags_the_doubtful_joints(rig):
     rows = analysis_of(rig).joints
     assert changes(before, snapshot()) == set()
     assert {row.origin for row in rows.values()} == {"automatic"}
-    assert rows[NAME["upperarm.L"]].doubt or rows[NAME["upperarm.R"]].doubt
-    assert labels(rig) != FOUR_ARMS
+    assert labels(rig) != WINGED
+    rows = analysis_of(build(without(dog(), "upperarm.L", "forearm.L", "cannon.L", "paw.L"))).joints
+    assert "no partner" in rows["upperarm.R"].doubt
 
 
 @pytest.mark.every_version
 def test_annotations_survive_renaming_saving_and_retargeting(rig, tmp_path):
-    call_them_arms(rig)
+    name_the_pairs(rig)
     rig.data.bones[NAME["upperarm2.R"]].name = "触手"
+    limbs = lower_limbs(NAME | {"upperarm2.R": "触手"})
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     rig, source = bpy.data.objects["Creature"], animate(walk(cycles=1, arm_swing=0.9))
     retarget(source, rig)
-    assert limb_error(played(source), played(rig), ours=[(NAME[a], NAME[b]) for a, b in LIMBS]) < 3
-    assert labels(rig) == FOUR_ARMS
+    assert limb_error(played(source), played(rig), ours=limbs) < 3
+    assert labels(rig) == WINGED
     assert (analysis_of(rig).joints["触手"].sentence, analysis_of(rig).joints["触手"].origin) == (
         "right arm",
         "user",
@@ -95,12 +97,12 @@ def test_annotations_are_kept_on_a_library_override(rig, tmp_path):
         bpy.ops.sata.annotate(text="tail")
     own = linked.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
     select(rig := own.objects[0])
-    call_them_arms(rig)
+    name_the_pairs(rig)
     pick(rig, NAME["forearm.L"]).use_limit = True
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     rig = bpy.data.objects["Creature", None]
-    assert labels(rig) == FOUR_ARMS
+    assert labels(rig) == WINGED
     assert notes_of(rig)[NAME["forearm.L"]].limit == 45
 
 
@@ -134,7 +136,7 @@ def test_the_list_follows_a_control_to_the_bone_that_it_moves():
 
 
 def test_a_preset_goes_to_another_rig_and_not_to_a_wrong_one(rig, tmp_path):
-    call_them_arms(rig)
+    name_the_pairs(rig)
     bpy.ops.sata.annotations_export(filepath=(path := str(tmp_path / "creature.json")))
     select(twin := build(six_limbed()[0]))
     bpy.ops.sata.annotations_import(filepath=path)

@@ -14,6 +14,7 @@ from tools.stage import select
 
 ASSIGNED = r"objects/Target\.animation_data\.(action|last_slot)"
 NOTES = r"objects/Target\.pose\.bones\[\d+\]\.(sata_annotation|properties)"
+BODY = r"objects/Target\.(sata_body|properties|pose\.bones\[\d+\]\.(sata_reference|properties))"
 SETTINGS = r"scenes/Scene\.sata\."
 USERS = r"(objects|actions)/[^.]+\.users$"  # a setting that points at it counts as one
 KEYS = (POSED, ASSIGNED, r"actions/Walk on Target\.users")
@@ -66,6 +67,12 @@ CASES = {
     "joints_mirror": Case((NOTES,)),
     "joints_reset": Case((NOTES,), arguments={"everything": True}),
     "gemini_apply": Case((NOTES,)),
+    "pick_reading": Case((BODY,)),
+    "set_plan": Case((BODY,), arguments={"plan": "BIPED"}),
+    "set_front": Case((BODY,), arguments={"way": "+X"}),
+    "reset_body": Case((BODY,)),
+    "reference_pose": Case((BODY,), arguments={"source": "FRAME", "frame": 3}),
+    "reference_file": Case((BODY,), arguments={"filepath": "twin.blend"}),
     "show_result": Case(
         (*RESULT, r"actions/Older\.users"), (edit_mode,), {"target": "Target", "action": "Older"}
     ),
@@ -116,6 +123,10 @@ def prepare(name, folder):
     proposal.annotations = {"head": notes.Annotation("head", notes.known_meaning("head"), "gemini")}
     preset = {"format": "sata-annotations", "version": 1, "bones": {"head": {"limit": 20}}}
     (folder / "preset.json").write_text(json.dumps(preset))
+    if name == "reset_body":
+        bpy.ops.sata.reference_pose(source="FRAME", frame=3)
+    if name == "reference_file":
+        bpy.data.libraries.write(str(folder / "twin.blend"), {target})
     if name == "update_result":
         settings.mirror = True
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "shot.blend"))

@@ -130,12 +130,11 @@ def test_swapping_the_legs_sentences_swaps_their_steps(move, skeleton, foot):
     assert np.corrcoef(left[:, 1], right[:, 1])[0, 1] > 0.9
 
 
-def test_six_limbs_go_from_a_doubtful_guess_to_four_arms(move):
+@pytest.mark.parametrize("is_annotated", [False, True])
+def test_all_four_arms_of_a_six_limbed_body_swing(move, is_annotated):
     skeleton, name = six_limbed()
-    guess = Rig.of(skeleton)
-    assert guess.anatomy.doubts or [limb.role.chain for limb in guess.body.limbs].count("arm") == 4
-    notes = {name[f"upperarm{pair}.{s}"]: said("arm") for pair in ("", "2") for s in "LR"}
-    source = walk(arm_swing=0.9)
+    arms = [f"upperarm{pair}.{side}" for pair in ("", "2") for side in "LR"]
+    notes, source = {name[bone]: said("arm") for bone in arms * is_annotated}, walk(arm_swing=0.9)
     roles = dict(zip(skeleton.names, Rig.of(annotated(skeleton, notes)).anatomy.roles, strict=True))
     assert [roles[name[bone]].chain for bone in ("spine3", "neck", "head")] == [
         "spine",

@@ -15,7 +15,7 @@ from sata_blender.motion.procedural import mess
 from sata_blender.motion.procedural.labelled_rig import TIP, Joint, LabelledRig
 from sata_blender.motion.procedural.random_bodies import random_body
 from sata_blender.motion.procedural.skeletons import dog, human
-from tests.support import X, Y, from_joints, joints_of, nameless, turn, walk
+from tests.support import X, Y, from_joints, joints_of, nameless, turn, walk, without
 
 MAIN = {"upperarm": "arm", "forearm": "arm", "hand": "arm", "cannon": "arm", "paw": "arm"}
 MAIN |= {"thigh": "leg", "shin": "leg", "hock": "leg", "foot": "leg"}
@@ -114,3 +114,9 @@ def test_any_plan_can_be_said_of_any_body(plan):
         rig = Rig.of(Clip.at_rest(replace(skeleton, choice=BodyChoice(plan))))
         most = {"fish": 0, "serpent": 0, "quadruped": 4, "dragon": 4, "arthropod": 99}.get(plan, 2)
         assert len(rig.body.legs) <= most
+
+
+def test_a_plan_makes_no_limb_of_a_head_or_tail():
+    three_legged = without(dog(), "upperarm.L", "forearm.L", "cannon.L", "paw.L")
+    body = Rig.of(replace(three_legged, choice=BodyChoice(plan="quadruped"))).body
+    assert (len(body.limbs), bool(body.chain("head")), bool(body.chain("tail"))) == (3, True, True)
