@@ -81,13 +81,15 @@ from tools.stage import import_rig
 bpy.ops.preferences.addon_enable(module=scenes.ADDON)
 scenes.analysis_of(scenes.build(dog()))
 rig = random_body(rng := np.random.default_rng(0), humanoid)
-while len(rig.bones()) < 2000:
-    for corrupt in (mess.skirt, mess.hair, mess.trimmings):
-        corrupt(rig, rng)
-for corrupt in (mess.twist_bones, mess.roots, mess.ik_helpers, mess.weapon, mess.end_bones):
+flesh, size = rig.bones(), rig.bounds()[1]
+for corrupt in mess.MESSES:
     corrupt(rig, rng)
-rigs = [("nameless and messy", scenes.build(mess.nameless(rig.clip()).skeleton))]
-scenes.add_skin(rigs[0][1])
+for bone in rng.choice(flesh, 2500 - len(rig.bones())):  # as a film rig's muscles
+    bone.grow(["muscle"], bone.point + rng.normal(0, 0.015 * size, (2, 3)), "other")
+clips = {{"messy": rig.clip(), "messy and nameless": mess.nameless(rig.clip())}}
+rigs = [(name, scenes.build(clip.skeleton)) for name, clip in clips.items()]
+for _, armature in rigs:
+    scenes.add_skin(armature)
 rigs += [(path.name, import_rig(path)) for path in SHARED.glob("rigs/*_human.glb")]
 for name, armature in rigs:
     began = time.perf_counter()
@@ -96,7 +98,7 @@ for name, armature in rigs:
     type(found.rig).of(found.sample)
     seconds = f"{{time.perf_counter() - middle:.3f}} | {{middle - began:.3f}}"
     with open({table!r}, "a") as table:
-        row = f"{{name}}, a {{found.rig.body.plan}}", len(armature.pose.bones), seconds
+        row = f"{{name}}, read as {{found.rig.body.plan}}", len(armature.pose.bones), seconds
         print("|", " | ".join(map(str, row)), "|", file=table)
 """
 _PARTS = {

@@ -15,6 +15,7 @@ from .tree import Tree
 _ON_A_JOINT, _AT_THE_END, _FOOT_FROM_LEG, _BELOW_THE_KNEE = 0.02, 0.04, 0.25, 0.03
 _BESIDE_BODY, _LIMB_SIZED = 0.15, 0.25
 _LEAST_BONES = 3  # of a root and the body on it
+_MOST_OFFERS = 12  # ends that one piece may choose from
 _LOW_SHARE = 0.2  # of the height
 _FAR_OUT = 0.6  # a piece's distance from the trunk, over its own reach
 _ABOUT_AS_NEAR, _TO_THE_HEAD = 1.5, 0.2  # a ratio of distances, and the weight of a tie-break
@@ -157,7 +158,7 @@ class _Joiner:
             near = np.flatnonzero(gaps < np.where(is_foot, _FOOT_FROM_LEG, _AT_THE_END)).tolist()
             found += [
                 (float(gaps[place]), piece, ends[place])
-                for place in near
+                for place in sorted(near, key=gaps.__getitem__)[:_MOST_OFFERS]
                 if not _are_named_apart(body.hints[piece], body.hints[ends[place]])
                 # A control may sit on a joint that the limb has already.
                 if length(points[body.path(ends[place])] - start).min() > _ON_A_JOINT

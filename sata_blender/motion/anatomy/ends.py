@@ -69,8 +69,9 @@ def with_ends(tree: Tree) -> Tree:
         if tree.step[tip] > SHORT * tree.size:
             continue
         bone = tree.parent[tip]
-        if apart := [j for j in tree.path(bone) if tree.gap(j, tip) > SHORT * tree.size]:
-            onward = points[bone] - points[apart[-1]]
+        apart = (j for j in tree.path(bone)[::-1] if tree.gap(j, tip) > SHORT * tree.size)
+        if (before := next(apart, None)) is not None:
+            onward = points[bone] - points[before]
             if points[bone, 2] < floor:  # toes lie flat, and an ankle has a little foot under it
                 onward *= LEVEL if length(onward * LEVEL) > _FLAT * abs(onward[2]) else _UNDER_ANKLE
             points[tip] += _CARRIED_ON * onward

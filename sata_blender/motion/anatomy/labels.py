@@ -162,8 +162,9 @@ def _with_shared_stems_as_trunk(tree: Tree) -> Tree:
         below = tree.bones(tree.children[joint])
         if len(below) > 1 and kinds[joint] in LIMBS:
             path = [j for j in tree.path(joint) if kinds[j] in LIMBS]
+            if np.abs(tree.points[path, 0]).max() >= _OFF_MIDLINE:
+                continue
             across = [tree.points[tree.below(top), 0].mean() for top in below]
-            is_shared = min(across) < -_OFF_MIDLINE and max(across) > _OFF_MIDLINE
-            if is_shared and np.abs(tree.points[path, 0]).max() < _OFF_MIDLINE:
+            if min(across) < -_OFF_MIDLINE and max(across) > _OFF_MIDLINE:
                 kinds |= dict.fromkeys(path, "spine")
     return replace(tree, kinds=kinds)

@@ -163,7 +163,7 @@ def _without_twists(tree: Tree, joints: list[int], hip: int, ankle: int) -> list
 def _kink(points: Floats) -> float:
     """The largest angle, in degrees, between a step of the line and its chord."""
     steps = np.diff(points, axis=0)
-    return float(np.degrees(angle_between(steps, points[-1] - points[0]).max()))
+    return float(np.degrees(angle_between(steps, points[-1] - points[0]).max(initial=0)))
 
 
 def _divide_arm(tree: Tree, path: list[int]) -> Division:

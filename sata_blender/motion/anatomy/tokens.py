@@ -1,5 +1,6 @@
 """The bones that the labeller is shown: all of a small rig, and the main ones of a large one."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -39,10 +40,12 @@ class Tokens:
         joints = [joint for joint in tree.joints if joint in kept]
         rows = {joint: row for row, joint in enumerate(joints)}
         tops, alone = {strand[0] for strand in strands}, set[int]()
-        shown_tops = [strand[0] for strand in shown]
+        shown_on = defaultdict[int, list[int]](list)
+        for top, *_ in shown[1:]:
+            shown_on[tree.parent[top]].append(top)
         for joint in (joint for joint in tree.joints if joint not in kept):
             parent = tree.parent[joint]
-            like = [s for s in shown_tops if tree.parent.get(s) == parent] if joint in tops else []
+            like = shown_on[parent] if joint in tops else []
             like = [s for s in like if _LIKE_REACH * tree.reach[s] <= tree.reach[joint]]
             if parent in alone or (joint in tops and not like):
                 alone.add(joint)

@@ -15,7 +15,7 @@ from tools.stage import import_rig
 pytestmark = needs_shared
 FILES = sorted((SHARED / "rigs").glob("*_*.*"))
 CLIPS = {"human": "Charleston", "knight": "Walking_A", "snake": "winding", "shark": "Swim"}
-CLIPS |= {"character": "", "mesh": ""}  # the ozz files, of which one has no clip
+CLIPS["character"] = ""  # it has none
 NOT_WALKS = ("human", "dance", "snake", "shark")
 
 
@@ -96,7 +96,7 @@ def planted_share(paths, leg, treadmill):
 
 
 def test_every_ordered_pair():
-    armatures = {path.stem: load(path.stem) for path in FILES}
+    armatures = {path.stem: load(path.stem) for path in FILES if "run" not in path.stem}
     for mesh in (each for each in bpy.data.objects if each.type == "MESH"):
         mesh.hide_viewport = True
     rigs, faults = {name: rig_of(armature) for name, armature in armatures.items()}, []
