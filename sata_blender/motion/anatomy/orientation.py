@@ -86,11 +86,13 @@ def square_to_limbs(tree: Tree, frame: Floats) -> Floats | None:
         tops = [next((j for j in path if j not in tree.stems), path[0]) for path in (left, right)]
         is_alike = left.index(tops[0]) == right.index(tops[1])
         across += is_alike * (tree.points[tops[0]] - tree.points[tops[1]]) * LEVEL
-    if across[0] < _NARROW or abs(slant := np.arctan2(across[1], across[0])) < _SLANTING:
+    slant, is_square = np.arctan2(across[1], across[0]), np.isclose(np.abs(frame[0]).max(), 1)
+    if across[0] < _NARROW or (is_square and abs(slant) < _SLANTING):
         return None
     yaw = np.arctan2(frame[0, 1], frame[0, 0]) + slant
     square = np.round(yaw / (np.pi / 2)) * np.pi / 2  # hips and shoulders turn as they go
-    squared = quat.to_matrix(quat.yaw(square if abs(yaw - square) < _NEARLY_SQUARE else yaw)).T
+    is_striding = abs(slant) >= _SLANTING and abs(yaw - square) < _NEARLY_SQUARE
+    squared = quat.to_matrix(quat.yaw(square if is_striding else yaw)).T
     return None if np.allclose(squared, frame) else squared
 
 

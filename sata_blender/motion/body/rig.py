@@ -9,13 +9,14 @@ from ...errors import SataError
 from ..anatomy import Anatomy, analyse, anatomy_of
 from ..anatomy.poses import is_no_body
 from ..core import quat
-from ..core.arrays import LEVEL, UP, Floats, Ints, angle_between, length, unit
+from ..core.arrays import LEVEL, UP, Floats, Ints, angle_between, distance, length, unit
 from ..core.clip import Clip, Skeleton
 from .body import Body, Chain, Motion
 from .rest_pose import evened
 from .stance import stand_on_soles, take_stance
 
 _SAME_PLACE, _FAR_FROM_FACE = 1e-4, 0.15  # in body sizes
+_SHORTEST_SEGMENT = 1e-4  # in body sizes
 _SAMPLED_FRAMES = 400
 _STRAIGHT, _OFF_THE_FLESH = np.radians([8, 15])
 
@@ -234,6 +235,9 @@ def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
     for limb in at_rest.legs:  # a tip that was placed in the flesh belongs down on the sole
         for toe in limb.foot[-1:]:
             at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
+    for bone in (bone for limb in at_rest.limbs for bone in limb.segments):
+        if distance(at_rest.ends[bone], at_rest.starts[bone]) < _SHORTEST_SEGMENT:
+            at_rest.ends[bone] = at_rest.starts[bone] - _SHORTEST_SEGMENT * UP  # IK divides by it
     _follow_the_flesh(at_rest, anatomy, joints)
     return replace(at_rest), joints
 
