@@ -83,8 +83,9 @@ class Expected:
         rest = clip.skeleton.rest[joints] - clip.skeleton.rest[carriers]
         now = clip.positions[:, joints] - clip.positions[:, carriers]
         gaps = (length(now) - length(rest)) / np.maximum(self.slack, 1e-12)
-        # A bone that only rides on its own parent is where the user has posed it.
-        gaps *= keyed[joints] | (clip.skeleton.parents[joints] != carriers)
+        # A bone without keys may have been posed away from its parent, but must then stay there.
+        rides = ~keyed[joints] & (clip.skeleton.parents[joints] == carriers)
+        gaps -= rides * gaps.min(axis=0).clip(min=0)
         if gaps.size and gaps.max() > 1:
             row, seam = np.unravel_index(gaps.argmax(), gaps.shape)
             yield joints[seam], f"comes away from {clip.skeleton.names[carriers[seam]]}", int(row)
