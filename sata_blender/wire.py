@@ -17,7 +17,9 @@ from .motion.body.rig import Rig
 from .motion.core.annotations import Annotation
 from .motion.core.body_choice import BodyChoice
 from .motion.core.clip import Clip, Skeleton
+from .motion.core.mechanics import Mechanics
 from .motion.core.options import Options
+from .motion.core.skin import SkinSample
 from .motion.core.take import Take
 from .motion.retarget.checks import Expected
 from .motion.retarget.measurement import Chains, Feet
@@ -26,6 +28,7 @@ from .motion.retarget.result import Correctable, Result
 
 _LENGTH = struct.Struct("<Q")
 _OPTIONAL = ("movable", "skinned", "flesh", "axes")
+_SKELETON_PARTS: dict[str, Any] = {"skin": SkinSample, "mechanics": Mechanics}
 _DRAFT_PARTS = {"chains": Chains, "feet": Feet, "expected": Expected}
 _BLEND_PARTS = {"a": BlendInput, "b": BlendInput, "alignment": Alignment}
 
@@ -56,6 +59,10 @@ class Message:
             f"{key}.{name}": value for name, value in arrays.items() if value is not None
         }
 
+        for name in _SKELETON_PARTS:
+            if part := getattr(skeleton, name):
+                self._put(f"{key} {name}", vars(part))
+
     def clip(self, key: str) -> Clip:
         name, names, floor, notes, is_bare, is_mirrored, fps, choice = self.fields[key]
         notes = {bone: Annotation.from_json(note) for bone, note in notes.items()}
@@ -63,6 +70,9 @@ class Message:
             self.arrays[f"{key}.{part}"] for part in ("parents", "rest", "rotations", "positions")
         )
         optional: Any = {part: self.arrays.get(f"{key}.{part}") for part in _OPTIONAL}
+        for part, kind in _SKELETON_PARTS.items():
+            if f"{key} {part}" in self.fields:
+                optional[part] = kind(**self._part(f"{key} {part}"))
         skeleton = Skeleton(
             name,
             tuple(names),

@@ -10,7 +10,7 @@ import pytest
 
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
-from sata_blender.motion.core.arrays import angle_between, length
+from sata_blender.motion.core.arrays import angle_between, length, ramp
 from sata_blender.motion.core.clip import Clip, Skeleton
 from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import Builder, human
@@ -184,3 +184,16 @@ def planted(path, leg, floor=0.0):
     """[F - 1]: the steps in which a joint [F, 3] is on the floor and all but still."""
     is_down = np.abs(path[:, 2] - floor) < 0.01 * leg
     return is_down[1:] & is_down[:-1] & (length(np.diff(path, axis=0)) < 0.003 * leg)
+
+
+def crossing_arms(frames=30):
+    """From hanging, until each forearm lies across the chest."""
+    share = ramp(np.arange(frames), 3, frames - 8)
+
+    def arm(lift, inward):
+        raised = quat.mul(turn(X, -lift * share), turn(Y, 80))
+        upper = quat.mul(raised, turn(X, inward * share))
+        return {"upperarm": upper, "forearm": turn(Z, -10 - 90 * share)}
+
+    left, right = (both_sides(arm(*each)) for each in ((34, 82), (26, 72)))
+    return posed(human(), left | {n: q for n, q in right.items() if n.endswith("R")}, frames)

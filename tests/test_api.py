@@ -16,7 +16,7 @@ from sata_blender.backend.files.blender import headless
 from sata_blender.motion.core.options import names_for
 from sata_blender.motion.files import bvh
 from sata_blender.paths import PACKAGE, WEIGHTS
-from tests.support import RELEASED, at, degrees, direction, sata
+from tests.support import RELEASED, at, crossing_arms, degrees, direction, sata
 from tools.blenders import find_blender
 
 WALK, TROT, TALL = "clips/walk.bvh", "clips/trot.bvh", "tall.bvh"
@@ -37,6 +37,7 @@ EXAMPLES = {
     "style": (Path("style.safetensors"), ["--style", "style.safetensors"]),
     "model": ("full", ["--model", "full"]),
     "weights": (Path("weights"), ["--weights", "weights"]),
+    "avoid_skin": (0.0, ["--avoid-skin", 0]),
 }
 
 
@@ -57,9 +58,11 @@ def test_each_option_changes_the_result_and_the_command_gives_the_same(name):
         Path("weights", file.name).write_bytes(file.read_bytes())
     target = TROT if name in ("style", "model", "weights") else TALL
     plain, ours, theirs = (Path(n + (".glb" if name == "reduce_keys" else ".bvh")) for n in "abc")
-    api.retarget(WALK, target).save(plain)
-    result = api.retarget(WALK, target, api.Options(**{name: value})).save(ours)
-    done = sata("retarget", WALK, target, "-o", theirs, *flag)
+    source = "crossing.bvh" if name == "avoid_skin" else WALK
+    bvh.write(Path("crossing.bvh"), bvh.from_clip(crossing_arms()))
+    api.retarget(source, target).save(plain)
+    result = api.retarget(source, target, api.Options(**{name: value})).save(ours)
+    done = sata("retarget", source, target, "-o", theirs, *flag)
     assert done.stdout.splitlines()[1:] == [f"  {line}" for line in result.report], done.stderr
     a, b, c = (api.load_take(path).clip.positions for path in (plain, ours, theirs))
     assert np.array_equal(b, c)

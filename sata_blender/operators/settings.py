@@ -74,6 +74,7 @@ def options_for(settings: Any, target: Object, pair: Any = None) -> Options:
         bones=tuple(sorted(compat.selected_bones(target))) if settings.selected_only else (),
         reduce_keys=math.degrees(settings.tolerance) * settings.use_reduction,
         floor=floor,
+        avoid_skin=settings.avoid_skin,
         corrections=tuple(
             Correction(
                 c.name, c.driver, c.strength, *map(math.degrees, (c.out, c.forward, c.twist))

@@ -24,6 +24,11 @@ def built_in_poses(armature: Any) -> set[str]:
     return {bone.name for bone in posed if bone.path_from_id() not in keyed}
 
 
+def rotation_path(bone: Any) -> str:
+    names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    return str(bone.path_from_id(names.get(bone.rotation_mode, "rotation_euler")))
+
+
 def clear_pose(armature: Any) -> None:
     built_in = built_in_poses(armature)
     for bone in armature.pose.bones:

@@ -16,9 +16,11 @@ _LEAST_WEIGHT = 0.05
 _BESIDE_SKIN = 2.0  # in radii of the skin: a joint further off is not where that skin hangs
 
 
-def weighted_skin(armature: Any) -> Skin:
-    """With that of any armature whose bones copy this one's."""
-    rows: dict[str, list[Floats]] = {}
+def weighted_meshes(armature: Any) -> Iterator[tuple[Any, dict[str, str], Floats]]:
+    """Each with the bone for each vertex group, and its matrix in the armature's space.
+
+    They include those of any armature whose bones copy this one's.
+    """
     for owner in (each for each in bpy.data.objects if isinstance(each.data, Mesh)):
         for deformer in {
             getattr(m, "object", None) for m in owner.modifiers if m.type == "ARMATURE"
@@ -27,28 +29,43 @@ def weighted_skin(armature: Any) -> Skin:
                 names = {bone.name: bone.name for bone in armature.data.bones if bone.use_deform}
             elif not (deformer and deformer.pose and (names := leading_bones(deformer, armature))):
                 continue
-            to_armature = np.array(armature.matrix_world.inverted_safe() @ owner.matrix_world)
-            for name, points in _weighted_vertices(owner, names):
-                points[:, :3] = points[:, :3] @ to_armature[:3, :3].T + to_armature[:3, 3]
-                rows.setdefault(name, []).append(points)
+            yield owner, names, np.array(armature.matrix_world.inverted_safe() @ owner.matrix_world)
+
+
+def rigid_meshes(armature: Any) -> Iterator[tuple[Any, str, Floats]]:
+    """Those that hang from a bone, through any number of empties, or are constrained to it.
+
+    Each with that bone, and its matrix in the armature's rest pose.
+    """
+    for owner in (each for each in bpy.data.objects if isinstance(each.data, Mesh)):
+        is_weighted = any(modifier.type == "ARMATURE" for modifier in owner.modifiers)
+        if not is_weighted and (bone := armature.pose.bones.get(_holder(owner, armature))):
+            posed = (armature.matrix_world @ bone.matrix).inverted_safe() @ owner.matrix_world
+            yield owner, bone.name, np.array(bone.bone.matrix_local @ posed)
+
+
+def vertex_places(vertices: Any) -> Floats:
+    places = np.empty(3 * len(vertices), "f4")
+    vertices.foreach_get("co", places)
+    return places.reshape(-1, 3)
+
+
+def weighted_skin(armature: Any) -> Skin:
+    rows: dict[str, list[Floats]] = {}
+    for owner, names, to_armature in weighted_meshes(armature):
+        for name, points in _weighted_vertices(owner, names):
+            points[:, :3] = points[:, :3] @ to_armature[:3, :3].T + to_armature[:3, 3]
+            rows.setdefault(name, []).append(points)
     return {name: np.concatenate(parts) for name, parts in rows.items()}
 
 
 def rigid_parts(armature: Any) -> Skin:
-    """Meshes that hang from a bone, through any number of empties, or are constrained to it."""
     rows: dict[str, list[Floats]] = {}
-    for owner in (each for each in bpy.data.objects if isinstance(each.data, Mesh)):
-        is_weighted = any(modifier.type == "ARMATURE" for modifier in owner.modifiers)
-        if is_weighted or not (bone := armature.pose.bones.get(_holder(owner, armature))):
-            continue
-        mesh: Any = owner.data
-        places = np.empty(3 * len(mesh.vertices), "f4")
-        mesh.vertices.foreach_get("co", places)
-        if len(points := places.reshape(-1, 3)[:: len(mesh.vertices) // _SAMPLED_OF_A_PART + 1]):
-            posed = (armature.matrix_world @ bone.matrix).inverted_safe() @ owner.matrix_world
-            to_rest = np.array(bone.bone.matrix_local @ posed)
+    for owner, name, to_rest in rigid_meshes(armature):
+        places = vertex_places(owner.data.vertices)
+        if len(points := places[:: len(places) // _SAMPLED_OF_A_PART + 1]):
             points = points @ to_rest[:3, :3].T + to_rest[:3, 3]
-            rows.setdefault(bone.name, []).append(np.column_stack([points, np.ones(len(points))]))
+            rows.setdefault(name, []).append(np.column_stack([points, np.ones(len(points))]))
     return {name: np.concatenate(parts) for name, parts in rows.items()}
 
 

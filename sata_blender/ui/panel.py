@@ -88,6 +88,7 @@ class SATA_PT_options(SubPanel):
     def draw(self, context: Context) -> None:
         settings, fields = scene_settings(context), self.fields()
         fields.prop(settings, "root_motion")
+        fields.prop(settings, "avoid_skin")
         fields.prop(settings, "mirror")
         fields.prop(settings, "selected_only")
         fields.prop(settings, "use_range")

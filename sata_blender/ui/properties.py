@@ -94,6 +94,14 @@ class SataSettings(PropertyGroup):
     )
     frame_start: IntProperty(name="Start", description="The first frame", default=1, options=set())
     frame_end: IntProperty(name="End", description="The last frame", default=250, options=set())
+    avoid_skin: FloatProperty(
+        name="Avoid Skin",
+        description="How far limbs are moved out of the trunk, the head and each other",
+        default=1.0,
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+    )
     use_reduction: BoolProperty(
         name="Reduce Keys",
         description="Drop the keys that make no difference, within a tolerance",

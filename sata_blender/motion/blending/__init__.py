@@ -14,21 +14,21 @@ from ..body import loops
 from ..body.body import Body, Motion
 from ..body.poses import NETWORK_FPS, Poses, from_network_rate
 from ..body.rig import Rig
+from ..body.rig_skin import skin_of
 from ..core import quat
 from ..core.arrays import LEVEL, UP, Floats, ramp, sample
 from ..core.clip import Clip
 from ..core.options import Options
 from ..retarget.checks import Expected
+from ..retarget.footsteps import Steps
 from ..retarget.measurement import Feet
 from ..retarget.pipeline import pose_rig
-from ..retarget.polish.floor import keep_limbs_above_floor, lift_whole
-from ..retarget.polish.foot_planting import plant_feet
-from ..retarget.polish.footsteps import Steps
 from ..retarget.polish.props import carry_props
 from ..retarget.report import ReportDraft, bone_kinds, doubts, no_chains
 from ..retarget.result import Correctable, Result
 from ..retarget.root_motion import dropped_travel, travel_note, write_with_travel
-from ..retarget.transfer import LOOP_MARGIN_SECONDS
+from ..retarget.solve import Problem, solve
+from ..retarget.solve.mechanics import within_limits
 from .alignment import Timing, align
 from .inputs import BlendInput, NetworkPass
 from .mixing import Blend, Mixed
@@ -101,7 +101,7 @@ class LatentBlend:
         alignment, target, cycle = self.blend.alignment, self.target, 0
         timing, kept = alignment.timing(mix, fps), slice(None)
         if alignment.is_loop and len(mix) == 1:
-            cycle, margin = len(timing.mix) - 1, round(LOOP_MARGIN_SECONDS * fps)
+            cycle, margin = len(timing.mix) - 1, round(loops.MARGIN_SECONDS * fps)
             timing = alignment.timing(mix, fps, np.arange(-margin, cycle + margin + 1))
             kept = slice(margin, margin + cycle + 1)
         mixed = self.blend.mixed(timing, self.residual(timing, fps), fps, kept.start or 0)
@@ -114,12 +114,13 @@ class LatentBlend:
             motion = loops.close(motion, margin, cycle, travel)
         motion, carrier = motion.shifted(-mixed.treadmill).frames(kept), self.options.root_motion
         rotations = quat.mul(target.rotations(motion), mixed.details[kept])
-        clip, travel = write_with_travel(target, motion, rotations, carrier)
-        driven = self.blend.driven
-        clip = carry_props(target, clip, mixed.props[0][kept], mixed.props[1][kept], driven)
         planted = np.zeros((len(motion), len(target.body.legs)), bool)
         for leg, plan in enumerate(steps):
             planted[:, leg] = plan.planted[kept]
+        motion = motion if self.options.raw else within_limits(target, motion, rotations, planted)
+        clip, travel = write_with_travel(target, motion, rotations, carrier)
+        driven = self.blend.driven
+        clip = carry_props(target, clip, mixed.props[0][kept], mixed.props[1][kept], driven)
         feet = Feet.of(target, planted, mixed.treadmill[kept] + dropped_travel(motion, carrier))
         opening, closing = [f"Blend, aligned {alignment.method}"], travel_note(target, carrier)
         # The mix has no source to be held to, so it must play as it was made.
@@ -132,16 +133,11 @@ class LatentBlend:
 
     def _planted(self, mixed: Mixed, steps: list[Steps], mix: Floats) -> Motion:
         """A mix of two planted feet slides a little. At either end there is nothing to mend."""
-        motion, attached_points, share = (
-            mixed.motion,
-            self.target.attached_points,
-            _away_from_the_ends(mix)[:, None],
-        )
-        raised = np.outer(mixed.elevation, UP)
-        planted = plant_feet(motion.shifted(-raised), steps, attached_points)
-        planted = lift_whole(
-            keep_limbs_above_floor(planted, attached_points, mixed.yaw), attached_points
-        ).shifted(raised)
+        motion, share = mixed.motion, _away_from_the_ends(mix)[:, None]
+        raised, exact = np.outer(mixed.elevation, UP), np.ones(len(motion.body), bool)
+        skin, strength = skin_of(self.target), self.options.avoid_skin
+        planted = solve(Problem(motion.shifted(-raised), exact, steps, skin, None, strength))
+        planted = planted.shifted(raised)
         rotations = quat.blend(motion.rotations, planted.rotations, share)
         return replace(motion, rotations=rotations).shifted(
             share * (planted.root_position - motion.root_position)

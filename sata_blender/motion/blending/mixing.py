@@ -7,7 +7,7 @@ import numpy as np
 from ..body.body import Body, Motion
 from ..core import quat
 from ..core.arrays import LEVEL, UP, Floats, sample, unit
-from ..retarget.polish.footsteps import Steps
+from ..retarget.footsteps import Steps
 from .alignment import Alignment, Timing
 from .inputs import BlendInput
 

@@ -310,6 +310,13 @@ class Motion:
     def ends(self) -> Floats:
         return self._placed[1]
 
+    @cached_property
+    def matrices(self) -> Floats:
+        """[F, B, 3, 4] that take an offset from a bone's start in the stance to its place."""
+        matrices = np.empty((*self.starts.shape, 4), "f4")
+        matrices[..., :3], matrices[..., 3] = quat.to_matrix(self.rotations), self.starts
+        return matrices
+
     def frames(self, which: slice | Ints) -> "Motion":
         return replace(
             self, rotations=self.rotations[which], root_position=self.root_position[which]

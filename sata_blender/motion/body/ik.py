@@ -6,8 +6,8 @@ from ..core import quat
 from ..core.arrays import Floats, angle_between, cross, dot, length, ramp, unit
 from .body import Body, Limb
 
-_TIGHTEST_BEND = np.radians(155)
-_SHUT = 2.4  # in radians
+TIGHTEST_BEND = np.radians(155)
+SHUT = 2.4  # in radians
 _NEARLY_STRAIGHT, _LENGTHENS = 0.25, 0.1  # as sines
 _BISECTIONS = 16
 
@@ -45,7 +45,7 @@ def reach(body: Body, limb: Limb, rotations: Floats, wanted: Floats) -> Floats:
 
 def _folds(axes: Floats, bends: Floats, share: Floats) -> Floats:
     """[F, segments, 4]: a share of -1 straightens every joint, and 1 folds it fully."""
-    room = np.where(share < 0, bends, np.maximum(_TIGHTEST_BEND - bends, 0))
+    room = np.where(share < 0, bends, np.maximum(TIGHTEST_BEND - bends, 0))
     steps = quat.about(axes, room * share)
     folds = [quat.identity(len(share))]
     for joint in range(steps.shape[1]):
@@ -60,5 +60,5 @@ def signed_bends(body: Body, limb: Limb, rotations: Floats) -> tuple[Floats, Flo
     hinges = quat.rotate(rotations[:, :-1], body.hinges(limb))
     upper, lower = directions[:, :-1], directions[:, 1:]
     angles = np.arctan2(dot(cross(upper, lower), hinges), dot(upper, lower))
-    is_shut = angles < -_SHUT  # folded past half a rotation, and so not backward
+    is_shut = angles < -SHUT  # folded past half a rotation, and so not backward
     return np.where(is_shut, angles + 2 * np.pi, angles), hinges

@@ -8,6 +8,7 @@ from ..core import quat
 from ..core.arrays import LEVEL, Floats, length
 from .body import Motion
 
+MARGIN_SECONDS = 1.0  # of itself, that a loop is given on either side
 _SHORTEST = 5  # in frames
 _SAME_POSE, _WIDEST_SEAM = 0.0005, 0.01  # in body sizes
 _SEAM_SHARE = 0.6  # of a usual frame's movement

@@ -15,15 +15,21 @@ def mirrored(rig: Rig, clip: Clip) -> tuple[Rig, Clip]:
     facing = quat.yaw(anatomy.facing)
     normal = quat.rotate(facing, LEFT)
 
+    def vectors(offsets: Floats) -> Floats:
+        return offsets - 2 * dot(offsets, normal)[..., None] * normal
+
     def points(places: Floats) -> Floats:
-        return places - 2 * dot(places - rig.floor_point, normal)[..., None] * normal
+        return rig.floor_point + vectors(places - rig.floor_point)
 
     def mirrored_rotations(rotations: Floats) -> Floats:
         seen = quat.mirror(quat.mul(quat.relative(facing, rotations), facing))
         return quat.mul(quat.mul(facing, seen), quat.inverse(facing))
 
     def skeleton(old: Skeleton) -> Skeleton:
-        return replace(old, names=tuple(map(other_side, old.names)), rest=points(old.rest))
+        skin = old.skin and replace(old.skin, offsets=vectors(old.skin.offsets))
+        return replace(
+            old, names=tuple(map(other_side, old.names)), rest=points(old.rest), skin=skin
+        )
 
     original = skeleton(rig.original)
 

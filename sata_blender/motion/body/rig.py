@@ -13,9 +13,9 @@ from ..core.arrays import LEVEL, UP, Floats, Ints, angle_between, distance, leng
 from ..core.clip import Clip, Skeleton
 from .body import Body, Chain, Motion
 from .rest_pose import evened
-from .stance import stand_on_soles, take_stance
+from .stance import in_its_shoes, stand_on_soles, take_stance
 
-_SAME_PLACE, _FAR_FROM_FACE = 1e-4, 0.15  # in body sizes
+_SAME_PLACE = 1e-4  # in body sizes
 _SHORTEST_SEGMENT = 1e-4  # in body sizes
 _SAMPLED_FRAMES = 400
 _STRAIGHT, _OFF_THE_FLESH = np.radians([8, 15])
@@ -52,6 +52,10 @@ class Rig:
         standing, rotations = take_stance(
             at_rest, {b: p for b, p in palms.items() if p is not None}
         )
+        if (mechanics := anatomy.skeleton.mechanics) and anatomy.skeleton.axes is not None:
+            axes = quat.mul(quat.yaw(-anatomy.facing), anatomy.skeleton.axes[joints])
+            held = quat.conjugated(mechanics.held[joints], axes)
+            standing, rotations = in_its_shoes(standing, rotations, held)
         body, size = standing.normalised()
         stance = quat.mul(rotations, quat.yaw(-anatomy.facing))
         scale = size * anatomy.size
@@ -142,7 +146,7 @@ class Rig:
         """[F, J, 4] for the skeleton: each joint of the body's tree turns with its bone."""
         rotations = quat.identity(len(motion), len(self.skeleton))
         tree = self.anatomy.tree
-        drivers = [self._driver(joint) for joint in tree.joints]
+        drivers = [self.driver(joint) for joint in tree.joints]
         rotations[:, tree.joints] = quat.mul(motion.rotations, self.stance)[:, drivers]
         return rotations
 
@@ -155,28 +159,10 @@ class Rig:
 
     def joints_of(self, chain: Chain) -> set[int]:
         """The chain's own joints, with the fingers, twist bones and all else that ride on it."""
-        return {joint for joint in self.anatomy.tree.joints if self._driver(joint) in chain.bones}
+        return {joint for joint in self.anatomy.tree.joints if self.driver(joint) in chain.bones}
 
-    @cached_property
-    def attached_points(self) -> list[Floats]:
-        """For each bone, its end and the joints that it carries, from its start in the stance."""
-        tree = self.anatomy.tree
-        points = [[vector] for vector in self.body.vectors]
-        unfacing = quat.yaw(self.anatomy.facing)
-        for joint in set(tree.joints) - set(self.bone_of):
-            bone = self._driver(joint)
-            offset = (tree.points[joint] - tree.points[self.joints[bone]]) * self.anatomy.size
-            chain = self.anatomy.roles[joint].chain
-            if chain == "other" or (
-                chain == "face" and length(offset) > _FAR_FROM_FACE * self.scale
-            ):
-                continue  # cloth, hair and markers may touch the floor without lifting the body
-            points[bone].append(
-                quat.rotate(quat.mul(self.stance[bone], unfacing), offset / self.scale)
-            )
-        return [np.array(carried) for carried in points]
-
-    def _driver(self, joint: int) -> int:
+    def driver(self, joint: int) -> int:
+        """The bone of the body that a joint turns with."""
         tree = self.anatomy.tree
         onward = joint
         while onward not in self.bone_of and tree.only_passes_on(onward):

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import FORWARD, LEVEL, UP, Floats, angle_between, cross, length, ramp, unit
+from ..core.arrays import FORWARD, LEFT, LEVEL, UP, Floats, angle_between, cross, length, ramp, unit
 from .body import Body, Limb, Motion
 
 _MOST_TILT, _STEEP_LEG, _BENT_WRIST = np.radians([35, 48, 25])
 _SPLAYED = np.radians([10, 14])  # from a leg that is only spread to one that took its foot along
+_LOWEST_HEEL, _SAME_HEEL = np.radians([8, 3])
 _STANDING_FRAMES = 35  # per cent, with the lowest ankle
 _UPRIGHT_SHIN = 0.9  # as a cosine
 _LOW_ANKLE = 0.06  # in leg lengths
@@ -57,6 +58,25 @@ def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
                 )
     starts, ends = body.place(rotations, body.root_position)
     return replace(body, starts=starts, ends=ends), rotations
+
+
+def in_its_shoes(body: Body, rotations: Floats, held: Floats) -> tuple[Body, Floats]:
+    """The standing body, and its rotations [B, 4], with heels that are held up by a pose.
+
+    `held` [B, 4] is each bone's rotation on its parent. It counts if it tips both feet alike and
+    leaves their toes on the floor, since any other is what some action has left behind.
+    """
+    feet, turns = [leg.foot for leg in body.legs if leg.foot], quat.identity(len(body))
+    for bone in (bone for foot in feet for bone in foot):
+        turns[bone] = quat.mul(turns[body.parents[bone]], held[bone])
+    pitches = np.array([quat.twist(turns[foot[0]], LEFT) for foot in feet])
+    toes = [quat.angle(turns[foot[-1]]) for foot in feet if foot[1:]]
+    is_shoe = len(feet) == 2 and pitches.min() > _LOWEST_HEEL and np.ptp(pitches) < _SAME_HEEL
+    if not is_shoe or max(toes, default=0) > pitches.min() / 2:
+        return body, rotations
+    turns = quat.conjugated(turns, rotations)
+    starts, ends = body.place(turns, body.root_position)
+    return replace(body, starts=starts, ends=ends), quat.mul(turns, rotations)
 
 
 def is_plain_leg(body: Body, limb: Limb) -> bool:

@@ -11,6 +11,8 @@ from .annotations import Annotations
 from .arrays import Bools, Floats, Ints, sample
 from .body_choice import AUTOMATIC, BodyChoice
 from .choice_axes import transformed
+from .mechanics import Mechanics
+from .skin import SkinSample
 
 MAX_JOINTS = 4_000
 MAX_FRAMES = 1_000_000
@@ -45,6 +47,8 @@ class Skeleton:
     axes: Floats | None = None  # [J, 4] how each bone's own axes lie at rest, where it has any
     is_mirrored: bool = False  # as a whole, so that its names have their sides exchanged
     choice: BodyChoice = AUTOMATIC
+    skin: SkinSample | None = None
+    mechanics: Mechanics | None = None  # about `axes`
 
     def __len__(self) -> int:
         return len(self.names)
@@ -86,6 +90,7 @@ class Skeleton:
             rest=positions,
             flesh=None if self.flesh is None else quat.rotate(rotations, self.flesh),
             axes=None if self.axes is None else quat.mul(rotations, self.axes),
+            skin=self.skin and self.skin.turned(rotations),
         )
 
 

@@ -73,6 +73,7 @@ class Options:
         None, "The size of the network. The default is full on CUDA, and else compact."
     )
     weights: Path | None = _option(None, "A folder of weights, as `sata train` writes it.")
+    avoid_skin: float = _option(1.0, "How far limbs are moved out of the skin, from 0 to 1.")
 
     def __post_init__(self) -> None:
         for name in ("style", "weights"):  # a script may well pass a string
@@ -92,6 +93,7 @@ class Options:
                 not 0 <= self.reduce_keys <= _MOST_REDUCTION + 1e-3,
                 "Key reduction is from 0 to 20 degrees",
             ),
+            (not 0 <= self.avoid_skin <= 1, "Avoiding the skin has a strength from 0 to 1"),
             (
                 not is_height and self.floor not in ("rest", "none"),
                 "The floor is rest, none or a height",

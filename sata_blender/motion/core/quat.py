@@ -1,5 +1,7 @@
 """Unit quaternions in Blender's order, wxyz, over any leading axes."""
 
+from functools import cache
+
 import numpy as np
 
 from . import arrays
@@ -135,7 +137,16 @@ def smooth_where(q: Floats, weights: Floats, sigma: float) -> Floats:
 
 
 def to_matrix(q: Floats) -> Floats:
-    return np.stack([rotate(q, axis) for axis in np.eye(3)], axis=-1)
+    products = (q[..., :, None] * q[..., None, :]).reshape(-1, 16)
+    return (products @ _matrix_terms()).reshape(*q.shape[:-1], 3, 3)
+
+
+@cache
+def _matrix_terms() -> Floats:
+    """[16, 9]: a matrix is linear in the products of the parts, since it takes v to q v q*."""
+    parts = np.eye(4)
+    terms = mul(mul(parts[:, None, None], parts[1:]), inverse(parts)[:, None])
+    return terms[..., 1:].swapaxes(2, 3).reshape(16, 9)
 
 
 def from_matrix(m: Floats) -> Floats:
@@ -163,8 +174,8 @@ def from_euler(angles: Floats, axes: str) -> Floats:
     return q
 
 
-def to_euler(q: Floats, axes: str) -> Floats:
-    """Angles [F, 3] for `from_euler` that run on from frame to frame without a jump."""
+def euler_sets(q: Floats, axes: str) -> tuple[Floats, Floats]:
+    """The two sets of angles [F, 3] for `from_euler` that every rotation has."""
     i, j, k = ("XYZ".index(axis) for axis in axes)
     sign = 1 if (j - i) % 3 == 1 else -1
     m = to_matrix(q)
@@ -174,8 +185,12 @@ def to_euler(q: Floats, axes: str) -> Floats:
     # What is left for the first axis, so that the three stay exact in gimbal lock.
     inner = from_euler(np.stack([middle, last], axis=-1), axes[1:])
     angles = np.stack([twist(mul(q, inverse(inner)), np.eye(3)[i]), middle, last], axis=-1)
-    # Every rotation has a second set of angles. Change over wherever that makes the smaller step.
-    others = angles * [1, -1, 1] + np.pi
+    return angles, angles * [1, -1, 1] + np.pi
+
+
+def to_euler(q: Floats, axes: str) -> Floats:
+    """Angles [F, 3] for `from_euler` that run on from frame to frame without a jump."""
+    angles, others = euler_sets(q, axes)
     changes = _euler_step(angles[:-1], others[1:]) < _euler_step(angles[:-1], angles[1:])
     changed = np.concatenate([[0], np.cumsum(changes) % 2]).astype(bool)
     return np.unwrap(np.where(changed[:, None], others, angles), axis=0)

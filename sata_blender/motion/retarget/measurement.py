@@ -40,6 +40,7 @@ class Chains:
     axes: Floats  # [N, 3] along a bone whose roll is free, at rest; else zero
     ends: Ints  # [N] the joint at which such a bone ends, or -1
     exact: Floats  # [F, N, 4]
+    adjusted: Floats  # [N] the mean radians by which polish has moved each from there
 
     def errors(self, played: Playback) -> Floats:
         """[n, N] in radians."""

@@ -12,6 +12,8 @@ from ..body.alternatives import alternatives, describe_reading
 from ..body.body import Body, Motion
 from ..body.mirroring import mirrored
 from ..body.rig import Rig
+from ..body.rig_skin import bones_of, skin_of
+from ..body.skin_proxy import Skins
 from ..core import quat
 from ..core.arrays import UP, Floats, length
 from ..core.clip import Clip
@@ -23,14 +25,15 @@ from .matching import counterpart
 from .measurement import Chains, Feet
 from .metrics import planted_slide
 from .polish.exact_angles import exact_bones
-from .polish.fingers import pose_fingers
-from .polish.limits import keep_to_limits
+from .polish.fingers import hands_at_their_lowest, pose_fingers
 from .polish.name_matching import match_by_name
 from .polish.props import carry_props, keyed_props, prop_motion
 from .polish.twist import spread_twist
 from .report import ReportDraft, bone_kinds, chain_claims, doubts, pose_notes
 from .result import Correctable, Result
 from .root_motion import dropped_travel, travel_note, write_with_travel
+from .solve.ears import fold_ears
+from .solve.mechanics import within_limits
 from .transfer import Network, Transfer, transfer
 
 _NEXT_READING, _MOST_RETRIES = 6.0, 2  # the first is how much lower its score may be
@@ -104,9 +107,7 @@ def _retarget(
 
 def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
     main, source, theirs = done.main, done.source, done.main.source
-    planted = np.zeros((len(done.motion), len(target.body.legs)), bool)
-    for leg, plan in enumerate(main.steps):
-        planted[done.lead_in :, leg] = plan.planted[main.kept]
+    planted = main.planted(done.lead_in)
     belt = np.outer(np.arange(len(done.motion)), quat.rotate(quat.yaw(done.facing), main.treadmill))
     title = f"{source.body.plan.capitalize()} to {target.body.plan}"
     played = theirs.motion.frames(main.kept).shifted(np.outer(theirs.elevation[main.kept], UP))
@@ -147,11 +148,15 @@ def pose_rig(
     if unknown := set(leads.values()) - {NOTHING, *_labels(source.body)}:
         raise SataError(f"{clip.skeleton.name} has no {min(unknown)}: choose another driver.")
     body, lead_in = replace(target.body, leads=leads), int(_starts_with_reference_pose(theirs))
+    hands = hands_at_their_lowest(source, source.corrected_rotations(clip), theirs, target)
+    skins = Skins(
+        skin_of(source, hands[0]), bones_of(target) if is_own else skin_of(target, hands[1])
+    )
     move = partial(
         transfer,
         body=body,
         network=network,
-        attached_points=target.attached_points,
+        skins=skins,
         options=options,
         is_own_rig=is_own,
     )
@@ -179,8 +184,12 @@ def pose_rig(
         rotations=quat.mul(facing, ours.rotations),
         root_position=quat.rotate(facing, ours.root_position),
     )
-    if not isinstance(options.floor, str):
-        ours = ours.shifted(UP * (options.floor - target.floor_point[2]) / target.scale)
+    raised = (
+        0.0
+        if isinstance(options.floor, str)
+        else (options.floor - target.floor_point[2]) / target.scale
+    )
+    ours = ours.shifted(UP * raised)
     rotations, driven = target.rotations(ours), target.leading_joints()
     exact = target.rotations(replace(ours, rotations=quat.mul(facing, matched)))
     props, fingers = prop_motion(source, clip, target), set[int]()
@@ -196,15 +205,17 @@ def pose_rig(
         driven |= fingers | spread_twist(source, target, rotations)
         if main.polished.exact.any():
             driven |= match_by_name(source, posed, target, rotations, driven)
-        keep_to_limits(target, rotations)
+        ours = within_limits(target, ours, rotations, main.planted(lead_in))
+        if options.has_floor and not is_own:
+            floor = np.pad(main.elevation[main.kept], (lead_in, 0)) + raised + skins.target.floor
+            driven |= fold_ears(target, ours, rotations, floor)
     for chain in (chain for chain in body.chains if leads.get(chain.label) == NOTHING):
         driven -= target.joints_of(chain) - {target.anatomy.tree.root}
     driven -= _left_out(target)
     driven |= keyed_props(source, clip, target) if main.polished else set()
     is_exact = main.polished.exact.tolist() if main.polished else None
-    chains = chain_claims(
-        source.body, target, body, is_exact, quat.mul(exact, target.rest_correction), fingers
-    )
+    exact, meant = (quat.mul(each, target.rest_correction) for each in (exact, rotations))
+    chains = chain_claims(source.body, target, body, is_exact, (exact, meant), fingers)
     shift = (
         quat.rotate(facing, _trunk_shift(source, clip)) * target.scale
         if is_own and main.polished

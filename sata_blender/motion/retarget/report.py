@@ -12,7 +12,7 @@ from ..core.arrays import Floats
 from ..core.options import NOTHING
 from .checks import Expected, Failure
 from .matching import counterpart
-from .measurement import Chains, Feet, Playback, seen_from
+from .measurement import Chains, Feet, Playback, rotation_errors, seen_from
 
 EXACT, CHOSEN = "Matched exactly", "Driven as you chose"
 _BY_NETWORK, _MADE_UP, _ON_PATH = (
@@ -49,10 +49,12 @@ class ReportDraft:
         is_claimed = np.isin(chains.methods, [EXACT]) & chains.axes.any(axis=1)
         if len(columns := np.flatnonzero(is_claimed & played.keyed[chains.joints])):
             errors = chains.errors(played)[:, columns]
-            if (means := errors.mean(axis=0)).max() > _FOLLOWS_WITHIN:
-                name = played.clip.skeleton.names[chains.joints[columns[means.argmax()]]]
-                time = played.times[played.frames[errors[:, means.argmax()].argmax()]]
-                what = f"is {np.degrees(means.max()):.0f}° from the source's limb, and worst"
+            means = errors.mean(axis=0)
+            # A stout body's arms are far from the source's on purpose.
+            if (unmeant := means - chains.adjusted[columns]).max() > _FOLLOWS_WITHIN:
+                name = played.clip.skeleton.names[chains.joints[columns[worst := unmeant.argmax()]]]
+                time = played.times[played.frames[errors[:, worst].argmax()]]
+                what = f"is {np.degrees(means[worst]):.0f}° from the source's limb, and worst"
                 found.append(Failure(name, what, time))
         return found
 
@@ -99,11 +101,11 @@ def chain_claims(
     target: Rig,
     body: Body,
     exact: list[bool] | None,
-    rotations: Floats,
+    rotations: tuple[Floats, Floats],
     fingers: set[int],
 ) -> Chains:
     """`exact` says which bones polish matched; None if it did not run. `rotations` [F, J, 4] are
-    that match, away from the original's rest pose.
+    that match and the finished pose, away from the original's rest pose.
     """
     limb_of = {bone: limb for limb in body.limbs for bone in limb.segments}
     rows: list[tuple[Any, ...]] = []
@@ -121,14 +123,14 @@ def chain_claims(
     names, methods = ([row[place] for row in rows] for place in (0, 1))
     joints, anchors, ends = (np.array([row[place] for row in rows], int) for place in (2, 3, 5))
     axes = np.reshape([row[4] for row in rows], (-1, 3))
-    return Chains(
-        names, methods, joints, anchors, axes, ends, seen_from(rotations, joints, anchors)
-    )
+    matched, meant = (seen_from(each, joints, anchors) for each in rotations)
+    moved = rotation_errors(meant, matched, axes).mean(axis=0)
+    return Chains(names, methods, joints, anchors, axes, ends, matched, moved)
 
 
 def no_chains() -> Chains:
     none = np.zeros(0, int)
-    return Chains([], [], none, none, np.zeros((0, 3)), none, np.zeros((1, 0, 4)))
+    return Chains([], [], none, none, np.zeros((0, 3)), none, np.zeros((1, 0, 4)), np.zeros(0))
 
 
 def _method(

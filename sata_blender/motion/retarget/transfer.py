@@ -8,15 +8,15 @@ import numpy as np
 from ..body import loops
 from ..body.body import Body, Motion
 from ..body.poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
+from ..body.skin_proxy import Skins
 from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
 from ..core.options import DEFAULTS, Contacts, Options
 from ..gait.contacts import GroundedMotion, ground
+from .footsteps import Steps
 from .polish import Polished, polish
 from .polish.exact_angles import exact_bones
-from .polish.footsteps import Steps
 
 Network = Callable[[Poses, Body], Poses]
-LOOP_MARGIN_SECONDS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,13 @@ class Transfer:
         """[F, B, 4] for the kept frames: see `Polished.matched`."""
         return (self.polished.matched if self.polished else self.motion.rotations)[self.kept]
 
+    def planted(self, lead_in: int) -> Bools:
+        """[F, legs] of the target, for the kept frames and so many before them."""
+        planted = np.zeros((len(self.motion), len(self.motion.body.legs)), bool)
+        for leg, plan in enumerate(self.steps):
+            planted[:, leg] = plan.planted
+        return np.pad(planted[self.kept], [(lead_in, 0), (0, 0)])
+
     def contacts(self) -> Contacts:
         legs, flags = self.source.motion.body.legs, self.source.contacts[self.kept].T
         return {leg.label: runs(down) for leg, down in zip(legs, flags, strict=True)}
@@ -54,19 +61,19 @@ def transfer(
     motion: Motion,
     body: Body,
     network: Network,
-    attached_points: list[Floats] | None = None,
+    skins: Skins | None = None,
     options: Options = DEFAULTS,
     *,
     contacts: Contacts | None = None,
     is_own_rig: bool = False,
 ) -> Transfer:
-    """Without `Rig.attached_points`, only the bones themselves keep off the floor.
+    """Without `skins`, both bodies get standard flesh.
 
     On its own rig a clip keeps its height, since its animator set that with the mesh in view.
     """
-    attached_points = attached_points or list(body.vectors[:, None])
+    skins = skins or Skins.standard(motion.body, body)
     frames, fps, cycle = len(motion), motion.fps, loops.cycle_length(motion)
-    margin = round(LOOP_MARGIN_SECONDS * fps) if cycle else 0
+    margin = round(loops.MARGIN_SECONDS * fps) if cycle else 0
     if cycle:
         motion = loops.repeat(motion, cycle, -margin, cycle + margin + 1)
     source = ground(motion, origin=margin, cycle=cycle, has_floor=options.has_floor)
@@ -83,9 +90,7 @@ def transfer(
     polished = (
         None
         if options.raw
-        else polish(
-            source, poses, yaw, decoded, attached_points, options, moves_body=not is_own_rig
-        )
+        else polish(source, poses, yaw, decoded, skins, options, is_own_rig=is_own_rig)
     )
     scale = polished.travel_scale if polished else body.leg_length / motion.body.leg_length
     path = source.motion.root_position * LEVEL * scale

@@ -13,11 +13,13 @@ from ...motion.core.annotations import Annotations
 from ...motion.core.arrays import Bools, Floats, angle_between, cross, length, reject, unit
 from ...motion.core.choice_axes import transformed
 from ...motion.core.clip import Clip, Skeleton, check_limits
+from ...motion.core.skin import SkinSample
 from ..rigs.layout import RigLayout
 from ..skin import Skin, rigid_parts, skin_middle, weighted_skin
 from ..stored.body_choice import choice_of
 from ..stored.bone_annotations import annotations_of
 from .scaling import PoseScale
+from .skin_sample import sample_skin
 
 _OFF_ORIGIN, _SOLES_MOVED = 0.1, 0.01  # of the height
 _TAIL_ON_CHILD, _WRONG_UNIT = np.radians(17), 4.0  # the latter as a ratio
@@ -117,6 +119,7 @@ def read_bones(
         axes=np.vstack([axes, axes[leaves]]),
         is_mirrored=bool(np.linalg.det(to_world[:3, :3]) < 0),
         choice=transformed(choice_of(armature), to_world[:3, :3]),
+        skin=_skin_sample(armature, layout, scale, to_world, points),
     )
     # Scaled hips would take the feet through the floor, which stays where it was.
     before, after = (each[_flesh(skeleton), 2].min() for each in (plain, points))
@@ -126,6 +129,18 @@ def read_bones(
         name for name, bone in by_name.items() if bone.use_deform and layout.is_whole_body
     ]
     return Bones(skeleton, layout, to_world, rest, frozenset(deforming), scale)
+
+
+def _skin_sample(
+    armature: Object, layout: RigLayout, scale: PoseScale, to_world: Floats, joints: Floats
+) -> SkinSample | None:
+    points, weights = sample_skin(armature, layout, names := layout.parents_first())
+    if not len(points):
+        return None
+    matrices = to_world @ np.array([scale.changes.get(name, np.eye(4)) for name in names])
+    blended = (weights @ matrices.reshape(-1, 16)).reshape(-1, 4, 4)
+    placed = np.einsum("vij,vj->vi", blended[..., :3], points) + blended[..., 3]
+    return SkinSample.of(placed[:, :3] / placed[:, 3:], weights, joints)
 
 
 def _annotations(armature: Object, layout: RigLayout) -> Annotations:

@@ -5,7 +5,7 @@ result also keys constraints off, scales controls and moves the object, and no o
 undoes that.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -73,18 +73,25 @@ def forget() -> None:
     _states.clear()
 
 
-def own_values(armature: Object, paths: Iterable[str]) -> Values:
-    """For a record: those of the paths that will have to be restored, unless they are as usual."""
+def displaced(armature: Object) -> Values:
+    """Its own values, where the results that it plays have keyed others."""
     follow(armature)
-    paths = list(filter(_is_setting, paths))
-    values = values_of(armature, paths) | _states[armature.session_uid].own
+    return _states[armature.session_uid].own
+
+
+def own_values(armature: Object, paths: Iterable[str], poses: Collection[str]) -> Values:
+    """For a record: those of the paths that will have to be restored, unless they are as usual.
+
+    `poses` are the paths of rotations that belong to the rig, such as those of feet in shoes.
+    """
+    paths = [path for path in paths if _is_setting(path) or path in poses]
+    values = values_of(armature, paths) | displaced(armature)
     return {p: values[p] for p in paths if values[p] != _USUAL.get(_property(p))}
 
 
 def restore_on(copy: Object, armature: Object) -> None:
     """For a copy of the armature that is to play something else."""
-    follow(armature)
-    _put(copy, _states[armature.session_uid].own)
+    _put(copy, displaced(armature))
 
 
 def _is_setting(path: str) -> bool:
@@ -97,8 +104,8 @@ def _displaced_by(action: Action, armature: Object) -> Values:
         return {}
     found = {"location": record.before.get("location", record.origin)} if record.origin else {}
     for path in {curve.data_path for curve in compat.curves_for(action, armature)} - {"location"}:
-        if _is_setting(path) and _exists(armature, path):
-            found[path] = record.before.get(path, _USUAL[_property(path)])
+        if (_is_setting(path) or path in record.before) and _exists(armature, path):
+            found[path] = record.before.get(path) or _USUAL[_property(path)]
     return found
 
 

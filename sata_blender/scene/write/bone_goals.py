@@ -27,8 +27,10 @@ def body_goals(bones: Bones, rest: Rest, clip: Clip) -> dict[str, Pose]:
     rotations = clip.rotations[:, : len(names)].copy()
     rotations[..., 1:] = rotations[..., 1:] @ (u @ vt).T * np.sign(np.linalg.det(u @ vt))
     goals = {name: Pose(rotations[:, i], heads[:, i]) for i, name in enumerate(names)}
+    mechanics = bones.skeleton.mechanics
     for upper, lower in layout.hinges:
-        goals[upper], goals[lower] = _hinged(rest, goals, upper, lower)
+        if not (mechanics and mechanics.is_hinge[names.index(lower)]):  # or it folds rightly
+            goals[upper], goals[lower] = _hinged(rest, goals, upper, lower)
     return goals
 
 

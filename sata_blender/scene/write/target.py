@@ -13,10 +13,11 @@ from ...motion.core.arrays import Bools, Floats
 from ...motion.core.clip import Clip
 from ...motion.core.options import DEFAULTS, Contacts, Options
 from .. import compat
-from ..posing import put_at_rest
+from ..posing import put_at_rest, rotation_path
 from ..read import sampling
 from ..read.armature import Bones, read_bones
 from ..read.floor import with_own_floor
+from ..read.mechanics import posed_feet, read_mechanics
 from ..read.scaling import PoseScale
 from ..rigs import layout_of
 from ..stored.provenance import origin
@@ -44,6 +45,7 @@ class KeyedMotion:
 
 class Target:
     bones: Bones
+    held_paths: set[str]  # of rotations without keys that are part of the rig
     sample: Clip  # a few of its own frames, in case its rest pose is no body
 
     def __init__(
@@ -92,8 +94,11 @@ class Target:
                 lambda: (self.find(), action(), self.scene()), frames, bones.names
             )
             sample = bones.clip(np.matmul(places[:, None], poses), 30.0)
-        self.bones = yield from with_own_floor(bones, sample, lambda: (self.find(), self.scene()))
-        skeleton = self.bones.skeleton
+        bones = yield from with_own_floor(bones, sample, lambda: (self.find(), self.scene()))
+        posed = self.find().pose.bones
+        self.held_paths = {rotation_path(posed[name]) for name in posed_feet(self.find(), bones)}
+        skeleton = replace(bones.skeleton, mechanics=read_mechanics(self.find(), bones))
+        self.bones = replace(bones, skeleton=skeleton)
         self.sample = replace(sample, skeleton=skeleton) if sample else Clip.at_rest(skeleton)
 
     def check(self) -> Any:

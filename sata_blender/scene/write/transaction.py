@@ -114,5 +114,5 @@ def _record(target: Target, result: Result, keyed: KeyedMotion) -> Record:
         contacts=contacts,
         played=take.played,
         source_digest=take.source_digest,
-        before=restoring.own_values(target.find(), paths - {"location"}),
+        before=restoring.own_values(target.find(), paths - {"location"}, target.held_paths),
     )

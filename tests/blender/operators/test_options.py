@@ -49,6 +49,7 @@ CONTROLS = {
     "style": (lambda target: put(target, sata_style=str(STYLE)), STYLE),
     "model": (lambda _: put(settings(), model="FULL"), "full"),
     "weights": (lambda _: put(preferences(), weights=str(WEIGHTS)), WEIGHTS),
+    "avoid_skin": (lambda _: put(settings(), avoid_skin=0.5), 0.5),
 }
 # What the main panel holds beside options: what to retarget, and the other panels' own fields.
 NO_OPTIONS = {"name", "version", "source", "action", "use_batch", "batch", "batch_active", "stack"}

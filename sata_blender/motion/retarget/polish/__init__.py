@@ -6,24 +6,23 @@ import numpy as np
 
 from ...body.body import Motion
 from ...body.poses import NETWORK_FPS, Poses
+from ...body.skin_proxy import Skins
 from ...core import quat
-from ...core.arrays import LEVEL, UP, Bools, Floats, envelope, ramp, smooth
+from ...core.arrays import LEVEL, UP, Bools, Floats, smooth
 from ...core.options import Options
 from ...gait.contacts import GroundedMotion
+from ..footsteps import Steps, plan_steps
+from ..solve import Problem, solve
+from ..solve.placement import clear_of_floor
 from .corrections import correct_chains
 from .exact_angles import exact_bones, take_exact_rotations
-from .floor import keep_limbs_above_floor, lift_clear, lift_whole
 from .foot_angles import lay_feet
-from .foot_planting import plant_feet
-from .footsteps import Steps, plan_steps
-from .hand_contact import keep_hand_contact
-from .limits import unbend_backward_joints
+from .network_pose import calmed, with_joints_in_range
 from .path_following import follow_path
 from .tail import carry_tail
 from .travel import travel_scale
 
 _SWAY = np.radians(15)
-_FASTEST_ROTATION = np.radians(25)  # in a frame at the network's rate, unless the source is faster
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +39,10 @@ def polish(
     poses: Poses,
     yaw: Floats,
     decoded: Poses,
-    attached_points: list[Floats],
+    skins: Skins,
     options: Options,
     *,
-    moves_body: bool,
+    is_own_rig: bool,
 ) -> Polished:
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
@@ -51,7 +50,7 @@ def polish(
     is_exact = bool(exact[body.pelvis])
     if not is_exact:  # a long or wide body would waddle with every swing of the source's hips
         yaw = yaw + _SWAY * np.tanh((smooth(yaw, 0.35 * fps) - yaw) / _SWAY)
-    rotations = quat.mul(quat.yaw(yaw)[:, None], _calm(decoded.rotations, poses.rotations, fps))
+    rotations = quat.mul(quat.yaw(yaw)[:, None], calmed(decoded.rotations, poses.rotations, fps))
     height = smooth(decoded.root_position[:, 2], 0.5 * fps / NETWORK_FPS)
     if is_exact:
         height = body.root_position[2] + (poses.root[:, 3] - 1) * body.root_height
@@ -62,7 +61,7 @@ def polish(
         )
     motion = Motion(body, rotations, np.outer(height, UP), fps)
     matched = take_exact_rotations(source.motion, motion, exact)
-    motion = unbend_backward_joints(replace(motion, rotations=matched), exact)
+    motion = with_joints_in_range(replace(motion, rotations=matched), exact, poses.rotations)
     if not (is_exact or options.style):
         motion = carry_tail(motion)
     motion = correct_chains(source.motion, motion, options.corrections)
@@ -76,29 +75,26 @@ def polish(
         motion = follow_path(source, motion, yaw)
     steps = plan_steps(source, poses, motion, yaw, exact)
     stands = any(plan.planted.any() for plan in steps)
-    if options.has_floor and moves_body and not stands and body.plan != "serpent":
-        motion = lift_clear(motion, attached_points, bends_legs=is_exact and not body.has_wings)
-    if options.has_floor or stands:
-        motion = plant_feet(
-            lay_feet(source.motion.body, motion, steps),
-            steps,
-            attached_points,
-            moves_body=moves_body,
-        )
-    motion = keep_hand_contact(source.motion, motion, exact)
-    if options.has_floor:
-        motion = keep_limbs_above_floor(motion, attached_points, yaw)
-        motion = lift_whole(motion, attached_points) if moves_body else motion
-    return Polished(motion, exact, matched, steps, scale)
+    if options.has_floor and not (is_own_rig or stands) and body.plan != "serpent":
+        motion = clear_of_floor(motion, skins.target, bends_legs=is_exact and not body.has_wings)
+    motion = _without_jitter(lay_feet(source.motion.body, motion, steps))
+    problem = Problem(
+        motion,
+        exact,
+        steps,
+        skins.target,
+        None if is_own_rig else (source.motion, skins.source),
+        options.avoid_skin * (not is_own_rig),
+        has_floor=options.has_floor,
+        moves_body=not is_own_rig,
+    )
+    return Polished(solve(problem), exact, matched, steps, scale)
 
 
-def _calm(rotations: Floats, source: Floats, fps: float) -> Floats:
-    """Take the network's jitter out, and slow any rotation that is far faster than the source's."""
-    frame = fps / NETWORK_FPS
-    rotations = quat.smooth(rotations, 0.5 * frame)
-    limit = np.maximum(envelope(quat.speed(source).max(axis=1), frame), _FASTEST_ROTATION / frame)
-    for sigma in (2 * frame, 3 * frame):  # half a circle in one frame needs both
-        rotations = quat.smooth_where(
-            rotations, ramp(quat.speed(rotations) / limit[:, None], 1, 1.3), sigma
-        )
-    return rotations
+def _without_jitter(motion: Motion) -> Motion:
+    """At motion capture's rates, a locked foot would pass its noise on to the knee."""
+    sigma = min(0.5 * (motion.fps / NETWORK_FPS - 1), 0.015 * motion.fps)
+    rotations = np.where(
+        motion.body.bears_weight[:, None], quat.smooth(motion.rotations, sigma), motion.rotations
+    )
+    return replace(motion, rotations=rotations, root_position=smooth(motion.root_position, sigma))

@@ -40,6 +40,25 @@ def pose_fingers(
     return done
 
 
+def hands_at_their_lowest(
+    source: Rig, posed: Floats, theirs: Motion, target: Rig
+) -> tuple[Floats, Floats]:
+    """Rotations [J, 4] for each rig, in which its hands have the shape that nears the floor."""
+    ours = Motion(target.body, quat.identity(1, len(target.body)), np.zeros((1, 3)), theirs.fps)
+    shapes = posed[0].copy(), target.rotations(ours)[0]
+    for limb in target.body.limbs:
+        if (other := counterpart(source.body, limb)) and _hand(source, other):
+            lowest = np.array([theirs.starts[:, other.bones[-1], 2].argmin()])
+            rotations = target.rotations(ours)
+            pose_fingers(source, posed[lowest], theirs.frames(lowest), target, ours, rotations)
+            for rig, arm, shape, pose in zip(
+                (source, target), (other, limb), shapes, (posed[lowest], rotations), strict=True
+            ):
+                below = rig.anatomy.tree.below(int(rig.joints[arm.bones[-1]]))
+                shape[below] = pose[0, below]
+    return shapes
+
+
 def _hand(rig: Rig, limb: Limb) -> Hand | None:
     return rig.anatomy.hands.get(int(rig.joints[limb.bones[-1]]))
 

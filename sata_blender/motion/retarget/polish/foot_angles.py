@@ -20,12 +20,11 @@ from ...core.arrays import (
     ramp,
     runs,
 )
+from ..footsteps import Steps
 from ..matching import counterpart
-from .footsteps import Steps
 
 _HEEL_RISE = 0.7
 _MOST_CURL = 0.9
-_TOE_SHARE = 0.8
 
 
 def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
@@ -57,28 +56,6 @@ def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
                 quat.scale(quat.between(now, flat), share), rotations[:, toe]
             )
     return replace(motion, rotations=rotations)
-
-
-def clear_toes(body: Body, limb: Limb, rotations: Floats, room: Floats) -> tuple[Floats, Floats]:
-    """Raise the toes of a foot whose ankle is `room` [F] above the level that it must clear.
-
-    Returns the foot's rotations [F, bones, 4], and by how much the ankle must still rise.
-    """
-    up = quat.rotate(rotations[:, 0], UP)
-    shares = np.linspace(0, 1, 6)[:, None] * ramp(up[:, 2], -0.9, -0.4)
-    level = quat.scale(quat.between(up, UP), shares)[:, :, None]
-    rises = np.cumsum(
-        quat.rotate(quat.mul(level, rotations), body.vectors[limb.foot])[..., 2], axis=-1
-    )
-    depths = (body.sole_heights(limb)[1:] - rises).max(axis=-1) - room  # [shares, F]
-    depths = np.minimum.accumulate(depths.clip(min=0))
-    # The least levelling that gets the toes out, between two of the shares that were tried.
-    still_in = (depths[:-1] - depths[-1]) / np.maximum(depths[:-1] - depths[1:], 1e-9)
-    share = np.sum(still_in.clip(0, 1) * np.diff(shares, axis=0), axis=0) * _TOE_SHARE
-    rotations = quat.mul(quat.scale(quat.between(up, UP), share)[:, None], rotations)
-    rises = np.cumsum(quat.rotate(rotations, body.vectors[limb.foot])[..., 2], axis=-1)
-    rises = np.column_stack([np.zeros(len(rises)), rises])
-    return rotations, ((body.sole_heights(limb) - rises).max(axis=-1) - room).clip(min=0)
 
 
 def _uncurled(motion: Motion, limb: Limb, yaw: Floats) -> Floats:

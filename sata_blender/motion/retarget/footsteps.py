@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...body.body import Limb, Motion
-from ...body.loops import in_whole_cycles
-from ...body.poses import Poses
-from ...core import quat
-from ...core.arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
-from ...gait.contacts import GroundedMotion, pivot_steps
-from ...gait.footfalls import Footfall, footfalls, leading_leg
+from ..body.body import Limb, Motion
+from ..body.loops import in_whole_cycles
+from ..body.poses import Poses
+from ..core import quat
+from ..core.arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
+from ..gait.contacts import GroundedMotion, pivot_steps
+from ..gait.footfalls import Footfall, footfalls, leading_leg
 
 # In leg lengths.
 _LONGEST_STAND = 1.25

@@ -1,0 +1,46 @@
+"""A sample of a rig's mesh, with its weights."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import quat
+from .arrays import Floats, Ints
+from .words import mentions
+
+INFLUENCES = 4
+_HANGING = ("hair", "ponytail", "twintail", "braid", "cape", "cloak", "scarf", "ribbon")
+_CARRIED = (
+    *("weapon", "prop", "sword", "axe", "shield", "gun", "rifle", "pistol", "bow", "crossbow"),
+    *("staff", "spear", "knife", "dagger", "hammer"),
+)
+_SWINGING = ("skirt", "cloth", "coat", "robe", "dress", "sleeve", "bang", "mane", "strap")
+_SOFT = ("ear", "antenna", "antennae", "feeler", "whisker", "tongue")
+
+
+def is_loose_mesh(name: str) -> bool:
+    """A coat may well be all the trunk that a character has, so it is not loose."""
+    return mentions(name, *_HANGING, *_CARRIED)
+
+
+def is_loose_bone(name: str) -> bool:
+    """Whether its skin gives way, and so neither bears weight nor pushes a limb aside."""
+    return mentions(name, *_HANGING, *_CARRIED, *_SWINGING, *_SOFT)
+
+
+@dataclass(frozen=True, eq=False)
+class SkinSample:
+    joints: Ints  # [V, INFLUENCES], the heaviest first
+    weights: Floats  # [V, INFLUENCES] that sum to one
+    offsets: Floats  # [V, INFLUENCES, 3] from each of those joints, at rest in the world
+
+    @classmethod
+    def of(cls, points: Floats, weights: Floats, rest: Floats) -> "SkinSample":
+        """From points [V, 3], their weights [V, J] and the joints [J, 3]."""
+        joints = np.argsort(-weights, axis=1, kind="stable")[:, :INFLUENCES]
+        kept = np.take_along_axis(weights, joints, axis=1)
+        return cls(joints, kept / kept.sum(axis=1, keepdims=True), points[:, None] - rest[joints])
+
+    def turned(self, rotations: Floats) -> "SkinSample":
+        """With each joint's share turned by its rotation [J, 4]."""
+        return replace(self, offsets=quat.rotate(rotations[self.joints], self.offsets))

@@ -1,0 +1,42 @@
+"""Makes the network's pose one that a solve can start from: no jitter, flips or broken joints."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...body.body import Motion
+from ...body.ik import TIGHTEST_BEND, signed_bends
+from ...body.poses import NETWORK_FPS
+from ...core import quat
+from ...core.arrays import Bools, Floats, envelope, ramp
+from ..solve.terms.hinges import LEAST_BEND, folds_one_way
+
+_FASTEST_ROTATION = np.radians(25)  # in a frame at the network's rate, unless the source is faster
+
+
+def calmed(rotations: Floats, source: Floats, fps: float) -> Floats:
+    """Take the jitter out, and slow any rotation that is far faster than the source's."""
+    return _without_flips(quat.smooth(rotations, 0.5 * fps / NETWORK_FPS), source, fps)
+
+
+def with_joints_in_range(motion: Motion, exact: Bools, source: Floats) -> Motion:
+    """A knee that the network turns right round would take the solve's correction with it."""
+    body, rotations = motion.body, motion.rotations.copy()
+    for limb in (limb for limb in body.limbs if not exact[limb.segments[0]]):
+        for bone in folds_one_way(body, limb):
+            joint = limb.segments.index(bone) - 1
+            bends, hinges = (each[:, joint] for each in signed_bends(body, limb, rotations))
+            mend = quat.about(hinges, bends.clip(LEAST_BEND, TIGHTEST_BEND) - bends)
+            moved = (limb.segments if limb.bears_weight else limb.bones)[joint + 1 :]
+            mended = quat.mul(mend[:, None], rotations[:, moved])
+            rotations[:, moved] = _without_flips(mended, source, motion.fps)
+    return replace(motion, rotations=rotations)
+
+
+def _without_flips(rotations: Floats, source: Floats, fps: float) -> Floats:
+    frame = fps / NETWORK_FPS
+    limit = np.maximum(envelope(quat.speed(source).max(axis=1), frame), _FASTEST_ROTATION / frame)
+    for sigma in (2 * frame, 3 * frame):  # half a circle in one frame needs both
+        too_fast = ramp(quat.speed(rotations) / limit[:, None], 1, 1.3)
+        rotations = quat.smooth_where(rotations, too_fast, sigma) if too_fast.any() else rotations
+    return rotations

@@ -1,0 +1,61 @@
+"""One least-squares solve over the whole body and the whole clip. `terms` has its wishes."""
+
+from dataclasses import dataclass
+
+from ...body.body import Motion
+from ...body.skin_proxy import SkinProxy
+from ...core.arrays import Bools
+from ..footsteps import Steps
+from .footprints import foot_paths, sway_with_feet
+from .placement import on_its_supports
+from .probes import Probes
+from .rows import Term
+from .solver import minimise
+from .terms.floor import AboveFloor
+from .terms.floor_contact import FloorContact
+from .terms.hand_contact import HandContact
+from .terms.hinges import Hinges
+from .terms.near_pose import freedoms
+from .terms.planted_feet import PlantedFeet
+from .terms.resting_hands import RestingHands
+from .terms.self_collision import SelfCollision
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    reference: Motion  # the exact pose, or the network's
+    exact: Bools  # [B]
+    steps: list[Steps]  # one for each leg
+    skin: SkinProxy
+    source: tuple[Motion, SkinProxy] | None = (
+        None  # frame for frame, if its contacts are to be kept
+    )
+    avoid_skin: float = 1.0
+    has_floor: bool = True
+    moves_body: bool = True  # or else the trunk keeps its height and its angles
+
+
+def solve(problem: Problem) -> Motion:
+    motion, exact, steps, skin = problem.reference, problem.exact, problem.steps, problem.skin
+    terms: list[Term | None] = []
+    contact = None
+    if problem.source and problem.has_floor:
+        contact = FloorContact.of(*problem.source, skin, exact)
+    stands = any(plan.planted.any() for plan in steps)
+    if problem.moves_body and (problem.has_floor or stands):
+        motion = on_its_supports(motion, skin, steps, contact)
+    if stands:
+        motion = sway_with_feet(motion, steps) if all(plan.is_exact for plan in steps) else motion
+        terms.append(PlantedFeet(foot_paths(motion, steps, skin)))
+    if problem.has_floor:
+        terms += [AboveFloor.of(skin, steps, len(motion)), contact]
+    if problem.avoid_skin and len((probes := Probes.of(skin)).pairs):
+        terms.append(SelfCollision.of(probes, motion, problem.avoid_skin))
+        if problem.source:
+            source, their_skin = problem.source
+            terms.append(RestingHands.of(source, Probes.of(their_skin), probes, exact))
+    if problem.source:
+        terms.append(HandContact.of(problem.source[0], motion, exact))
+    terms.append(hinges := Hinges.of(motion, exact))
+    unknowns = freedoms(motion, exact, hinges.in_world(motion), moves_body=problem.moves_body)
+    return minimise(unknowns, [term for term in terms if term])

@@ -1,0 +1,90 @@
+"""The solve's unknowns: in each frame, a shift of the root and a turn of each joint."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...body.body import Motion
+from ...core import quat
+from ...core.arrays import Floats, Ints, cross
+from .rows import Rows
+
+SHIFTS = 3  # the first unknowns; the others are angles
+
+
+@dataclass(frozen=True, eq=False)
+class Freedoms:
+    """A correction [F, SHIFTS + D] of zero is the reference. A turn carries all below it."""
+
+    reference: Motion
+    bones: Ints  # [D]
+    axes: Floats  # [F, D, 3] in the reference
+    tolerances: Floats  # [SHIFTS + D] the change that costs as much as an error of 1
+
+    def frames(self, which: Ints) -> "Freedoms":
+        return replace(self, reference=self.reference.frames(which), axes=self.axes[which])
+
+    def corrected(self, correction: Floats) -> tuple[Motion, Floats]:
+        """The pose, and the axes [F, D, 3] about which its angles now turn it."""
+        reference, body = self.reference, self.reference.body
+        if not correction.any():
+            return reference, self.axes
+        own = quat.from_vector(self._by_bone @ (correction[:, SHIFTS:, None] * self.axes))
+        total = quat.identity(len(own), len(body) + 1)  # the last is the root's parent
+        for bones in self._generations:
+            total[:, bones] = quat.mul(total[:, body.parents[bones]], own[:, bones])
+        pose = replace(reference, rotations=quat.mul(total[:, :-1], reference.rotations))
+        # The first bone turns about the root's place, wherever its own start is.
+        start = quat.rotate(total[:, 0], reference.starts[:, 0] - reference.root_position)
+        pose = pose.shifted(
+            start + correction[:, :SHIFTS] - (pose.starts[:, 0] - pose.root_position)
+        )
+        # A rotation vector's derivative is about the axis turned half way, to second order.
+        halfway = total[:, :-1] + total[:, body.parents]
+        halfway /= np.linalg.norm(halfway, axis=-1, keepdims=True)
+        return pose, quat.rotate(halfway[:, self.bones].astype("f4"), self.axes)
+
+    def jacobian(self, pose: Motion, axes: Floats, rows: Rows) -> tuple[Floats, Floats]:
+        """[F, R, SHIFTS + D] and the errors [F, R], with rows of zeros where a frame has fewer."""
+        order = np.argsort(rows.frames, kind="stable")
+        frames, counts = rows.frames[order], np.bincount(rows.frames, minlength=len(pose))
+        slots = frames, np.arange(len(frames)) - (np.cumsum(counts) - counts)[frames]
+        shape = len(pose), int(counts.max())
+        gradients, errors = np.zeros((*shape, 6), "f4"), np.zeros(shape, "f4")
+        pairs = np.zeros(shape, int)
+        # Seen from the root, so that single precision holds far from the origin.
+        own = rows.gradients[order]
+        own[:, 3:] -= cross(pose.root_position[frames], own[:, :3])
+        gradients[slots], errors[slots] = own, rows.errors[order]
+        count = len(self._moves)
+        distinct, pairs[slots] = np.unique(
+            (rows.bones % count * count + rows.anchors % count)[order], return_inverse=True
+        )
+        signs = self._moves[distinct // count] - self._moves[distinct % count]
+        pivots = (pose.starts - pose.root_position[:, None]).astype("f4")
+        pivots[:, 0] = 0
+        twists = np.zeros((len(pose), SHIFTS + len(self.bones), 6), "f4")
+        twists[:, :SHIFTS, :3] = np.eye(3)
+        twists[:, SHIFTS:, :3], twists[:, SHIFTS:, 3:] = cross(pivots[:, self.bones], axes), axes
+        jacobian = gradients @ np.ascontiguousarray(twists.swapaxes(1, 2))
+        jacobian *= (signs * self.tolerances.astype("f4"))[pairs]
+        return jacobian, errors
+
+    @property
+    def _by_bone(self) -> Floats:
+        """[B, D]"""
+        return np.eye(len(self.reference.body), dtype="f4")[:, self.bones]
+
+    @cached_property
+    def _moves(self) -> Floats:
+        """[B + 1, SHIFTS + D]: 1 where an unknown moves a bone. The last row is the world's."""
+        moves = np.pad(
+            self.reference.body.ancestry[:, self.bones], [(0, 0), (SHIFTS, 0)], constant_values=1
+        )
+        return np.pad(moves, [(0, 1), (0, 0)]).astype("f4")
+
+    @property
+    def _generations(self) -> list[Ints]:
+        depths = self.reference.body.ancestry.sum(axis=1)
+        return [np.flatnonzero(depths == depth) for depth in np.unique(depths)]

@@ -1,0 +1,64 @@
+"""No skin goes under the floor. What bears no weight gives way, and lifts nothing else."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....body.body import Motion
+from ....body.skin_proxy import PATCH, SkinProxy
+from ....core.arrays import UP, Bools, Ints
+from ...footsteps import Steps
+from ..rows import WORLD, Rows
+
+# In body sizes.
+TOLERANCE, _NEAR = 0.0015, 0.012
+_SQUASH = 0.002  # flesh gives so much, which leaves a flat sole to its own term
+_DEEPEST = 2  # points of each patch
+_GIVES_WAY = ("tail", "wing", "fin", "tentacle")
+
+
+@dataclass(frozen=True, eq=False)
+class AboveFloor:
+    skin: SkinProxy
+    anchors: Ints  # [B] what each bone cannot lift
+    chains: Ints  # [B] the first bone of each one's chain
+    exempt: Bools  # [F, B] such as planted feet, which have a term of their own
+
+    @classmethod
+    def of(cls, skin: SkinProxy, steps: list[Steps], frames: int) -> "AboveFloor":
+        body = skin.body
+        anchors, chains = np.full(len(body), WORLD), np.arange(len(body))
+        for chain in body.chains:
+            first = chains[chain.bones] = chain.main[0]
+            if body.legs and body.roles[first].chain in _GIVES_WAY and not body.bears_weight[first]:
+                anchors[chain.bones] = chain.carrier
+        planted = np.zeros((frames, len(body)), bool)
+        for leg, plan in zip(body.legs, steps, strict=True):
+            planted[:, leg.foot] = plan.planted[:, None]
+        return cls(skin, anchors, chains, planted)
+
+    def rows(self, pose: Motion, frames: Ints) -> Iterator[Rows]:
+        outline = self.skin.outline
+        heights = outline.heights(pose.matrices)
+        heights -= (self.skin.floors[outline.bones] - _SQUASH).astype("f4")[:, None]
+        near = np.unique(np.flatnonzero(heights < _NEAR) // PATCH)
+        near = near[~self.exempt[frames][:, outline.bones].ravel()[near]]
+        own = heights.reshape(-1, PATCH)[near]
+        points = np.argsort(own, axis=1)[:, :_DEEPEST]
+        depths = -np.take_along_axis(own, points, axis=1).ravel()
+        kept = depths > -_NEAR
+        rows, patches = np.divmod(near.repeat(_DEEPEST)[kept], len(outline.bones))
+        bones, depths = outline.bones[patches], depths[kept]
+        offsets = outline.offsets[patches, points.ravel()[kept]]
+        places = np.einsum("nij,nj->ni", pose.matrices[rows, bones, :, :3], offsets)
+        found = Rows.of_points(
+            (rows, bones, self.anchors[bones]),
+            places + pose.starts[rows, bones],
+            np.tile(-UP, (len(rows), 1)),
+            depths,
+        )
+        # The deepest point of a chain leads. Were all pulled to the floor, they would flatten it.
+        deepest, groups = np.zeros(pose.starts.shape[:2]), (rows, self.chains[bones])
+        np.maximum.at(deepest, groups, depths)
+        yield found.at_most(TOLERANCE + deepest[groups] - depths.clip(min=0))

@@ -1,0 +1,49 @@
+"""A planted foot keeps its place and its angle, and a lifted one makes for its next footprint."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....body.body import Motion
+from ....core import quat
+from ....core.arrays import Floats, Ints, dot
+from ..footprints import FootPath
+from ..rows import WORLD, Rows
+from .near_pose import toe_axis
+
+TOLERANCE, _LIFTED_TOLERANCE = 0.0007, 0.05  # in leg lengths
+_ANGLE_TOLERANCE = np.radians(0.6)
+
+
+@dataclass(frozen=True, eq=False)
+class PlantedFeet:
+    paths: list[FootPath]  # one for each leg
+
+    def rows(self, pose: Motion, frames: Ints) -> Iterator[Rows]:
+        body = pose.body
+        for leg, path in zip(body.legs, self.paths, strict=True):
+            rows = np.flatnonzero(path.firmness[frames] > 0.01)
+            own, bone = frames[rows], (leg.foot or leg.sole)[0]
+            where = rows, np.full(len(rows), bone), np.full(len(rows), WORLD)
+            rotations, firmness = pose.rotations[rows, bone], path.firmness[own]
+            points = pose.starts[rows, bone] + quat.rotate(rotations, path.pivots[own])
+            weights = _between(1 / _LIFTED_TOLERANCE, 1 / TOLERANCE, firmness) / body.leg_length
+            found = Rows.of_vectors(where, points - path.places[own], points)
+            yield found.weighted(weights.repeat(3))
+            turns = quat.mul(pose.rotations[rows][:, leg.foot], quat.inverse(path.rotations[own]))
+            turns, weights = quat.to_vector(turns), firmness**2 / _ANGLE_TOLERANCE
+            if leg.foot:
+                yield Rows.of_vectors(where, turns[:, 0]).weighted(weights.repeat(3))
+            down = firmness == 1
+            for index, toe in enumerate(leg.foot[1:], start=1):
+                axes = quat.rotate(pose.rotations[rows[down], toe], toe_axis(body, toe))
+                toes = rows[down], np.full(len(axes), toe), np.full(len(axes), WORLD)
+                yield Rows.of_turns(toes, axes, dot(turns[down, index], axes)).weighted(
+                    weights[down]
+                )
+
+
+def _between(weak: float, strong: float, firmness: Floats) -> Floats:
+    """Evenly on a logarithmic scale, and down to nothing for no firmness."""
+    return weak * ((1 + strong / weak) ** firmness - 1)

@@ -1,0 +1,86 @@
+"""Samples an armature's meshes evenly over space, so that their number of vertices is no matter."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...motion.core.arrays import Floats, Ints, segment_gaps
+from ...motion.core.skin import is_loose_bone, is_loose_mesh
+from ..rigs.layout import RigLayout
+from ..skin import rigid_meshes, vertex_places, weighted_meshes
+
+_CELLS = 56  # along the rig's longest side
+_LEAST_WEIGHT, _MOSTLY_FIRM = 1e-3, 0.5
+Influences = list[tuple[int, str, float]]  # a row of the points, a bone and its weight
+
+
+def sample_skin(armature: Any, layout: RigLayout, names: list[str]) -> tuple[Floats, Floats]:
+    """Points [V, 3] at rest in the armature's space, and their weights [V, bones] on `names`."""
+    bones = armature.data.bones
+    cell = float(np.ptp([bones[name].head_local for name in names], axis=0).max()) / _CELLS
+    places, weights = [np.zeros((0, 3))], [np.zeros((0, len(names)))]
+    columns: dict[str, int] = {}
+    for points, influences in _meshes(armature, cell) if cell else ():
+        own = np.zeros((len(points), len(names) + 1))  # the last is for what is loose
+        for row, bone, weight in influences:
+            if bone not in columns:
+                columns[bone] = _column(bones, layout, names, bone)
+            own[row, columns[bone]] += weight
+        total = own.sum(axis=1)
+        is_firm = (total > _LEAST_WEIGHT) & (own[:, -1] < _MOSTLY_FIRM * total)
+        places.append(points[is_firm])
+        weights.append(own[is_firm, :-1])
+    return np.vstack(places), np.vstack(weights)
+
+
+def _meshes(armature: Any, cell: float) -> Iterator[tuple[Floats, Influences]]:
+    for owner, names, matrix in weighted_meshes(armature):
+        for points, is_flipped in [] if is_loose_mesh(owner.name) else _halves(owner):
+            rows = _thinned(placed := points @ matrix[:3, :3].T + matrix[:3, 3], cell)
+            yield placed[rows], _influences(owner, names, rows, is_flipped=is_flipped)
+    for owner, bone, matrix in rigid_meshes(armature):
+        for points, _ in [] if is_loose_mesh(owner.name) else _halves(owner):
+            rows = _thinned(placed := points @ matrix[:3, :3].T + matrix[:3, 3], cell)
+            yield placed[rows], [(row, bone, 1.0) for row in range(len(rows))]
+
+
+def _halves(owner: Any) -> list[tuple[Floats, bool]]:
+    """Its vertices with their shape keys, and their image in a Mirror modifier."""
+    points, keys = vertex_places(owner.data.vertices), owner.data.shape_keys
+    for key in keys.key_blocks[1:] if keys and keys.use_relative else ():
+        if key.value and not key.mute:
+            points += key.value * (vertex_places(key.data) - vertex_places(key.relative_key.data))
+    mirrors = [each for each in owner.modifiers if each.type == "MIRROR" and each.show_render]
+    return [(points, False)] + [(points * np.where(m.use_axis[:], -1, 1), True) for m in mirrors]
+
+
+def _thinned(points: Floats, cell: float) -> Ints:
+    """The first and the last in each cell, since the pieces of two bones often meet in one."""
+    cells = np.floor(np.nan_to_num(points) / cell).astype(np.int64) @ [1, 1 << 20, 1 << 40]
+    firsts, lasts = (np.unique(each, return_index=True)[1] for each in (cells, cells[::-1]))
+    return np.union1d(firsts, len(cells) - 1 - lasts)
+
+
+def _influences(
+    owner: Any, names: Mapping[str, str], rows: Ints, *, is_flipped: bool
+) -> Influences:
+    groups = [bpy.utils.flip_name(g.name) if is_flipped else g.name for g in owner.vertex_groups]
+    bones, vertices = dict(enumerate(map(names.get, groups))), owner.data.vertices
+    return [
+        (row, bone, member.weight)
+        for row, index in enumerate(rows.tolist())
+        for member in vertices[index].groups
+        if (bone := bones.get(member.group))
+    ]
+
+
+def _column(bones: Any, layout: RigLayout, names: list[str], name: str) -> int:
+    """A bone that is not the body's own, such as a twist bone, counts as the one it lies along."""
+    if is_loose_bone(name) or name == "neutral_bone":
+        return -1
+    if own := layout.body_bone(name):
+        return names.index(own)
+    ends = np.array([(bones[each].head_local, bones[each].tail_local) for each in [name, *names]])
+    return int(segment_gaps(ends[0], ends[1:, 0], ends[1:, 1]).sum(axis=0).argmin())
