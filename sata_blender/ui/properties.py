@@ -101,6 +101,7 @@ class SataSettings(PropertyGroup):
         min=0.0,
         max=1.0,
         subtype="FACTOR",
+        options=set(),
     )
     use_reduction: BoolProperty(
         name="Reduce Keys",

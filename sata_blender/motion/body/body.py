@@ -323,7 +323,12 @@ class Motion:
         )
 
     def shifted(self, shift: Floats) -> "Motion":
-        return replace(self, root_position=self.root_position + shift)
+        moved = replace(self, root_position=self.root_position + shift)
+        if "_placed" in vars(self):  # adding is far quicker than placing every bone again
+            vars(moved)["_placed"] = tuple(
+                each + np.expand_dims(shift, -2) for each in self._placed
+            )
+        return moved
 
     def sole_clearance(self, limb: Limb) -> Floats:
         """[F, points]: how far each point of the sole is above where it stands."""

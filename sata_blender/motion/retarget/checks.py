@@ -53,7 +53,7 @@ class Expected:
         legs, ends = _stepping(target) if _steps(source) else ([], [])
         to_stance = quat.mul(target.stance[pelvis], target.rest_correction[target.joints[pelvis]])
         tilts = angle_between(quat.rotate(source.rotations[:, source.body.pelvis], UP), UP)
-        has_floor = floor is not None
+        has_floor, lowest = floor is not None, source.ends[..., 2].min(axis=1)
         return cls(
             np.array(seams + loose, int).reshape(-1, 2),
             np.array(slack) * target.scale,
@@ -64,8 +64,8 @@ class Expected:
             target.scale * np.array([1, body.leg_length]),
             floor or 0.0,
             tilts < _UPRIGHT,
-            (source.ends[..., 2].min(axis=1) > -_SOURCE_SUNK) & has_floor,
-            stands & has_floor,
+            (lowest > -_SOURCE_SUNK) & has_floor,
+            stands & (lowest < _OFF_FLOOR) & has_floor,  # and not on a stair
         )
 
     def failures(self, played: Playback, treadmill: Floats) -> list[Failure]:

@@ -93,7 +93,8 @@ def polish(
 
 def _without_jitter(motion: Motion) -> Motion:
     """At motion capture's rates, a locked foot would pass its noise on to the knee."""
-    sigma = min(0.5 * (motion.fps / NETWORK_FPS - 1), 0.015 * motion.fps)
+    if (sigma := min(0.5 * (motion.fps / NETWORK_FPS - 1), 0.015 * motion.fps)) <= 0:
+        return motion
     rotations = np.where(
         motion.body.bears_weight[:, None], quat.smooth(motion.rotations, sigma), motion.rotations
     )

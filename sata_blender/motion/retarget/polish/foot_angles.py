@@ -25,6 +25,7 @@ from ..matching import counterpart
 
 _HEEL_RISE = 0.7
 _MOST_CURL = 0.9
+_TOE_SNAP, _TOE_SECONDS = np.radians(750), 0.04  # a toe that springs back faster is slowed
 
 
 def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
@@ -52,9 +53,12 @@ def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
             now, flat = quat.rotate(rotations[:, toe], vector), quat.rotate(quat.yaw(yaw), vector)
             share = near * ramp((flat - now)[:, 2] / max(float(length(vector)), 1e-6), 0, 0.1)
             share *= ramp(quat.rotate(rotations[:, limb.foot[0]], UP)[:, 2], 0.1, 0.4)
-            rotations[:, toe] = quat.mul(
-                quat.scale(quat.between(now, flat), share), rotations[:, toe]
+            foot = rotations[:, limb.foot[0]]
+            bend = quat.conjugated(quat.scale(quat.between(now, flat), share), quat.inverse(foot))
+            bend = quat.smooth_where(
+                bend, 1.0 * (quat.speed(bend) * motion.fps > _TOE_SNAP), _TOE_SECONDS * motion.fps
             )
+            rotations[:, toe] = quat.mul(quat.conjugated(bend, foot), rotations[:, toe])
     return replace(motion, rotations=rotations)
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from ...body.body import Motion
 from ...body.skin_proxy import SkinProxy
-from ...core.arrays import Bools
+from ...core.arrays import UP, Bools
 from ..footsteps import Steps
 from .footprints import foot_paths, sway_with_feet
-from .placement import on_its_supports
+from .placement import lift_onto_supports
 from .probes import Probes
 from .rows import Term
 from .solver import minimise
@@ -41,12 +41,13 @@ def solve(problem: Problem) -> Motion:
     contact = None
     if problem.source and problem.has_floor:
         contact = FloorContact.of(*problem.source, skin, exact)
-    stands = any(plan.planted.any() for plan in steps)
+    stands, clear = any(plan.planted.any() for plan in steps), skin.clearances(motion.matrices)
     if problem.moves_body and (problem.has_floor or stands):
-        motion = on_its_supports(motion, skin, steps, contact)
+        lift = lift_onto_supports(motion, clear, steps, contact)[:, None]
+        motion, clear = motion.shifted(lift * UP), clear + lift
     if stands:
         motion = sway_with_feet(motion, steps) if all(plan.is_exact for plan in steps) else motion
-        terms.append(PlantedFeet(foot_paths(motion, steps, skin)))
+        terms.append(PlantedFeet(foot_paths(motion, steps, clear)))
     if problem.has_floor:
         terms += [AboveFloor.of(skin, steps, len(motion)), contact]
     if problem.avoid_skin and len((probes := Probes.of(skin)).pairs):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...body.body import Limb, Motion
-from ...body.skin_proxy import SkinProxy
 from ...core import quat
 from ...core.arrays import (
     LEVEL,
@@ -37,8 +36,8 @@ class FootPath:
     firmness: Floats  # [F] 1 while it is planted
 
 
-def foot_paths(motion: Motion, steps: list[Steps], skin: SkinProxy) -> list[FootPath]:
-    clear = skin.clearances(motion.matrices)
+def foot_paths(motion: Motion, steps: list[Steps], clear: Floats) -> list[FootPath]:
+    """`clear` [F, B] is the height of each bone's skin."""
     return [
         _path(motion, leg, plan, clear[:, leg.sole].min(axis=1))
         for leg, plan in zip(motion.body.legs, steps, strict=True)

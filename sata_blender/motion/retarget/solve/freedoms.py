@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...body.body import Motion
+from ...body.body import Body, Motion
 from ...core import quat
 from ...core.arrays import Floats, Ints, cross
 from .rows import Rows
@@ -34,12 +34,11 @@ class Freedoms:
         total = quat.identity(len(own), len(body) + 1)  # the last is the root's parent
         for bones in self._generations:
             total[:, bones] = quat.mul(total[:, body.parents[bones]], own[:, bones])
-        pose = replace(reference, rotations=quat.mul(total[:, :-1], reference.rotations))
+        rotations = quat.mul(total[:, :-1], reference.rotations)
         # The first bone turns about the root's place, wherever its own start is.
-        start = quat.rotate(total[:, 0], reference.starts[:, 0] - reference.root_position)
-        pose = pose.shifted(
-            start + correction[:, :SHIFTS] - (pose.starts[:, 0] - pose.root_position)
-        )
+        start = quat.rotate(total[:, 0], _first_start(body, reference.rotations))
+        shift = correction[:, :SHIFTS] + start - _first_start(body, rotations)
+        pose = replace(reference, rotations=rotations).shifted(shift)
         # A rotation vector's derivative is about the axis turned half way, to second order.
         halfway = total[:, :-1] + total[:, body.parents]
         halfway /= np.linalg.norm(halfway, axis=-1, keepdims=True)
@@ -88,3 +87,11 @@ class Freedoms:
     def _generations(self) -> list[Ints]:
         depths = self.reference.body.ancestry.sum(axis=1)
         return [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
+
+
+def _first_start(body: Body, rotations: Floats) -> Floats:
+    """[F, 3] from the root to the first bone's start, without placing all the others."""
+    bones = np.flatnonzero(body.placement[0, 1:]) + 1
+    return body.placement[0, bones] @ quat.rotate(
+        rotations[:, body.parents[bones]], body.offsets[bones]
+    )

@@ -13,11 +13,14 @@ _ON_ITS_FEET = 0.25, 0.5  # the hips over the soles, as a share of that in the s
 _TRUNK_WEIGHT = 10.0  # against that of one foot
 
 
-def on_its_supports(
-    motion: Motion, skin: SkinProxy, steps: list[Steps], contact: FloorContact | None
-) -> Motion:
-    """By what its planted feet, seat and back agree on. A straight knee pops for a centimetre."""
-    body, clear = motion.body, skin.clearances(motion.matrices)
+def lift_onto_supports(
+    motion: Motion, clear: Floats, steps: list[Steps], contact: FloorContact | None
+) -> Floats:
+    """[F] what its planted feet, seat and back agree on. A straight knee pops for a centimetre.
+
+    `clear` [F, B] is the height of each bone's skin.
+    """
+    body = motion.body
     lifts, weights = [np.zeros(len(motion))], [np.zeros(len(motion))]
     for leg, plan in zip(body.legs, steps, strict=True):
         sole = clear[:, leg.sole].min(axis=1)
@@ -38,7 +41,7 @@ def on_its_supports(
     seconds = _EXACT_SECONDS if all(plan.is_exact for plan in steps) else _NETWORK_SECONDS
     lift = smooth(bridge(lift[:, None], total > 0, motion.fps)[:, 0], seconds * motion.fps)
     depth = (-lift - clear[:, [0, *body.chain("spine")]].min(axis=1)).clip(min=0)
-    return motion.shifted(np.outer(lift + envelope(depth, _TRUNK_SECONDS * motion.fps), UP))
+    return lift + envelope(depth, _TRUNK_SECONDS * motion.fps)
 
 
 def clear_of_floor(motion: Motion, skin: SkinProxy, *, bends_legs: bool) -> Motion:

@@ -10,16 +10,16 @@ import numpy as np
 
 from ...body.body import Motion
 from ...core.arrays import Floats, Ints, dot, envelope, length, sample
-from .freedoms import SHIFTS, Freedoms
+from .freedoms import Freedoms
 from .rows import Rows, Term
 from .terms.smoothness import SECONDS, Smoothness
 
-_COARSE_STEPS, _FINE_STEPS, _ITERATIONS = 12, 3, 12
-_FINE_FPS = 32.0  # a faster clip gets only its last step at its own rate
+_COARSE_STEPS, _FINE_STEPS, _LAST_STEPS, _ITERATIONS = 12, 4, 2, 12
+_FINE_FPS = 32.0  # a faster clip gets only its last steps at its own rate
 _BLOCK = 256  # frames that are linearised at once
-_LONGEST_TURN = 0.6  # in radians, in one step
 _STEP_SECONDS = 0.05  # over which a shortened step is eased in
-_SETTLED = 0.02  # in radians or body sizes, in one step
+_REACH_SECONDS = 0.3  # around a frame that has not settled, the others are solved with it
+_SETTLED, _LONGEST_STEP = 0.02, 0.6  # in radians or body sizes
 
 
 def minimise(freedoms: Freedoms, terms: Sequence[Term]) -> Motion:
@@ -27,7 +27,7 @@ def minimise(freedoms: Freedoms, terms: Sequence[Term]) -> Motion:
     count, fps = len(freedoms.reference), freedoms.reference.fps
     fine = max(round(fps / _FINE_FPS), 1)
     factor = max(round(SECONDS * fps / fine), 1)
-    levels = [(fine * factor, _COARSE_STEPS), (fine, _FINE_STEPS)] + [(1, 1)] * (fine > 1)
+    levels = [(fine * factor, _COARSE_STEPS), (fine, _FINE_STEPS)] + [(1, _LAST_STEPS)] * (fine > 1)
     found, before = np.zeros((count, len(freedoms.tolerances)), "f4"), 1
     caution = np.ones(count)
     for stride, steps in levels:
@@ -49,26 +49,35 @@ def _descend(
     (found, caution), last = start, np.zeros_like(start[0])
     fps = freedoms.reference.fps / (frames[1] - frames[0] if len(frames) > 1 else 1)
     smoothness, tolerances = Smoothness.at(fps), freedoms.tolerances.astype("f4")
-    spans = [slice(first, first + _BLOCK) for first in range(0, len(frames), _BLOCK)]
-    parts = [freedoms.frames(frames[span]) for span in spans]
+    active = np.arange(len(frames))  # the others have settled, and stay as they are
     for _ in range(steps):
+        parts = np.array_split(active, -(-len(active) // _BLOCK))
         blocks = [
-            _Block.of(part, terms, frames[span], found[span] * tolerances, 1 + smoothness.diagonal)
-            for part, span in zip(parts, spans, strict=True)
+            _Block.of(
+                freedoms.frames(frames[part]),
+                terms,
+                frames[part],
+                found[part] * tolerances,
+                1 + smoothness.diagonal,
+            )
+            for part in parts
         ]
-        gradient = np.vstack([block.gradient for block in blocks]) + found + smoothness(found)
-        step = _conjugate_gradients(list(zip(spans, blocks, strict=True)), smoothness, -gradient)
-        change = np.abs(step * tolerances)
-        excess = np.maximum(change[:, SHIFTS:].max(axis=1, initial=0) / _LONGEST_TURN, 1)
-        # Not every term has an energy to search along. A frame that turns back has overshot.
-        turns_back = dot(step, last) < -0.5 * length(step) * length(last)
-        turns_back &= change.max(axis=1) > _SETTLED
-        caution = np.where(turns_back, 2 * caution, np.maximum(caution / 1.2, 1))
-        last = (
-            step / envelope(np.maximum(excess, caution), _STEP_SECONDS * fps).astype("f4")[:, None]
+        gradient = (
+            np.vstack([each.gradient for each in blocks]) + (found + smoothness(found))[active]
         )
+        step = np.zeros_like(found)
+        step[active] = _conjugate_gradients(
+            blocks, smoothness.among(active, len(frames)), -gradient
+        )
+        change = np.abs(step * tolerances).max(axis=1)
+        # Not every term has an energy to search along. A frame that turns back has overshot.
+        turns_back = (dot(step, last) < -0.5 * length(step) * length(last)) & (change > _SETTLED)
+        caution = np.where(turns_back, 2 * caution, np.maximum(caution / 1.2, 1))
+        divisor = envelope(np.maximum(change / _LONGEST_STEP, caution), _STEP_SECONDS * fps)
+        last = step / divisor.astype("f4")[:, None]
         found = found + last
-        if np.abs(last * tolerances).max() < _SETTLED:
+        is_near = envelope(1.0 * (change / divisor > _SETTLED), _REACH_SECONDS * fps / 4) > 0
+        if not len(active := np.flatnonzero(is_near)):
             break
     return found, caution
 
@@ -98,29 +107,29 @@ class _Block:
         jacobian, errors = part.jacobian(pose, axes, rows)
         gram = jacobian @ jacobian.swapaxes(1, 2)
         lower = np.linalg.cholesky(gram + np.float32(diagonal) * np.eye(gram.shape[1], dtype="f4"))
-        return cls((errors[:, None] @ jacobian)[:, 0], _forward_solved(lower, jacobian), diagonal)
+        return cls((errors[:, None] @ jacobian)[:, 0], _inverted(lower) @ jacobian, diagonal)
 
     def solve(self, vectors: Floats) -> Floats:
         projected = (self.factor @ vectors[..., None]).swapaxes(1, 2) @ self.factor
         return (vectors - projected[:, 0]) / self.diagonal
 
 
-def _forward_solved(lower: Floats, right: Floats) -> Floats:
-    """In place. numpy's own solver does not know that the matrices [F, R, R] are triangular."""
-    for row in range(lower.shape[1]):
-        right[:, row] -= (lower[:, row, None, :row] @ right[:, :row])[:, 0]
-        right[:, row] /= lower[:, row, row, None]
-    return right
+def _inverted(lower: Floats) -> Floats:
+    """numpy's own inverse does not know that the matrices [F, R, R] are triangular."""
+    lower = np.ascontiguousarray(lower.transpose(1, 2, 0))
+    inverse = np.zeros_like(lower)
+    for row, own in enumerate(lower):
+        inverse[row, row] = 1 / own[row]
+        inverse[row, :row] = np.einsum("kf,kcf->cf", own[:row], inverse[:row, :row]) / -own[row]
+    return np.ascontiguousarray(inverse.transpose(2, 0, 1))
 
 
-def _conjugate_gradients(
-    blocks: list[tuple[slice, _Block]], smoothness: Smoothness, residual: Floats
-) -> Floats:
+def _conjugate_gradients(blocks: list[_Block], smoothness: Smoothness, residual: Floats) -> Floats:
     """The preconditioner is the matrix's own blocks, so their product comes for nothing."""
     found, direction, by_blocks = (np.zeros_like(residual) for _ in range(3))
-    before = np.inf
+    before, borders = np.inf, np.cumsum([len(block.gradient) for block in blocks])[:-1]
     for _ in range(_ITERATIONS):
-        solved = np.vstack([block.solve(residual[span]) for span, block in blocks])
+        solved = np.vstack(list(map(_Block.solve, blocks, np.split(residual, borders))))
         if (size := float(np.vdot(residual, solved))) < 1e-12:
             break
         direction = solved + size / before * direction

@@ -13,7 +13,8 @@ from ..rows import WORLD, Rows
 
 # In body sizes.
 TOLERANCE, _CAP = 0.004, 0.015
-_TOUCHING, _CLEAR = 0.035, 0.1  # the source's skin may be a guess, or keyed by eye
+_TOUCHING, _GUESSED, _CLEAR = 0.012, 0.035, 0.1  # the second is for a source without a mesh
+_SLACK = 0.006
 _SOFTNESS = 0.01  # of the lowest point, which would otherwise jump from corner to corner
 _OF_ITS_HEIGHT = 0.5  # a part that stands low must come down by this share to count
 _LYING = 0.45, 0.25  # the hips' height, as a share of that in the stance
@@ -46,6 +47,7 @@ class FloorContact:
                 pairs.append((other.segments[:-1], limb.segments[:-1]))
                 soles += [len(pairs)] * limb.bears_weight
                 pairs.append((other.foot or other.sole, limb.foot or limb.sole))
+        touching = _GUESSED if their_skin.surface.is_standard else _TOUCHING
         gaps = their_skin.clearances(source.matrices)
         ceilings, weights = np.zeros((2, len(source), len(pairs)))
         for index, (their_bones, bones) in enumerate(pairs):
@@ -54,8 +56,8 @@ class FloorContact:
                 continue
             gap = gaps[:, their_bones].min(axis=1)
             share = 1 if index in soles else np.clip(_OF_ITS_HEIGHT * standing / _CLEAR, 1e-3, 1)
-            ceilings[:, index] = (gap - share * _TOUCHING).clip(min=0) * 2
-            weights[:, index] = ramp(gap, share * _CLEAR, share * _TOUCHING) * (share > 0.1)
+            ceilings[:, index] = 2 * (gap - share * touching).clip(min=0) + _SLACK
+            weights[:, index] = ramp(gap, share * _CLEAR, share * _GUESSED) * (share > 0.1)
         # While it stands, its feet have a term of their own.
         weights[:, soles] *= ramp(source.root_position[:, 2:] / theirs.root_height, *_LYING)
         weights[:, heads] *= _HEAD_WEIGHT

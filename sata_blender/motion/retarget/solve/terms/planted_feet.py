@@ -12,8 +12,8 @@ from ..footprints import FootPath
 from ..rows import WORLD, Rows
 from .near_pose import toe_axis
 
-TOLERANCE, _LIFTED_TOLERANCE = 0.0007, 0.05  # in leg lengths
-_ANGLE_TOLERANCE = np.radians(0.6)
+TOLERANCE, _LIFTED_TOLERANCE = 0.0003, 0.05  # in leg lengths
+_ANGLE_TOLERANCE = np.radians(0.3)
 
 
 @dataclass(frozen=True, eq=False)
