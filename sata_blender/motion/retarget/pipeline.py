@@ -28,12 +28,13 @@ from .polish.exact_angles import exact_bones
 from .polish.fingers import hands_at_their_lowest, pose_fingers
 from .polish.name_matching import match_by_name
 from .polish.props import carry_props, keyed_props, prop_motion
+from .polish.trunk_shift import trunk_shift, with_trunk_shifted
 from .polish.twist import spread_twist
 from .report import ReportDraft, bone_kinds, chain_claims, doubts, pose_notes
 from .result import Correctable, Result
 from .root_motion import dropped_travel, travel_note, write_with_travel
 from .solve.ears import fold_ears
-from .solve.mechanics import within_limits
+from .solve.mechanics import held_notes, within_limits
 from .transfer import Network, Transfer, transfer
 
 _NEXT_READING, _MOST_RETRIES = 6.0, 2  # the first is how much lower its score may be
@@ -53,7 +54,8 @@ class PosedRig:
     props: tuple[Floats, Floats]  # as `prop_motion` gives them
     driven: set[int]
     chains: Chains
-    trunk_shift: Floats | None  # [F, 3] in the world: see `_trunk_shift`
+    trunk_shift: Floats | None  # [F, 3] in the world: see `trunk_shift`
+    notes: list[str]
 
 
 def retarget(
@@ -86,7 +88,7 @@ def _retarget(
 ) -> Result:
     done = pose_rig(clip, source, target, network, options, contacts)
     written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
-    written = _with_trunk_shifted(target, written, done.trunk_shift)
+    written = with_trunk_shifted(target, written, done.trunk_shift)
     written = carry_props(target, written, *done.props, done.driven)
     correctable = Correctable(
         _shifted(done.main.contacts(), done.lead_in),
@@ -119,7 +121,7 @@ def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
     return ReportDraft(
         doubts(source, target),
         [title + ", in place" * bool(theirs.treadmill.any())],
-        pose_notes(source, target) + travel_note(target, options.root_motion),
+        done.notes + pose_notes(source, target) + travel_note(target, options.root_motion),
         bone_kinds(target),
         planted_slide(theirs.motion.frames(main.kept), list(theirs.contacts[main.kept].T))
         if theirs.contacts.any()
@@ -205,6 +207,9 @@ def pose_rig(
         driven |= fingers | spread_twist(source, target, rotations)
         if main.polished.exact.any():
             driven |= match_by_name(source, posed, target, rotations, driven)
+    # The check excuses what the skin asks for, and not what the rig's limits forbid.
+    meant = rotations.copy()
+    if main.polished:
         ours = within_limits(target, ours, rotations, main.planted(lead_in))
         if options.has_floor and not is_own:
             floor = np.pad(main.elevation[main.kept], (lead_in, 0)) + raised + skins.target.floor
@@ -214,39 +219,21 @@ def pose_rig(
     driven -= _left_out(target)
     driven |= keyed_props(source, clip, target) if main.polished else set()
     is_exact = main.polished.exact.tolist() if main.polished else None
-    exact, meant = (quat.mul(each, target.rest_correction) for each in (exact, rotations))
+    held = held_notes(target, meant, rotations)
+    exact, meant = (quat.mul(each, target.rest_correction) for each in (exact, meant))
     chains = chain_claims(source.body, target, body, is_exact, (exact, meant), fingers)
     shift = (
-        quat.rotate(facing, _trunk_shift(source, clip)) * target.scale
+        quat.rotate(facing, trunk_shift(source, clip)) * target.scale
         if is_own and main.polished
         else None
     )
-    return PosedRig(source, main, lead_in, yaw, ours, rotations, props, driven, chains, shift)
+    return PosedRig(source, main, lead_in, yaw, ours, rotations, props, driven, chains, shift, held)
 
 
 def _changes_support(body: Body, options: Options) -> bool:
     """Whether the options can change the height at which the trunk belongs."""
     support = {"spine", *(leg.label for leg in body.legs)}
     return bool(options.style) or any(each.chain in support for each in options.corrections)
-
-
-def _trunk_shift(rig: Rig, clip: Clip) -> Floats:
-    """[F, 3] in the body's units. Some clips slide the legs on the trunk, which a Motion drops."""
-    actual = (clip.positions[:, rig.joints[0]] - rig.floor_point) / rig.scale
-    return actual - rig.read(clip).starts[:, 0]
-
-
-def _with_trunk_shifted(rig: Rig, clip: Clip, shift: Floats | None) -> Clip:
-    """The legs stay, if they are free to."""
-    tree, tops = (
-        rig.anatomy.tree,
-        [int(rig.joints[(leg.girdle + leg.segments)[0]]) for leg in rig.body.legs],
-    )
-    if shift is None or not (tops and all(map(rig.skeleton.can_move, [tree.root, *tops]))):
-        return clip
-    positions = clip.positions.copy()
-    positions[:, sorted(set(tree.joints).difference(*map(tree.below, tops)))] += shift[:, None]
-    return replace(clip, positions=positions)
 
 
 def _reassigned(source: Body, target: Rig) -> tuple[Correction, ...]:

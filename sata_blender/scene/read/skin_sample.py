@@ -36,12 +36,15 @@ def sample_skin(armature: Any, layout: RigLayout, names: list[str]) -> tuple[Flo
 
 
 def _meshes(armature: Any, cell: float) -> Iterator[tuple[Floats, Influences]]:
-    for owner, names, matrix in weighted_meshes(armature):
-        for points, is_flipped in [] if is_loose_mesh(owner.name) else _halves(owner):
+    weighted, rigid = list(weighted_meshes(armature)), list(rigid_meshes(armature))
+    firm = [owner for owner, *_ in (*weighted, *rigid) if not is_loose_mesh(owner.name)]
+    shown = [owner for owner in firm if not owner.hide_render] or firm  # and no cage or collider
+    for owner, names, matrix in weighted:
+        for points, is_flipped in _halves(owner) if owner in shown else []:
             rows = _thinned(placed := points @ matrix[:3, :3].T + matrix[:3, 3], cell)
             yield placed[rows], _influences(owner, names, rows, is_flipped=is_flipped)
-    for owner, bone, matrix in rigid_meshes(armature):
-        for points, _ in [] if is_loose_mesh(owner.name) else _halves(owner):
+    for owner, bone, matrix in rigid:
+        for points, _ in _halves(owner) if owner in shown else []:
             rows = _thinned(placed := points @ matrix[:3, :3].T + matrix[:3, 3], cell)
             yield placed[rows], [(row, bone, 1.0) for row in range(len(rows))]
 

@@ -104,7 +104,7 @@ def swapped(skeleton, one, other):
 
 def test_swapping_the_arms_sentences_swaps_their_motion(move):
     source = left_arm_swings()
-    result = move(source, swapped(human(), ("left", "arm"), ("right", "arm")))
+    result = move(source, swapped(human(), ("left", "arm"), ("right", "arm")), avoid_skin=0)
     left, right = ([(f"upperarm.{side}", f"forearm.{side}")] for side in "LR")
     assert limb_error(source, result, left + right, right + left) < 2
 

@@ -32,7 +32,7 @@ class Problem:
     )
     avoid_skin: float = 1.0
     has_floor: bool = True
-    moves_body: bool = True  # or else the trunk keeps its height and its angles
+    moves_body: bool = True  # or else the trunk keeps its place and its angles
 
 
 def solve(problem: Problem) -> Motion:

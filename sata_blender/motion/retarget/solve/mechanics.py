@@ -5,7 +5,7 @@ import numpy as np
 from ...body.body import Motion
 from ...body.rig import Rig
 from ...core import quat
-from ...core.arrays import Bools, Floats, Ints, smooth
+from ...core.arrays import Bools, Floats, Ints, angle_between, smooth
 from ...core.mechanics import Mechanics
 from .linkage import Linkage, ball_joints
 from .solver import minimise
@@ -13,6 +13,7 @@ from .terms.joint_limits import JointLimit, JointLimits
 from .terms.world_pose import WorldPose
 
 _WITHIN, _TURN = np.radians([0.2, 60])  # the first is a miss that needs no solve
+_HELD = np.radians(15)
 _SHIFT = 0.01  # in body sizes
 _LETS_GO_SECONDS = 0.05
 
@@ -41,6 +42,29 @@ def within_limits(rig: Rig, motion: Motion, rotations: Floats, planted: Bools) -
             _change(rig, rotations, joint, limit)[:, None], rotations[:, below]
         )
     return motion
+
+
+def held_notes(rig: Rig, meant: Floats, rotations: Floats) -> list[str]:
+    """On the bone that its rig's limits keep furthest from the pose [F, J, 4] that was meant."""
+    if not (mechanics := rig.original.mechanics):
+        return []
+    placing = [bone for limb in rig.body.limbs for bone in limb.girdle]
+    bones = np.setdiff1d(np.flatnonzero(mechanics.is_limited[rig.joints]), placing)
+    joints, vectors = (
+        rig.joints[bones],
+        quat.rotate(quat.inverse(rig.stance), rig.body.vectors)[bones],
+    )
+    swings = angle_between(
+        *(quat.rotate(each[:, joints], vectors) for each in (meant, rotations))
+    ).max(axis=0)
+    return (
+        [
+            f"Check {rig.bone_name(bones[swings.argmax()])}: its locks or constraints hold it "
+            f"up to {np.degrees(swings.max()):.0f}° off"
+        ]
+        if swings.max(initial=0) > _HELD
+        else []
+    )
 
 
 def _limits(rig: Rig) -> dict[int, JointLimit]:

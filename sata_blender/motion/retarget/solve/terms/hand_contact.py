@@ -51,10 +51,10 @@ class HandContact:
         )
         found = Rows.of_vectors((rows, first, second), misses, _palm(pose, self.arms[0])[rows])
         yield found.weighted(weights.repeat(3))
-        if self.arms[1].foot:
-            wanted = quat.mul(pose.rotations[rows, chest], self.rotations[own, 1])
-            turns = quat.to_vector(quat.mul(pose.rotations[rows, second], quat.inverse(wanted)))
-            found = Rows.of_vectors((rows, second, np.full(len(rows), chest)), turns)
+        for index, hands in enumerate((first, second) if self.arms[1].foot else ()):
+            wanted = quat.mul(pose.rotations[rows, chest], self.rotations[own, index])
+            turns = quat.to_vector(quat.mul(pose.rotations[rows, hands], quat.inverse(wanted)))
+            found = Rows.of_vectors((rows, hands, np.full(len(rows), chest)), turns)
             yield found.weighted(closeness.repeat(3) / _ANGLE_TOLERANCE)
 
 

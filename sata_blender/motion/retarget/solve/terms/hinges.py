@@ -12,7 +12,7 @@ from ....core.arrays import Bools, Floats, Ints, cross, dot, ramp, smooth, unit
 from ..rows import Rows
 
 # In radians.
-TOLERANCE, _NEAR, LEAST_BEND = np.radians([0.2, 3, 4])
+TOLERANCE, LEAST_BEND = np.radians([0.3, 4])
 _STANDS_BENT = 0.3  # past the knee, a straighter joint may fold either way, as a fetlock does
 _ROLLED_OVER = 0.6, 0.3  # an exact limb that is bent so far back is one that its own rig rolls
 _STRAIGHTENS = 0.75  # of the way from its bend to straight, since a locked knee pops
@@ -38,11 +38,8 @@ class Hinges:
         stacked = np.hstack([np.zeros((len(reference), 0, 3)), *axes])
         bends = _bends(reference, bones, stacked)[0]
         backward = bends * (1 - ramp(-bends, *_ROLLED_OVER) * body.upright)
-        least = np.maximum(
-            (1 - _STRAIGHTENS) * bends, np.minimum(bends, LEAST_BEND * ~exact[bones])
-        )
         is_limited = np.isin(bones, [bone for limb in limbs for bone in folds_one_way(body, limb)])
-        least = np.where(is_limited, np.where(bends < 0, backward, least), -np.inf)
+        least = np.where(is_limited, np.where(bends < 0, backward, (1 - _STRAIGHTENS) * bends), -np.inf)
         return cls(bones, stacked, least, np.maximum(bends, TIGHTEST_BEND))
 
     def in_world(self, motion: Motion) -> dict[int, Floats]:
@@ -53,7 +50,7 @@ class Hinges:
     def rows(self, pose: Motion, frames: Ints) -> Iterator[Rows]:
         bends, axes = _bends(pose, self.bones, self.axes[frames])
         for sign, excess in ((-1, self.least[frames] - bends), (1, bends - self.most[frames])):
-            rows, joints = np.nonzero(excess > -_NEAR)
+            rows, joints = np.nonzero(excess > 0)
             where = rows, self.bones[joints], pose.body.parents[self.bones[joints]]
             found = Rows.of_turns(where, sign * axes[rows, joints], excess[rows, joints])
             yield found.at_most(TOLERANCE)

@@ -19,7 +19,7 @@ _NO_LENGTH = 1e-4  # in body sizes
 def freedoms(
     reference: Motion, exact: Bools, hinges: dict[int, Floats], *, moves_body: bool
 ) -> Freedoms:
-    """Without `moves_body`, the trunk keeps its height and its angles."""
+    """Without `moves_body`, the trunk keeps its place and its angles."""
     body, bones, axes, degrees = reference.body, list[int](), [], list[float]()
     for bone, role in enumerate(body.roles):
         if bone and body.lengths[bone] < _NO_LENGTH:
@@ -44,7 +44,7 @@ def freedoms(
         bones += [bone] * own.shape[1]
         degrees += [tolerance * (_NETWORK_LIMB if is_proposed else 1)] * own.shape[1]
         axes.append(own)
-    shifts = _SHIFT * body.leg_length * [1, 1, moves_body]
+    shifts = _SHIFT * body.leg_length * moves_body
     stacked = np.hstack([np.zeros((len(reference), 0, 3)), *axes], dtype="f4")
     return Freedoms(reference, np.array(bones, int), stacked, np.r_[shifts, np.radians(degrees)])
 
