@@ -1,6 +1,7 @@
 """Renders the README's pictures: `python -m tools.gallery RIGS`, with the sample rigs' folder."""
 
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -18,14 +19,53 @@ from tools.stage import film
 targets = [Path(path) for path in {targets!r}]
 film(Path({source!r}), {action!r}, targets, {frames!r}, Path({folder!r}))
 """
+_STOUT = """
+import sys
+from pathlib import Path
+import bpy
+sys.path += {paths!r}
+from tests.blender import builds, scenes
+from tests.support import crossing_arms
+from tools.stage import import_rig, render
+bpy.ops.preferences.addon_enable(module=scenes.ADDON)
+bpy.context.scene.render.fps, human = 30, Path({human!r})
+stout = builds.reshape(import_rig(human), "stout")
+sources = [import_rig(human, name) for name in ("Sleeping", "Crawl")]
+sources += [import_rig(Path({walk!r})), scenes.animate(crossing_arms())]
+for knows_skin in (False, True):
+    bpy.context.scene.sata.avoid_skin = knows_skin
+    for index, source in enumerate(sources):
+        (skin,) = builds.meshes_of(stout)[0].modifiers
+        skin.object = stout if knows_skin else None
+        scenes.retarget(source, stout)
+        skin.object = stout
+        render(stout, [28], Path({folder!r}, f"{{knows_skin}} {{index}}"), (300, 210))
+"""
+
+
+def _run(code: str, folder: str) -> None:
+    blender = find_blender()
+    with fresh_profile(blender, build_slim(Path(folder)), sys.executable) as env:
+        if run_python(blender, code, env):
+            sys.exit("Blender could not render the pictures.")
+
+
+def _rig(word: str) -> str:
+    """A file is named by a word of its name."""
+    return str(next(Path(sys.argv[1]).resolve().glob(f"*{word}*.*")))
+
+
+def stout() -> list[Image.Image]:
+    """Four poses on a stout human: by its bones alone, and then with its skin."""
+    paths = [sysconfig.get_path("purelib"), str(ROOT)]
+    with tempfile.TemporaryDirectory() as name:
+        _run(_STOUT.format(paths=paths, human=_rig("human"), walk=_rig("02_01"), folder=name), name)
+        return [Image.open(path).convert("RGB") for path in sorted(Path(name).glob("*/*.png"))]
 
 
 def film(source: str, action: str, targets: list[str], frames: range) -> list[list[Image.Image]]:
-    """For each target, its pictures. Files are named by a word of their names."""
-    source_path, *paths = (
-        next(Path(sys.argv[1]).resolve().glob(f"*{word}*.*")) for word in (source, *targets)
-    )
-    blender = find_blender()
+    """For each target, its pictures."""
+    source_path, *paths = (Path(_rig(word)) for word in (source, *targets))
     with tempfile.TemporaryDirectory() as name:
         code = _FILM.format(
             root=str(ROOT),
@@ -35,9 +75,7 @@ def film(source: str, action: str, targets: list[str], frames: range) -> list[li
             frames=list(frames),
             folder=name,
         )
-        with fresh_profile(blender, build_slim(Path(name)), sys.executable) as env:
-            if run_python(blender, code, env):
-                sys.exit("Blender could not render the pictures.")
+        _run(code, name)
         folders = [Path(name) / path.stem for path in paths]
         return [[Image.open(p).convert("RGB") for p in sorted(f.iterdir())] for f in folders]
 
@@ -61,6 +99,7 @@ def main() -> None:
     tiled([picture for dance in dances for picture in dance], 4).save(
         IMAGES / "dance.jpg", quality=85
     )
+    tiled(stout(), 4).save(IMAGES / "skin.jpg", quality=85)
 
 
 if __name__ == "__main__":

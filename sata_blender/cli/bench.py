@@ -26,7 +26,17 @@ from ..motion.procedural.skeletons import human
 from ..wire import Message
 
 RIGIFY = "rigify"
-_STEPS = ("read", "transfer", "network", "polish", "write", "click", "bake", "longest stall")
+_STEPS = (
+    "read",
+    "transfer",
+    "network",
+    "polish",
+    "solve",
+    "write",
+    "click",
+    "bake",
+    "longest stall",
+)
 
 
 def bench(targets: Sequence[str], source: Path | None, frames: int, network: Network) -> str:
@@ -42,9 +52,9 @@ def bench(targets: Sequence[str], source: Path | None, frames: int, network: Net
             told = blender.ask(request).fields
             seconds = told["seconds"]
             cells = [f"{seconds[step]:.2f}" for step in _STEPS]
-            ratio = f"{seconds['click'] / seconds['bake']:.2f}"
-            rows.append([Path(target).name, str(told["bones"]), *cells, ratio])
-    header = ["target", "bones", *_STEPS, "click over bake"]
+            ratios = [f"{seconds[step] / seconds['bake']:.2f}" for step in ("click", "solve")]
+            rows.append([Path(target).name, str(told["bones"]), *cells, *ratios])
+    header = ["target", "bones", *_STEPS, "click over bake", "solve over bake"]
     clicks = [table(f"A warm click for {frames} frames, in seconds", header, rows)] * bool(rows)
     return "\n".join([*clicks, _network_table(clip, network)])
 

@@ -57,10 +57,12 @@ def _retarget(request: Message, progress: Reporter) -> Message:
     result = api.retarget(
         request.takes()[0], target, _options(request, progress), _with_news(progress)
     )
-    network = result.network_seconds
+    seconds = {"network": result.network_seconds, "solve": result.solve_seconds}
     reply = Message(
         "result",
-        fields={"seconds": {"network": network, "polish": time.perf_counter() - began - network}},
+        fields={
+            "seconds": seconds | {"polish": time.perf_counter() - began - sum(seconds.values())}
+        },
     )
     reply.put_results([result])
     return reply

@@ -104,7 +104,10 @@ def _retarget(
     draft.closing.extend(
         f"Check the contacts: {clip.skeleton.name} has no {leg}" for leg in sorted(unknown)
     )
-    return Result.of(target, (written, travel), done.driven, options, correctable, draft)
+    result = Result.of(target, (written, travel), done.driven, options, correctable, draft)
+    return replace(
+        result, solve_seconds=done.main.polished.solve_seconds if done.main.polished else 0
+    )
 
 
 def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:

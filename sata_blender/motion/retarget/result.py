@@ -49,6 +49,7 @@ class Result:
     failures: Sequence[str] = ()  # where it fails its check; they open the report
     action: str = ""  # in Blender, the action that holds it
     network_seconds: float = 0.0
+    solve_seconds: float = 0.0
     character: Saves | None = None  # the target, if it came from a file
 
     @classmethod

@@ -1,5 +1,6 @@
 """What a network cannot do to an animator's tolerance."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,6 +33,7 @@ class Polished:
     matched: Floats  # [F, B, 4] those rotations, before anything else had changed them
     steps: list[Steps]  # one for each leg
     travel_scale: float  # the target's units of travel for one of the source's
+    solve_seconds: float
 
 
 def polish(
@@ -88,7 +90,8 @@ def polish(
         has_floor=options.has_floor,
         moves_body=not is_own_rig,
     )
-    return Polished(solve(problem), exact, matched, steps, scale)
+    began, solved = time.perf_counter(), solve(problem)
+    return Polished(solved, exact, matched, steps, scale, time.perf_counter() - began)
 
 
 def _without_jitter(motion: Motion) -> Motion:

@@ -16,6 +16,7 @@ _WITHIN, _TURN = np.radians([0.2, 60])  # the first is a miss that needs no solv
 _HELD = np.radians(15)
 _SHIFT = 0.01  # in body sizes
 _LETS_GO_SECONDS = 0.05
+_LIFTED = 0.4  # the cube of this holds a lifted foot, which must still clear the floor
 
 
 def within_limits(rig: Rig, motion: Motion, rotations: Floats, planted: Bools) -> Motion:
@@ -123,7 +124,9 @@ def _solve(
     segments = [own[bone] for limb in body.limbs for bone in limb.segments]
     placing = {own[bone] for limb in body.limbs for bone in limb.girdle}
     kept = [bone for bone in moving if bone in own and bone not in placing]
-    down = smooth(planted.astype(float), _LETS_GO_SECONDS * wanted.fps).clip(0, 1) ** 3
+    down = np.maximum(
+        planted, smooth(1.0 * planted, _LETS_GO_SECONDS * wanted.fps).clip(_LIFTED, 1) ** 3
+    )
     soles = [own[leg.sole[:2][-1]] for leg in body.legs]
     pose = WorldPose(
         wanted,

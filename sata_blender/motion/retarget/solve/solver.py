@@ -76,7 +76,7 @@ def _descend(
         divisor = envelope(np.maximum(change / _LONGEST_STEP, caution), _STEP_SECONDS * fps)
         last = step / divisor.astype("f4")[:, None]
         found = found + last
-        is_near = envelope(1.0 * (change / divisor > _SETTLED), _REACH_SECONDS * fps / 4) > 0
+        is_near = envelope(1.0 * (change > _SETTLED), _REACH_SECONDS * fps / 4) > 0
         if not len(active := np.flatnonzero(is_near)):
             break
     return found, caution

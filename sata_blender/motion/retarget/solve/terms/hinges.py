@@ -39,7 +39,9 @@ class Hinges:
         bends = _bends(reference, bones, stacked)[0]
         backward = bends * (1 - ramp(-bends, *_ROLLED_OVER) * body.upright)
         is_limited = np.isin(bones, [bone for limb in limbs for bone in folds_one_way(body, limb)])
-        least = np.where(is_limited, np.where(bends < 0, backward, (1 - _STRAIGHTENS) * bends), -np.inf)
+        least = np.where(
+            is_limited, np.where(bends < 0, backward, (1 - _STRAIGHTENS) * bends), -np.inf
+        )
         return cls(bones, stacked, least, np.maximum(bends, TIGHTEST_BEND))
 
     def in_world(self, motion: Motion) -> dict[int, Floats]:
