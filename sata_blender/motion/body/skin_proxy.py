@@ -1,7 +1,7 @@
 """A few hundred points that outline a body's skin, and the volumes of its thick parts."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -81,13 +81,24 @@ class SkinProxy:
         soles = [bone for leg in self.body.legs for bone in leg.sole]
         return float(self.lowest[soles or slice(None)].min()) * (not self.surface.is_standard)
 
-    def clearances(self, matrices: Floats) -> Floats:
-        """[F, B] how far each bone's skin is over the floor, from matrices [F, B, 3, 4]."""
-        outline, clear = self.outline, np.full(matrices.shape[:2], np.inf)
-        bones, firsts = np.unique(outline.bones, return_index=True)
-        heights = outline.heights(matrices).reshape(len(matrices), -1)
-        clear[:, bones] = np.minimum.reduceat(heights, firsts * PATCH, axis=1)
-        return clear - self.floors
+    @cached_property
+    def patch_heights(self) -> Floats:
+        """[N] over the floor, in the stance."""
+        outline = self.outline
+        heights = outline.offsets[..., 2] + self.body.starts[outline.bones, 2:] - outline.radii
+        return heights.min(axis=1) - self.floor
+
+    def patches_of(self, bones: list[int]) -> Ints:
+        return np.flatnonzero(np.isin(self.outline.bones, bones))
+
+    def patch_clearances(self, matrices: Floats) -> Floats:
+        """[F, N] how far each patch is over the floor, from matrices [F, B, 3, 4]."""
+        heights = np.moveaxis(self.outline.heights(matrices), 2, 0)
+        return reduce(np.minimum, heights) - self.floors[self.outline.bones]
+
+    def lowest_of(self, clearances: Floats, bones: list[int]) -> Floats:
+        """[F] from `patch_clearances`. It is infinite for bones without skin."""
+        return clearances[:, self.patches_of(bones)].min(axis=1, initial=np.inf)
 
     @cached_property
     def floors(self) -> Floats:

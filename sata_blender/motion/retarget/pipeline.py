@@ -33,7 +33,7 @@ from .polish.twist import spread_twist
 from .report import ReportDraft, bone_kinds, chain_claims, doubts, pose_notes
 from .result import Correctable, Result
 from .root_motion import dropped_travel, travel_note, write_with_travel
-from .solve.ears import fold_ears
+from .solve.appendages import fold_appendages
 from .solve.mechanics import held_notes, within_limits
 from .transfer import Network, Transfer, transfer
 
@@ -213,10 +213,10 @@ def pose_rig(
     # The check excuses what the skin asks for, and not what the rig's limits forbid.
     meant = rotations.copy()
     if main.polished:
-        ours = within_limits(target, ours, rotations, main.planted(lead_in))
         if options.has_floor and not is_own:
             floor = np.pad(main.elevation[main.kept], (lead_in, 0)) + raised + skins.target.floor
-            driven |= fold_ears(target, ours, rotations, floor)
+            driven |= fold_appendages(target, ours, rotations, floor)
+        ours = within_limits(target, ours, rotations, main.planted(lead_in))
     for chain in (chain for chain in body.chains if leads.get(chain.label) == NOTHING):
         driven -= target.joints_of(chain) - {target.anatomy.tree.root}
     driven -= _left_out(target)

@@ -41,13 +41,17 @@ def solve(problem: Problem) -> Motion:
     contact = None
     if problem.source and problem.has_floor:
         contact = FloorContact.of(*problem.source, skin, exact)
-    stands, clear = any(plan.planted.any() for plan in steps), skin.clearances(motion.matrices)
+    stands, clear = (
+        any(plan.planted.any() for plan in steps),
+        skin.patch_clearances(motion.matrices),
+    )
     if problem.moves_body and (problem.has_floor or stands):
-        lift = lift_onto_supports(motion, clear, steps, contact)[:, None]
+        lift = lift_onto_supports(motion, skin, clear, steps, contact)[:, None]
         motion, clear = motion.shifted(lift * UP), clear + lift
     if stands:
         motion = sway_with_feet(motion, steps) if all(plan.is_exact for plan in steps) else motion
-        terms.append(PlantedFeet(foot_paths(motion, steps, clear)))
+        soles = [skin.lowest_of(clear, leg.sole) for leg in motion.body.legs]
+        terms.append(PlantedFeet(foot_paths(motion, steps, soles)))
     if problem.has_floor:
         terms += [AboveFloor.of(skin, steps, len(motion)), contact]
     if problem.avoid_skin and len((probes := Probes.of(skin)).pairs):

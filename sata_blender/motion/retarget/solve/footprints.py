@@ -36,12 +36,9 @@ class FootPath:
     firmness: Floats  # [F] 1 while it is planted
 
 
-def foot_paths(motion: Motion, steps: list[Steps], clear: Floats) -> list[FootPath]:
-    """`clear` [F, B] is the height of each bone's skin."""
-    return [
-        _path(motion, leg, plan, clear[:, leg.sole].min(axis=1))
-        for leg, plan in zip(motion.body.legs, steps, strict=True)
-    ]
+def foot_paths(motion: Motion, steps: list[Steps], soles: list[Floats]) -> list[FootPath]:
+    """`soles` are the height [F] of each foot's lowest skin."""
+    return [_path(motion, *each) for each in zip(motion.body.legs, steps, soles, strict=True)]
 
 
 def sway_with_feet(motion: Motion, steps: list[Steps]) -> Motion:
@@ -62,7 +59,6 @@ def _stays(plan: Steps) -> Floats:
 
 
 def _path(motion: Motion, limb: Limb, plan: Steps, sole: Floats) -> FootPath:
-    """`sole` [F] is the height of its lowest skin."""
     slides = (pivot_steps(motion, limb) - plan.slip) * _stays(plan)
     ankle, offsets = motion.ends[:, limb.segments[-1]], np.outer(plan.level - sole, UP)
     to_hip, span = motion.starts[:, limb.segments[0]] - ankle, _longest_span(motion, limb)

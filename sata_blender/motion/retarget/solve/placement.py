@@ -14,16 +14,16 @@ _TRUNK_WEIGHT = 10.0  # against that of one foot
 
 
 def lift_onto_supports(
-    motion: Motion, clear: Floats, steps: list[Steps], contact: FloorContact | None
+    motion: Motion, skin: SkinProxy, clear: Floats, steps: list[Steps], contact: FloorContact | None
 ) -> Floats:
     """[F] what its planted feet, seat and back agree on. A straight knee pops for a centimetre.
 
-    `clear` [F, B] is the height of each bone's skin.
+    `clear` is as `SkinProxy.patch_clearances` gives it.
     """
     body = motion.body
     lifts, weights = [np.zeros(len(motion))], [np.zeros(len(motion))]
     for leg, plan in zip(body.legs, steps, strict=True):
-        sole = clear[:, leg.sole].min(axis=1)
+        sole = skin.lowest_of(clear, leg.sole)
         # Where the source's own foot digs in, the leg lifts it out, and the hips keep their height.
         lifts.append((miss := plan.level - sole) - miss.clip(0, plan.dig))
         stands = ramp(
@@ -31,20 +31,19 @@ def lift_onto_supports(
         )
         lifts[-1] *= stands
         weights.append(plan.planted * (stands + 0.01))
-    for part, bones in enumerate(contact.parts[:2] if contact else []):
-        if contact and contact.weights[:, part].any():
-            gap = clear[:, bones].min(axis=1)
-            lifts.append(np.minimum(contact.ceilings[:, part] - gap, 0))
-            weights.append(_TRUNK_WEIGHT * contact.weights[:, part] ** 2)
+    for touch in (each for each in (contact.touches if contact else []) if each.kind == "trunk"):
+        lifts.append(np.minimum(touch.ceilings - clear[:, touch.patches].min(axis=1), 0))
+        weights.append(_TRUNK_WEIGHT * touch.weights**2)
     total = np.sum(weights, axis=0)
     lift = np.sum(np.multiply(lifts, weights), axis=0) / np.maximum(total, 1e-9)
     seconds = _EXACT_SECONDS if all(plan.is_exact for plan in steps) else _NETWORK_SECONDS
     lift = smooth(bridge(lift[:, None], total > 0, motion.fps)[:, 0], seconds * motion.fps)
-    depth = (-lift - clear[:, [0, *body.chain("spine")]].min(axis=1)).clip(min=0)
+    depth = (-lift - skin.lowest_of(clear, [0, *body.chain("spine")])).clip(min=0)
     return lift + envelope(depth, _TRUNK_SECONDS * motion.fps)
 
 
 def clear_of_floor(motion: Motion, skin: SkinProxy, *, bends_legs: bool) -> Motion:
     """What swims or flies is raised as a whole, so that it does not bump along the floor."""
-    clear: Floats = skin.clearances(motion.matrices)[:, ~(motion.body.bears_weight & bends_legs)]
-    return motion.shifted(UP * max(-clear.min(), 0))
+    bones = np.flatnonzero(~(motion.body.bears_weight & bends_legs)).tolist()
+    lowest = skin.lowest_of(skin.patch_clearances(motion.matrices), bones).min()
+    return motion.shifted(UP * max(-lowest, 0))
