@@ -5,6 +5,7 @@ import bpy
 import numpy as np
 import pytest
 
+from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import LEVEL, length
 from tests.blender.builds import Skin, meshes_of, reshape
 from tests.blender.likenesses import box, human_rows, make, mesh, warnings
@@ -96,17 +97,17 @@ def test_stout_chibi_and_thin_characters():
         (human, "Crawl", True),
         (knight, "Death_B", True),
         (knight, "Sit_Floor_Down", True),
-        (animate(walk(cycles=1)), "", False),
-        (animate(crossing_arms()), "", False),
+        (animate(walk(cycles=1), "Walk"), "", False),
+        (animate(crossing_arms(), "Crossed arms"), "", False),
     ):
         if action:
             play(source, action)
         frames = click(source, [skin.armature for skin in skins])
-        for skin in skins:
-            lowest = skin.lowest(frames)
-            assert np.abs(lowest[:, 0]).max() < 0.02, action
-            assert not lies or lowest[-1, 1] < 0.02, action
-            assert max(map(skin.forearm_depth, frames[::2])) < 0.02, action
+        lowest = np.array([skin.lowest(frames) for skin in skins])
+        off, trunk = np.abs(lowest[..., 0]).max(), lowest[:, -1, 1].max() * lies
+        depth = max(skin.forearm_depth(frame) for skin in skins for frame in frames[::2])
+        print(f"{action or source.name}: floor {off:.1%}, trunk {trunk:.1%}, arms {depth:.1%}")
+        assert max(off, trunk, depth) < 0.02, action
 
 
 @needs_shared
@@ -116,6 +117,13 @@ def test_stout_chibi_and_thin_characters():
 def test_creatures_land_on_their_skin(source, action, target):
     skin = Skin(load(target))
     lowest = skin.lowest(click(load(source, action), [skin.armature]))
+    print(f"{action}: lowest {lowest[:, 0].min():.1%}, trunk at the end {lowest[-1, 1]:.1%}")
     assert lowest[:, 0].min() > -0.02
     assert lowest[[0, -1], 0].max() < 0.02
     assert action != "Death" or lowest[-1, 1] < 0.02
+
+
+@needs_shared
+def test_a_backflip_flips_none_of_a_foxs_joints():
+    retarget(load("human", "Backflip"), fox := load("fox"))
+    assert quat.speed(played(fox).rotations).max() < np.radians(50)

@@ -18,8 +18,8 @@ _COARSE_STEPS, _FINE_STEPS, _LAST_STEPS, _ITERATIONS = 12, 4, 2, 12
 _FINE_FPS = 32.0  # a faster clip gets only its last steps at its own rate
 _BLOCK = 256  # frames that are linearised at once
 _STEP_SECONDS = 0.05  # over which a shortened step is eased in
-_REACH_SECONDS = 0.3  # around a frame that has not settled, the others are solved with it
-_SETTLED, _LONGEST_STEP = 0.02, 0.6  # in radians or body sizes
+_REACH_SECONDS = 0.15  # around a frame that has not settled, the others are solved with it
+_SETTLED, _LONGEST_STEP = 0.035, 0.6  # in radians or body sizes
 
 
 def minimise(freedoms: Freedoms, terms: Sequence[Term]) -> Motion:
