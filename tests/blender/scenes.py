@@ -134,12 +134,22 @@ def frames_of(armature):
 
 def played(armature, frames=None):
     """Every bone's head and turn in the world, frame by frame."""
-    bones, positions, rotations = armature.pose.bones, [], []
-    for frame in frames_of(armature) if frames is None else frames:
+    return played_together([armature], frames_of(armature) if frames is None else frames)[0]
+
+
+def played_together(armatures, frames):
+    poses = [[] for _ in armatures]
+    for frame in frames:
         bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
-        matrices = [armature.matrix_world @ bone.matrix for bone in bones]
-        positions.append([matrix.translation for matrix in matrices])
-        rotations.append([matrix.to_quaternion() for matrix in matrices])
+        for armature, own in zip(armatures, poses, strict=True):
+            own.append([armature.matrix_world @ bone.matrix for bone in armature.pose.bones])
+    return list(map(_clip, armatures, poses))
+
+
+def _clip(armature, poses):
+    bones = armature.pose.bones
+    positions = [[matrix.translation[:] for matrix in pose] for pose in poses]
+    rotations = [[matrix.to_quaternion()[:] for matrix in pose] for pose in poses]
     rest = [armature.matrix_world @ bone.bone.matrix_local for bone in bones]
     back = np.array([Quaternion(matrix.to_quaternion()).inverted() for matrix in rest])
     skeleton = Skeleton(

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from . import quat
 from .arrays import Floats, Ints
 from .words import mentions
@@ -33,13 +31,6 @@ class SkinSample:
     joints: Ints  # [V, INFLUENCES], the heaviest first
     weights: Floats  # [V, INFLUENCES] that sum to one
     offsets: Floats  # [V, INFLUENCES, 3] from each of those joints, at rest in the world
-
-    @classmethod
-    def of(cls, points: Floats, weights: Floats, rest: Floats) -> "SkinSample":
-        """From points [V, 3], their weights [V, J] and the joints [J, 3]."""
-        joints = np.argsort(-weights, axis=1, kind="stable")[:, :INFLUENCES]
-        kept = np.take_along_axis(weights, joints, axis=1)
-        return cls(joints, kept / kept.sum(axis=1, keepdims=True), points[:, None] - rest[joints])
 
     def turned(self, rotations: Floats) -> "SkinSample":
         """With each joint's share turned by its rotation [J, 4]."""

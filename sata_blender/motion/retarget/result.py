@@ -122,7 +122,9 @@ class Result:
 
     def in_action(self, name: str) -> "Result":
         """The action now holds the motion, so a long batch need not keep its arrays too."""
-        take = replace(self.take, clip=Clip.at_rest(self.clip.skeleton), blend=None)
+        take = replace(
+            self.take, clip=Clip.at_rest(replace(self.clip.skeleton, skin=None)), blend=None
+        )
         return replace(
             self, take=take, travel=None, draft=replace(self.draft, chains=no_chains()), action=name
         )

@@ -134,13 +134,15 @@ def read_bones(
 def _skin_sample(
     armature: Object, layout: RigLayout, scale: PoseScale, to_world: Floats, joints: Floats
 ) -> SkinSample | None:
-    points, weights = sample_skin(armature, layout, names := layout.parents_first())
+    points, owners, weights = sample_skin(armature, layout)
     if not len(points):
         return None
-    matrices = to_world @ np.array([scale.changes.get(name, np.eye(4)) for name in names])
-    blended = (weights @ matrices.reshape(-1, 16)).reshape(-1, 4, 4)
+    matrices = to_world @ np.array(
+        [scale.changes.get(name, np.eye(4)) for name in layout.parents_first()]
+    )
+    blended = np.einsum("vk,vkij->vij", weights, matrices[owners, :3])
     placed = np.einsum("vij,vj->vi", blended[..., :3], points) + blended[..., 3]
-    return SkinSample.of(placed[:, :3] / placed[:, 3:], weights, joints)
+    return SkinSample(owners, weights, placed[:, None] - joints[owners])
 
 
 def _annotations(armature: Object, layout: RigLayout) -> Annotations:

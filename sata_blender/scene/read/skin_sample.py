@@ -1,38 +1,53 @@
 """Samples an armature's meshes evenly over space, so that their number of vertices is no matter."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...motion.core.arrays import Floats, Ints, segment_gaps
-from ...motion.core.skin import is_loose_bone, is_loose_mesh
+from ...motion.core.skin import INFLUENCES, is_loose_bone, is_loose_mesh
 from ..rigs.layout import RigLayout
 from ..skin import rigid_meshes, vertex_places, weighted_meshes
 
 _CELLS = 56  # along the rig's longest side
-_LEAST_WEIGHT, _MOSTLY_FIRM = 1e-3, 0.5
+_LEAST_WEIGHT, _LOOSE = 1e-3, -1
 Influences = list[tuple[int, str, float]]  # a row of the points, a bone and its weight
 
 
-def sample_skin(armature: Any, layout: RigLayout, names: list[str]) -> tuple[Floats, Floats]:
-    """Points [V, 3] at rest in the armature's space, and their weights [V, bones] on `names`."""
-    bones = armature.data.bones
-    cell = float(np.ptp([bones[name].head_local for name in names], axis=0).max()) / _CELLS
-    places, weights = [np.zeros((0, 3))], [np.zeros((0, len(names)))]
-    columns: dict[str, int] = {}
+def sample_skin(armature: Any, layout: RigLayout) -> tuple[Floats, Ints, Floats]:
+    """Points [V, 3] at rest in the armature's space, with joints and weights [V, INFLUENCES]."""
+    names = layout.parents_first()
+    ends = {bone.name: (bone.head_local, bone.tail_local) for bone in armature.data.bones}
+    heads, tails = np.array([ends[name] for name in names]).swapaxes(0, 1)
+    index = {name: joint for joint, name in enumerate(names)}
+
+    @cache
+    def joint_of(name: str) -> int:
+        """One that is not the body's own, such as a twist bone, counts as its neighbour."""
+        if is_loose_bone(name) or name == "neutral_bone":
+            return _LOOSE
+        if own := layout.body_bone(name):
+            return index[own]
+        return int(segment_gaps(np.array(ends[name]), heads, tails).sum(axis=0).argmin())
+
+    places, shares = [], []
+    cell = float(np.ptp(heads, axis=0).max()) / _CELLS
     for points, influences in _meshes(armature, cell) if cell else ():
-        own = np.zeros((len(points), len(names) + 1))  # the last is for what is loose
+        own: list[dict[int, float]] = [{} for _ in points]
         for row, bone, weight in influences:
-            if bone not in columns:
-                columns[bone] = _column(bones, layout, names, bone)
-            own[row, columns[bone]] += weight
-        total = own.sum(axis=1)
-        is_firm = (total > _LEAST_WEIGHT) & (own[:, -1] < _MOSTLY_FIRM * total)
-        places.append(points[is_firm])
-        weights.append(own[is_firm, :-1])
-    return np.vstack(places), np.vstack(weights)
+            own[row][joint_of(bone)] = own[row].get(joint_of(bone), 0) + weight
+        for point, weights in zip(points, own, strict=True):
+            loose = weights.pop(_LOOSE, 0)
+            if sum(weights.values()) > max(loose, _LEAST_WEIGHT):
+                heaviest = sorted(weights.items(), key=lambda each: -each[1])
+                shares.append((heaviest + [(heaviest[0][0], 0)] * INFLUENCES)[:INFLUENCES])
+                places.append(point)
+    table = np.reshape(shares, (-1, INFLUENCES, 2))
+    kept = table[..., 1] / table[..., 1].sum(axis=1, keepdims=True)
+    return np.reshape(places, (-1, 3)), table[..., 0].astype(int), kept
 
 
 def _meshes(armature: Any, cell: float) -> Iterator[tuple[Floats, Influences]]:
@@ -77,13 +92,3 @@ def _influences(
         for member in vertices[index].groups
         if (bone := bones.get(member.group))
     ]
-
-
-def _column(bones: Any, layout: RigLayout, names: list[str], name: str) -> int:
-    """A bone that is not the body's own, such as a twist bone, counts as the one it lies along."""
-    if is_loose_bone(name) or name == "neutral_bone":
-        return -1
-    if own := layout.body_bone(name):
-        return names.index(own)
-    ends = np.array([(bones[each].head_local, bones[each].tail_local) for each in [name, *names]])
-    return int(segment_gaps(ends[0], ends[1:, 0], ends[1:, 1]).sum(axis=0).argmin())

@@ -8,7 +8,7 @@ import pytest
 
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import LEVEL, UP, dot, length, unit
-from tests.blender.scenes import frames_of, installed, played, report, retarget
+from tests.blender.scenes import frames_of, installed, played, played_together, report, retarget
 from tests.support import SHARED, at, degrees, direction, limb_error, needs_shared
 from tools.stage import import_rig
 
@@ -56,6 +56,7 @@ def test_the_cmu_walk_on_humanoids(name, real_time):
     source = import_rig(SHARED / "rigs" / "cmu_02_01_walk.bvh", real_time=real_time)
     target = load(name)
     theirs = played(source)
+    bpy.context.scene.sata.avoid_skin = name != "knight"  # whose arms would hang inside its trunk
     for raw, most in ((True, 15), (False, 2)):
         retarget(source, target, raw=raw)
         error = limb_error(theirs, played(target), CMU, HUMANOIDS[name])
@@ -96,7 +97,7 @@ def planted_share(paths, leg, treadmill):
 
 
 def test_every_ordered_pair():
-    armatures = {path.stem: load(path.stem) for path in FILES if "run" not in path.stem}
+    armatures = {path.stem: load(path.stem) for path in FILES}
     for mesh in (each for each in bpy.data.objects if each.type == "MESH"):
         mesh.hide_viewport = True
     rigs, faults = {name: rig_of(armature) for name, armature in armatures.items()}, []
@@ -109,11 +110,10 @@ def test_every_ordered_pair():
         targets = {name: target for name, target in armatures.items() if name != source}
         retarget(armature, *targets.values())
         frames = frames_of(armature)[2:]
-        fastest = quat.speed(played(armature, frames).rotations).max()
-        for name, target in targets.items():
-            found = judge(
-                rigs[name], played(target, frames), fastest, not source.endswith(NOT_WALKS)
-            )
+        theirs, *ours = played_together([armature, *targets.values()], frames)
+        fastest = quat.speed(theirs.rotations).max()
+        for name, result in zip(targets, ours, strict=True):
+            found = judge(rigs[name], result, fastest, not source.endswith(NOT_WALKS))
             faults += [f"{source} on {name}: {fault}" for fault in found]
         results = installed("operators.base").status.results
         faults += [f"{source}: {line}" for result in results for line in result.failures]

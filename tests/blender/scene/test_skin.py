@@ -125,5 +125,5 @@ def test_creatures_land_on_their_skin(source, action, target):
 
 @needs_shared
 def test_a_backflip_flips_none_of_a_foxs_joints():
-    retarget(load("human", "Backflip"), fox := load("fox"))
-    assert quat.speed(played(fox).rotations).max() < np.radians(50)
+    retarget(human := load("human", "Backflip"), fox := load("fox"))
+    assert quat.speed(played(fox).rotations).max() < quat.speed(played(human).rotations).max()

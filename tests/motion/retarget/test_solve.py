@@ -57,7 +57,10 @@ def skinned(skeleton, radii):
             ring = quat.rotate(quat.between(Z, end - start), quat.rotate(turn(Z, turns), X))
             points += list((np.linspace(start, end, 4)[:, None] + fits[-1] * ring).reshape(-1, 3))
             owners += [joint] * 64
-    skin = SkinSample.of(np.array(points), np.eye(len(skeleton))[owners], skeleton.rest)
+    joints = np.array(owners)[:, None]
+    skin = SkinSample(
+        joints, np.ones(joints.shape), np.array(points)[:, None] - skeleton.rest[joints]
+    )
     return replace(skeleton, skin=skin)
 
 

@@ -17,6 +17,7 @@ _STANDS_BENT = 0.3  # past the knee, a straighter joint may fold either way, as 
 _ROLLED_OVER = 0.6, 0.3  # an exact limb that is bent so far back is one that its own rig rolls
 _STRAIGHTENS = 0.75  # of the way from its bend to straight, since a locked knee pops
 _SHOWS_ITS_PLANE = {True: 0.25, False: 0.8}  # the sine of a bend, if exact or the network's
+_KEPT = 0.7  # of a very slight bend
 _PLANE_SECONDS = 0.08
 
 
@@ -38,10 +39,9 @@ class Hinges:
         stacked = np.hstack([np.zeros((len(reference), 0, 3)), *axes])
         bends = _bends(reference, bones, stacked)[0]
         backward = bends * (1 - ramp(-bends, *_ROLLED_OVER) * body.upright)
+        forward = np.maximum((1 - _STRAIGHTENS) * bends, _KEPT * np.minimum(bends, LEAST_BEND))
         is_limited = np.isin(bones, [bone for limb in limbs for bone in folds_one_way(body, limb)])
-        least = np.where(
-            is_limited, np.where(bends < 0, backward, (1 - _STRAIGHTENS) * bends), -np.inf
-        )
+        least = np.where(is_limited, np.where(bends < 0, backward, forward), -np.inf)
         return cls(bones, stacked, least, np.maximum(bends, TIGHTEST_BEND))
 
     def in_world(self, motion: Motion) -> dict[int, Floats]:
