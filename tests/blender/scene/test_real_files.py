@@ -15,8 +15,8 @@ from tools.stage import import_rig
 pytestmark = needs_shared
 FILES = sorted((SHARED / "rigs").glob("*_*.*"))
 CLIPS = {"human": "Charleston", "knight": "Walking_A", "snake": "winding", "shark": "Swim"}
-CLIPS["character"] = ""  # it has none
-NOT_WALKS = ("human", "dance", "snake", "shark")
+CLIPS["character"] = CLIPS["mesh"] = ""  # one has none, and the other plays its only one
+NOT_WALKS = ("human", "dance", "snake", "shark", "no_mesh")
 
 
 def load(word):
@@ -108,6 +108,9 @@ def test_every_ordered_pair():
     for source, armature in sources.items():
         armature.animation_data.action = clips[source]
         targets = {name: target for name, target in armatures.items() if name != source}
+        targets.pop(
+            "ozz_run_no_mesh", None
+        )  # it rests mid-stride, which `judge` cannot measure from
         retarget(armature, *targets.values())
         frames = frames_of(armature)[2:]
         theirs, *ours = played_together([armature, *targets.values()], frames)
