@@ -13,6 +13,7 @@ from ..rigs.layout import RigLayout
 from ..skin import rigid_meshes, vertex_places, weighted_meshes
 
 _CELLS = 56  # along the rig's longest side
+_WHOLE = 0.95  # of that side: a mesh so large is the body, whatever its name
 _LEAST_WEIGHT, _LOOSE = 1e-3, -1
 Influences = list[tuple[int, str, float]]  # a row of the points, a bone and its weight
 
@@ -53,6 +54,10 @@ def sample_skin(armature: Any, layout: RigLayout) -> tuple[Floats, Ints, Floats]
 def _meshes(armature: Any, cell: float) -> Iterator[tuple[Floats, Influences]]:
     weighted, rigid = list(weighted_meshes(armature)), list(rigid_meshes(armature))
     firm = [owner for owner, *_ in (*weighted, *rigid) if not is_loose_mesh(owner.name)]
+    for owner, _, matrix in weighted:  # a body may well be called Shield Maiden
+        points = vertex_places(owner.data.vertices) if owner not in firm else np.zeros((0, 3))
+        if len(points) and np.ptp(points @ matrix[:3, :3].T, axis=0).max() > _WHOLE * _CELLS * cell:
+            firm.append(owner)
     shown = [owner for owner in firm if not owner.hide_render] or firm  # and no cage or collider
     for owner, names, matrix in weighted:
         for points, is_flipped in _halves(owner) if owner in shown else []:

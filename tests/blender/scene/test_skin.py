@@ -23,7 +23,8 @@ def elbow_after_a_walk(rig):
 
 
 def test_hanging_arms_stay_outside_a_barrel():
-    assert elbow_after_a_walk(rig := make(human_rows(), flesh=BELLY)) > 0.28
+    meshes_of(rig := make(human_rows(), flesh=BELLY))[0].name = "Shield Maiden"
+    assert elbow_after_a_walk(rig) > 0.28
     assert not warnings()
     bpy.context.scene.sata.avoid_skin = 0
     assert elbow_after_a_walk(rig) < 0.26

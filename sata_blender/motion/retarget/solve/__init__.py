@@ -27,9 +27,7 @@ class Problem:
     exact: Bools  # [B]
     steps: list[Steps]  # one for each leg
     skin: SkinProxy
-    source: tuple[Motion, SkinProxy] | None = (
-        None  # frame for frame, if its contacts are to be kept
-    )
+    source: tuple[Motion, SkinProxy] | None = None  # frame for frame, for its contacts
     avoid_skin: float = 1.0
     has_floor: bool = True
     moves_body: bool = True  # or else the trunk keeps its place and its angles
@@ -41,10 +39,8 @@ def solve(problem: Problem) -> Motion:
     contact = None
     if problem.source and problem.has_floor:
         contact = FloorContact.of(*problem.source, skin, exact)
-    stands, clear = (
-        any(plan.planted.any() for plan in steps),
-        skin.patch_clearances(motion.matrices),
-    )
+    stands = any(plan.planted.any() for plan in steps)
+    clear = skin.patch_clearances(motion.matrices)
     if problem.moves_body and (problem.has_floor or stands):
         lift = lift_onto_supports(motion, skin, clear, steps, contact)[:, None]
         motion, clear = motion.shifted(lift * UP), clear + lift

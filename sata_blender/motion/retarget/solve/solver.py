@@ -16,6 +16,7 @@ from .terms.smoothness import SECONDS, Smoothness
 
 _COARSE_STEPS, _FINE_STEPS, _LAST_STEPS, _ITERATIONS = 12, 4, 2, 12
 _FINE_FPS = 32.0  # a faster clip gets only its last steps at its own rate
+_STIFFEST = 1e5  # a row's weight over the diagonal's, which single precision can still factor
 _BLOCK = 256  # frames that are linearised at once
 _STEP_SECONDS = 0.05  # over which a shortened step is eased in
 _REACH_SECONDS = 0.15  # around a frame that has not settled, the others are solved with it
@@ -105,6 +106,9 @@ class _Block:
             return cls(0 * correction, 0 * correction[:, None], diagonal)
         rows = Rows(*(np.concatenate([getattr(r, f.name) for r in found]) for f in fields(Rows)))
         jacobian, errors = part.jacobian(pose, axes, rows)
+        scales = 1 / np.sqrt(np.maximum(dot(jacobian, jacobian) / (_STIFFEST * diagonal), 1))
+        if scales.min() < 1:
+            jacobian, errors = jacobian * scales[..., None], errors * scales
         gram = jacobian @ jacobian.swapaxes(1, 2)
         lower = np.linalg.cholesky(gram + np.float32(diagonal) * np.eye(gram.shape[1], dtype="f4"))
         return cls((errors[:, None] @ jacobian)[:, 0], _inverted(lower) @ jacobian, diagonal)
