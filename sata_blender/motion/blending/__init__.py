@@ -20,7 +20,7 @@ from ..core.arrays import LEVEL, UP, Floats, ramp, sample
 from ..core.clip import Clip
 from ..core.options import Options
 from ..retarget.checks import Expected
-from ..retarget.footsteps import Steps
+from ..retarget.footsteps import Steps, planted_feet
 from ..retarget.measurement import Feet
 from ..retarget.pipeline import pose_rig
 from ..retarget.polish.props import carry_props
@@ -114,9 +114,7 @@ class LatentBlend:
             motion = loops.close(motion, margin, cycle, travel)
         motion, carrier = motion.shifted(-mixed.treadmill).frames(kept), self.options.root_motion
         rotations = quat.mul(target.rotations(motion), mixed.details[kept])
-        planted = np.zeros((len(motion), len(target.body.legs)), bool)
-        for leg, plan in enumerate(steps):
-            planted[:, leg] = plan.planted[kept]
+        planted = planted_feet(steps, mixed.motion)[kept]
         motion = motion if self.options.raw else within_limits(target, motion, rotations, planted)
         clip, travel = write_with_travel(target, motion, rotations, carrier)
         driven = self.blend.driven
@@ -134,6 +132,8 @@ class LatentBlend:
     def _planted(self, mixed: Mixed, steps: list[Steps], mix: Floats) -> Motion:
         """A mix of two planted feet slides a little. At either end there is nothing to mend."""
         motion, share = mixed.motion, _away_from_the_ends(mix)[:, None]
+        if not share.any():
+            return motion
         raised, exact = np.outer(mixed.elevation, UP), np.ones(len(motion.body), bool)
         skin, strength = skin_of(self.target), self.options.avoid_skin
         planted = solve(Problem(motion.shifted(-raised), exact, steps, skin, None, strength))

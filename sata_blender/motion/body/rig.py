@@ -223,7 +223,7 @@ def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
             at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
     for bone in (bone for limb in at_rest.limbs for bone in limb.segments):
         if distance(at_rest.ends[bone], at_rest.starts[bone]) < _SHORTEST_SEGMENT:
-            at_rest.ends[bone] = at_rest.starts[bone] - _SHORTEST_SEGMENT * UP  # IK divides by it
+            at_rest.ends[bone] = at_rest.starts[bone] - _SHORTEST_SEGMENT * UP  # for a direction
     _follow_the_flesh(at_rest, anatomy, joints)
     return replace(at_rest), joints
 

@@ -24,6 +24,7 @@ from .treadmill import foot_lifts, foot_places, recover_travel
 
 _NEAR_FLOOR = 0.1
 _SKATING_HEIGHT = 0.25
+_PIVOT_SOFTNESS = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +102,15 @@ def pivot_steps(motion: Motion, limb: Limb) -> Floats:
 
 def sole_steps(points: Floats, clearance: Floats) -> Floats:
     """The same from a sole's points [F, P, 3], and their clearance [F, P] in leg lengths."""
-    clearance = np.maximum(clearance[1:], clearance[:-1])
-    weights = np.exp((clearance.min(axis=1, keepdims=True) - clearance) / 0.01)
-    weights /= weights.sum(axis=1, keepdims=True)
+    weights = pivot_shares(np.maximum(clearance[1:], clearance[:-1]))
     steps = np.diff(points, axis=0) * weights[..., None]
     return np.vstack([np.zeros(3), steps.sum(axis=1) * LEVEL])
+
+
+def pivot_shares(clearance: Floats) -> Floats:
+    """[F, P] how much a sole stands on each of its points, from their clearance in leg lengths."""
+    weights = np.exp((clearance.min(axis=1, keepdims=True) - clearance) / _PIVOT_SOFTNESS)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _is_still(motion: Motion) -> Bools:

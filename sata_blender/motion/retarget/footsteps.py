@@ -28,6 +28,14 @@ class Steps:
     dig: Floats | float = 0.0  # [F] how far the leading foot is through the source's floor
 
 
+def planted_feet(steps: list[Steps], motion: Motion) -> Bools:
+    """[F, legs]. Without any steps, as in a raw result, none is planted."""
+    planted = np.zeros((len(motion), len(motion.body.legs)), bool)
+    for leg, plan in enumerate(steps):
+        planted[:, leg] = plan.planted
+    return planted
+
+
 def plan_steps(
     source: GroundedMotion, poses: Poses, motion: Motion, yaw: Floats, exact: Bools
 ) -> list[Steps]:

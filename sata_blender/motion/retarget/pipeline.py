@@ -153,7 +153,8 @@ def pose_rig(
     if unknown := set(leads.values()) - {NOTHING, *_labels(source.body)}:
         raise SataError(f"{clip.skeleton.name} has no {min(unknown)}: choose another driver.")
     body, lead_in = replace(target.body, leads=leads), int(_starts_with_reference_pose(theirs))
-    hands = hands_at_their_lowest(source, source.corrected_rotations(clip), theirs, target)
+    posed = source.corrected_rotations(clip)
+    hands = hands_at_their_lowest(source, posed, theirs, target)
     skins = Skins(
         skin_of(source, hands[0]), bones_of(target) if is_own else skin_of(target, hands[1])
     )
@@ -199,7 +200,7 @@ def pose_rig(
     exact = target.rotations(replace(ours, rotations=quat.mul(facing, matched)))
     props, fingers = prop_motion(source, clip, target), set[int]()
     if main.polished:
-        posed = quat.mul(facing, source.corrected_rotations(clip))
+        posed = quat.mul(facing, posed)
         theirs = replace(theirs, rotations=quat.mul(facing, theirs.rotations))
         fingers = pose_fingers(source, posed, theirs, target, ours, rotations)
         # Fingers are matched as their hand sees them, wherever that has gone.

@@ -12,7 +12,7 @@ from ..body.skin_proxy import Skins
 from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
 from ..core.options import DEFAULTS, Contacts, Options
 from ..gait.contacts import GroundedMotion, ground
-from .footsteps import Steps
+from .footsteps import Steps, planted_feet
 from .polish import Polished, polish
 from .polish.exact_angles import exact_bones
 
@@ -42,10 +42,7 @@ class Transfer:
 
     def planted(self, lead_in: int) -> Bools:
         """[F, legs] of the target, for the kept frames and so many before them."""
-        planted = np.zeros((len(self.motion), len(self.motion.body.legs)), bool)
-        for leg, plan in enumerate(self.steps):
-            planted[:, leg] = plan.planted
-        return np.pad(planted[self.kept], [(lead_in, 0), (0, 0)])
+        return np.pad(planted_feet(self.steps, self.motion)[self.kept], [(lead_in, 0), (0, 0)])
 
     def contacts(self) -> Contacts:
         legs, flags = self.source.motion.body.legs, self.source.contacts[self.kept].T

@@ -20,8 +20,8 @@ _LEAST_POSE = np.radians(5)
 _GUARDED = 0.5  # where more bones than this share are wholly locked, that only guards against slips
 
 
-def read_mechanics(armature: Any, bones: Bones) -> Mechanics | None:
-    """Rigify's limbs are hinged by their own layout."""
+def read_mechanics(armature: Any, bones: Bones, held: dict[str, Floats]) -> Mechanics | None:
+    """`held` is as `posed_feet` gives it. Rigify's limbs are hinged by their own layout."""
     layout, posed = bones.layout, armature.pose.bones
     if layout.is_whole_body:
         return None
@@ -45,7 +45,7 @@ def read_mechanics(armature: Any, bones: Bones) -> Mechanics | None:
             ):
                 found.orders[joint] = ["XYZ".index(axis) for axis in order[::-1]]
                 found.ranges[joint] = found.ranges[joint].clip(ranges[:, :1], ranges[:, 1:])
-    for name, rotation in posed_feet(armature, bones).items():
+    for name, rotation in held.items():
         found.held[bones.names.index(name)] = rotation
     return found if found.is_limited.any() or found.held[:, 1:].any() else None
 

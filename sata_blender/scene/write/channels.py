@@ -7,6 +7,7 @@ from bpy.types import PoseBone
 
 from ...motion.core import quat
 from ...motion.core.arrays import Floats, Ints, length, unit
+from ..posing import rotation_path
 
 _STILL = 1e-5
 
@@ -30,16 +31,15 @@ def location(bone: PoseBone, shifts: Floats, size: float) -> Channel:
 def rotation(bone: PoseBone, rotations: Floats) -> Channel:
     """In the bone's own rotation mode, with no flip or jump from key to key."""
     rotations = quat.identity(1) if quat.angle(rotations).max() < _STILL else quat.unroll(rotations)
-    mode = bone.rotation_mode
+    mode, path = bone.rotation_mode, rotation_path(bone)
     if mode == "QUATERNION":
-        return Channel(bone.name, bone.path_from_id("rotation_quaternion"), rotations, lever=0.5)
+        return Channel(bone.name, path, rotations, lever=0.5)
     if mode == "AXIS_ANGLE":
-        path = bone.path_from_id("rotation_axis_angle")
         return Channel(bone.name, path, _axis_angle(rotations), lever=0.4)
     outermost_first = mode[::-1]
     angles = quat.to_euler(rotations, outermost_first)
     angles = angles[:, [outermost_first.index(axis) for axis in "XYZ"]]
-    return Channel(bone.name, bone.path_from_id("rotation_euler"), angles, lever=0.7)
+    return Channel(bone.name, path, angles, lever=0.7)
 
 
 def at_rest(bone: PoseBone, size: Floats) -> list[Channel]:

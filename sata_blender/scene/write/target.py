@@ -95,9 +95,9 @@ class Target:
             )
             sample = bones.clip(np.matmul(places[:, None], poses), 30.0)
         bones = yield from with_own_floor(bones, sample, lambda: (self.find(), self.scene()))
-        posed = self.find().pose.bones
-        self.held_paths = {rotation_path(posed[name]) for name in posed_feet(self.find(), bones)}
-        skeleton = replace(bones.skeleton, mechanics=read_mechanics(self.find(), bones))
+        posed, held = self.find().pose.bones, posed_feet(self.find(), bones)
+        self.held_paths = {rotation_path(posed[name]) for name in held}
+        skeleton = replace(bones.skeleton, mechanics=read_mechanics(self.find(), bones, held))
         self.bones = replace(bones, skeleton=skeleton)
         self.sample = replace(sample, skeleton=skeleton) if sample else Clip.at_rest(skeleton)
 

@@ -19,17 +19,17 @@ from ...core.arrays import (
     smooth,
     unit,
 )
-from ...gait.contacts import pivot_steps
+from ...gait.contacts import pivot_shares, pivot_steps
 from ..footsteps import Steps
 
-_PIVOT_SOFTNESS = 0.01  # in leg lengths, as is the next
-_MOST_SHIFT = 0.06
+_MOST_SHIFT = 0.06  # in leg lengths
 _LIFTED_FIRMNESS = {True: 0.15, False: 0.5}  # for an exact leg, and for the network's
 _LETS_GO_SECONDS = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class FootPath:
+    bone: int  # the foot or, without one, the leg's last
     pivots: Floats  # [F, 3] the point that it stands on, from its start in the stance
     places: Floats  # [F, 3] of that point
     rotations: Floats  # [F, bones, 4] of the foot and its toes
@@ -73,11 +73,8 @@ def _path(motion: Motion, limb: Limb, plan: Steps, sole: Floats) -> FootPath:
             )
     offsets = bridge(offsets, plan.planted, motion.fps, coast=True)
     offsets[:, 2] = np.maximum(offsets[:, 2], plan.level - sole)
-    clearance = motion.sole_clearance(limb) / motion.body.leg_length
-    shares = np.exp((clearance.min(axis=1, keepdims=True) - clearance) / _PIVOT_SOFTNESS)
-    pivot = np.einsum(
-        "fp,fpi->fi", shares / shares.sum(axis=1, keepdims=True), motion.ends[:, limb.sole]
-    )
+    shares = pivot_shares(motion.sole_clearance(limb) / motion.body.leg_length)
+    pivot = np.einsum("fp,fpi->fi", shares, motion.ends[:, limb.sole])
     bone = (limb.foot or limb.sole)[0]
     rotations = motion.rotations[:, bone]
     near = envelope(plan.planted.astype(float), _LETS_GO_SECONDS * motion.fps / 2)
@@ -86,6 +83,7 @@ def _path(motion: Motion, limb: Limb, plan: Steps, sole: Floats) -> FootPath:
     )
     firmness = np.where(plan.planted, 1.0, np.maximum(0.75 * near, lifted))
     return FootPath(
+        bone,
         quat.rotate(quat.inverse(rotations), pivot - motion.starts[:, bone]),
         pivot + offsets,
         motion.rotations[:, limb.foot],

@@ -5,6 +5,7 @@ import numpy as np
 from ...body.body import Motion
 from ...body.rig import Rig
 from ...core import quat
+from ...core.annotations import Annotation
 from ...core.arrays import Bools, Floats, Ints, angle_between, smooth
 from ...core.mechanics import Mechanics
 from .linkage import Linkage, ball_joints
@@ -69,29 +70,27 @@ def held_notes(rig: Rig, meant: Floats, rotations: Floats) -> list[str]:
 
 
 def _limits(rig: Rig) -> dict[int, JointLimit]:
-    """Parents first. A joint that is left out does not turn at all."""
+    """Parents first."""
     skeleton, tree, found = rig.original, rig.anatomy.tree, {}
-    mechanics = skeleton.mechanics or Mechanics.free(len(skeleton))
+    free = Mechanics.free(len(skeleton))
+    mechanics = skeleton.mechanics or free
     is_limited = mechanics.is_limited
     for joint in tree.bones(tree.joints[1:]):
-        note = skeleton.annotations.get(skeleton.names[joint])
-        degrees = (
-            np.inf
-            if not note
-            else 0
-            if note.left_out
-            else np.inf
-            if note.limit is None
-            else note.limit
-        )
+        degrees = _most_degrees(skeleton.annotations.get(skeleton.names[joint], Annotation()))
         is_own = is_limited[joint] and skeleton.parents[joint] == tree.parent[joint]
         if is_own or np.isfinite(degrees):
-            own = mechanics if is_own else Mechanics.free(len(skeleton))
+            own = mechanics if is_own else free
             axes = quat.IDENTITY if skeleton.axes is None else skeleton.axes[joint]
             found[joint] = JointLimit.of(
                 axes, own.ranges[joint], own.orders[joint], np.radians(degrees)
             )
     return found
+
+
+def _most_degrees(note: Annotation) -> float:
+    if note.left_out:
+        return 0.0
+    return np.inf if note.limit is None else note.limit
 
 
 def _is_mended(rig: Rig, joint: int, limit: JointLimit) -> bool:
@@ -117,7 +116,6 @@ def _solve(
     for limb in body.limbs:  # a thigh rolls for its knee, and both legs follow the hips' shift
         path = tree.path(rig.joints[limb.bones[-1]], rig.joints[limb.carrier])[1:]
         if limb.bears_weight or limits.keys() & path:
-            tops.add(next((j for j in path if j in limits), rig.joints[limb.segments[0]]))
             tops.add(rig.joints[limb.segments[0]])
     moving = sorted({index[j] for top in tops for j in tree.below(top) if j in index})
     own: Ints = np.array([index[joint] for joint in rig.joints])

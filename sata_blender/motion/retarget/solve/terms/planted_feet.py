@@ -24,7 +24,7 @@ class PlantedFeet:
         body = pose.body
         for leg, path in zip(body.legs, self.paths, strict=True):
             rows = np.flatnonzero(path.firmness[frames] > 0.01)
-            own, bone = frames[rows], (leg.foot or leg.sole)[0]
+            own, bone = frames[rows], path.bone
             where = rows, np.full(len(rows), bone), np.full(len(rows), WORLD)
             rotations, firmness = pose.rotations[rows, bone], path.firmness[own]
             points = pose.starts[rows, bone] + quat.rotate(rotations, path.pivots[own])
