@@ -24,6 +24,7 @@ VERSIONS = {
     "decoder": 1,
     "lexicon": 1,
     "tokens": 1,
+    "prior": 1,
     "generator": 2,
     "checkpoint": 2,
     "role classifier": 1,

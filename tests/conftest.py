@@ -17,12 +17,15 @@ def network():
 @pytest.fixture(scope="session")
 def move(network):
     """Retarget a clip onto a skeleton, or onto the rig of another clip."""
+    from sata_blender.backend.network.priors import teachers_of
     from sata_blender.motion.body.rig import Rig
     from sata_blender.motion.core.options import Options
     from sata_blender.motion.retarget.pipeline import retarget
 
     def run(clip, target, **options):
-        return retarget(clip, Rig.of(target), network, Options(**options)).clip
+        return retarget(
+            clip, Rig.of(target), network, Options(**options), None, teachers_of(network)
+        ).clip
 
     return run
 

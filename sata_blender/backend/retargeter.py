@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import JobLostError, SataError
+from ..motion.acting.repertoire import Teachers
 from ..motion.blending import LatentBlend
 from ..motion.body.body import Body
 from ..motion.body.poses import Poses
@@ -18,6 +19,7 @@ from ..motion.retarget.pipeline import retarget
 from ..motion.retarget.result import Result
 from ..paths import WEIGHTS
 from .network.inference import Network, cached_network
+from .network.priors import teachers_of
 from .network.windows import Progress
 
 _BLEND_PASSES = 5  # of half of the network: both ends in and out, and the mix out
@@ -57,11 +59,12 @@ class Retargeter:
 
     def blend(self, take: Take, target: Rig, passes: int) -> LatentBlend:
         """`passes` is how often half of the network will run, for the progress."""
-        counting = _CountingPasses(self._styled(take), self.progress, passes)
-        return LatentBlend.of(take.clips, target, counting, self.options)
+        network, teachers = self._styled(take)
+        counting = _CountingPasses(network, self.progress, passes)
+        return LatentBlend.of(take.clips, target, counting, self.options, teachers)
 
     def _retarget(self, take: Take, target: Rig) -> Result:
-        network, seconds = self._styled(take), []
+        (network, teachers), seconds = self._styled(take), []
 
         def timed(poses: Poses, body: Body) -> Poses:
             began, decoded = time.perf_counter(), network(poses, body, self.progress)
@@ -69,16 +72,25 @@ class Retargeter:
             return decoded
 
         result = retarget(
-            take.clip, target, timed, self.options, _in_clip_frames(self.options.contacts, take)
+            take.clip,
+            target,
+            timed,
+            self.options,
+            _in_clip_frames(self.options.contacts, take),
+            teachers,
         )
         return replace(result, network_seconds=sum(seconds))
 
-    def _styled(self, take: Take) -> Network:
+    def _styled(self, take: Take) -> tuple[Network, Teachers | None]:
+        teachers = teachers_of(self.base)
         if not self.options.style:
-            return self.base
-        from .styles import styled  # it brings the trainer with it
+            return self.base, teachers
+        from .styles import styled, taught  # it brings the trainer with it
 
-        return styled(self.base, self.options.style, take.clips, self.refitting)
+        network = styled(self.base, self.options.style, take.clips, self.refitting)
+        if teachers and teachers.autoencoder is self.base:
+            teachers = replace(teachers, autoencoder=network)
+        return network, teachers and taught(teachers, self.options.style)
 
 
 def _in_clip_frames(contacts: Contacts, take: Take) -> Contacts:

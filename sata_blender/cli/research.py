@@ -13,6 +13,11 @@ from ..saving import output_file
 
 def train(settings: OmitArgPrefixes[Settings]) -> None:
     """Train the network, on CUDA where there is one."""
+    if settings.stage == "prior":
+        from ..backend.training.prior.stage import train_prior
+
+        print(f"Learned {', '.join(train_prior(settings))} into {settings.out}.")
+        return
     from ..backend.training.loop import train as run
 
     done = run(settings)
@@ -29,6 +34,7 @@ def evaluate(
     sheet: Path = Path("contact-sheet.png"),
     generator: bool = False,
     anatomy: bool = False,
+    acting: bool = False,
 ) -> None:
     """Score the network, the product and the baselines, and print the tables.
 
@@ -41,6 +47,7 @@ def evaluate(
         sheet: Where to draw a contact sheet of the reconstructions.
         generator: Score text to motion instead.
         anatomy: Score the reading of rigs instead, on the held-out families.
+        acting: Score humans' attacks, deaths and idles on the last split's creatures instead.
     """
     if anatomy:
         from ..backend.evaluation.anatomy import HELD_OUT, table
@@ -53,6 +60,11 @@ def evaluate(
     from ..backend.network.inference import Network
 
     network = Network(weights, model)
+    if acting:
+        from ..backend.evaluation.acting import evaluate_acting
+
+        print(evaluate_acting(data, splits, network, frames))
+        return
     if not generator:
         print(run(data, splits, network, frames, sheet))
         return

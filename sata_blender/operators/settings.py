@@ -75,6 +75,10 @@ def options_for(settings: Any, target: Object, pair: Any = None) -> Options:
         reduce_keys=math.degrees(settings.tolerance) * settings.use_reduction,
         floor=floor,
         avoid_skin=settings.avoid_skin,
+        native=settings.native,
+        seed=settings.seed,
+        strike=settings.strike.lower(),
+        gait=settings.gait.lower(),
         corrections=tuple(
             Correction(
                 c.name, c.driver, c.strength, *map(math.degrees, (c.out, c.forward, c.twist))

@@ -104,6 +104,18 @@ class SATA_PT_options(SubPanel):
         fields.label(text=f"Device: {device()}", icon="SYSTEM")
 
 
+class SATA_PT_creature(SubPanel):
+    bl_label = "Creature"
+
+    def draw(self, context: Context) -> None:
+        settings, fields = scene_settings(context), self.fields()
+        fields.prop(settings, "native")
+        acting = fields.column()
+        acting.active = settings.native > 0
+        for name in ("strike", "gait", "seed"):
+            acting.prop(settings, name)
+
+
 class SATA_UL_ticked(Rows):
     def draw_row(self, layout: Any, item: Any) -> None:
         name = item.action.name if item.action else ""

@@ -13,6 +13,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Context, Object, PropertyGroup
 
+from ..motion.core.prompts import LARGEST_SEED
 from ..operators.batch import list_actions
 from ..operators.settings import stamp_version
 from ..scene.compat import moves_bones_of
@@ -101,6 +102,46 @@ class SataSettings(PropertyGroup):
         min=0.0,
         max=1.0,
         subtype="FACTOR",
+        options=set(),
+    )
+    native: FloatProperty(
+        name="Native",
+        description="At 0 a creature mimics the source. At 1 it does the same thing in its own way",
+        default=1.0,
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+        options=set(),
+    )
+    seed: IntProperty(
+        name="Seed",
+        description="Another number gives a creature another take of each blow, fall and jump",
+        min=0,
+        max=LARGEST_SEED,
+        options=set(),
+    )
+    strike: EnumProperty(
+        name="Strike With",
+        description="What a creature strikes with",
+        items=[
+            ("AUTO", "Automatic", "A thrust is a bite, and a swing is a blow of a forelimb"),
+            ("JAWS", "Jaws", "It bites, pecks or butts"),
+            ("FORELIMB", "Forelimb", "A foreleg or an arm takes the way of the source's hand"),
+            ("TAIL", "Tail", "It whips its tail"),
+            ("WING", "Wing", "A wing takes the way of the source's hand"),
+        ],
+        options=set(),
+    )
+    gait: EnumProperty(
+        name="Gait",
+        description="The order of a creature's footfalls",
+        items=[
+            ("AUTO", "Automatic", "What suits its body and its speed"),
+            ("WALK", "Walk", "One foot after another"),
+            ("TROT", "Trot", "Diagonal feet together"),
+            ("GALLOP", "Gallop", "The hind feet, and then the front ones"),
+            ("HOP", "Hop", "All feet together"),
+        ],
         options=set(),
     )
     use_reduction: BoolProperty(

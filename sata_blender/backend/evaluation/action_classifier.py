@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
+from ...motion.body.matching import copy_rotations
 from ...motion.body.poses import Poses
 from ...motion.core.arrays import Floats, length
-from ...motion.retarget.matching import copy_rotations
 from ...motion.retarget.metrics import BODY_CM
 from ..generation.text_to_motion import default_human
 from ..training.data.dataset import distinct_clips, prepare
 from ..training.generator.captions import kinds_of
+from .perceptron import Perceptron
 
 _FRAMES, _COMPARED = 300, 30
 
@@ -70,28 +69,12 @@ class ActionClassifier:
                 frames = rng.integers(max(len(clip.ends) // 2, 8), len(clip.ends) + 1)
                 first = rng.integers(len(clip.ends) - frames + 1)
                 rows.append(clip.features(slice(first, first + frames)))
-                answers.append(kinds.index(str(answer)))
-        features = torch.tensor(np.array(rows)).float()
-        self.centre, self.spread = features.mean(0), features.std(0) + 0.01
-        self.model = self._trained((features - self.centre) / self.spread, torch.tensor(answers))
+                answers.append(str(answer))
+        self.model = Perceptron(rows, answers, kinds)
 
     def truth(self, clip: ClipFeatures) -> str | None:
         own = [kind for kind in clip.kinds if kind in self.kinds]
         return own[0] if len(own) == 1 else None
 
-    def _trained(self, features: Tensor, answers: Tensor) -> nn.Module:
-        torch.manual_seed(0)
-        layers = nn.Linear(features.shape[1], 128), nn.ReLU(), nn.Linear(128, len(self.kinds))
-        model = nn.Sequential(nn.Dropout(0.2), *layers)
-        optimiser = torch.optim.AdamW(model.parameters(), 1e-3, weight_decay=0.1)
-        odds = 1 / answers.bincount()[answers]
-        for _ in range(1500):
-            rows = torch.multinomial(odds, 64, replacement=True)
-            optimiser.zero_grad()
-            nn.functional.cross_entropy(model(features[rows]), answers[rows]).backward()
-            optimiser.step()
-        return model.eval()
-
     def name(self, motion: ClipFeatures) -> str:
-        features = (torch.tensor(motion.features()).float() - self.centre) / self.spread
-        return self.kinds[int(self.model(features).argmax())]
+        return self.model.name(motion.features())

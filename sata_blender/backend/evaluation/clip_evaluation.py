@@ -10,6 +10,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from ...motion.body.body import Body, Motion
+from ...motion.body.matching import copy_rotations
 from ...motion.body.poses import Poses
 from ...motion.body.rig import Rig
 from ...motion.body.stance import is_plain_leg
@@ -18,9 +19,9 @@ from ...motion.core.arrays import LEVEL, UP, Floats
 from ...motion.core.options import Options
 from ...motion.procedural.skeletons import creature, human
 from ...motion.retarget import metrics
-from ...motion.retarget.matching import copy_rotations
 from ...motion.retarget.transfer import Transfer, transfer
 from ..network.inference import Network
+from ..network.priors import teachers_of
 from ..network.tokens import Tokenizer
 from ..training.data import augment
 from .scores import Figures
@@ -74,7 +75,13 @@ class ClipEvaluation:
         return self.network.decode(tokenizer.decode(self.tokens)[0].numpy(), body)
 
     def _transfer(self, body: Body, *, raw: bool = False) -> Transfer:
-        return transfer(self.motion, body, self._run_network, options=Options(raw))
+        return transfer(
+            self.motion,
+            body,
+            self._run_network,
+            options=Options(raw),
+            teachers=teachers_of(self.network),
+        )
 
     def _raw(self, body: Body, network: Callable[[Poses, Body], Poses]) -> Motion:
         moved = transfer(self.motion, body, network, options=Options(raw=True))

@@ -17,6 +17,7 @@ from ...motion.procedural.skeletons import creature, dog, human
 from ...motion.retarget.pipeline import retarget
 from ..generation.text_to_motion import TextToMotion
 from ..network.inference import Network
+from ..network.priors import teachers_of
 from ..text.embeddings import Embedder
 from ..training.data.dataset import prepare
 from .action_classifier import ActionClassifier, ClipFeatures, distance, real_humans
@@ -60,7 +61,11 @@ class GenerationPipeline:
 
     def __call__(self, prompt: Prompt, target: Rig, *, raw: bool = False) -> Motion:
         clip = self.text_to_motion.take(prompt, target, self.embed, raw=raw).clip
-        return target.read(retarget(clip, target, self.network, Options(raw)).clip)
+        return target.read(
+            retarget(
+                clip, target, self.network, Options(raw), teachers=teachers_of(self.network)
+            ).clip
+        )
 
 
 def evaluate_generator(data: Path, splits: Sequence[str], make: GenerationPipeline) -> str:

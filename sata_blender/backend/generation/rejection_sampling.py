@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from ...motion.body.poses import NETWORK_FPS, Poses
+from ...motion.acting.cues import Cues
+from ...motion.acting.events import find_events
+from ...motion.acting.strokes import BlowClassifier
+from ...motion.body.poses import NETWORK_FPS, Poses, to_motion
 from ...motion.core.arrays import length
 from ...motion.core.roles import SIDES
 from ...motion.gait.root_from_feet import root_from_feet
@@ -41,3 +44,16 @@ def action_score(poses: Poses, kind: str, way: str) -> float:
         speed = length(np.diff(ends, axis=0)).max() * NETWORK_FPS
         return float(min(speed / 2.5, length(ends - ends[0]).max() / 0.35))
     return 1.0
+
+
+def event_score(
+    poses: Poses, event: str, kind: str, classifier: BlowClassifier, score: float
+) -> float:
+    """For a human's draw that a creature is to act out: it does if it finds that event in it."""
+    yaw = np.cumsum(poses.root[:, 0]) / NETWORK_FPS
+    motion = to_motion(root_from_feet(poses, NETWORK_FPS), yaw, NETWORK_FPS)
+    found = [each for each in find_events(Cues.of(motion), classifier) if each.kind == event]
+    if not found or found[0].phase[0] > 0:
+        return min(score, PASSABLE) / 2
+    is_swing = any(each.stroke and each.stroke.is_swing for each in found)
+    return PASSABLE if kind == "bite" and is_swing else 1.0

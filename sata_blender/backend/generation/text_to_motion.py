@@ -17,20 +17,23 @@ from ...motion.core.arrays import Floats, Ints, ramp, runs
 from ...motion.core.prompts import Prompt
 from ...motion.core.roles import SIDES
 from ...motion.core.take import Take
+from ...motion.core.words import mentions
 from ...motion.gait.elevation import foot_heights
 from ...motion.gait.root_from_feet import root_from_feet
 from ...motion.procedural.skeletons import human
 from ...motion.retarget.transfer import transfer
 from ...paths import WEIGHTS
 from ..network.inference import Network
+from ..network.priors import teachers_of
 from ..network.sizes import SIZES
 from ..network.tokens import Tokenizer
 from ..network.weights import files_stamp, fingerprint
 from ..network.windows import Progress
 from ..text.embeddings import Embedder
 from .files import generator_file, load_generator
+from .flight import aloft, lifted
 from .model import FRAMES_A_STEP
-from .rejection_sampling import MOST_DRAWS, PASSABLE, action_score
+from .rejection_sampling import MOST_DRAWS, PASSABLE, action_score, event_score
 from .sampling import draw_tokens
 from .vocabulary import OTHER, UNKNOWN
 
@@ -38,6 +41,9 @@ HUMAN = "biped"
 _SURE = 0.5  # the least belief in one kind of action, for a prompt to count as known
 _JOIN_FRAMES = 12
 _HIGHEST_CONTACT = 0.1  # in leg lengths over the take's floor
+_ACTED = dict.fromkeys(("attack", "punch", "kick", "bite", "slash"), "strike")
+_ACTED |= {"flinch": "hit", "die": "fall", "sit": "sit", "jump": "jump", "fly": "flight"}
+_STAND_INS = {"bite": "punch", "attack": "punch", "fly": "stand still"}
 _FREE_TO_TURN = ("turn", "dance", OTHER)
 
 
@@ -52,6 +58,7 @@ class Step:
     is_once: bool
     is_far: bool
     plans: list[str]  # that have shown it, the best first
+    event: str = ""  # that a creature is to find in it, and act out
 
 
 @cache
@@ -83,9 +90,11 @@ class TextToMotion:
         """It starts on frame 1, and faces as the target does. `raw` is the first draw, as it is."""
         steps = self.understand(prompt, embed)
         ends, rng = self._ends(prompt, steps), torch.Generator().manual_seed(prompt.seed)
-        # Its own kind performs if it can, and does it plainly. Else a human does.
-        tried = []
-        for plans in _body_plans_to_try(steps, target.body.plan):
+        # A creature acts a human's blow or fall out in its own way. For the rest its own kind
+        # performs if it can, and does it plainly. Else a human does.
+        is_acted = not raw and target.body.plan != HUMAN and any(s.kind in _ACTED for s in steps)
+        steps, tried = list(map(self._for_a_human, steps)) if is_acted else steps, []
+        for plans in _body_plans_to_try(steps, HUMAN if is_acted else target.body.plan):
             source_rig = default_human() if HUMAN in plans else target
             judged_on = None if raw else source_rig.body
             scores, latents = self._sample_steps(steps, plans, ends, judged_on, rng, progress)
@@ -98,11 +107,13 @@ class TextToMotion:
         frames = max(round((len(poses.root) - 1) * fps / NETWORK_FPS), 1) + 1
         poses = from_network_rate(poses, fps, frames)
         yaw = target.anatomy.facing + (np.cumsum(poses.root[:, 0]) - poses.root[0, 0]) / fps
-        if source_rig is target:
-            clip = target.write(_with_planted_feet(poses, yaw, fps, raw=raw))
-        else:
-            motion = _with_planted_feet(poses, yaw - target.anatomy.facing, fps, raw=raw)
-            clip = source_rig.write(motion).turned(quat.yaw(target.anatomy.facing))
+        turn = 0.0 if source_rig is target else target.anatomy.facing
+        motion = _with_planted_feet(poses, yaw - turn, fps, raw=raw)
+        if not raw:
+            motion = lifted(
+                motion, yaw - turn, _flight(steps, ends, np.arange(frames) / fps), target.body
+            )
+        clip = source_rig.write(motion).turned(quat.yaw(turn))
         notes = [_note(*each, target) for each in zip(steps, plans, scores, strict=True)]
         return Take(prompt.title, clip, 1, frames, notes=notes)
 
@@ -123,6 +134,16 @@ class TextToMotion:
                 Step(text, condition, kind, way, kind in words.once, beliefs[kind] < _SURE, plans)
             )
         return steps
+
+    @torch.inference_mode()
+    def _for_a_human(self, step: Step) -> Step:
+        """No human bites or flies, so it does what the target will answer with that."""
+        stand_in = self.examples.get(_STAND_INS.get(step.kind, ""))
+        condition = (
+            step.condition if stand_in is None else self.generator.prompt_encoder([stand_in])[0][0]
+        )
+        plans = step.plans if stand_in is None else [HUMAN]
+        return replace(step, condition=condition, plans=plans, event=_ACTED.get(step.kind, ""))
 
     def _ends(self, prompt: Prompt, steps: list[Step]) -> Ints:
         """The frame before which each step ends, at the network's rate."""
@@ -156,7 +177,10 @@ class TextToMotion:
         tried: list[tuple[float, Floats]] = []
         while len(tried) < MOST_DRAWS and not (tried and tried[-1][0] >= 1):
             poses = self.network.decode(latents := draw(), body)
-            tried.append((action_score(poses, step.kind, step.way), latents))
+            score = action_score(poses, step.kind, step.way)
+            if step.event not in ("", "flight") and (teachers := teachers_of(self.network)):
+                score = event_score(poses, step.event, step.kind, teachers.prior.classifier, score)
+            tried.append((score, latents))
         return max(tried, key=lambda each: each[0])
 
     @torch.inference_mode()
@@ -204,6 +228,16 @@ def _joined(parts: list[Floats], starts: Ints) -> Floats:
     return whole
 
 
+def _flight(steps: list[Step], ends: Ints, times: Floats) -> Floats:
+    """[F] as `aloft`. A take that opens in flight starts in the air, unless it is to take off."""
+    bounds, shares = np.r_[0, ends] / NETWORK_FPS, 0 * times
+    for first, stop in runs(np.array([step.kind == "fly" for step in steps])):
+        takes_off = first > 0 or mentions(steps[0].text, "off", "takeoff", "up", "away", "wing")
+        span = bounds[first], bounds[stop]
+        shares += aloft(times, span, takes_off=takes_off, lands=stop < len(steps))
+    return shares
+
+
 def _without_drift(poses: Poses, steps: list[Step], ends: Ints) -> Poses:
     """A step that was not asked to turn ends facing as it began. Small errors add up to a curve."""
     root = poses.root.copy()
@@ -240,6 +274,8 @@ def _note(step: Step, plan: str, score: float, target: Rig) -> str:
     if score < PASSABLE:
         return f'Check "{step.text}": no attempt showed it plainly. Try another seed'
     like = (
-        "" if plan == target.body.plan else f", as a {'human' if plan == HUMAN else plan} does it"
+        ""
+        if plan == target.body.plan or step.event
+        else f", as a {'human' if plan == HUMAN else plan} does it"
     )
     return f'Took "{step.text}" for {known}{like}'

@@ -13,7 +13,7 @@ from .lexicon import LEXICON_FILE
 from .model import Sata
 from .sizes import Size
 
-_HALVES = ("encoder", "decoder")
+_HALVES, _EXTRAS = ("encoder", "decoder"), ("prior", "tokens", "generator")
 
 
 def find_weights(source: str, progress: Callable[[float], None], *, online: bool) -> Path:
@@ -33,7 +33,7 @@ def find_weights(source: str, progress: Callable[[float], None], *, online: bool
             "Preferences > System > Network."
         )
     return huggingface.download(
-        source, [*patterns, "*-tokens.safetensors", "*-generator.safetensors"], progress
+        source, [*patterns, *(f"*-{name}.safetensors" for name in _EXTRAS)], progress
     )
 
 

@@ -6,10 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import JobLostError, SataError
+from ...motion.acting.own_clips import OwnClips
+from ...motion.acting.repertoire import Teachers
 from ...motion.core.clip import Clip
 from ..network.inference import Network
 from ..network.tensor_files import kind_of
 from ..network.weights import fingerprint
+from .dataset import own_motions
 from .fine_tuning import Fit, Watcher, fit
 from .style import Changes, Style
 
@@ -43,6 +46,12 @@ def styled(
         return network.changed_by(changes)
     except (KeyError, RuntimeError) as error:
         raise SataError(f"The style {path.name} is damaged.") from error
+
+
+def taught(teachers: Teachers, path: Path) -> Teachers:
+    """With the gaits, blows and falls that the style's clips show."""
+    motions = own_motions(Style.load(path).clips)
+    return replace(teachers, own=OwnClips.of(motions, teachers.prior.classifier))
 
 
 def _refit(

@@ -36,18 +36,22 @@ class StyleBatch:
     goal: TrainingTarget
 
 
+def own_motions(clips: list[Clip]) -> list[Motion]:
+    """Those that are long enough, all on one body."""
+    first = clips[0].skeleton
+    if other := next((c.skeleton for c in clips if c.skeleton.names != first.names), None):
+        raise SataError(f"{other.name} has other bones than {first.name}: a style is for one rig.")
+    rig = Rig.of(clips[0])
+    motions = [_read(rig, clip) for clip in clips]
+    if not (motions := [m for m in motions if len(m) * NETWORK_FPS / m.fps >= _FEWEST_FRAMES]):
+        raise SataError(f"A style needs a clip of at least {_FEWEST_FRAMES} frames at 30 fps.")
+    return motions
+
+
 class StyleDataset:
     def __init__(self, clips: list[Clip], rng: Generator) -> None:
-        first = clips[0].skeleton
-        if other := next((c.skeleton for c in clips if c.skeleton.names != first.names), None):
-            raise SataError(
-                f"{other.name} has other bones than {first.name}: a style is for one rig."
-            )
-        self.rng, rig = rng, Rig.of(clips[0])
-        self.body, motions = rig.body, [_read(rig, clip) for clip in clips]
-        motions = [m for m in motions if len(m) * NETWORK_FPS / m.fps >= _FEWEST_FRAMES]
-        if not motions:
-            raise SataError(f"A style needs a clip of at least {_FEWEST_FRAMES} frames at 30 fps.")
+        motions = own_motions(clips)
+        self.rng, self.body = rng, motions[0].body
         whole = [prepare(_in_several_laps(motion)) for motion in motions]
         laps = [cycle_length(motion) * NETWORK_FPS / motion.fps for motion in motions]
         held = [_held(len(poses.root), lap) for poses, lap in zip(whole, laps, strict=True)]

@@ -16,10 +16,24 @@ from .distributed import Processes
 from .settings import Settings
 
 
+def base_folder(settings: Settings) -> Path:
+    return settings.start_from or (
+        settings.out if has_model(settings.out, settings.model) else WEIGHTS
+    )
+
+
+def copy_weights(settings: Settings, *files: Path) -> None:
+    """So that the run's folder is a whole set of weights."""
+    base = base_folder(settings)
+    own = *model_files(base, settings.model), base / LEXICON_FILE
+    for file in [] if base.samefile(settings.out) else [*own, *files]:
+        shutil.copy(file, settings.out)
+
+
 class LatentStage:
     def __init__(self, settings: Settings, processes: Processes) -> None:
         self.settings, self.processes, out = settings, processes, settings.out
-        self.base = settings.start_from or (out if has_model(out, settings.model) else WEIGHTS)
+        self.base = base_folder(settings)
         self.network = Network(self.base, settings.model)
         self.title = fingerprint(self.network.model)
         self.weights: dict[str, float] = {}
@@ -30,9 +44,3 @@ class LatentStage:
         return (
             np.random.default_rng([self.settings.seed, self.processes.rank, step]) for step in steps
         )
-
-    def copy_base_weights(self, *files: Path) -> None:
-        """So that the run's folder is a whole set of weights."""
-        own = *model_files(self.base, self.settings.model), self.base / LEXICON_FILE
-        for file in [] if self.base.samefile(self.settings.out) else [*own, *files]:
-            shutil.copy(file, self.settings.out)

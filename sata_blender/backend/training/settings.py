@@ -28,8 +28,8 @@ class Settings:
     """A corpus folder, or a folder of BVH files."""
     out: Path = Path("runs/sata")
     """Where the weights and the checkpoint go. A run that is found there is resumed."""
-    stage: Literal["network", "end-to-end", "tokens", "generator"] = "network"
-    """What to train. `tokens` and then `generator` follow a network, which stays frozen.
+    stage: Literal["network", "end-to-end", "prior", "tokens", "generator"] = "network"
+    """What to train. `prior`, `tokens` and then `generator` follow a network, which stays frozen.
     `end-to-end` trains a network together with its tokens, as the paper does."""
     model: ModelName = "compact"
     minutes: float = 60.0
@@ -50,6 +50,8 @@ class Settings:
     start_from: Path | None = None
     """A folder of weights to start from, in place of random ones. Where it has no `full`
     weights, that model starts as a widened `compact`."""
+    inherit: Path | None = None
+    """A folder of earlier weights of the same network, whose tokens or generator to go on from."""
     bodies: Literal["all", "humans", "creatures"] = "all"
     """Which of the data to use. Only `all` adds procedural creatures."""
     share: float = 1.0

@@ -6,10 +6,11 @@ mix of what polish did to either end. So 0 and 1 are the plain retargets.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
+from ..acting.prior import Autoencoder
+from ..acting.repertoire import Teachers
 from ..body import loops
 from ..body.body import Body, Motion
 from ..body.poses import NETWORK_FPS, Poses, from_network_rate
@@ -37,14 +38,6 @@ PREVIEW_MIXES = 9
 _NEAR_AN_END = 0.08
 
 
-class Autoencoder(Protocol):
-    """The network's two halves. Latents are [F, n], at its own rate."""
-
-    def encode(self, poses: Poses) -> Floats: ...
-
-    def decode(self, latents: Floats, body: Body) -> Poses: ...
-
-
 @dataclass(frozen=True, eq=False)
 class LatentBlend:
     blend: Blend
@@ -56,11 +49,17 @@ class LatentBlend:
 
     @classmethod
     def of(
-        cls, clips: list[Clip], target: Rig, autoencoder: Autoencoder, options: Options
+        cls,
+        clips: list[Clip],
+        target: Rig,
+        autoencoder: Autoencoder,
+        options: Options,
+        teachers: Teachers | None = None,
     ) -> "LatentBlend":
         sources = list(map(Rig.of, clips))
         (a, pass_a), (b, pass_b) = (
-            _end(*each, target, autoencoder, options) for each in zip(clips, sources, strict=True)
+            _end(*each, target, autoencoder, options, teachers)
+            for each in zip(clips, sources, strict=True)
         )
         blend = Blend(target.body, a, b, align(a, b, pass_a.latents, pass_b.latents))
         return cls(blend, (pass_a, pass_b), autoencoder.decode, target, options, sources)
@@ -149,7 +148,12 @@ def _away_from_the_ends(mix: Floats) -> Floats:
 
 
 def _end(
-    clip: Clip, source: Rig, target: Rig, autoencoder: Autoencoder, options: Options
+    clip: Clip,
+    source: Rig,
+    target: Rig,
+    autoencoder: Autoencoder,
+    options: Options,
+    teachers: Teachers | None,
 ) -> tuple[BlendInput, NetworkPass]:
     passed: list[tuple[Floats, Poses]] = []
 
@@ -157,5 +161,5 @@ def _end(
         passed.append((latents := autoencoder.encode(poses), autoencoder.decode(latents, body)))
         return passed[-1][1]
 
-    done = pose_rig(clip, source, target, network, options, {})
+    done = pose_rig(clip, source, target, network, options, {}, teachers)
     return BlendInput.of(done, target), NetworkPass.of(done, *passed[-1])

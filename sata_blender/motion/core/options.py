@@ -10,6 +10,8 @@ from ...errors import SataError
 
 RootMotion = Literal["auto", "root", "hips", "object", "in-place"]
 ModelName = Literal["compact", "full"]
+Striker = Literal["auto", "jaws", "forelimb", "tail", "wing"]
+Gait = Literal["auto", "walk", "trot", "gallop", "hop"]
 Job = Literal["retarget", "blend", "generate"]
 Contacts = Mapping[str, Sequence[tuple[int, int]]]  # spans of frames, by the source's leg
 NOTHING = "nothing"
@@ -74,6 +76,12 @@ class Options:
     )
     weights: Path | None = _option(None, "A folder of weights, as `sata train` writes it.")
     avoid_skin: float = _option(1.0, "How far limbs are moved out of the skin, from 0 to 1.")
+    native: float = _option(
+        1.0, "At 0 a creature mimics the source. At 1 it does the same in its own way."
+    )
+    seed: int = _option(0, "Another number gives a creature another take.", ("retarget", "blend"))
+    strike: Striker = _option("auto", "What a creature strikes with.")
+    gait: Gait = _option("auto", "A creature's gait. The default suits its body and its speed.")
 
     def __post_init__(self) -> None:
         for name in ("style", "weights"):  # a script may well pass a string
@@ -94,6 +102,13 @@ class Options:
                 "Key reduction is from 0 to 20 degrees",
             ),
             (not 0 <= self.avoid_skin <= 1, "Avoiding the skin has a strength from 0 to 1"),
+            (not 0 <= self.native <= 1, "Native is from 0 to 1"),
+            (self.seed < 0, "The seed is 0 or more"),
+            (
+                self.strike not in get_args(Striker),
+                f"Strike is one of {', '.join(get_args(Striker))}",
+            ),
+            (self.gait not in get_args(Gait), f"The gait is one of {', '.join(get_args(Gait))}"),
             (
                 not is_height and self.floor not in ("rest", "none"),
                 "The floor is rest, none or a height",

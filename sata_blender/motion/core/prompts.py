@@ -25,6 +25,9 @@ EXAMPLES = (
     "get hit, then fall dead",
     "swim",
     "fly",
+    "take off and fly",
+    "bite",
+    "die",
 )
 _MOST_STEPS = 12
 _THEN = re.compile(r"(?:\band\s+)?\bthen\b")

@@ -75,6 +75,14 @@ def to_vector(q: Floats) -> Floats:
     return unit(q[..., 1:]) * (angle(q) * np.where(q[..., 0] < 0, -1, 1))[..., None]
 
 
+def to_path(q: Floats) -> Floats:
+    """Rotation vectors [F, ..., 3] that carry on past half a turn, where `to_vector` jumps."""
+    q = unroll(q)
+    q = q * np.where(q[..., :1].mean(axis=0) < 0, -1.0, 1.0)
+    half = np.arctan2(length(q[..., 1:]), q[..., 0])[..., None]
+    return 2 * q[..., 1:] / np.maximum(np.sinc(half / np.pi), TINY)
+
+
 def angle(q: Floats) -> Floats:
     return 2 * np.arctan2(length(q[..., 1:]), np.abs(q[..., 0]))
 

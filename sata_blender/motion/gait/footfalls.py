@@ -29,7 +29,7 @@ def leading_leg(source: Body, target: Body, limb: Limb) -> Limb | None:
     return next((leg for leg in source.legs if leg.sign == side), next(iter(source.legs), None))
 
 
-def footfalls(source: Poses, target: Body) -> list[Footfall]:
+def footfalls(source: Poses, target: Body, *, follows_arms: bool = True) -> list[Footfall]:
     """One for each of the target's legs. Without legs to follow, they stand."""
     falls = []
     for limb in target.legs:
@@ -44,7 +44,7 @@ def footfalls(source: Poses, target: Body) -> list[Footfall]:
             spread = (shift - foot_shift(source, partner))[..., 0]
             shift = shift - np.multiply.outer(spread, [1, 0, 0])
         is_foreleg = len(target.legs) > 2 and limb in target.legs[-2:]
-        if is_foreleg and len(source.body.legs) == 2:
+        if follows_arms and is_foreleg and len(source.body.legs) == 2:
             shift, planted = _with_gesture(source, target, limb, shift, planted)
         falls.append(Footfall(shift, planted))
     return falls

@@ -8,6 +8,7 @@ from ..core.arrays import FORWARD, LEVEL, Floats, length, sample, unit, velocity
 
 _FAR_END, _FAR_REACH = 0.5, 1.0  # in body sizes
 _ONE_STEP = 0.5  # in leg lengths
+_STILL, _PAUSES = 0.12, 0.3  # of the feet's top speed; of the frames, in which all are that slow
 
 
 def travels(motion: Motion) -> bool:
@@ -50,6 +51,9 @@ def recover_travel(motion: Motion) -> Floats:
         return np.zeros(3)
     lifts, places = foot_lifts(motion), foot_places(motion)
     steps = velocity(places)
+    speeds = length(steps).max(axis=1)
+    if np.mean(speeds < _STILL * np.percentile(speeds, 95)) > _PAUSES:  # a lunge and its return
+        return np.zeros(3)
     way = _way_of_travel(motion, lifts, steps)
     swings = np.ptp(places @ way, axis=0)
     if lifts.min() > 0.3 or np.percentile(swings, 25) < max(0.12, 0.3 * swings.max()):

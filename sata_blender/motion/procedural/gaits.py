@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from ..body import ik
 from ..body.body import Body, Limb, Motion
+from ..body.matching import places
 from ..body.poses import NETWORK_FPS
 from ..core import quat
 from ..core.arrays import FORWARD, LEFT, UP, Floats, ramp
-from ..retarget.matching import places
 
 
 @dataclass(frozen=True)

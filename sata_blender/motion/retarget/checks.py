@@ -44,7 +44,14 @@ class Expected:
     source_stands: Bools  # [F]
 
     @classmethod
-    def of(cls, target: Rig, source: Motion, stands: Bools, floor: float | None) -> "Expected":
+    def of(
+        cls,
+        target: Rig,
+        source: Motion,
+        stands: Bools,
+        floor: float | None,
+        may_lie: Bools | bool = False,
+    ) -> "Expected":
         """`source` has the result's frames. `stands` [F] is where a foot of each is planted."""
         body, tree, pelvis = target.body, target.anatomy.tree, target.body.pelvis
         seams = [(joint, tree.parent[joint]) for joint in tree.bones(tree.joints[1:])]
@@ -63,7 +70,7 @@ class Expected:
             np.reshape(ends, (-1, 3)),
             target.scale * np.array([1, body.leg_length]),
             floor or 0.0,
-            tilts < _UPRIGHT,
+            (tilts < _UPRIGHT) & np.logical_not(may_lie),
             (lowest > -_SOURCE_SUNK) & has_floor,
             stands & (lowest < _OFF_FLOOR) & has_floor,  # and not on a stair
         )

@@ -6,11 +6,10 @@ import numpy as np
 
 from ..body.body import Limb, Motion
 from ..body.loops import in_whole_cycles
-from ..body.poses import Poses
 from ..core import quat
 from ..core.arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
 from ..gait.contacts import GroundedMotion, pivot_steps
-from ..gait.footfalls import Footfall, footfalls, leading_leg
+from ..gait.footfalls import Footfall, leading_leg
 
 # In leg lengths.
 _LONGEST_STAND = 1.25
@@ -37,23 +36,23 @@ def planted_feet(steps: list[Steps], motion: Motion) -> Bools:
 
 
 def plan_steps(
-    source: GroundedMotion, poses: Poses, motion: Motion, yaw: Floats, exact: Bools
+    source: GroundedMotion, falls: list[Footfall], motion: Motion, yaw: Floats, exact: Bools
 ) -> list[Steps]:
-    body, plans = motion.body, []
-    for index, (limb, fall) in enumerate(zip(body.legs, footfalls(poses, body), strict=True)):
-        planted, level = fall.planted > 0.5, _levels(fall, source.elevation / poses.body.leg_length)
-        lead = leading_leg(poses.body, body, limb)
+    body, theirs, plans = motion.body, source.motion.body, []
+    for index, (limb, fall) in enumerate(zip(body.legs, falls, strict=True)):
+        planted, level = fall.planted > 0.5, _levels(fall, source.elevation / theirs.leg_length)
+        lead = leading_leg(theirs, body, limb)
         slip, dig = np.zeros((len(motion), 3)), np.zeros(len(motion))
         if not lead and body.is_overridden(limb):
             planted = np.zeros_like(planted)
         elif exact[limb.segments[0]] and lead:
             if not source.skates:
-                may_slip = planted & ~source.pinned[:, poses.body.legs.index(lead)]
+                may_slip = planted & ~source.pinned[:, theirs.legs.index(lead)]
                 slip = (
                     _meant_slip(source.motion, lead, planted) * body.leg_length * may_slip[:, None]
                 )
             level = level * planted
-            depth = -source.motion.sole_clearance(lead).min(axis=1) / poses.body.leg_length
+            depth = -source.motion.sole_clearance(lead).min(axis=1) / theirs.leg_length
             dig = (depth - _NOISE).clip(min=0) * body.leg_length
         else:
             planted |= _glides(fall, motion.fps) & (not source.pinned.any())

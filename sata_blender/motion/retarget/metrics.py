@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..body.body import Motion
+from ..body.matching import counterpart
 from ..core import quat
 from ..core.arrays import LEVEL, Bools, Floats, angle_between, length, runs
 from ..gait.contacts import pivot_steps
-from .matching import counterpart
 
 BODY_CM = 170.0
 _SKATING_HEIGHT_CM = 3.0

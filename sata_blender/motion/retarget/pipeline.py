@@ -7,9 +7,12 @@ from functools import partial
 import numpy as np
 
 from ...errors import SataError
+from ..acting.performance import summary
+from ..acting.repertoire import Teachers
 from ..anatomy.annotation_hints import notes_of
 from ..body.alternatives import alternatives, describe_reading
 from ..body.body import Body, Motion
+from ..body.matching import counterpart
 from ..body.mirroring import mirrored
 from ..body.rig import Rig
 from ..body.rig_skin import bones_of, skin_of
@@ -21,7 +24,6 @@ from ..core.options import DEFAULTS, NOTHING, Contacts, Correction, Options
 from ..gait.elevation import estimated_floor
 from ..gait.treadmill import travels
 from .checks import Expected
-from .matching import counterpart
 from .measurement import Chains, Feet
 from .metrics import planted_slide
 from .polish.exact_angles import exact_bones
@@ -64,18 +66,22 @@ def retarget(
     network: Network,
     options: Options = DEFAULTS,
     contacts: Contacts | None = None,
+    teachers: Teachers | None = None,
 ) -> Result:
     """`contacts` are (start, stop) in the clip's frames, in place of those that are detected.
 
-    If the result fails its check, the next likely readings of each rig are tried.
+    Without `teachers` a creature mimics the source. If the result fails its check, the next
+    likely readings of each rig are tried.
     """
     source, contacts = Rig.of(clip), contacts or {}
-    first = _retarget(clip, source, target, network, options, contacts)
+    first = _retarget(clip, source, target, network, options, contacts, teachers)
     for place, rig in enumerate((target, source) if first.failures else ()):
         for other in alternatives(rig, _NEXT_READING)[:_MOST_RETRIES]:
             with suppress(SataError):  # a correction may name a chain that this reading lacks
                 rigs = (other, target) if place else (source, other)
-                if not (result := _retarget(clip, *rigs, network, options, contacts)).failures:
+                if not (
+                    result := _retarget(clip, *rigs, network, options, contacts, teachers)
+                ).failures:
                     return result.doubting(
                         f"Check {rig.skeleton.name}: its likeliest reading failed, "
                         f"so it was read as {describe_reading(other)}"
@@ -84,9 +90,15 @@ def retarget(
 
 
 def _retarget(
-    clip: Clip, source: Rig, target: Rig, network: Network, options: Options, contacts: Contacts
+    clip: Clip,
+    source: Rig,
+    target: Rig,
+    network: Network,
+    options: Options,
+    contacts: Contacts,
+    teachers: Teachers | None,
 ) -> Result:
-    done = pose_rig(clip, source, target, network, options, contacts)
+    done = pose_rig(clip, source, target, network, options, contacts, teachers)
     written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
     written = with_trunk_shifted(target, written, done.trunk_shift)
     written = carry_props(target, written, *done.props, done.driven)
@@ -112,7 +124,9 @@ def _retarget(
 
 def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
     main, source, theirs = done.main, done.source, done.main.source
-    planted = main.planted(done.lead_in)
+    planted, acted = main.planted(done.lead_in), main.polished and main.polished.acted
+    # A creature may topple while a human is still on its knees.
+    may_lie = np.pad(acted.down[main.kept], (done.lead_in, 0)) > 0 if acted else False
     belt = np.outer(np.arange(len(done.motion)), quat.rotate(quat.yaw(done.facing), main.treadmill))
     title = f"{source.body.plan.capitalize()} to {target.body.plan}"
     played = theirs.motion.frames(main.kept).shifted(np.outer(theirs.elevation[main.kept], UP))
@@ -123,7 +137,10 @@ def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
     )
     return ReportDraft(
         doubts(source, target),
-        [title + ", in place" * bool(theirs.treadmill.any())],
+        [
+            title + ", in place" * bool(theirs.treadmill.any()),
+            *summary(acted.names if acted else []),
+        ],
         done.notes + pose_notes(source, target) + travel_note(target, options.root_motion),
         bone_kinds(target),
         planted_slide(theirs.motion.frames(main.kept), list(theirs.contacts[main.kept].T))
@@ -131,7 +148,7 @@ def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
         else None,
         done.chains,
         Feet.of(target, planted, belt + dropped_travel(done.motion, options.root_motion)),
-        Expected.of(_led(target, options), played, planted.any(axis=1) & is_level, floor),  # type: ignore[arg-type]
+        Expected.of(_led(target, options), played, planted.any(axis=1) & is_level, floor, may_lie),  # type: ignore[arg-type]
     )
 
 
@@ -142,7 +159,13 @@ def _led(target: Rig, options: Options) -> Rig:
 
 
 def pose_rig(
-    clip: Clip, source: Rig, target: Rig, network: Network, options: Options, contacts: Contacts
+    clip: Clip,
+    source: Rig,
+    target: Rig,
+    network: Network,
+    options: Options,
+    contacts: Contacts,
+    teachers: Teachers | None,
 ) -> PosedRig:
     is_own = source.body.is_like(target.body) and not _changes_support(target.body, options)
     if options.mirror:
@@ -165,13 +188,14 @@ def pose_rig(
         skins=skins,
         options=options,
         is_own_rig=is_own,
+        teachers=teachers,
     )
 
     def part(frames: slice) -> Motion:
         motion = theirs.frames(frames)
         return motion.shifted(-UP * estimated_floor(motion)) if clip.skeleton.is_bare else motion
 
-    opening = move(part(slice(1))) if lead_in else None
+    opening = move(part(slice(1)), teachers=None) if lead_in else None
     main = move(part(slice(lead_in, None)), contacts=_shifted(contacts, -lead_in))
     ours, matched = main.result(), main.matched
     if opening:

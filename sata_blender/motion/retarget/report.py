@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..body.body import Body, Limb
+from ..body.matching import counterpart
 from ..body.rig import Rig
 from ..core.arrays import Floats
 from ..core.options import NOTHING
 from .checks import Expected, Failure
-from .matching import counterpart
 from .measurement import Chains, Feet, Playback, rotation_errors, seen_from
 
 EXACT, CHOSEN = "Matched exactly", "Driven as you chose"

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..acting.cues import Cues
+from ..acting.repertoire import Teachers
 from ..body import loops
 from ..body.body import Body, Motion
 from ..body.poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
@@ -63,6 +65,7 @@ def transfer(
     *,
     contacts: Contacts | None = None,
     is_own_rig: bool = False,
+    teachers: Teachers | None = None,
 ) -> Transfer:
     """Without `skins`, both bodies get standard flesh.
 
@@ -84,10 +87,11 @@ def transfer(
     yaw = heading(source.motion)
     poses = to_poses(source.motion, source.contacts, yaw)
     decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
+    actor = (Cues(source.motion, source.contacts, margin, cycle), teachers) if teachers else None
     polished = (
         None
         if options.raw
-        else polish(source, poses, yaw, decoded, skins, options, is_own_rig=is_own_rig)
+        else polish(source, poses, yaw, decoded, skins, options, is_own_rig=is_own_rig, actor=actor)
     )
     scale = polished.travel_scale if polished else body.leg_length / motion.body.leg_length
     path = source.motion.root_position * LEVEL * scale

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sata_blender.errors import SataError
+from sata_blender.motion.body.matching import copy_rotations
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.annotations import (
@@ -21,7 +22,6 @@ from sata_blender.motion.core.roles import CHAINS, PARTS, Role, sentence, vocabu
 from sata_blender.motion.files import bvh
 from sata_blender.motion.files.presets import Preset, read_preset, write_preset
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from sata_blender.motion.retarget.matching import copy_rotations
 from sata_blender.motion.retarget.pipeline import retarget
 from tests.support import (
     LIMBS,

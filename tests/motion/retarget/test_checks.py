@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sata_blender.motion.body.matching import copy_rotations
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.procedural.mess import resting_in_frame
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget import pipeline
-from sata_blender.motion.retarget.matching import copy_rotations
 from sata_blender.motion.retarget.measurement import Playback
 from tests.support import RUN, X, Z, degrees, direction, limb_error, nameless, rotation, turn, walk
 

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from torch import Tensor
 
 from ....motion.body.body import Body
+from ....motion.body.matching import copy_rotations
 from ....motion.body.poses import Poses
-from ....motion.retarget.matching import copy_rotations
 from ...network.graphs import Graphs, PoseTensors, join
 from ...network.lexicon import Lexicon
 from ..data import augment
@@ -54,11 +54,13 @@ class Sampler:
             plain = poses
             if rng.random() < (0.15 if poses.body.plan == "biped" else 0.6):
                 poses = augment.perturb(poses, rng, rng.uniform(0.1, 0.6))
+            if poses is not plain and not poses.body.upright:
+                poses = augment.tumble(poses, rng, 0.15)
             source, target = _two_views(poses, rng)
             here = len(sources)
             sources.append(source)
             goals.append((here, TrainingTarget.exactly(target.without_lead_in())))
-            if rng.random() < (0.65 if poses is plain else 0.15):
+            if rng.random() < (0.6 if poses is plain else 0.2):
                 goals.append((here, self._other_species(poses.without_lead_in(), rng)))
             if rng.random() < 0.12 and _same_limbs(source.body, target.body):
                 twins.append((here, len(sources)))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....motion.body.body import Body, Limb
+from ....motion.body.matching import counterpart, match, places
 from ....motion.body.poses import Poses
 from ....motion.core import quat
 from ....motion.core.arrays import (
@@ -22,8 +23,7 @@ from ....motion.core.arrays import (
     ramp,
     unit,
 )
-from ....motion.gait.footfalls import foot_shift, footfalls, hand_reaches
-from ....motion.retarget.matching import counterpart, match, places
+from ....motion.gait.footfalls import foot_shift, footfalls
 
 _FIRM, _LOOSE = 0.7, 0.5
 
@@ -105,31 +105,9 @@ def _trunk(
     is_spine = np.array([role.chain == "spine" for role in target.roles])[:, None]
     bends[..., target.chain("tail"), :] = 0
     bends *= np.where(is_spine, [0.2, 0.25, 0.5], [0.6, 0.35, 0.7]) * (1 if body.legs else 0.4)
-    if body.upright:
-        bends[..., 0] += _strike(source, target)
     return quat.mul(
         base, quat.mul(quat.from_vector(bends), np.where(is_spine, quat.IDENTITY, mean_posture))
     )
-
-
-def _strike(source: Poses, target: Body) -> Floats:
-    """Pitch [..., B]: a creature rears its head as the hands rise, and bites as they thrust."""
-    reaches = np.array(
-        list(hand_reaches(source).values()) or [np.zeros((*source.root.shape[:-1], 3))]
-    )
-    raised, thrust = (
-        ramp(reaches[..., 2].max(axis=0), 0.6, 1.8),
-        ramp(-reaches[..., 1].min(axis=0), 0.55, 1.0),
-    )
-    rears, bites = np.zeros((2, len(target)))
-    rears[target.chain("neck")], bites[target.chain("neck")] = -0.6, 0.65
-    rears[target.chain("head") + target.chain("jaw")] = -0.4
-    bites[target.chain("head")], bites[target.chain("jaw")] = -0.1, 0.6
-    rears[target.chest], bites[target.chest] = -0.15, 0.12
-    if target.plan == "serpent":
-        rears[target.backbone] = -1.1 * ramp(places(target, target.backbone), 0.4, 0.1)
-        bites[target.backbone] = 0.3 * rears[target.backbone]
-    return np.multiply.outer(raised, rears) + np.multiply.outer(thrust, bites)
 
 
 def _level_pitch(source: Poses, target: Body, height: Floats) -> Floats:

@@ -259,3 +259,16 @@ def perturb(poses: Poses, rng: Generator, amount: float) -> Poses:
     own = quat.scale(own, np.where(quat.angle(own).max(axis=1, keepdims=True) < 2.4, gains, 1))
     rotations = quat.mul(pelvis, quat.mul(quat.from_vector(body.ancestry @ bends), own))
     return replace(poses, rotations=rotations)
+
+
+def tumble(poses: Poses, rng: Generator, share: float) -> Poses:
+    """Tip this share of the windows over, or set a tilted trunk level. Poses are [W, T, ...]."""
+    chosen = rng.random((len(poses.root), 1)) < share
+    tilts = quat.from_vector(rng.normal(0, (0.5, 0.9, 0.15), (len(chosen), 1, 3)))
+    height = poses.root[..., 3] + rng.normal(-0.1, 0.35, chosen.shape)
+    if rng.random() < 0.4:
+        tilts, height = quat.inverse(poses.rotations[..., poses.body.pelvis, :]), 0 * height + 1
+    tilts, root = np.where(chosen[..., None], tilts, quat.IDENTITY), poses.root.copy()
+    root[..., 3] = np.where(chosen, height, root[..., 3])
+    rotations = quat.mul(tilts[..., None, :], poses.rotations)
+    return Poses(poses.body, rotations, root, poses.contacts * ~chosen[..., None])

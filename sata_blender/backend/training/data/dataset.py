@@ -27,9 +27,9 @@ from ....motion.procedural.skeletons import creature
 
 # Humans are nine tenths of the corpus's frames, so body plans are given shares instead.
 PROCEDURAL = "procedural"
-SHARES = {"biped": 0.52, "quadruped": 0.17, "dinosaur": 0.04, "bird": 0.035, PROCEDURAL: 0.11}
-OTHER_SHARE = 0.025
-CRUDE_SOURCES = {"wilhelmine": 0.15, "animalia": 0.5}
+SHARES = {"biped": 0.33, "quadruped": 0.24, "arthropod": 0.11, "serpent": 0.02, PROCEDURAL: 0.08}
+OTHER_SHARE = 0.044
+CRUDE_SOURCES = {"wilhelmine": 0.15, "animalia": 0.5, "paleotest": 0.5}
 _LOOPED_FRAMES = 80
 
 

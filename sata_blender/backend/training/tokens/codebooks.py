@@ -23,8 +23,14 @@ _REFIT = 0.04  # the share of each step's own solution in the linear maps
 
 
 class CodebookFitter:
-    def __init__(self, network: Network, clips: list[Encoded], rng: Generator) -> None:
-        self.clips, self.device = clips, network.device
+    def __init__(
+        self, network: Network, clips: list[Encoded], rng: Generator, inherited: Tokenizer | None
+    ) -> None:
+        """Inherited codes stay as they are, and only the filter is fitted again."""
+        self.clips, self.device, self.keeps_codes = clips, network.device, bool(inherited)
+        if inherited:
+            self.tokenizer = inherited.to(self.device)
+            return
         self.tokenizer = Tokenizer(network.model.size.latent, by_clustering=True).to(self.device)
         self.tokenizer.requires_grad_(False)
         self._aim(network, rng)
@@ -76,6 +82,8 @@ class CodebookFitter:
             _, points, news = self.tokenizer.track(goals)
             miss = self.tokenizer.to_points(self.tokenizer.to_latents(neighbours(points)))
             miss = (miss - goals[:, LEAD_IN:]).square().mean(dim=2).sqrt().mean()
+            if self.keeps_codes:
+                return {"miss": miss}
             self._refit(latents, goals, points, _REFIT)
             return {"miss": miss, "commitment": self.tokenizer.commit(news)}
 

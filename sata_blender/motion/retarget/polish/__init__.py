@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...acting.cues import Cues
+from ...acting.performance import Performance, perform
+from ...acting.repertoire import Repertoire, Teachers
 from ...body.body import Motion
-from ...body.poses import NETWORK_FPS, Poses
+from ...body.poses import NETWORK_FPS, Poses, to_poses
 from ...body.skin_proxy import Skins
 from ...core import quat
 from ...core.arrays import LEVEL, UP, Bools, Floats, smooth
 from ...core.options import Options
 from ...gait.contacts import GroundedMotion
+from ...gait.footfalls import footfalls
 from ..footsteps import Steps, plan_steps
 from ..solve import Problem, solve
 from ..solve.placement import clear_of_floor
@@ -34,6 +38,7 @@ class Polished:
     steps: list[Steps]  # one for each leg
     travel_scale: float  # the target's units of travel for one of the source's
     solve_seconds: float
+    acted: Performance
 
 
 def polish(
@@ -45,6 +50,7 @@ def polish(
     options: Options,
     *,
     is_own_rig: bool,
+    actor: tuple[Cues, Teachers] | None = None,
 ) -> Polished:
     """Finish the network's `decoded` poses. `poses` and `yaw` are the source's, frame for frame."""
     body, fps = decoded.body, source.motion.fps
@@ -52,6 +58,9 @@ def polish(
     is_exact = bool(exact[body.pelvis])
     if not is_exact:  # a long or wide body would waddle with every swing of the source's hips
         yaw = yaw + _SWAY * np.tanh((smooth(yaw, 0.35 * fps) - yaw) / _SWAY)
+    actor = actor if options.native and not is_exact and body.plan != "biped" else None
+    if actor:
+        yaw = yaw + options.native * (actor[0].facing - yaw)
     rotations = quat.mul(quat.yaw(yaw)[:, None], calmed(decoded.rotations, poses.rotations, fps))
     height = smooth(decoded.root_position[:, 2], 0.5 * fps / NETWORK_FPS)
     if is_exact:
@@ -75,7 +84,18 @@ def polish(
     motion = motion.shifted(source.motion.root_position * LEVEL * scale)
     if not is_exact:
         motion = follow_path(source, motion, yaw)
-    steps = plan_steps(source, poses, motion, yaw, exact)
+    acted = Performance(motion, footfalls(poses, body), np.zeros(len(motion)), [])
+    if actor:
+        cues, teachers = actor
+        faced, repertoire = (
+            to_poses(source.motion, source.contacts, yaw),
+            Repertoire(teachers, body, options.seed),
+        )
+        acted = perform(cues, faced, motion, yaw, repertoire, skins.target, options)
+        motion = replace(
+            acted.motion, rotations=calmed(acted.motion.rotations, poses.rotations, fps)
+        )
+    steps = plan_steps(source, acted.footfalls, motion, yaw, exact)
     stands = any(plan.planted.any() for plan in steps)
     if options.has_floor and not (is_own_rig or stands) and body.plan != "serpent":
         motion = clear_of_floor(motion, skins.target, bends_legs=is_exact and not body.has_wings)
@@ -89,9 +109,10 @@ def polish(
         options.avoid_skin * (not is_own_rig),
         has_floor=options.has_floor,
         moves_body=not is_own_rig,
+        own_posture=acted.down,
     )
     began, solved = time.perf_counter(), solve(problem)
-    return Polished(solved, exact, matched, steps, scale, time.perf_counter() - began)
+    return Polished(solved, exact, matched, steps, scale, time.perf_counter() - began, acted)
 
 
 def _without_jitter(motion: Motion) -> Motion:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...body.body import Body, Chain, Motion
+from ...body.matching import match_chain
 from ...core import quat
 from ...core.arrays import FORWARD, LEFT, UP, Floats, cross, length, unit
 from ...core.options import NOTHING, Correction
-from ..matching import match_chain
 
 
 def correct_chains(source: Motion, motion: Motion, corrections: Sequence[Correction]) -> Motion:

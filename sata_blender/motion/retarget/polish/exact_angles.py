@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...body.body import Body, Limb, Motion
+from ...body.matching import counterpart, match
 from ...body.stance import bends_backward
 from ...core import quat
 from ...core.arrays import TINY, Bools, Floats, ramp
-from ..matching import counterpart, match
 
 _SAME_LIMB = np.radians(30)
 _STUB = 0.25, 0.55  # of the target's girdle: a stub's length, and a full bone's

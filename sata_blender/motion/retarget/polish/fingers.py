@@ -4,10 +4,10 @@ import numpy as np
 
 from ...anatomy.hands import Hand
 from ...body.body import Limb, Motion
+from ...body.matching import counterpart
 from ...body.rig import Rig
 from ...core import quat
 from ...core.arrays import Floats
-from ..matching import counterpart
 
 
 def pose_fingers(

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...body.body import Body, Limb, Motion
+from ...body.matching import counterpart
 from ...body.poses import facing_yaw
 from ...core import quat
 from ...core.arrays import (
@@ -21,7 +22,6 @@ from ...core.arrays import (
     runs,
 )
 from ..footsteps import Steps
-from ..matching import counterpart
 
 _HEEL_RISE = 0.7
 _MOST_CURL = 0.9

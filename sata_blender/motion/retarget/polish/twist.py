@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...body.body import Limb
+from ...body.matching import counterpart
 from ...body.rig import Rig
 from ...core import quat
 from ...core.arrays import Floats, length, reject, unit
-from ..matching import counterpart
 
 _MOST_ROLL = np.radians(200)
 

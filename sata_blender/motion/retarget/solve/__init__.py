@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...body.body import Motion
 from ...body.skin_proxy import SkinProxy
-from ...core.arrays import UP, Bools
+from ...core.arrays import UP, Bools, Floats
 from ..footsteps import Steps
 from .footprints import foot_paths, sway_with_feet
 from .placement import lift_onto_supports
@@ -31,6 +31,7 @@ class Problem:
     avoid_skin: float = 1.0
     has_floor: bool = True
     moves_body: bool = True  # or else the trunk keeps its place and its angles
+    own_posture: Floats | float = 0.0  # [F] how far it rests on the floor in a way of its own
 
 
 def solve(problem: Problem) -> Motion:
@@ -38,7 +39,7 @@ def solve(problem: Problem) -> Motion:
     terms: list[Term | None] = []
     contact = None
     if problem.source and problem.has_floor:
-        contact = FloorContact.of(*problem.source, skin, exact)
+        contact = FloorContact.of(*problem.source, skin, exact, 1 - problem.own_posture)
     stands = any(plan.planted.any() for plan in steps)
     clear = skin.patch_clearances(motion.matrices)
     if problem.moves_body and (problem.has_floor or stands):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....body.body import Motion
+from ....body.matching import counterpart
 from ....body.skin_proxy import SkinProxy
 from ....core.arrays import UP, Bools, Floats, Ints, ramp, smooth
-from ...matching import counterpart
 from ..rows import WORLD, Rows
 
 # In body sizes.
@@ -36,7 +36,15 @@ class FloorContact:
     touches: list[Touch]
 
     @classmethod
-    def of(cls, source: Motion, theirs: SkinProxy, skin: SkinProxy, exact: Bools) -> "FloorContact":
+    def of(
+        cls,
+        source: Motion,
+        theirs: SkinProxy,
+        skin: SkinProxy,
+        exact: Bools,
+        follows: Floats | float,
+    ) -> "FloorContact":
+        """`follows` [F] is how far the target is to touch as the source does."""
         gaps, touches = theirs.patch_clearances(source.matrices), []
         touching = _GUESSED if theirs.surface.is_standard else _TOUCHING
         lies = ramp(source.root_position[:, 2] / source.body.root_height, *_LYING)
@@ -51,6 +59,7 @@ class FloorContact:
             weights = ramp(gap, share * _CLEAR, share * _GUESSED)
             # While it stands, its feet have a term of their own.
             weights *= {"head": _HEAD_WEIGHT, "sole": lies}.get(kind, 1)
+            weights *= follows
             if weights.max() > _NO_WEIGHT:
                 ceilings = 2 * (gap - share * touching).clip(min=0) + _SLACK
                 curves = smooth(np.c_[ceilings, weights], _SECONDS * source.fps).clip(min=0)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....body.body import Limb, Motion
+from ....body.matching import counterpart
 from ....core import quat
 from ....core.arrays import FORWARD, Bools, Floats, Ints, dot, envelope, length, ramp, smooth
-from ...matching import counterpart
 from ..rows import Rows
 
 # In arm lengths.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....body.body import Body, Limb, Motion
+from ....body.matching import counterpart
 from ....core import quat
 from ....core.arrays import Bools, Floats, Ints, envelope, length, ramp, smooth, velocity
-from ...matching import counterpart
 from ..probes import Overlaps, Probes
 from ..rows import Rows
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..body.body import Body, Chain, Limb
-from ..body.poses import Poses
 from ..core.arrays import Bools, Floats, Ints, dot, length, unit
+from .body import Body, Chain, Limb
+from .poses import Poses
 
 Links = dict[int, tuple[int, int, float]]
 

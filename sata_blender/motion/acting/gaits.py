@@ -1,0 +1,146 @@
+"""Gaits that suit the body and the speed.
+
+Each leg keeps the step that it has from the source, and takes it earlier or later in the cycle. A
+gait that is more than an order of footfalls, such as a gallop, also has a primitive.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..body.body import Motion
+from ..core import quat
+from ..core.arrays import UP, Floats, ramp, runs, sample, smooth, velocity
+from ..core.options import Gait
+from ..gait.footfalls import Footfall
+from .cues import Cues, slowly
+from .cycles import footfall_order
+from .own_clips import on_body
+from .primitive import Primitive
+from .repertoire import Repertoire
+
+_TROTS, _GALLOPS = 1.9, 2.7  # in leg lengths a second
+_SLOWEST_CYCLE, _CHANGE_SECONDS = 2.2, 0.35
+_FORWARD = 0.5, 0.85  # the cosine of the angle between its way and its front
+_HOP = 0.45  # in leg lengths
+_OWN_PACE = 1.8  # an own gait serves up to so many times its speed, and down to as many less
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    name: str
+    weight: Floats  # [F]
+    order: Floats  # [legs] as `footfall_order`, with the first leg at 0
+    primitive: Primitive | None = None  # of a cycle that starts there
+
+
+@dataclass(frozen=True, eq=False)
+class Gaits:
+    cycles: Floats  # [F] a whole number in the middle of each stand of the first leg
+    patterns: list[Pattern]
+
+    @classmethod
+    def of(
+        cls, cues: Cues, falls: list[Footfall], repertoire: Repertoire, gait: Gait, free: Floats
+    ) -> "Gaits":
+        """`free` [F] is how far a gait may take the legs over."""
+        body, marks = repertoire.body, _middles(falls[0].planted) if falls else np.zeros(0)
+        if len(marks) < 2 or any(map(body.is_overridden, body.legs)):
+            return cls(np.zeros(len(cues)), [])
+        cycles = _cycles(marks, len(cues))
+        is_steady = velocity(cycles) * cues.motion.fps > 1 / _SLOWEST_CYCLE
+        way = quat.rotate(quat.yaw(-cues.facing), velocity(cues.path))
+        ahead = ramp(-way[:, 1] / np.maximum(np.hypot(way[:, 0], way[:, 1]), 1e-9), *_FORWARD)
+        sigma = _CHANGE_SECONDS * cues.motion.fps
+        names = np.array([_choose(each, cues, repertoire, gait) for each in _paces(cues, sigma)])
+        patterns = []
+        for name in np.unique(names[names != ""]).tolist():
+            weight = free * slowly((names == name) * is_steady * cues.travels * ahead, sigma / 2)
+            if weight.max() > 0.25 * free.max() and (found := _pattern(name, weight, repertoire)):
+                patterns.append(found)
+        return cls(cycles, patterns)
+
+    def retimed(
+        self, motion: Motion, yaw: Floats, falls: list[Footfall]
+    ) -> tuple[Motion, list[Footfall]]:
+        """With its legs and their footfalls in the order of the patterns."""
+        if not self.patterns:
+            return motion, falls
+        body, falls, frames = motion.body, list(falls), np.arange(len(motion))
+        rotations = quat.mul(quat.yaw(-yaw)[:, None], motion.rotations)
+        for index, (leg, fall) in enumerate(zip(body.legs, falls, strict=True)):
+            marks, lag = _middles(fall.planted), np.zeros(len(frames))
+            for pattern in self.patterns:
+                now = sample(pattern.weight, marks) @ np.exp(
+                    2j * np.pi * sample(self.cycles, marks)
+                )
+                late = pattern.order[index] - np.angle(now) / (2 * np.pi)
+                lag += pattern.weight * ((late + 0.5) % 1 - 0.5)
+            wanted = self.cycles - lag
+            # Before the clip or after it, the next cycle inward will do.
+            wanted += (wanted < self.cycles[0]) * 1.0 - (wanted > self.cycles[-1])
+            times, bones = np.interp(wanted, self.cycles, frames), leg.girdle + leg.bones
+            rotations[:, bones] = quat.sample(rotations[:, bones], times)
+            falls[index] = replace(
+                fall, shift=sample(fall.shift, times), planted=sample(fall.planted, times)
+            )
+        motion = replace(motion, rotations=quat.mul(quat.yaw(yaw)[:, None], rotations))
+        hops = sum(each.weight for each in self.patterns if each.name == "hop")
+        height, arcs = motion.root_position[:, 2], np.sin(np.pi * self.cycles) ** 2
+        bounce = slowly(height, _CHANGE_SECONDS * motion.fps) + _HOP * body.leg_length * arcs
+        return motion.shifted(np.outer(hops * (bounce - height), UP)), falls
+
+
+def _middles(planted: Floats) -> Floats:
+    """The frame in the middle of each whole stand."""
+    return np.array([(a + b - 1) / 2 for a, b in runs(planted > 0.5) if a and b < len(planted)])
+
+
+def _cycles(marks: Floats, frames: int) -> Floats:
+    before, after = (
+        marks[end] + frames * (marks[end] - marks[inner]) for end, inner in ((0, 1), (-1, -2))
+    )
+    counts = np.r_[-frames, np.arange(len(marks)), len(marks) - 1 + frames]
+    cycles = np.interp(np.arange(frames), np.r_[before, marks, after], counts)
+    return smooth(cycles, float(np.diff(marks).min()) / 8)
+
+
+def _paces(cues: Cues, sigma: float) -> Floats:
+    """A loop has one speed, however it surges."""
+    return np.full(len(cues), np.median(cues.speed)) if cues.cycle else slowly(cues.speed, sigma)
+
+
+def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait) -> str:
+    """A gait's name, the number of one of its own, or "" for the source's footfalls."""
+    body, paces = repertoire.body, [pace for pace, _ in repertoire.teachers.own.gaits]
+    if gait != "auto":
+        return gait
+    if paces:
+        misses = np.abs(np.log(np.divide(paces, max(speed, 1e-3))))
+        if misses.min() < np.log(_OWN_PACE):
+            return str(misses.argmin())
+    if len(body.legs) == 4 != len(cues.motion.body.legs):
+        return "walk" if speed < _TROTS else "trot" if speed < _GALLOPS else "gallop"
+    return "hop" if body.plan == "bird" and speed > _TROTS else ""
+
+
+def _pattern(name: str, weight: Floats, repertoire: Repertoire) -> Pattern | None:
+    body = repertoire.body
+    is_other_side = np.array([leg.sign != body.legs[0].sign for leg in body.legs])
+    pairs = np.arange(len(body.legs)) // 2
+    if name.isdigit():
+        example = on_body(repertoire.teachers.own.gaits[int(name)][1], body)
+        name, primitive = "gait from its style", example.primitive(repertoire.rest)
+    elif name == "gallop" and len(body.legs) == 4:
+        if not (drawn := repertoire.drawn(name, None, 0)):
+            return None
+        primitive = drawn
+    else:
+        side, pair = {"walk": (0.5, 0.25), "trot": (0.5, 0.5), "gallop": (0.2, 0.5)}.get(
+            name, (0, 0)
+        )
+        pair = 0.5 if len(body.legs) > 4 and name == "walk" else pair  # an insect's tripod
+        return Pattern(name, weight, (side * is_other_side + pair * pairs) % 1)
+    order = footfall_order(body, primitive.ends(body, repertoire.rest))
+    started = primitive.in_cycles(order[0] + np.linspace(0, 1, len(primitive.tilt)))
+    return Pattern(name, weight, (order - order[0]) % 1, started)

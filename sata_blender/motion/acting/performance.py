@@ -1,0 +1,139 @@
+"""Lays the events and the gait over the literal pose, and puts the feet where they belong."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..body.body import Motion
+from ..body.poses import Poses
+from ..body.skin_proxy import SkinProxy
+from ..core import quat
+from ..core.arrays import LEVEL, UP, Floats, ramp, smooth
+from ..core.options import Options
+from ..gait.footfalls import Footfall, footfalls
+from .cues import Cues, parts, slowly
+from .events import Event, find_events, weights_of
+from .feet import HABIT_SECONDS, Footing
+from .follow_through import follow_through
+from .gaits import Gaits
+from .layers import Layer, event_layers, gait_layers, weight_of
+from .postures import on_the_floor
+from .primitive import bends_between, bent
+from .repertoire import Repertoire
+
+_DETAIL_SECONDS, _SWAY_SECONDS = 0.25, 0.3
+_DETAIL = 0.4  # of the literal pose's quick movement, which shows through a layer
+_RAISED_HAND = 0.2, 0.35  # over the other one, in statures
+_GUARD = 0.1  # of the root's height: a human's bent knees are no crouch for a creature
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    motion: Motion
+    footfalls: list[Footfall]
+    down: Floats  # [F] how far it lies or sits in its own way
+    names: list[str]  # of what it did in its own way, once for each time
+
+
+def perform(
+    cues: Cues,
+    poses: Poses,
+    literal: Motion,
+    yaw: Floats,
+    repertoire: Repertoire,
+    skin: SkinProxy,
+    options: Options,
+) -> Performance:
+    """`poses` are the source's, and they and the `literal` motion are under the heading `yaw`."""
+    body, native = literal.body, options.native
+    events = _answered(cues, find_events(cues, repertoire.teachers.prior.classifier), repertoire)
+    busy = weights_of([e for e in events if e.kind not in ("strike", "hit")], len(cues))
+    plain = np.maximum(weights_of(events, len(cues)), 1 - _raises_a_hand(cues))
+    falls = _mixed_falls(poses, literal, native * plain)
+    gaits = Gaits.of(cues, falls, repertoire, options.gait, native * (1 - busy))
+    literal, falls = gaits.retimed(literal, yaw, falls)
+    layers = [
+        replace(layer, weight=native * layer.weight)
+        for layer in event_layers(cues, events, repertoire, options.strike)
+    ]
+    layers += gait_layers(gaits, body)
+    stands = native * (1 - cues.travels) * cues.motion.body.upright
+    motion = _layered(literal, yaw, layers, repertoire.rest, stands)
+    lies, sits = (weight_of(layers, kind, len(cues)) for kind in ("fall", "sit"))
+    motion = on_the_floor(motion, yaw, skin, lies, sits)
+    motion, falls = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(falls)
+    motion = follow_through(motion, native)
+    names = [
+        layer.name
+        for layer in layers
+        if layer.name
+        and layer.kind != "gait"
+        and cues.is_own(layer.span.start + int(layer.weight.argmax()))
+    ]
+    return Performance(
+        motion, falls, (lies + sits).clip(max=1), names + [each.name for each in gaits.patterns]
+    )
+
+
+def _answered(cues: Cues, events: list[Event], repertoire: Repertoire) -> list[Event]:
+    """The network carries a creature's own falls, jumps and wingbeats over as they are."""
+    source, body, own = cues.motion.body, repertoire.body, repertoire.teachers.own.examples
+    kinds = {"strike", "hit", *own} | ({"fall", "sit", "jump"} if source.upright else set())
+    kinds |= set() if source.has_wings or not (body.has_wings or body.legs) else {"flight"}
+    kinds -= set() if body.legs else {"sit", "jump"}
+    return [event for event in events if event.kind in kinds and not body.has_upright_chest]
+
+
+def _raises_a_hand(cues: Cues) -> Floats:
+    """[F] from 0 to 1. A guard, with one fist a little higher, is no gesture."""
+    hands = [cues.places(part)[:, 2] for part in parts(cues.motion.body) if part.kind == "forelimb"]
+    return ramp(np.ptp(hands, axis=0), *_RAISED_HAND) if hands else np.zeros(len(cues))
+
+
+def _mixed_falls(poses: Poses, literal: Motion, plain: Floats) -> list[Footfall]:
+    """A foreleg follows a waving arm, but not one whose blow has another answer."""
+    both = (footfalls(poses, literal.body, follows_arms=each) for each in (True, False))
+    return [
+        Footfall(
+            a.shift + plain[:, None] * (b.shift - a.shift),
+            np.where(plain > 0.5, b.planted, a.planted),
+        )
+        for a, b in zip(*both, strict=True)
+    ]
+
+
+def _layered(
+    literal: Motion, yaw: Floats, layers: list[Layer], rest: Floats, stands: Floats
+) -> Motion:
+    body, fps, turn = literal.body, literal.fps, quat.yaw(yaw)
+    own = bends_between(body, rest, quat.mul(quat.inverse(turn)[:, None], literal.rotations))
+    # A boxer holds his head turned from his hips, and the target already faces that way.
+    is_axial = np.array([role.chain in ("spine", "neck", "head") for role in body.roles])
+    own[:, is_axial, 2] -= stands[:, None] * slowly(own[:, is_axial, 2], HABIT_SECONDS * fps)
+    bends, taken, grounded = 0 * own, np.zeros(own.shape[:2]), np.zeros(len(own))
+    tilt, shift = np.zeros((2, len(own), 3))
+    for layer in layers:
+        shares, weight = layer.weight[:, None] * layer.bones, layer.weight[:, None]
+        bends[layer.span] += shares[..., None] * layer.played.bends
+        taken[layer.span] += shares
+        tilt[layer.span] += weight * layer.played.tilt
+        if layer.kind not in ("jump", "flight", "wings"):  # those keep the source's height
+            shift[layer.span] += weight * layer.played.shift
+            grounded[layer.span] += shares[:, body.pelvis]
+    taken, grounded = taken.clip(max=1)[..., None], grounded.clip(max=1)[:, None]
+    is_loose = ~body.bears_weight & np.array([r.chain not in ("spine", "wing") for r in body.roles])
+    detail = _DETAIL * (own - slowly(own, _DETAIL_SECONDS * fps)) * is_loose[:, None]
+    rotations = bent(body, rest, own + taken * (detail - own) + bends)
+    rotations = quat.mul(quat.mul(turn, quat.from_vector(tilt))[:, None], rotations)
+    steady = smooth(literal.root_position * LEVEL, _SWAY_SECONDS * fps) + body.root_position * UP
+    crouch = slowly(body.root_position[2] - literal.root_position[:, 2], HABIT_SECONDS * fps)
+    root = literal.root_position + np.outer(stands * crouch.clip(0, _GUARD * body.root_height), UP)
+    root += grounded * (steady - root)
+    return replace(literal, rotations=rotations, root_position=root + quat.rotate(turn, shift))
+
+
+def summary(names: list[str]) -> list[str]:
+    """For the report."""
+    counted = [name + f" ({count} times)" * (count > 1) for name, count in Counter(names).items()]
+    return [f"In its own way: {', '.join(counted)}"] if names else []

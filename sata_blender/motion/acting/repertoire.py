@@ -1,0 +1,97 @@
+"""What a target can do: the movements of its own clips if it has any, and else the prior's."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..body.body import Body
+from ..core import quat
+from ..core.arrays import LEFT, Floats, length
+from .amplitudes import with_amplitudes
+from .cues import parts
+from .events import Event
+from .own_clips import OwnClips
+from .primitive import Primitive, bends_between, bent, rests_spread
+from .prior import Autoencoder, Decoder, Prior
+
+_VIGOUR = 0.25  # the log of how much larger it is for a source one standard deviation larger
+_CYCLES = "gallop", "flight"
+_FROM_THE_STANCE = ("sit", "jump", *_CYCLES)  # others add to how it stands
+
+
+@dataclass(frozen=True, eq=False)
+class Teachers:
+    """Where a repertoire comes from, for any body."""
+
+    prior: Prior
+    autoencoder: Autoencoder
+    own: OwnClips = field(default_factory=OwnClips)
+
+
+@dataclass(frozen=True, eq=False)
+class Repertoire:
+    teachers: Teachers
+    body: Body
+    seed: int
+
+    @cached_property
+    def rest(self) -> Floats:
+        """[B, 4] how it stands. The stance itself may have spread wings, or a stiff tail."""
+        latents = np.tile(self.teachers.prior.standing, (4, 1))
+        return self.teachers.autoencoder.decode(latents, self.body).rotations[1]
+
+    @cached_property
+    def _left(self) -> Decoder:
+        return Decoder.of(self.teachers.autoencoder, self.body)
+
+    @cached_property
+    def _right(self) -> Decoder:
+        return Decoder.of(self.teachers.autoencoder, self.body.mirrored())
+
+    def own(self, movement: str, take: int) -> Primitive | None:
+        example = self.teachers.own.choose(movement, self.seed + take, self.body)
+        return example.primitive(self.rest) if example else None
+
+    def drawn(
+        self, movement: str, event: Event | None, take: int, gains: Floats | None = None
+    ) -> Primitive | None:
+        """One draw, and never the mean of several, at the size that real ones have.
+
+        `gains` [K] reshape it first.
+        """
+        if not (model := self.teachers.prior.movements.get(movement)):
+            return None
+        stroke, sign = event and event.stroke, event.sign if event else 1
+        rng, decoder = (
+            np.random.default_rng([self.seed, take]),
+            self._left if sign > 0 else self._right,
+        )
+        unusual = model.unusual(stroke.wishes) if stroke else np.zeros(model.asked.shape[1])
+        primitive = decoder.primitive(model.draw(self.body, unusual[:-1], rng))
+        primitive = primitive if gains is None else primitive.scaled(gains)
+        wanted = model.amplitudes * np.exp(_VIGOUR * unusual[-1])
+        primitive = with_amplitudes(decoder.body, primitive, wanted, is_cycle=movement in _CYCLES)
+        primitive = primitive if sign > 0 else primitive.mirrored()
+        return self._from_rest(primitive, movement) if movement in _FROM_THE_STANCE else primitive
+
+    def _from_rest(self, primitive: Primitive, movement: str) -> Primitive:
+        body, is_flight = self.body, movement == "flight"
+        stance = _spread(body) if is_flight else quat.identity(len(body))
+        bends = bends_between(body, self.rest, bent(body, stance, primitive.bends))
+        bends[:, [role.chain == "wing" for role in body.roles]] *= is_flight
+        return replace(primitive, bends=bends)
+
+    def can_strike_with(self, kind: str) -> bool:
+        return any(part.kind == kind for part in parts(self.body))
+
+
+def _spread(body: Body) -> Floats:
+    """[B, 4] the stance, with its wings out to the sides."""
+    rotations = quat.identity(len(body))
+    for wing in (x for x in body.limbs if x.role.chain == "wing" and not rests_spread(body)):
+        bones = [bone for bone in wing.bones if length(body.vectors[bone]) > 0]
+        rotations[bones] = quat.between(body.vectors[bones], wing.sign * LEFT)
+        for feather in wing.feathers:
+            rotations[feather] = rotations[body.parents[feather]]
+    return rotations

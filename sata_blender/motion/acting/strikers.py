@@ -1,0 +1,72 @@
+"""The part that strikes: jaws snap, and a limb takes the way of the source's own hand or foot."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.body import Body, Limb
+from ..body.ik import reach
+from ..core import quat
+from ..core.arrays import LEFT, UP, Floats, length, ramp, smooth, unit
+from .cues import Cues, forelimbs
+from .events import Event
+from .primitive import Primitive, bends_between, bent
+
+# A hand's place from its shoulder becomes the limb's, both in their own lengths: out, back and up.
+# A leg cannot be raised behind the head, so all that it does is in front.
+_SCALES = {"forelimb": (0.55, 0.3, 0.62), "wing": (0.7, 0.8, 0.6)}
+_MIDDLES = {"forelimb": (0.05, -0.62, 0.08), "wing": (0.45, -0.3, 0.15)}
+_SPRAWLING = 0.3  # higher for an arthropod, whose hips are near the floor
+_STRETCH = 0.6, 0.96
+_RISES, _RETURNS = (0.1, 0.9), (2.9, 2.2)  # in phase
+_SECONDS = 0.035
+_GAPE, _OPENS, _SHUTS = np.radians(38), (0.5, 1.3), (2.1, 1.8)  # the last two in phase
+
+
+def with_snap(event: Event, played: Primitive, body: Body) -> Primitive:
+    """Few of the real rigs have a jaw, and they do not agree on when it opens."""
+    bends, jaw = played.bends.copy(), body.chain("jaw")
+    bends[:, jaw] = 0
+    gape = _GAPE * ramp(event.phase, *_OPENS) * ramp(event.phase, *_SHUTS)
+    bends[:, [bone for bone in jaw if body.parents[bone] not in jaw]] = np.outer(gape, LEFT)[
+        :, None
+    ]
+    return replace(played, bends=bends)
+
+
+def striking_limbs(body: Body, kind: str, sign: int) -> list[Limb]:
+    """One of a pair, or both if it has legs to spare."""
+    pair = (
+        forelimbs(body) if kind == "forelimb" else [x for x in body.limbs if x.role.chain == kind]
+    )
+    return [limb for limb in pair[:2] if limb.sign == sign or len(body.legs) > 4] or pair[:1]
+
+
+def swiping(event: Event) -> Floats:
+    """[n] how far the limb is given over to it."""
+    return ramp(event.phase, *_RISES) * ramp(event.phase, *_RETURNS)
+
+
+def with_swipe(
+    cues: Cues, event: Event, played: Primitive, body: Body, rest: Floats, kind: str
+) -> Primitive:
+    """`played` has a sample for each of the event's frames."""
+    assert event.stroke
+    motion, bones = cues.motion, event.stroke.part.bones
+    hand = motion.ends[event.span, bones[-1]] - motion.starts[event.span, bones[0]]
+    hand = quat.rotate(quat.yaw(-cues.facing[event.span]), hand) * [event.sign, 1, 1]
+    hand = smooth(hand / max(motion.body.lengths[bones].sum(), 1e-6), _SECONDS * motion.fps)
+    wanted = hand * _SCALES[kind] + _MIDDLES[kind] + UP * _SPRAWLING * (len(body.legs) > 4)
+    wanted = unit(wanted) * length(wanted).clip(*_STRETCH)[:, None]
+    rotations, share = bent(body, rest, played.bends), swiping(event)[:, None]
+    for limb in striking_limbs(body, kind, event.sign):
+        now = quat.rotate(rotations[:, limb.segments], body.vectors[limb.segments]).sum(axis=1)
+        goal = wanted * [limb.sign, 1, 1] * body.lengths[limb.segments].sum()
+        between = unit(now + share * (goal - now))
+        span = length(now)[:, None] + share * (length(goal) - length(now))[:, None]
+        before = bends_between(body, rest, rotations)
+        rotations[:, limb.segments] = reach(body, limb, rotations, between * span)
+        bends = bends_between(body, rest, rotations)
+        bends[:, limb.foot + limb.feathers] = before[:, limb.foot + limb.feathers]
+        rotations = bent(body, rest, bends)
+    return replace(played, bends=bends_between(body, rest, rotations))
