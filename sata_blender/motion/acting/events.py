@@ -127,8 +127,10 @@ def blows(cues: Cues, found: list[Stroke]) -> list[Event]:
         earliest = found[index - 1].last if index else begin
         latest = found[index + 1].first if index + 1 < len(found) else end
         impact = min(max(stroke.last, begin + (2 - stroke.is_recoil) * least), end)
+        # A jab sets out from the guard, so the slow start of its stroke serves as a wind-up.
+        launch = stroke.first if stroke.is_recoil else (2 * stroke.first + stroke.fastest) // 3
         launch = max(
-            min(max(stroke.first, begin + least * (not stroke.is_recoil)), impact - least), begin
+            min(max(launch, begin + least * (not stroke.is_recoil)), impact - least), begin
         )
         calm = _AT_REST * cues.effort[launch : impact + 1].max()
         start = max(_rest(cues, launch, -_WIND_UP, calm), min(earliest, launch - least), begin)

@@ -20,7 +20,7 @@ from .primitive import Primitive
 from .repertoire import Repertoire
 
 _TROTS, _GALLOPS = 1.9, 2.7  # in leg lengths a second
-_SLOWEST_CYCLE, _CHANGE_SECONDS = 2.2, 0.35
+_QUICKEST_CYCLE, _SLOWEST_CYCLE, _CHANGE_SECONDS = 0.1, 2.2, 0.35  # in seconds
 _FORWARD = 0.5, 0.85  # the cosine of the angle between its way and its front
 _HOP = 0.45  # in leg lengths
 _OWN_PACE = 1.8  # an own gait serves up to so many times its speed, and down to as many less
@@ -45,7 +45,13 @@ class Gaits:
     ) -> "Gaits":
         """`free` [F] is how far a gait may take the legs over."""
         body, marks = repertoire.body, _middles(falls[0].planted) if falls else np.zeros(0)
-        if len(marks) < 2 or any(map(body.is_overridden, body.legs)):
+        if len(marks) == 1 < len(falls) and len(others := _middles(falls[1].planted)):
+            marks = np.sort([marks[0], 2 * others[np.abs(others - marks[0]).argmin()] - marks[0]])
+        if (
+            len(marks) < 2
+            or marks[1] - marks[0] < _QUICKEST_CYCLE * cues.motion.fps
+            or any(map(body.is_overridden, body.legs))
+        ):
             return cls(np.zeros(len(cues)), [])
         cycles = _cycles(marks, len(cues))
         is_steady = velocity(cycles) * cues.motion.fps > 1 / _SLOWEST_CYCLE
@@ -70,6 +76,7 @@ class Gaits:
         rotations = quat.mul(quat.yaw(-yaw)[:, None], motion.rotations)
         for index, (leg, fall) in enumerate(zip(body.legs, falls, strict=True)):
             marks, lag = _middles(fall.planted), np.zeros(len(frames))
+            marks = marks if len(marks) else np.flatnonzero(fall.planted > 0.5).astype(float)
             for pattern in self.patterns:
                 now = sample(pattern.weight, marks) @ np.exp(
                     2j * np.pi * sample(self.cycles, marks)

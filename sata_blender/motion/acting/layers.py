@@ -15,12 +15,13 @@ from .events import STAGES, Event
 from .gaits import Gaits
 from .primitive import SAMPLES, Primitive
 from .repertoire import Repertoire
-from .strikers import striking_limbs, swiping, with_snap, with_swipe
+from .strikers import striking_limbs, swiping, with_rearing, with_snap, with_swipe, with_whip
 
 _RAISED = 0.1, 0.3  # a foot's height in a primitive, in leg lengths
 _TOPPLES = np.radians([8, 30])
 _SPRAWLS = 1.6  # the width of its stand over its height: such a body cannot rest on its side
-_FULL_WIND_UP, _LEAST_WIND_UP = 0.3, 0.35  # in seconds; of its size
+_FULL_WIND_UP, _LEAST_WIND_UP = 0.3, 0.5  # in seconds; of its size
+_LOW_HEAD = 0.25  # over its hips, as a share of that width; a higher one would prop it up
 _TOPPLING_SECONDS = 0.12  # a long body is slower to roll over than a human is to drop
 _LONG_ARM = 0.35  # in statures
 _LONG_LUNGE, _SECOND_FOOT = 0.3, 0.35  # in leg lengths; how much later it steps, in phase
@@ -73,7 +74,7 @@ def event_layers(
         if event.stroke and event.kind == "strike":
             movement += f" {_striker(cues, event, repertoire, striker)}"
         own = repertoire.own(movement, number)
-        if primitive := own or _drawn(cues, event, movement, repertoire, number):
+        if primitive := own or _drawn(cues, event, repertoire, number):
             layer = _layer(
                 cues, event, primitive, repertoire, movement.split()[-1], is_own=bool(own)
             )
@@ -84,16 +85,14 @@ def event_layers(
             yield from _wings_in_a_jump(event, repertoire)
 
 
-def _drawn(
-    cues: Cues, event: Event, movement: str, repertoire: Repertoire, take: int
-) -> Primitive | None:
-    """Few clips show a blow of a limb, so for any striker but the tail the body lunges or slams."""
+def _drawn(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> Primitive | None:
+    """Few clips show a blow of a limb, so whatever strikes, the body lunges or slams."""
     if event.kind == "flight" and not repertoire.body.has_wings:  # it holds the top of a jump
         jump = repertoire.drawn("jump", event, take)
         return jump and jump.at(np.full(3, STAGES["jump"] / 2))
     if not (event.stroke and event.kind == "strike"):
-        return repertoire.drawn(movement, event, take)
-    name = "whip" if movement == "strike tail" else "slam" if event.stroke.is_swing else "lunge"
+        return repertoire.drawn(event.kind, event, take)
+    name = "slam" if event.stroke.is_swing else "lunge"
     return repertoire.drawn(name, event, take, _room_to_wind_up(cues, event))
 
 
@@ -117,7 +116,11 @@ def _layer(
     else:
         played = primitive.at(np.full(len(phase), np.inf) if kind == "sit" else phase)
     if kind == "strike" and not is_own:
-        played = with_snap(event, played, body)
+        played = (
+            with_whip(event, played, body) if part == "tail" else with_snap(event, played, body)
+        )
+    if event.stroke and body.plan == "serpent" and not is_own:
+        played = with_rearing(event, played, body)
     swipes = kind == "strike" and not is_own and part in ("forelimb", "wing")
     played = with_swipe(cues, event, played, body, repertoire.rest, part) if swipes else played
     soles = played.ends(body, repertoire.rest)[..., 2] / body.leg_length
@@ -173,12 +176,18 @@ def _carries(body: Body) -> Floats:
 
 
 def _rolled(body: Body, fall: Primitive) -> Primitive:
-    """Onto its side or, if it is too flat for that, onto its back."""
+    """With folded wings onto its side or, if it is too flat for that, onto its back."""
     feet = body.ends[[leg.sole[-1] for leg in body.legs], 0]
-    is_flat = len(feet) > 2 and np.ptp(feet) > _SPRAWLS * body.root_height
-    is_flat = is_flat or len(feet) > 4
+    above = (
+        body.ends[[0, *body.chain("spine"), *body.chain("head")], 2].max() - body.root_position[2]
+    )
+    is_wide = len(feet) > 4 or (len(feet) > 2 and np.ptp(feet) > _SPRAWLS * body.root_height)
+    is_flat = is_wide and above < _LOW_HEAD * np.ptp(feet)
     rolls = fall.tilt[:, 1] / fall.tilt[-1, 1] * np.sign(fall.tilt[-1, 1])
-    return replace(fall, tilt=np.outer(rolls * np.pi * (0.95 if is_flat else 0.5), [0, 1, 0]))
+    folded = fall.bends * np.array([role.chain != "wing" for role in body.roles])[:, None]
+    return replace(
+        fall, bends=folded, tilt=np.outer(rolls * np.pi * (0.95 if is_flat else 0.5), [0, 1, 0])
+    )
 
 
 def _wings_in_a_jump(event: Event, repertoire: Repertoire) -> Iterator[Layer]:

@@ -116,7 +116,7 @@ def _layered(
     for layer in layers:
         shares, weight = layer.weight[:, None] * layer.bones, layer.weight[:, None]
         bends[layer.span] += shares[..., None] * layer.played.bends
-        taken[layer.span] += shares
+        taken[layer.span] += shares * (body.plan != "serpent")  # which keeps its winding
         tilt[layer.span] += weight * layer.played.tilt
         if layer.kind not in ("jump", "flight", "wings"):  # those keep the source's height
             shift[layer.span] += weight * layer.played.shift

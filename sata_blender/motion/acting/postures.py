@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.body import Motion
+from ..body.matching import places
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import LEFT, UP, Floats, length, ramp, smooth
+from ..core.arrays import FORWARD, LEFT, TINY, UP, Floats, length, ramp, smooth
+from .cues import trunk_rotations
 
-_STEEPEST_SIT = np.radians(50)
+_STEEPEST_SIT, _ON_TWO_LEGS, _SPRAWLING, _CURL = np.radians([50, 25, 35, 40])
+_LOOKS_AHEAD = 0.8  # the share of its head's pitch that a sitting body takes back
 _ROLLING_SECONDS = 0.04
 _ON_ITS_TRUNK = np.radians([35, 80])
 
@@ -19,11 +22,13 @@ def on_the_floor(
 ) -> Motion:
     """`lies` and `sits` [F] are from 0 to 1."""
     body = motion.body
-    trunk = [0, *body.chain("spine")] + [bone for leg in body.legs for bone in leg.girdle]
+    trunk = [0, *body.chain("spine"), *body.chain("tail")[:1]] + [
+        bone for leg in body.legs for bone in leg.girdle
+    ]
     if sits.any():
         seat = skin.lowest_of(skin.patch_clearances(motion.matrices), trunk)
         motion = motion.shifted(np.outer(-sits * seat, UP))
-        motion = _on_straight_forelegs(motion, yaw, sits) if len(body.legs) > 2 else motion
+        motion = _sitting_up(motion, yaw, sits)
     if not (lies.any() or sits.any()):
         return motion
     clear = skin.patch_clearances(motion.matrices)
@@ -39,18 +44,35 @@ def on_the_floor(
     return motion.shifted(np.outer(-smooth(drop, _ROLLING_SECONDS * motion.fps), UP))
 
 
-def _on_straight_forelegs(motion: Motion, yaw: Floats, sits: Floats) -> Motion:
-    """Pitch it about its hips until its shoulders are as high as they stand."""
-    body, tops = motion.body, [leg.segments[0] for leg in motion.body.legs[-2:]]
-    trunk = motion.starts[:, tops].mean(axis=1) - motion.root_position
-    wanted = body.starts[tops, 2].mean() - motion.root_position[:, 2]
-    now, then = (
-        np.arcsin((z / np.maximum(length(trunk), 1e-6)).clip(-1, 1)) for z in (trunk[:, 2], wanted)
+def _sitting_up(motion: Motion, yaw: Floats, sits: Floats) -> Motion:
+    """Pitch it about its hips: on four legs, until its shoulders are as high as they stand."""
+    body, turn = motion.body, quat.yaw(yaw)
+    trunk = trunk_rotations(body, motion.rotations)
+    now = np.arcsin(quat.rotate(trunk, FORWARD)[:, 2].clip(-1, 1))
+    wanted = sits * (_ON_TWO_LEGS if len(body.legs) <= 2 else _SPRAWLING)
+    if len(body.legs) == 4:
+        tops = [leg.segments[0] for leg in body.legs[-2:]]
+        back = motion.starts[:, tops].mean(axis=1) - motion.root_position
+        rises = back[:, 2], body.starts[tops, 2].mean() - motion.root_position[:, 2]
+        has, needs = np.arcsin((rises / np.maximum(length(back), TINY)).clip(-1, 1))
+        wanted = np.minimum(now + needs - has, _STEEPEST_SIT)
+    pitch = quat.about(quat.rotate(turn, LEFT), -ramp(sits, 0, 0.3) * (wanted - now))
+    rotations = quat.mul(pitch[:, None], motion.rotations)
+    # Its tail lies along the floor, and it goes on looking ahead.
+    tail = body.chain("tail")
+    curled = quat.mul(
+        quat.yaw(_CURL * places(body, tail)), quat.between(body.vectors[tail], -FORWARD)
     )
-    rise = body.starts[tops].mean(axis=0) - body.root_position
-    most = _STEEPEST_SIT + np.arcsin(rise[2] / max(float(length(rise)), 1e-6))
-    axis = quat.rotate(quat.yaw(yaw), LEFT)
-    pitch = quat.about(axis, -ramp(sits, 0, 0.3) * (np.minimum(then, most) - now))
-    is_carried = np.array([role.chain not in ("head", "jaw", "tail") for role in body.roles])
-    turned = quat.mul(pitch[:, None], motion.rotations)
-    return replace(motion, rotations=np.where(is_carried[:, None], turned, motion.rotations))
+    rotations[:, tail] = quat.blend(
+        motion.rotations[:, tail],
+        quat.mul(turn[:, None], curled),
+        sits[:, None] * (len(body.legs) <= 4),
+    )
+    for bone in body.chain("head")[:1]:
+        droop = np.arcsin(quat.rotate(rotations[:, bone], FORWARD)[:, 2].clip(-1, 1))
+        level, head = (
+            quat.about(quat.rotate(turn, LEFT), _LOOKS_AHEAD * sits * droop),
+            body.ancestry[:, bone] > 0,
+        )
+        rotations[:, head] = quat.mul(level[:, None], rotations[:, head])
+    return replace(motion, rotations=rotations)

@@ -1,4 +1,7 @@
-"""The part that strikes: jaws snap, and a limb takes the way of the source's own hand or foot."""
+"""The part that strikes, by rule, since the real clips have too few of each to learn from.
+
+Jaws snap, a tail whips, and a limb takes the way of the source's own hand or foot.
+"""
 
 from dataclasses import replace
 
@@ -6,8 +9,9 @@ import numpy as np
 
 from ..body.body import Body, Limb
 from ..body.ik import reach
+from ..body.matching import places
 from ..core import quat
-from ..core.arrays import LEFT, UP, Floats, length, ramp, smooth, unit
+from ..core.arrays import LEFT, LEVEL, UP, Floats, length, ramp, smooth, unit
 from .cues import Cues, forelimbs
 from .events import Event
 from .primitive import Primitive, bends_between, bent
@@ -17,6 +21,9 @@ from .primitive import Primitive, bends_between, bent
 _SCALES = {"forelimb": (0.55, 0.3, 0.62), "wing": (0.7, 0.8, 0.6)}
 _MIDDLES = {"forelimb": (0.05, -0.62, 0.08), "wing": (0.45, -0.3, 0.15)}
 _SPRAWLING = 0.3  # higher for an arthropod, whose hips are near the floor
+_WHIP, _TURN, _REARING = np.radians([130, 28, 70])
+_WHIP_LAG, _BESIDE_A_WHIP = 0.3, 0.35  # in phase, at the tip; of what the body would else do
+_FRONT = 0.4, 0.15  # of a serpent's length
 _STRETCH = 0.6, 0.96
 _RISES, _RETURNS = (0.1, 0.9), (2.9, 2.2)  # in phase
 _SECONDS = 0.035
@@ -24,7 +31,6 @@ _GAPE, _OPENS, _SHUTS = np.radians(38), (0.5, 1.3), (2.1, 1.8)  # the last two i
 
 
 def with_snap(event: Event, played: Primitive, body: Body) -> Primitive:
-    """Few of the real rigs have a jaw, and they do not agree on when it opens."""
     bends, jaw = played.bends.copy(), body.chain("jaw")
     bends[:, jaw] = 0
     gape = _GAPE * ramp(event.phase, *_OPENS) * ramp(event.phase, *_SHUTS)
@@ -32,6 +38,38 @@ def with_snap(event: Event, played: Primitive, body: Body) -> Primitive:
         :, None
     ]
     return replace(played, bends=bends)
+
+
+def with_whip(event: Event, played: Primitive, body: Body) -> Primitive:
+    """Round to the side as its hindquarters turn or, for an arthropod, over its back."""
+    tail, bends = body.chain("tail"), _BESIDE_A_WHIP * played.bends
+    delays = _WHIP_LAG * places(body, tail)
+    swings = _draw_and_release(event.phase[:, None] - delays * ramp(event.phase, 3, 2.5)[:, None])
+    axis = LEFT if len(body.legs) > 4 else -event.sign * UP
+    bends[:, tail] = (swings * _WHIP / len(tail))[..., None] * axis
+    bends[:, 0] += np.outer(_draw_and_release(event.phase), _TURN * axis * UP)
+    return replace(played, bends=bends, shift=_BESIDE_A_WHIP * played.shift * UP)
+
+
+def _draw_and_release(phase: Floats) -> Floats:
+    """Down to -0.4 in the wind-up, up to 1 at the impact, and back."""
+    return -0.4 * ramp(phase, 0, 1) + 1.4 * ramp(phase, 1, 2) - ramp(phase, 2, 3)
+
+
+def with_rearing(event: Event, played: Primitive, body: Body) -> Primitive:
+    """A serpent raises its front, and the rest of it stays on the floor."""
+    high = (
+        ramp(event.phase, 0, 1) * (1 - 0.75 * ramp(event.phase, 1.1, 2)) * ramp(event.phase, 3, 2.2)
+    )
+    pitches, along = np.zeros(len(body)), places(body, body.backbone)
+    pitches[body.backbone] = -_REARING * ramp(along, *_FRONT) * ramp(along, -0.03, 0.08)
+    pitches[body.chain("neck")] = -_REARING / 2
+    rotations = quat.about(LEFT, np.outer(high, pitches))
+    bends = bends_between(body, quat.identity(len(body)), rotations)
+    bends[:, body.chain("jaw")] = played.bends[:, body.chain("jaw")]
+    ends = body.place(rotations, body.root_position)[1][:, body.backbone[-1]]
+    held = (body.ends[body.backbone[-1]] - ends) * UP
+    return replace(played, bends=bends, shift=held + played.shift * LEVEL)
 
 
 def striking_limbs(body: Body, kind: str, sign: int) -> list[Limb]:

@@ -23,7 +23,7 @@ from .elevation import FLAT_SOLE, SOLE_OFFSET, elevation, foot_heights, sole_til
 from .treadmill import foot_lifts, foot_places, recover_travel
 
 _NEAR_FLOOR = 0.1
-_SKATING_HEIGHT = 0.25
+_SKATING_HEIGHT, _OVER_A_STAIR = 0.25, 0.25
 _PIVOT_SOFTNESS = 0.01
 
 
@@ -171,6 +171,8 @@ def _stairs(motion: Motion, still: Bools, heights: Floats) -> Floats:
     level = np.zeros(len(motion))
     lowest = np.arange(len(motion)), heights.argmin(axis=1)
     resting, is_flat = still[lowest], sole_tilts(motion)[lowest] < FLAT_SOLE
+    hips = motion.root_position[:, 2] / motion.body.leg_length
+    is_flat &= hips > heights.min(axis=1) + _OVER_A_STAIR  # or it flies or floats at full stretch
     for start, stop in [] if motion.body.has_wings else runs(resting):
         # Longer than the top of a jump, and not a foot that dangles.
         if stop - start > 0.25 * motion.fps and is_flat[start:stop].any():

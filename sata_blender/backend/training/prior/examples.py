@@ -41,8 +41,7 @@ def strongest_blow(clip: RealClip, *kinds: list[str]) -> Stroke | None:
 def movements_in(clip: RealClip) -> Iterator[Found]:
     cues, action, body = clip.cues, clip.entry.action, clip.motion.body
     # Whichever limb strikes, what the rest of the body does shows in the way of its head.
-    stroke = strongest_blow(clip)
-    stroke = stroke if stroke and stroke.part.kind == "tail" else strongest_blow(clip, ["jaws"])
+    stroke = strongest_blow(clip, ["jaws"])
     if stroke and stroke.length > _LEAST_BLOW:
         example = _on_the_spot(_from_stance(Example.of(cues, blows(cues, [stroke])[0])))
         tilts = angle_between(quat.rotate(example.poses.rotations[:, 0], UP), UP)
@@ -89,8 +88,8 @@ def _on_the_spot(example: Example) -> Example:
 
 def _kinds_of_blow(stroke: Stroke) -> dict[str, float]:
     """How far it is each. In one model, a toss of the horns would cancel a bite."""
-    if stroke.is_recoil or stroke.part.kind == "tail":
-        return {"hit" if stroke.is_recoil else "whip": 1.0}
+    if stroke.is_recoil:
+        return {"hit": 1.0}
     start, way = stroke.wishes[:3], unit(stroke.wishes[3:6])
     rears = ramp(start[2] / stroke.length, 0.1, 0.5)
     kinds = {

@@ -17,7 +17,7 @@ from .examples import Found, movements_in, strongest_blow
 # ways than it has clips.
 _FEWEST_CLIPS, _CLIPS_A_VARIATION = 4, 8
 _KIND_RIDGE, _WISH_RIDGE = 8.0, 8.0  # in clips
-_STRONG = 0.6  # the quantile of real amplitudes that a draw is given
+_STRONG = 0.7  # the quantile of real amplitudes that a draw is given
 _POSTURES = "sit", "fall"  # their size is that of the body on the floor
 
 

@@ -26,6 +26,7 @@ from .network_pose import calmed, with_joints_in_range
 from .path_following import follow_path
 from .tail import carry_tail
 from .travel import travel_scale
+from .wings_as_arms import wings_as_arms
 
 _SWAY = np.radians(15)
 
@@ -75,6 +76,7 @@ def polish(
     motion = with_joints_in_range(replace(motion, rotations=matched), exact, poses.rotations)
     if not (is_exact or options.style):
         motion = carry_tail(motion)
+    motion = wings_as_arms(source, motion, yaw)
     motion = correct_chains(source.motion, motion, options.corrections)
     for chain in body.chains:
         exact[chain.bones] &= chain.label not in body.leads
@@ -96,7 +98,7 @@ def polish(
             acted.motion, rotations=calmed(acted.motion.rotations, poses.rotations, fps)
         )
     steps = plan_steps(source, acted.footfalls, motion, yaw, exact)
-    stands = any(plan.planted.any() for plan in steps)
+    stands = any(plan.planted.any() for plan in steps) or acted.down.any()
     if options.has_floor and not (is_own_rig or stands) and body.plan != "serpent":
         motion = clear_of_floor(motion, skins.target, bends_legs=is_exact and not body.has_wings)
     motion = _without_jitter(lay_feet(source.motion.body, motion, steps))
