@@ -16,6 +16,7 @@ from sata_blender.backend.files.blender import headless
 from sata_blender.motion.core.options import names_for
 from sata_blender.motion.files import bvh
 from sata_blender.paths import PACKAGE, WEIGHTS
+from tests.actions import punch
 from tests.support import RELEASED, at, crossing_arms, degrees, direction, sata
 from tools.blenders import find_blender
 
@@ -38,6 +39,10 @@ EXAMPLES = {
     "model": ("full", ["--model", "full"]),
     "weights": (Path("weights"), ["--weights", "weights"]),
     "avoid_skin": (0.0, ["--avoid-skin", 0]),
+    "native": (0.3, ["--native", 0.3]),
+    "seed": (5, ["--seed", 5]),
+    "strike": ("tail", ["--strike", "tail"]),
+    "gait": ("hop", ["--gait", "hop"]),
 }
 
 
@@ -56,10 +61,12 @@ def test_each_option_changes_the_result_and_the_command_gives_the_same(name):
     Path("weights").mkdir()
     for file in (*RELEASED.glob("compact-*"), WEIGHTS / "lexicon.safetensors"):
         Path("weights", file.name).write_bytes(file.read_bytes())
-    target = TROT if name in ("style", "model", "weights") else TALL
+    target = (
+        TROT if name in ("style", "model", "weights", "native", "seed", "strike", "gait") else TALL
+    )
     plain, ours, theirs = (Path(n + (".glb" if name == "reduce_keys" else ".bvh")) for n in "abc")
-    source = "crossing.bvh" if name == "avoid_skin" else WALK
-    bvh.write(Path("crossing.bvh"), bvh.from_clip(crossing_arms()))
+    source = "own.bvh" if name in ("avoid_skin", "seed", "strike") else WALK
+    bvh.write(Path("own.bvh"), bvh.from_clip(crossing_arms() if name == "avoid_skin" else punch()))
     api.retarget(source, target).save(plain)
     result = api.retarget(source, target, api.Options(**{name: value})).save(ours)
     done = sata("retarget", source, target, "-o", theirs, *flag)
@@ -72,7 +79,10 @@ def test_each_option_changes_the_result_and_the_command_gives_the_same(name):
 @pytest.mark.parametrize("job", ["retarget", "blend", "generate"])
 def test_a_command_has_a_flag_for_each_option_that_the_api_takes(job):
     flags = set(re.findall(r"--([a-z-]+)", sata(job, "--help").stdout))
-    assert {name for name in EXAMPLES if name.replace("_", "-") in flags} == set(names_for(job))
+    assert {name for name in EXAMPLES if name.replace("_", "-") in flags} == {
+        *names_for(job),
+        "seed",
+    }
     calls = {"blend": (WALK, TROT, TALL), "generate": ("walk", TALL)}
     for name in set(EXAMPLES) - set(names_for(job)):
         with pytest.raises(api.SataError, match=f"{name} does not apply to {job}"):

@@ -6,10 +6,11 @@ import numpy as np
 
 from ...motion.body.body import Body, Motion
 from ...motion.core import quat
-from ...motion.core.arrays import FORWARD, UP, Floats, ramp
+from ...motion.core.arrays import FORWARD, LEFT, UP, Floats, ramp
 
 _STANDS, _CLIMBS, _LANDS = 0.35, 1.1, 0.9  # in seconds
 _LOWEST, _SPEED = 1.5, 1.2  # in leg lengths, and in heights a second
+_DANGLES = np.radians(60)
 _WING_ROOM = 0.9  # of a wing's length
 
 
@@ -26,4 +27,15 @@ def lifted(motion: Motion, yaw: Floats, shares: Floats, target: Body) -> Motion:
     height = max(_LOWEST, _WING_ROOM * max(wings, default=0) / target.leg_length)
     heights = (shares * height * motion.body.leg_length)[:, None]
     steps = heights * quat.rotate(quat.yaw(yaw), FORWARD) * _SPEED / motion.fps
-    return replace(motion, root_position=motion.root_position + heights * UP + steps.cumsum(axis=0))
+    rotations, feet = (
+        motion.rotations.copy(),
+        [bone for leg in motion.body.legs for bone in leg.foot],
+    )
+    # Flat feet that keep their height would be taken to stand on a platform.
+    dangling = quat.about(quat.rotate(quat.yaw(yaw), LEFT), _DANGLES * ramp(shares, 0, 0.2))
+    rotations[:, feet] = quat.mul(dangling[:, None], rotations[:, feet])
+    return replace(
+        motion,
+        rotations=rotations,
+        root_position=motion.root_position + heights * UP + steps.cumsum(axis=0),
+    )

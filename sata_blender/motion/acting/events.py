@@ -38,14 +38,14 @@ _BELIEVED = 0.4
 # In seconds.
 _WIND_UP, _RECOVERY, _QUICKEST_STAGE, _EASE = 0.6, 0.8, 0.13, 0.15
 _DESCENT, _SETTLING, _LIES, _SITS = 2.5, 1.0, 0.5, 0.7
-_CROUCH, _SHORTEST_JUMP, _FLIES, _WINGBEAT = 0.45, 0.2, 1.2, 0.75
+_CROUCH, _SHORTEST_JUMP, _FLIES, _WINGBEAT = 0.45, 0.15, 1.2, 0.75
 _AT_REST, _IDLE_EFFORT = 0.15, 0.02  # of an event's greatest effort; in statures a second
 _TIPPED, _SEATED_THIGH = np.radians([58, 55])
 _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.62, 0.5, 0.27  # of their heights in the stance
-_STANDING = 0.85  # of the same
+_STANDING, _STRETCHED = 0.85, 1.13  # of the same
 _FEET_AHEAD, _HANGING = 0.12, 0.45  # in leg lengths
 _IN_THE_AIR, _JUMPED, _LEAPT = 0.04, 0.1, 0.19  # in leg lengths; the last is for one under way
-_CRAWLS, _STILL = 0.25, 0.1  # in leg lengths a second, and in statures a second
+_CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
 _PROPPED = 0.6  # the shoulders over the hands, in arm lengths
 
 
@@ -77,14 +77,18 @@ def find_events(cues: Cues, classifier: BlowClassifier) -> list[Event]:
     lying = weights_of(postures, len(cues))
     postures += [replace(e, weight=e.weight * (1 - lying[e.span])) for e in sits(cues)]
     down = weights_of(postures, len(cues))
+    leaps = [event for event in jumps(cues) if down[event.span].max() < 0.5]
+    # The head jerks back in any take-off, and a hit may well lead to a fall.
+    busy = down, np.maximum(down, weights_of([e for e in leaps if e.kind == "jump"], len(cues)))
     found = strokes(cues)
     beliefs = classifier.beliefs(features(cues, found)) if found else np.zeros(0)
-    beliefs *= [cues.is_own(each.fastest) and down[each.last] < 0.5 for each in found]
+    beliefs *= [
+        cues.is_own(each.fastest) and busy[each.is_recoil][each.last] < 0.5 for each in found
+    ]
     taken: list[Stroke] = []
     for index in np.argsort(-beliefs)[: int((beliefs > _BELIEVED).sum())]:
         if not any(_is_part_of(cues, found[index], other) for other in taken):
             taken.append(found[index])
-    leaps = [event for event in jumps(cues) if down[event.span].mean() < 0.25]
     events = postures + leaps + blows(cues, _in_every_lap(cues, taken))
     return sorted((e for e in events if e.weight.max() > 0.5), key=lambda event: event.moment)
 
@@ -203,7 +207,8 @@ def _stays(cues: Cues, start: int, stop: int) -> bool:
     """Whether it does not crawl or swim on. A fall carries the hips some way too."""
     steps = velocity(smooth(cues.motion.root_position * LEVEL, cues.frames(0.15)))[start:stop]
     pace = np.percentile(length(steps), 30) * cues.motion.fps / cues.motion.body.leg_length
-    return bool(pace < _CRAWLS or (stop - start < cues.frames(_SETTLING) and start))
+    is_cut = (start == 0) != (stop == len(cues)) and stop - start < cues.frames(_SETTLING)
+    return bool(is_cut or (pace < _CRAWLS and np.percentile(cues.effort[start:stop], 30) < _RESTS))
 
 
 def _is_propped(cues: Cues, span: slice) -> bool:
@@ -235,7 +240,7 @@ def sits(cues: Cues) -> Iterator[Event]:
     else:
         is_seated = (cues.hips < _LOW_HIPS) & ((cues.shoulders > 0.8) | (len(body.legs) == 2))
         heights = cues.hips
-    is_seated &= (cues.tilt < _TIPPED) & ((cues.clearance < _JUMPED) | (cues.effort < _STILL))
+    is_seated &= cues.tilt < _TIPPED
     for start, stop in _lasting(cues, is_seated, _SITS):
         if _stays(cues, start, stop):
             yield _posture(cues, "sit", heights, start, stop)
@@ -282,7 +287,7 @@ def _way_down(cues: Cues, heights: Floats, arrival: int, limit: int, way: int = 
 def jumps(cues: Cues) -> Iterator[Event]:
     """Jumps, and flight where it stays up for longer."""
     body, end = cues.motion.body, len(cues) - 1
-    is_up = (cues.clearance > _IN_THE_AIR) & ~cues.contacts.any(axis=1)
+    is_up = (cues.clearance > _IN_THE_AIR) & ~cues.contacts.any(axis=1) | _on_tiptoe(cues)
     for start, stop in runs(is_up) if body.legs else []:
         seconds, is_whole = (stop - start) / cues.motion.fps, start > 0 and stop <= end
         if seconds > _FLIES or stop - start == len(cues):
@@ -303,7 +308,20 @@ def _leaps(cues: Cues, start: int, stop: int) -> bool:
     """A run leaves the floor too, but its hips stay low."""
     rise = cues.hips[start:stop].max() - 1
     least = np.interp(cues.travels[start], [0, 1], [_JUMPED, _LEAPT])
-    return bool(min(rise, cues.clearance[start:stop].max()) > least)
+    return bool(
+        min(rise, cues.clearance[start:stop].max()) > least or _on_tiptoe(cues)[start:stop].any()
+    )
+
+
+def _on_tiptoe(cues: Cues) -> Bools:
+    """Higher than it could stand: a game keys a jump so, and leaves the rest to its engine."""
+    body = cues.motion.body
+    if not (body.upright and body.legs):
+        return np.zeros(len(cues), bool)
+    ankles = [leg.segments[-1] for leg in body.legs]
+    lifts = (cues.motion.ends[:, ankles, 2] - body.ends[ankles, 2]) / body.leg_length
+    is_light = (lifts.min(axis=1) > _JUMPED) & (cues.clearance < _IN_THE_AIR) & (cues.travels < 0.5)
+    return is_light & (cues.hips > _STRETCHED)
 
 
 def _flight(cues: Cues, start: int, stop: int) -> Event:

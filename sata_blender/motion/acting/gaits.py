@@ -128,7 +128,7 @@ def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait) -> str
             return str(misses.argmin())
     if len(body.legs) == 4 != len(cues.motion.body.legs):
         return "walk" if speed < _TROTS else "trot" if speed < _GALLOPS else "gallop"
-    return "hop" if body.plan == "bird" and speed > _TROTS else ""
+    return "hop" if body.plan == "bird" and speed > _GALLOPS else ""
 
 
 def _pattern(name: str, weight: Floats, repertoire: Repertoire) -> Pattern | None:

@@ -26,6 +26,7 @@ _TOPPLING_SECONDS = 0.12  # a long body is slower to roll over than a human is t
 _LONG_ARM = 0.35  # in statures
 _LONG_LUNGE, _SECOND_FOOT = 0.3, 0.35  # in leg lengths; how much later it steps, in phase
 _STEPS_BACK, _STEPS_OUT = (0.15, 0.5), ((0.95, 1.7), (2.75, 2.3))  # in phase
+_REACH = 0.6  # of a leg's whole length
 _SPINS = np.radians(150)
 _WING_AIDS = 0.3  # of a jump's stage, before it leaves the floor and after it lands
 
@@ -78,8 +79,9 @@ def event_layers(
             layer = _layer(
                 cues, event, primitive, repertoire, movement.split()[-1], is_own=bool(own)
             )
+            name = movement.replace(" ", " with its ") + " from its style" * bool(own)
             yield replace(
-                layer, name=movement.replace(" ", " with its ") + " from its style" * bool(own)
+                layer, name=name * (cues.is_own(event.moment) or len(event.phase) == len(cues))
             )
         if event.kind == "jump" and body.has_wings and not own:
             yield from _wings_in_a_jump(event, repertoire)
@@ -141,7 +143,9 @@ def _layer(
     else:  # it runs on while it strikes
         stands = 1 - cues.travels[event.span, None]
         lifted, bones = lifted * stands, np.where(_carries(body), stands, 1)
-        played = replace(played, shift=played.shift * stands)
+        played = replace(
+            played, shift=(played.shift if is_own else _in_reach(body, played.shift)) * stands
+        )
     lifted = np.broadcast_to(lifted, (len(phase), len(body.legs)))
     return Layer(
         "", kind, event.span, played, event.weight, bones, lifted, _steps(cues, event, played, body)
@@ -169,6 +173,12 @@ def _room_to_wind_up(cues: Cues, event: Event) -> Floats:
     work = efforts[stages == 0].sum() / max(efforts[stages == 1].sum(), 1e-9)
     share = np.clip(min(seconds / _FULL_WIND_UP, np.sqrt(2 * work)), _LEAST_WIND_UP, 1)
     return share + (1 - share) * ramp(np.arange(STAGES["strike"] * SAMPLES + 1) / SAMPLES, 1, 1.8)
+
+
+def _in_reach(body: Body, shift: Floats) -> Floats:
+    """Its hind feet stay where they are."""
+    most = _REACH * min((body.lengths[leg.segments].sum() for leg in body.legs), default=np.inf)
+    return shift if np.isinf(most) else np.c_[most * np.tanh(shift[:, :2] / most), shift[:, 2]]
 
 
 def _carries(body: Body) -> Floats:

@@ -47,7 +47,9 @@ def perform(
 ) -> Performance:
     """`poses` are the source's, and they and the `literal` motion are under the heading `yaw`."""
     body, native = literal.body, options.native
-    events = _answered(cues, find_events(cues, repertoire.teachers.prior.classifier), repertoire)
+    events = _answered(
+        cues, find_events(cues, repertoire.teachers.prior.classifier), repertoire, options
+    )
     busy = weights_of([e for e in events if e.kind not in ("strike", "hit")], len(cues))
     plain = np.maximum(weights_of(events, len(cues)), 1 - _raises_a_hand(cues))
     falls = _mixed_falls(poses, literal, native * plain)
@@ -64,22 +66,21 @@ def perform(
     motion = on_the_floor(motion, yaw, skin, lies, sits)
     motion, falls = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(falls)
     motion = follow_through(motion, native)
-    names = [
-        layer.name
-        for layer in layers
-        if layer.name
-        and layer.kind != "gait"
-        and cues.is_own(layer.span.start + int(layer.weight.argmax()))
-    ]
+    names = [layer.name for layer in layers if layer.name and layer.kind != "gait"]
     return Performance(
         motion, falls, (lies + sits).clip(max=1), names + [each.name for each in gaits.patterns]
     )
 
 
-def _answered(cues: Cues, events: list[Event], repertoire: Repertoire) -> list[Event]:
-    """The network carries a creature's own falls, jumps and wingbeats over as they are."""
+def _answered(
+    cues: Cues, events: list[Event], repertoire: Repertoire, options: Options
+) -> list[Event]:
+    """The network carries what a creature does over as it is, unless it is asked for another way."""
     source, body, own = cues.motion.body, repertoire.body, repertoire.teachers.own.examples
-    kinds = {"strike", "hit", *own} | ({"fall", "sit", "jump"} if source.upright else set())
+    kinds = {movement.split()[0] for movement in own} | (
+        {"strike"} if options.strike != "auto" else set()
+    )
+    kinds |= {"strike", "hit", "fall", "sit", "jump"} if source.upright else set()
     kinds |= set() if source.has_wings or not (body.has_wings or body.legs) else {"flight"}
     kinds -= set() if body.legs else {"sit", "jump"}
     return [event for event in events if event.kind in kinds and not body.has_upright_chest]

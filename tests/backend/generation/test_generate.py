@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from sata_blender.backend.evaluation.creature_measures import ends_lying
 from sata_blender.backend.evaluation.generation import (
     PROMPTS,
     GenerationPipeline,
@@ -25,7 +26,7 @@ from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.core.prompts import EXAMPLES, Prompt
 from sata_blender.motion.files import bvh
 from sata_blender.motion.gait.root_from_feet import root_from_feet
-from sata_blender.motion.procedural.skeletons import dog, human
+from sata_blender.motion.procedural.skeletons import creature, dog, human
 from tests.support import at, sata, walk
 
 
@@ -87,6 +88,21 @@ def test_first_draws_pass_plain_physical_checks(pipeline, skeleton):
 def test_a_quadruped_leaves_the_floor_and_jumps_no_higher_than_it_could(make, seconds):
     for seed in range(4):
         assert 0.1 < clearance(make("jump", dog(), seconds, seed)) < 1.6
+
+
+@pytest.mark.parametrize("wings", [False, True], ids=["dog", "dragon"])
+def test_a_creature_bites_dies_and_takes_off_in_its_own_way(make, wings):
+    skeleton = creature(np.random.default_rng(13), 2, wings=True) if wings else dog()
+    bite, death, flight = (make(text, skeleton) for text in ("bite", "die", "take off and fly"))
+    body = bite.body
+    ahead = (bite.ends - bite.root_position[:1])[:, body.chain("head")[0], 1]
+    assert ahead[0] - ahead.min() > 0.15 * body.leg_length
+    assert not ends_lying(bite)
+    assert ends_lying(death)
+    heights = flight.ends[..., 2].min(axis=1) / body.leg_length
+    assert heights[0] < 0.1 < 0.5 < np.median(heights[-30:])
+    for wing in (limb for limb in body.limbs if limb.role.chain == "wing"):
+        assert np.ptp(flight.ends[-30:, wing.bones[-1], 2]) > 0.5 * body.lengths[wing.bones].sum()
 
 
 def test_a_take_that_misses_its_action_says_so(text_to_motion, pipeline):

@@ -50,6 +50,10 @@ CONTROLS = {
     "model": (lambda _: put(settings(), model="FULL"), "full"),
     "weights": (lambda _: put(preferences(), weights=str(WEIGHTS)), WEIGHTS),
     "avoid_skin": (lambda _: put(settings(), avoid_skin=0.5), 0.5),
+    "native": (lambda _: put(settings(), native=0.5), 0.5),
+    "seed": (lambda _: put(settings(), seed=7), 7),
+    "strike": (lambda _: put(settings(), strike="TAIL"), "tail"),
+    "gait": (lambda _: put(settings(), gait="HOP"), "hop"),
 }
 # What the main panel holds beside options: what to retarget, and the other panels' own fields.
 NO_OPTIONS = {"name", "version", "source", "action", "use_batch", "batch", "batch_active", "stack"}

@@ -23,7 +23,9 @@ def wings_as_arms(source: GroundedMotion, motion: Motion, yaw: Floats) -> Motion
     ):
         return motion
     rotations, turn = motion.rotations.copy(), quat.yaw(yaw)
-    flies = smooth(1.0 - source.contacts.any(axis=1), _SECONDS * motion.fps).clip(0, 1)
+    flies = smooth(np.where(source.contacts.any(axis=1), 0.0, 1.0), _SECONDS * motion.fps).clip(
+        0, 1
+    )
     wings = {chain.sign: chain for chain in theirs.body.chains if "wing" in chain.label}
     for arm in (chain for chain in body.chains if chain.limb and "arm" in chain.label):
         if (wing := wings.get(arm.sign)) and arm.limb and not arm.limb.bears_weight:

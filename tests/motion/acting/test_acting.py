@@ -1,0 +1,243 @@
+"""A creature answers what a human does in its own way. The measures use joint positions only."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sata_blender.backend.network.priors import teachers_of
+from sata_blender.errors import SataError
+from sata_blender.motion.acting.cues import Cues
+from sata_blender.motion.acting.events import find_events
+from sata_blender.motion.acting.own_clips import OwnClips
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length
+from sata_blender.motion.core.options import Options
+from sata_blender.motion.procedural.skeletons import creature, dog, human
+from sata_blender.motion.retarget.pipeline import retarget
+from tests import actions
+from tests.support import RUN, X, Y, Z, at, degrees, direction, planted, posed, turn, walk
+
+RAPTOR = creature(np.random.default_rng(11), 1)
+BIRD = creature(np.random.default_rng(12), 1, wings=True)
+DRAGON = creature(np.random.default_rng(13), 2, wings=True)
+SPIDER = creature(np.random.default_rng(14), 4)
+PAWS = "foot.L", "foot.R", "paw.L", "paw.R"
+
+
+@pytest.fixture(scope="module")
+def events(network):
+    def find(clip):
+        cues = Cues.of(Rig.of(clip).read(clip))
+        found = find_events(cues, teachers_of(network).prior.classifier)
+        return [event.kind for event in found if cues.is_own(event.moment)]
+
+    return find
+
+
+def tip(clip, prefix):
+    return clip.positions[:, max(j for j, n in enumerate(clip.skeleton.names) if prefix in n)]
+
+
+def pace(clip):
+    shapes = clip.positions - clip.positions[:, :1] * [1, 1, 0]
+    return length(np.diff(shapes, axis=0)).mean(axis=1)
+
+
+def lags(clip, names, cycle):
+    """Of each foot's swing behind the first one's, in cycles."""
+    swings = [direction(clip, "hips", name)[cycle : 3 * cycle, 1] for name in names]
+    phases = -np.angle(np.fft.rfft(swings)[:, 2]) / (2 * np.pi)
+    return (phases - phases[0]) % 1
+
+
+def near(lags, wanted):
+    return np.abs((lags - np.array(wanted) + 0.5) % 1 - 0.5).max() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("action", "kinds"),
+    [
+        ("punch", ["strike"]),
+        ("chop", ["strike"]),
+        ("hit", ["hit"]),
+        ("death", ["fall"]),
+        ("sit", ["sit"]),
+        ("jump", ["jump"]),
+        ("hover", ["flight"]),
+        ("squat", []),
+        ("wave", []),
+        ("idle", []),
+    ],
+)
+def test_an_action_is_read_from_its_motion_at_any_heading_and_rate(events, action, kinds):
+    clip = getattr(actions, action)()
+    assert events(clip) == kinds
+    times = np.arange(2 * len(clip) - 1) / 2
+    frames = np.arange(len(clip))
+    positions = np.apply_along_axis(lambda c: np.interp(times, frames, c), 0, clip.positions)
+    finer = replace(clip, rotations=quat.sample(clip.rotations, times), positions=positions, fps=60)
+    assert events(finer.turned(quat.yaw(2.0))) == kinds
+
+
+def test_a_gait_holds_no_event(events):
+    assert events(walk()) == events(walk(**RUN)) == []
+
+
+@pytest.mark.parametrize("impact", [16, 30])
+@pytest.mark.parametrize("target", [dog(), RAPTOR], ids=["dog", "raptor"])
+def test_a_punch_is_a_lunge_that_lands_with_the_fist(move, target, impact):
+    source = actions.punch(impact)
+    acted, literal = (move(source, target, native=native) for native in (1, 0))
+    ahead, mimicked = (
+        tip(clip, "head")[0, 1] - tip(clip, "head")[:, 1] for clip in (acted, literal)
+    )
+    assert ahead.max() > max(0.12 * target.rest[0, 2], 2 * mimicked.max())
+    assert -2 <= ahead.argmax() - impact <= 6
+    assert np.corrcoef(pace(acted), pace(source))[0, 1] > 0.6
+    assert np.allclose(acted.positions[0], acted.positions[-1], atol=0.01)
+
+
+def test_native_goes_evenly_from_the_one_to_the_other(move):
+    results = [move(actions.death(), dog(), native=each) for each in (0, 0.01, 0.5, 1)]
+    rolls = [degrees(quat.rotate(each.rotations[-1, 0], X), X) for each in results]
+    assert length(results[1].positions - results[0].positions).max() < 0.04
+    assert rolls[1] + 20 < rolls[2] < rolls[3] - 20
+
+
+def test_a_seed_gives_one_take_and_another_seed_another(move):
+    first, again, other = (move(actions.punch(), dog(), seed=n).positions for n in (3, 3, 4))
+    assert np.array_equal(first, again)
+    assert length(first - other).max() > 0.03
+
+
+def test_a_swing_is_a_blow_of_the_paw_on_its_own_side(move):
+    for mirror, own, other in ((False, "paw.L", "paw.R"), (True, "paw.R", "paw.L")):
+        result = move(actions.chop(), dog(), mirror=mirror)
+        assert at(result, own)[:, 2].max() > max(0.45, at(result, other)[:, 2].max() + 0.1)
+
+
+@pytest.mark.parametrize(("part", "prefix"), [("tail", "tail"), ("wing", "wing")])
+def test_the_user_chooses_what_strikes(move, part, prefix):
+    def sweep(strike):
+        result = move(actions.punch(), DRAGON, strike=strike)
+        own = [j for j, name in enumerate(result.skeleton.names) if prefix in name]
+        return length(np.ptp(result.positions[:, own] - result.positions[:, :1], axis=0)).max()
+
+    assert sweep(part) > 1.3 * sweep("jaws")
+
+
+def test_a_part_that_the_target_lacks_is_named(move):
+    with pytest.raises(SataError, match="has no wing to strike with"):
+        move(actions.punch(), dog(), strike="wing")
+
+
+def test_a_hit_knocks_the_head_back(move):
+    head = tip(move(actions.hit(), dog()), "head")
+    assert (head[:, 1] - head[0, 1]).max() > 0.06
+    assert head[:, 1].argmax() < 10
+
+
+@pytest.mark.parametrize("target", [dog(), RAPTOR, BIRD, DRAGON, SPIDER], ids=range(5))
+def test_a_death_ends_lying_on_the_floor(network, target):
+    rig = Rig.of(target)
+    result = retarget(actions.death(), rig, network, teachers=teachers_of(network))
+    clip = result.clip
+    assert degrees(quat.rotate(clip.rotations[-1, 0], Z), Z) > 70
+    assert at(clip, "hips")[-1, 2] < 0.6 * at(clip, "hips")[0, 2]
+    assert abs(clip.positions[-1, :, 2].min()) < 0.04 * rig.scale
+    assert quat.speed(clip.rotations).max() < np.radians(40)
+    assert not result.failures
+    assert "In its own way: fall" in result.report
+
+
+def test_a_dog_sits_on_its_haunches_and_a_squat_is_still_a_crouch(move):
+    sitting, crouching = (move(each(), dog()) for each in (actions.sit, actions.squat))
+    assert at(sitting, "hips")[-1, 2] < at(sitting, "hips")[0, 2] / 2
+    assert at(sitting, "upperarm.L")[-1, 2] > 0.42 > at(crouching, "upperarm.L")[-1, 2]
+    assert max(at(sitting, paw)[-1, 2] for paw in PAWS) < 0.06
+
+
+def test_a_jump_leaves_the_floor_nose_first(move):
+    result = move(actions.jump(), dog())
+    slope = direction(result, "hips", "neck1")[:, 2]
+    assert result.positions[29, :, 2].min() > 0.05
+    assert slope[20:27].max() > slope[33:39].min() + 0.08
+
+
+def test_an_idle_stays_an_idle(move):
+    assert np.ptp(move(actions.idle(), dog()).positions, axis=0).max() < 0.05
+
+
+def test_wings_fold_on_the_ground_and_beat_in_the_air(move):
+    result = move(actions.hover(), BIRD)
+    wing = tip(result, "wing") - at(result, "hips")
+    assert np.ptp(wing[35:, 2]) > 0.6 * np.abs(wing[35:, 0]).max()
+    assert abs(wing[0, 0]) < 0.7 * np.abs(wing[35:, 0]).max()
+
+
+def test_a_fliers_wings_drive_a_humans_arms(move):
+    flight = walk(BIRD, flap=0.7)
+    result = move(flight, human())
+    wing, hand = tip(flight, "wing") - at(flight, "hips"), direction(result, "hips", "hand.R")
+    assert np.corrcoef(wing[:, 2], hand[:, 2])[0, 1] > 0.9
+    assert np.ptp(hand[:, 2]) > 0.3
+
+
+@pytest.mark.parametrize(
+    ("gait", "wanted"),
+    [("auto", [0, 0.5, 0.25, 0.75]), ("trot", [0, 0.5, 0.5, 0]), ("hop", [0, 0, 0, 0])],
+)
+def test_a_walk_has_four_beats_unless_the_user_chooses(move, gait, wanted):
+    result = move(walk(cycles=4), dog(), gait=gait)
+    assert near(lags(result, PAWS, 32), wanted)
+    assert all(planted(at(result, paw), 0.5, 0.02).mean() > 0.15 for paw in PAWS)
+
+
+def test_a_run_is_a_gallop_on_four_legs_and_a_hop_for_a_bird(move):
+    run = walk(cycles=4, **RUN)
+    _, hind, *fore = lags(move(run, dog()), PAWS, 20)
+    assert min(hind, 1 - hind) < 0.3
+    assert all(0.25 < each < 0.8 for each in fore)
+    assert near(lags(move(run, BIRD), ["leg1_2.L", "leg1_2.R"], 20), [0, 0])
+
+
+def test_an_abdomen_does_not_swing_like_a_tail(move):
+    def swing(native):
+        result = move(walk(), SPIDER, native=native)
+        own = quat.rotate(
+            quat.inverse(result.rotations[:, 0]), tip(result, "tail") - at(result, "hips")
+        )
+        return np.ptp(own[:, 0])
+
+    assert swing(1) < 0.3 * swing(0)
+
+
+def test_a_rigs_own_clips_give_it_their_footfalls_and_their_death(network):
+    """A pace, with both legs of one side together, and a death on its back."""
+    rig, teachers = Rig.of(dog()), teachers_of(network)
+    share = actions.keyed(50, (4, 0), (30, 1))
+    rolled = posed(dog(), {"hips": turn(Y, 175 * share)}, 50, np.outer(share, 0.3 * X - 0.42 * Z))
+    motions = [rig.read(clip) for clip in (walk(dog(), cycles=3, pair_lag=0), rolled)]
+    teachers = replace(teachers, own=OwnClips.of(motions, teachers.prior.classifier))
+    paced, dead = (
+        retarget(clip, rig, network, Options(), None, teachers).clip
+        for clip in (walk(cycles=4), actions.death())
+    )
+    assert near(lags(paced, PAWS, 32), [0, 0.5, 0, 0.5])
+    assert degrees(quat.rotate(dead.rotations[-1, 0], Z), Z) > 150
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_body_acts_without_a_flip_or_a_failure(network, seed):
+    rng = np.random.default_rng([7, seed])
+    rig = Rig.of(creature(rng, seed % 5, wings=bool(rng.random() < 0.3)))
+    for action in rng.choice(["punch", "chop", "hit", "death", "sit", "jump"], 3, replace=False):
+        options = Options(seed=seed, native=float(rng.uniform(0.5, 1)))
+        result = retarget(
+            getattr(actions, action)(), rig, network, options, None, teachers_of(network)
+        )
+        assert not result.failures, action
+        assert quat.speed(result.clip.rotations).max() < np.radians(55), action
+        assert result.clip.positions[..., 2].min() > rig.floor_point[2] - 0.03 * rig.scale, action
