@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -35,14 +36,17 @@ def set_up() -> None:
 def test() -> None:
     """Python's tests run beside Blender's, each on half of the cores, and report at the end."""
     os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
-    with tempfile.TemporaryFile() as report:
-        beside = subprocess.Popen([PYTHON, "-m", "pytest", "-q"], cwd=ROOT, stdout=report)
-        in_blender = subprocess.call([PYTHON, "-m", "tools.test_in_blender"], cwd=ROOT)
-        in_python = beside.wait()
+    blender = [str(PYTHON), "-m", "tools.test_in_blender"]
+    with tempfile.TemporaryFile() as report, ThreadPoolExecutor(1) as lane:
+        # The newest Blender's few tests even the two lanes out.
+        commands = [str(PYTHON), "-m", "pytest", "-q"], [*blender, "--newest"]
+        beside = [lane.submit(subprocess.call, each, cwd=ROOT, stdout=report) for each in commands]
+        in_blender = subprocess.call(blender, cwd=ROOT)
+        in_python, in_newest = (each.result() for each in beside)
         report.seek(0)
         sys.stdout.buffer.write(report.read())
-    if in_blender or in_python:
-        sys.exit(f"The tests {'in Blender' if in_blender else 'in Python'} failed.")
+    if in_blender or in_python or in_newest:
+        sys.exit(f"The tests {'in Python' if in_python else 'in Blender'} failed.")
 
 
 def main() -> None:

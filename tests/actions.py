@@ -1,5 +1,7 @@
 """Keyed actions of the sample human. The prior has never seen them."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from sata_blender.motion.core import quat
@@ -14,7 +16,7 @@ HANGING = both_sides({"upperarm": turn(Y, 75)})
 def keyed(frames, *keys):
     """Eases from each (frame, value) to the next."""
     time, (_, curve) = np.arange(frames), keys[0]
-    for (start, before), (end, after) in zip(keys, keys[1:], strict=False):
+    for (start, before), (end, after) in pairwise(keys):
         curve = curve + (after - before) * ramp(time, start, end)
     return curve
 

@@ -11,6 +11,14 @@ from .blenders import ROOT, find_blender, fresh_profile, run_python
 from .pack import build_slim
 
 IMAGES = ROOT / "docs" / "images"
+_ACTORS = ["fox", "horse", "trex", "bird"]
+_ACTIONS = [
+    ("human", "Right Jab", 21),
+    ("knight", "2H_Melee_Attack_Chop", 19),
+    ("knight", "Sit_Floor_Down", 30),
+    ("knight", "Death_A", 24),
+    ("knight", "Running_B", 6),
+]
 _FILM = """
 import sys
 from pathlib import Path
@@ -80,6 +88,15 @@ def film(source: str, action: str, targets: list[str], frames: range) -> list[li
         return [[Image.open(p).convert("RGB") for p in sorted(f.iterdir())] for f in folders]
 
 
+def acting() -> list[Image.Image]:
+    """A row for each action: the source, and then its creatures, at its plainest moment."""
+    rows = [
+        film(rig, action, [rig, *_ACTORS], range(frame, frame + 1))
+        for rig, action, frame in _ACTIONS
+    ]
+    return [pictures[0] for row in rows for pictures in row]
+
+
 def tiled(pictures: list[Image.Image], columns: int) -> Image.Image:
     width, height = pictures[0].size
     sheet = Image.new("RGB", (columns * width, len(pictures) // columns * height))
@@ -99,6 +116,7 @@ def main() -> None:
     tiled([picture for dance in dances for picture in dance], 4).save(
         IMAGES / "dance.jpg", quality=85
     )
+    tiled(acting(), 1 + len(_ACTORS)).save(IMAGES / "acting.jpg", quality=85)
     tiled(stout(), 4).save(IMAGES / "skin.jpg", quality=85)
 
 

@@ -1,6 +1,7 @@
 """Installs the built zip into a fresh Blender profile, and runs `tests/blender` in it.
 
 Arguments go to pytest. `--full` tests the zip that carries its wheels, which is a large download.
+`--newest` runs only the tests marked `every_version`, in Blender 5.
 """
 
 import os
@@ -37,6 +38,14 @@ def run_tests(
                 sys.exit(f"The tests of {part.name} failed in {blender}.")
 
 
+def run_newest() -> None:
+    """Actions changed in 4.4 and again in 5.0, so what touches them also runs on the newest."""
+    if can_fetch() and "BLENDER" not in os.environ:
+        with tempfile.TemporaryDirectory() as folder:
+            slim = build_slim(Path(folder))
+            run_tests(fetch_blender("5"), slim, [TESTS], ["-m", "every_version"], sys.executable)
+
+
 def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--full"]
     blender, is_full = find_blender(), "--full" in sys.argv
@@ -51,10 +60,7 @@ def main() -> None:
             arguments,
             "" if is_full else sys.executable,
         )
-        # Actions changed in 4.4 and again in 5.0, so what touches them also runs on the newest.
-        if can_fetch() and not sys.argv[1:] and "BLENDER" not in os.environ:
-            run_tests(fetch_blender("5"), slim, [TESTS], ["-m", "every_version"], sys.executable)
 
 
 if __name__ == "__main__":
-    main()
+    run_newest() if sys.argv[1:] == ["--newest"] else main()

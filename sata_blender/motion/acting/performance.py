@@ -75,7 +75,7 @@ def perform(
 def _answered(
     cues: Cues, events: list[Event], repertoire: Repertoire, options: Options
 ) -> list[Event]:
-    """The network carries what a creature does over as it is, unless it is asked for another way."""
+    """What a creature does, the network carries over as it is, unless another way is asked for."""
     source, body, own = cues.motion.body, repertoire.body, repertoire.teachers.own.examples
     kinds = {movement.split()[0] for movement in own} | (
         {"strike"} if options.strike != "auto" else set()

@@ -77,7 +77,7 @@ def polish(
     if not (is_exact or options.style):
         motion = carry_tail(motion)
     motion = wings_as_arms(source, motion, yaw)
-    motion = correct_chains(source.motion, motion, options.corrections)
+    motion = motion if actor else correct_chains(source.motion, motion, options.corrections)
     for chain in body.chains:
         exact[chain.bones] &= chain.label not in body.leads
     scale = travel_scale(
@@ -97,6 +97,7 @@ def polish(
         motion = replace(
             acted.motion, rotations=calmed(acted.motion.rotations, poses.rotations, fps)
         )
+        motion = correct_chains(source.motion, motion, options.corrections)  # so that they show
     steps = plan_steps(source, acted.footfalls, motion, yaw, exact)
     stands = any(plan.planted.any() for plan in steps) or acted.down.any()
     if options.has_floor and not (is_own_rig or stands) and body.plan != "serpent":
