@@ -197,3 +197,23 @@ def crossing_arms(frames=30):
 
     left, right = (both_sides(arm(*each)) for each in ((34, 82), (26, 72)))
     return posed(human(), left | {n: q for n, q in right.items() if n.endswith("R")}, frames)
+
+
+def write_corpus(folder, rows):
+    """From (action, split, clip). Each clip gets a file of its own, and its action as a caption."""
+    index = ["file,clip,action,split,caption"]
+    for number, (action, split, clip) in enumerate(rows):
+        skeleton = clip.skeleton
+        np.savez(
+            folder / f"{number}.npz",
+            names=skeleton.names,
+            parents=skeleton.parents,
+            rest=skeleton.rest,
+            rot=(clip.to_local()[0] * 32767).astype(np.int16),
+            root=clip.positions[:, 0],
+            clip_start=[0, len(clip)],
+            clip_name=["a"],
+        )
+        index.append(f"{number}.npz,a,{action},{split},{action}")
+    (folder / "index.csv").write_text("\n".join(index))
+    return folder

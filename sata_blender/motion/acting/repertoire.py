@@ -15,7 +15,7 @@ from .own_clips import OwnClips
 from .primitive import Primitive, bends_between, bent, rests_spread
 from .prior import Autoencoder, Decoder, Prior
 
-_VIGOUR = 0.25  # the log of how much larger it is for a source one standard deviation larger
+_VIGOUR = 0.35  # the log of how much larger it is for a source one standard deviation larger
 _CYCLES = "gallop", "flight"
 _FROM_THE_STANCE = ("sit", "jump", *_CYCLES)  # others add to how it stands
 

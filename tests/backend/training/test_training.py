@@ -15,7 +15,7 @@ from sata_blender.backend.generation.text_to_motion import TextToMotion
 from sata_blender.backend.network.inference import Network
 from sata_blender.backend.network.sizes import SIZES, Part
 from sata_blender.backend.network.tokens import Tokenizer, tokens_file
-from sata_blender.backend.network.weights import fingerprint
+from sata_blender.backend.network.weights import fingerprint, save_model
 from sata_blender.backend.text.embeddings import Embedder
 from sata_blender.backend.training.autoencoder.widening import widen
 from sata_blender.backend.training.data.dataset import load_subjects, prepare, read_clips
@@ -23,7 +23,7 @@ from sata_blender.backend.training.data.latents import encoded_clips
 from sata_blender.backend.training.generator import captions
 from sata_blender.backend.training.loop import train
 from sata_blender.backend.training.settings import Settings
-from sata_blender.backend.training.tokens import codebooks
+from sata_blender.backend.training.tokens import codebooks, inheriting
 from sata_blender.errors import SataError
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core.prompts import Prompt
@@ -145,6 +145,28 @@ def test_tokens_and_then_a_generator_train_on_a_frozen_network(corpus, monkeypat
     shutil.copy(tokens_file(WEIGHTS, "compact"), out)
     with pytest.raises(SataError, match="is for other tokens"):
         TextToMotion(out)
+
+
+def test_inherited_tokens_keep_their_codes_and_so_their_generator(corpus, monkeypatch):
+    """Here the further training has only reversed the latents' signs."""
+    monkeypatch.setattr(codebooks, "_CLIPS", 2)
+    monkeypatch.setattr(inheriting, "_SHARE", 1)
+    monkeypatch.setattr(inheriting, "_WINDOWS", 60)
+    out, network = corpus / "run", Network(name="compact")
+    model, poses = (
+        network.model.requires_grad_(False),
+        prepare(Rig.of(human()).read(walk(cycles=1))),
+    )
+    before = TextToMotion().tokenizer.to_points(torch.from_numpy(network.encode(poses)))
+    for weight in (*model.encoder.gaussian.parameters(), model.decoder.embed.weight):
+        weight.neg_()
+    out.mkdir()
+    save_model(model, out, "compact", {})
+    network.lexicon.save(out)
+    train(Settings(corpus, out, "tokens", steps=1, inherit=WEIGHTS))
+    shutil.copy(WEIGHTS / "compact-generator.safetensors", out)
+    after = TextToMotion(out).tokenizer.to_points(torch.from_numpy(network.encode(poses)))
+    assert (after - before).abs().mean() < 0.02 * before.abs().mean()
 
 
 def test_a_run_that_is_killed_ends_as_one_that_was_not(corpus):
