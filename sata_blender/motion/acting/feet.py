@@ -25,8 +25,8 @@ class Footing:
     layers: list[Layer]
     stands: Floats  # [F] how far it stands as it is built, however the source stands
 
-    def placed(self, falls: list[Footfall]) -> tuple[Motion, list[Footfall]]:
-        body, rotations, falls = self.motion.body, self.motion.rotations.copy(), list(falls)
+    def placed(self, feet: list[Footfall]) -> tuple[Motion, list[Footfall]]:
+        body, rotations, feet = self.motion.body, self.motion.rotations.copy(), list(feet)
         lifted, stepped = np.zeros((2, len(rotations), len(body.legs)))
         for layer in self.layers:
             lifted[layer.span] += layer.weight[:, None] * layer.lifted
@@ -36,7 +36,7 @@ class Footing:
             if body.is_overridden(leg):
                 continue
             free, hip = lifted[:, [index]].clip(max=1), self.motion.starts[:, leg.segments[0]]
-            goal, fall = self._footprint(leg, falls[index], stepped[:, index].clip(max=1))
+            goal, foot = self._footprint(leg, feet[index], stepped[:, index].clip(max=1))
             goal += free * (self.motion.ends[:, leg.segments[-1]] - goal)
             rotations[:, leg.segments] = reach(body, leg, self.motion.rotations, goal - hip)
             flat = quat.blend(
@@ -44,16 +44,16 @@ class Footing:
             )
             rotations[:, leg.foot] = quat.blend(flat, self.motion.rotations[:, leg.foot], free)
             lets_go = free[:, 0] - in_gait > _LETS_GO
-            fall.shift[lets_go, 2] = _CLEARS
-            falls[index] = replace(fall, planted=fall.planted * ~lets_go)
-        return replace(self.motion, rotations=rotations), falls
+            foot.shift[lets_go, 2] = _CLEARS
+            feet[index] = replace(foot, planted=foot.planted * ~lets_go)
+        return replace(self.motion, rotations=rotations), feet
 
-    def _footprint(self, leg: Limb, fall: Footfall, stepped: Floats) -> tuple[Floats, Footfall]:
+    def _footprint(self, leg: Limb, foot: Footfall, stepped: Floats) -> tuple[Floats, Footfall]:
         """Where its ankle is to be [F, 3]. As `stepped` goes to 1, it steps under its hip."""
         body, ankle, hip = self.motion.body, leg.segments[-1], leg.segments[0]
         sits = weight_of(self.layers, "sit", len(stepped))
-        steps = fall.shift - LEVEL * slowly(fall.shift, HABIT_SECONDS * self.motion.fps)
-        steps[:, 2] *= 1 - fall.planted
+        steps = foot.shift - LEVEL * slowly(foot.shift, HABIT_SECONDS * self.motion.fps)
+        steps[:, 2] *= 1 - foot.planted
         steps *= (1 - sits)[:, None]
         home = quat.rotate(self.turn, body.ends[ankle] + steps * body.leg_length)
         goal = self.literal.ends[:, ankle]
@@ -61,7 +61,7 @@ class Footing:
         under = self.motion.starts[:, hip] + quat.rotate(
             self.turn, body.ends[ankle] - body.starts[hip]
         )
-        lift, shift = _STEP_LIFT * np.sin(np.pi * stepped), fall.shift.copy()
+        lift, shift = _STEP_LIFT * np.sin(np.pi * stepped), foot.shift.copy()
         goal += stepped[:, None] * (under - goal) * LEVEL + np.outer(lift * body.leg_length, UP)
         shift[:, 2] += self.stands * (steps[:, 2] - shift[:, 2]) + lift
-        return goal, Footfall(shift, np.maximum(fall.planted, sits > 0.5) * (lift < _TOUCHES))
+        return goal, Footfall(shift, np.maximum(foot.planted, sits > 0.5) * (lift < _TOUCHES))

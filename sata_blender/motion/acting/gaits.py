@@ -41,11 +41,11 @@ class Gaits:
 
     @classmethod
     def of(
-        cls, cues: Cues, falls: list[Footfall], repertoire: Repertoire, gait: Gait, free: Floats
+        cls, cues: Cues, feet: list[Footfall], repertoire: Repertoire, gait: Gait, free: Floats
     ) -> "Gaits":
         """`free` [F] is how far a gait may take the legs over."""
-        body, marks = repertoire.body, _middles(falls[0].planted) if falls else np.zeros(0)
-        if len(marks) == 1 < len(falls) and len(others := _middles(falls[1].planted)):
+        body, marks = repertoire.body, _middles(feet[0].planted) if feet else np.zeros(0)
+        if len(marks) == 1 < len(feet) and len(others := _middles(feet[1].planted)):
             marks = np.sort([marks[0], 2 * others[np.abs(others - marks[0]).argmin()] - marks[0]])
         if (
             len(marks) < 2
@@ -67,16 +67,16 @@ class Gaits:
         return cls(cycles, patterns)
 
     def retimed(
-        self, motion: Motion, yaw: Floats, falls: list[Footfall]
+        self, motion: Motion, yaw: Floats, feet: list[Footfall]
     ) -> tuple[Motion, list[Footfall]]:
         """With its legs and their footfalls in the order of the patterns."""
         if not self.patterns:
-            return motion, falls
-        body, falls, frames = motion.body, list(falls), np.arange(len(motion))
+            return motion, feet
+        body, feet, frames = motion.body, list(feet), np.arange(len(motion))
         rotations = quat.mul(quat.yaw(-yaw)[:, None], motion.rotations)
-        for index, (leg, fall) in enumerate(zip(body.legs, falls, strict=True)):
-            marks, lag = _middles(fall.planted), np.zeros(len(frames))
-            marks = marks if len(marks) else np.flatnonzero(fall.planted > 0.5).astype(float)
+        for index, (leg, foot) in enumerate(zip(body.legs, feet, strict=True)):
+            marks, lag = _middles(foot.planted), np.zeros(len(frames))
+            marks = marks if len(marks) else np.flatnonzero(foot.planted > 0.5).astype(float)
             for pattern in self.patterns:
                 now = sample(pattern.weight, marks) @ np.exp(
                     2j * np.pi * sample(self.cycles, marks)
@@ -88,14 +88,14 @@ class Gaits:
             wanted += (wanted < self.cycles[0]) * 1.0 - (wanted > self.cycles[-1])
             times, bones = np.interp(wanted, self.cycles, frames), leg.girdle + leg.bones
             rotations[:, bones] = quat.sample(rotations[:, bones], times)
-            falls[index] = replace(
-                fall, shift=sample(fall.shift, times), planted=sample(fall.planted, times)
+            feet[index] = replace(
+                foot, shift=sample(foot.shift, times), planted=sample(foot.planted, times)
             )
         motion = replace(motion, rotations=quat.mul(quat.yaw(yaw)[:, None], rotations))
         hops = sum(each.weight for each in self.patterns if each.name == "hop")
         height, arcs = motion.root_position[:, 2], np.sin(np.pi * self.cycles) ** 2
         bounce = slowly(height, _CHANGE_SECONDS * motion.fps) + _HOP * body.leg_length * arcs
-        return motion.shifted(np.outer(hops * (bounce - height), UP)), falls
+        return motion.shifted(np.outer(hops * (bounce - height), UP)), feet
 
 
 def _middles(planted: Floats) -> Floats:

@@ -17,8 +17,8 @@ from .events import Event, find_events, weights_of
 from .feet import HABIT_SECONDS, Footing
 from .follow_through import follow_through
 from .gaits import Gaits
+from .grounding import on_the_floor
 from .layers import Layer, event_layers, gait_layers, weight_of
-from .postures import on_the_floor
 from .primitive import bends_between, bent
 from .repertoire import Repertoire
 
@@ -46,29 +46,29 @@ def perform(
     options: Options,
 ) -> Performance:
     """`poses` are the source's, and they and the `literal` motion are under the heading `yaw`."""
-    body, native = literal.body, options.native
+    native = options.native
     events = _answered(
         cues, find_events(cues, repertoire.teachers.prior.classifier), repertoire, options
     )
     busy = weights_of([e for e in events if e.kind not in ("strike", "hit")], len(cues))
     plain = np.maximum(weights_of(events, len(cues)), 1 - _raises_a_hand(cues))
-    falls = _mixed_falls(poses, literal, native * plain)
-    gaits = Gaits.of(cues, falls, repertoire, options.gait, native * (1 - busy))
-    literal, falls = gaits.retimed(literal, yaw, falls)
+    feet = _mixed_footfalls(poses, literal, native * plain)
+    gaits = Gaits.of(cues, feet, repertoire, options.gait, native * (1 - busy))
+    literal, feet = gaits.retimed(literal, yaw, feet)
     layers = [
         replace(layer, weight=native * layer.weight)
         for layer in event_layers(cues, events, repertoire, options.strike)
     ]
-    layers += gait_layers(gaits, body)
+    layers += gait_layers(gaits)
     stands = native * (1 - cues.travels) * cues.motion.body.upright
     motion = _layered(literal, yaw, layers, repertoire.rest, stands)
     lies, sits = (weight_of(layers, kind, len(cues)) for kind in ("fall", "sit"))
     motion = on_the_floor(motion, yaw, skin, lies, sits)
-    motion, falls = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(falls)
+    motion, feet = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(feet)
     motion = follow_through(motion, native)
-    names = [layer.name for layer in layers if layer.name and layer.kind != "gait"]
+    names = [layer.name for layer in layers if layer.name]
     return Performance(
-        motion, falls, (lies + sits).clip(max=1), names + [each.name for each in gaits.patterns]
+        motion, feet, (lies + sits).clip(max=1), names + [each.name for each in gaits.patterns]
     )
 
 
@@ -77,9 +77,8 @@ def _answered(
 ) -> list[Event]:
     """What a creature does, the network carries over as it is, unless another way is asked for."""
     source, body, own = cues.motion.body, repertoire.body, repertoire.teachers.own.examples
-    kinds = {movement.split()[0] for movement in own} | (
-        {"strike"} if options.strike != "auto" else set()
-    )
+    kinds = {movement.split()[0] for movement in own}
+    kinds |= set() if options.strike == "auto" else {"strike"}
     kinds |= {"strike", "hit", "fall", "sit", "jump"} if source.upright else set()
     kinds |= set() if source.has_wings or not (body.has_wings or body.legs) else {"flight"}
     kinds -= set() if body.legs else {"sit", "jump"}
@@ -92,7 +91,7 @@ def _raises_a_hand(cues: Cues) -> Floats:
     return ramp(np.ptp(hands, axis=0), *_RAISED_HAND) if hands else np.zeros(len(cues))
 
 
-def _mixed_falls(poses: Poses, literal: Motion, plain: Floats) -> list[Footfall]:
+def _mixed_footfalls(poses: Poses, literal: Motion, plain: Floats) -> list[Footfall]:
     """A foreleg follows a waving arm, but not one whose blow has another answer."""
     both = (footfalls(poses, literal.body, follows_arms=each) for each in (True, False))
     return [
@@ -115,7 +114,8 @@ def _layered(
     bends, taken, grounded = 0 * own, np.zeros(own.shape[:2]), np.zeros(len(own))
     tilt, shift = np.zeros((2, len(own), 3))
     for layer in layers:
-        shares, weight = layer.weight[:, None] * layer.bones, layer.weight[:, None]
+        weight = layer.weight[:, None]
+        shares = weight * layer.bones * np.ones(len(body))
         bends[layer.span] += shares[..., None] * layer.played.bends
         taken[layer.span] += shares * (body.plan != "serpent")  # which keeps its winding
         tilt[layer.span] += weight * layer.played.tilt

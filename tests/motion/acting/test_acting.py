@@ -229,6 +229,18 @@ def test_a_rigs_own_clips_give_it_their_footfalls_and_their_death(network):
     assert degrees(quat.rotate(dead.rotations[-1, 0], Z), Z) > 150
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_any_piece_of_an_action_at_any_rate_gives_a_whole_result(move, seed):
+    rng = np.random.default_rng(seed)
+    for action in ("punch", "hit", "death", "sit", "jump", "hover"):
+        clip = getattr(actions, action)()
+        first, frames = rng.integers(len(clip) - 1), rng.choice([1, 2, 3, 6, 15, 40])
+        piece = replace(clip.frames(slice(first, first + frames)), fps=rng.choice([6.0, 30, 120]))
+        result = move(piece, [dog(), BIRD, SPIDER][rng.integers(3)])
+        assert len(result) == len(piece)
+        assert np.isfinite(result.positions).all()
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_any_body_acts_without_a_flip_or_a_failure(network, seed):
     rng = np.random.default_rng([7, seed])

@@ -7,7 +7,10 @@ import numpy as np
 
 from ....motion.acting.cues import Cues, stature
 from ....motion.acting.cycles import footfall_order, gait_cycle, wingbeat
-from ....motion.acting.events import Event, blows, falls, jumps, sits
+from ....motion.acting.events import Event
+from ....motion.acting.events.blows import blows
+from ....motion.acting.events.jumps import jumps
+from ....motion.acting.events.postures import falls, sits
 from ....motion.acting.primitive import Example, bends_between, bent, rests_spread
 from ....motion.acting.strokes import Stroke, strokes
 from ....motion.core import quat

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.body import Body, Limb
-from ..body.ik import reach
-from ..body.matching import places
-from ..core import quat
-from ..core.arrays import LEFT, LEVEL, UP, Floats, length, ramp, smooth, unit
-from .cues import Cues, forelimbs
-from .events import Event
-from .primitive import Primitive, bends_between, bent
+from ...body.body import Body, Limb
+from ...body.ik import reach
+from ...body.matching import places
+from ...core import quat
+from ...core.arrays import LEFT, LEVEL, UP, Floats, length, ramp, smooth, unit
+from ..cues import Cues, forelimbs
+from ..events import Event
+from ..primitive import Primitive, bends_between, bent
 
 # A hand's place from its shoulder becomes the limb's, both in their own lengths: out, back and up.
 # A leg cannot be raised behind the head, so all that it does is in front.

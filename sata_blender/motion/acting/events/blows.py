@@ -1,0 +1,82 @@
+"""Strikes and hits: the strokes that the classifier takes for blows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.arrays import Bools, ramp
+from ..cues import Cues
+from ..strokes import BlowClassifier, Stroke, features, strokes
+from .event import AT_REST, QUICKEST_STAGE, WIND_UP, Event, Kind, phase_between, rest_from
+
+_BELIEVED = 0.4
+_RECOVERY, _EASE = 0.8, 0.15  # in seconds
+
+
+def find_blows(
+    cues: Cues, classifier: BlowClassifier, may_strike: Bools, may_recoil: Bools
+) -> list[Event]:
+    if not (found := strokes(cues)):
+        return []
+    beliefs = classifier.beliefs(features(cues, found)) * [
+        cues.is_own(each.fastest) and (may_recoil if each.is_recoil else may_strike)[each.last]
+        for each in found
+    ]
+    taken: list[Stroke] = []
+    for index in np.argsort(-beliefs)[: int((beliefs > _BELIEVED).sum())]:
+        if not any(_is_part_of(cues, found[index], other) for other in taken):
+            taken.append(found[index])
+    return blows(cues, _in_every_lap(cues, taken))
+
+
+def _is_part_of(cues: Cues, stroke: Stroke, blow: Stroke) -> bool:
+    """Its wind-up or its return. A head that pulls back for a bite has not been hit."""
+    gap = max(stroke.first - blow.last, blow.first - stroke.last)
+    if stroke.is_recoil != blow.is_recoil:
+        return gap < cues.frames(WIND_UP)
+    is_reverse = stroke.part.kind == blow.part.kind and stroke.wishes[3:6] @ blow.wishes[3:6] < 0
+    return bool(is_reverse and gap < cues.frames(2 * _EASE))
+
+
+def _in_every_lap(cues: Cues, found: list[Stroke]) -> list[Stroke]:
+    laps = len(cues) // cues.cycle + 1 if cues.cycle else 0
+    copies = [
+        replace(s, first=s.first + shift, fastest=s.fastest + shift, last=s.last + shift)
+        for shift in (lap * cues.cycle for lap in range(-laps, laps + 1))
+        for s in found
+        if s.first + shift >= 0 and s.last + shift < len(cues)
+    ]
+    return sorted(copies, key=lambda stroke: stroke.fastest)
+
+
+def blows(cues: Cues, found: list[Stroke]) -> list[Event]:
+    """One blow's recovery is the next one's wind-up."""
+    events, least = [], cues.frames(QUICKEST_STAGE)
+    for index, stroke in enumerate(found):
+        # A clip that ends as it begins is seldom played in a loop, so each blow stays inside it.
+        begin, end = cues.lap(stroke.fastest)
+        begin, end = max(begin, 0), min(end + (stroke.last - end > 1) * len(cues), len(cues) - 1)
+        earliest = found[index - 1].last if index else begin
+        latest = found[index + 1].first if index + 1 < len(found) else end
+        impact = min(max(stroke.last, begin + (2 - stroke.is_recoil) * least), end)
+        # A jab sets out from the guard, so the slow start of its stroke serves as a wind-up.
+        launch = stroke.first if stroke.is_recoil else (2 * stroke.first + stroke.fastest) // 3
+        launch = max(
+            min(max(launch, begin + least * (not stroke.is_recoil)), impact - least), begin
+        )
+        calm = AT_REST * cues.effort[launch : impact + 1].max()
+        start = max(rest_from(cues, launch, -WIND_UP, calm), min(earliest, launch - least), begin)
+        stop = min(rest_from(cues, impact, _RECOVERY, calm), max(latest, impact + 2 * least), end)
+        keys = [launch, impact, stop] if stroke.is_recoil else [start, launch, impact, stop]
+        frames, ease = np.arange(keys[0], stop + 1), _EASE * cues.motion.fps
+        rises = min(ease, max(impact - keys[0], 1))
+        # A clip that ends on the blow keeps it.
+        recovers = stop - impact > least or bool(cues.cycle)
+        fades = ramp(stop - frames, 0, min(ease, max(stop - impact, 1))) if recovers else 1
+        phase = phase_between(cues, keys if recovers else [*keys[:-1], stop + 2 * least])
+        weight = ramp(frames - keys[0], 0, rises) * fades
+        kind: Kind = "hit" if stroke.is_recoil else "strike"
+        events.append(
+            Event(kind, keys[0], phase[: len(frames)], weight, impact, stroke.sign, stroke)
+        )
+    return events

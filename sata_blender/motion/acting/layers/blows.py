@@ -1,0 +1,112 @@
+"""How a body strikes, and how it takes a hit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....errors import SataError
+from ...body.body import Body
+from ...core.arrays import Floats, ramp
+from ...core.options import Striker
+from ..cues import Cues, forelimbs, stature
+from ..events import STAGES, Event
+from ..primitive import SAMPLES, Primitive
+from ..repertoire import Repertoire
+from .layer import FOOT_LAG, Layer, raised_feet
+from .strikers import striking_limbs, swiping, with_rearing, with_snap, with_swipe, with_whip
+
+_FULL_WIND_UP, _LEAST_WIND_UP = 0.3, 0.5  # in seconds; of its size
+_LONG_ARM = 0.35  # in statures
+_LONG_LUNGE = 0.3  # in leg lengths
+_STEPS_OUT = (0.95, 1.7), (2.75, 2.3)  # in phase
+_REACH = 0.6  # of a leg's whole length
+_SPINS = np.radians(150)
+
+
+def blow_layer(
+    cues: Cues, event: Event, repertoire: Repertoire, take: int, asked: Striker
+) -> Layer | None:
+    body = repertoire.body
+    part = _striker(cues, event, repertoire, asked) if event.kind == "strike" else ""
+    own = repertoire.own(f"{event.kind} {part}".strip(), take)
+    if not (played := own.at(event.phase) if own else _drawn(cues, event, repertoire, take, part)):
+        return None
+    lifted = raised_feet(played, repertoire, is_own=bool(own))
+    if part in ("forelimb", "wing") and not own:
+        strikes = [leg in striking_limbs(body, part, event.sign) for leg in body.legs]
+        lifted = np.maximum(lifted, np.outer(ramp(swiping(event), 0, 0.4), strikes))
+    # One that is under way runs on meanwhile.
+    stands = 1 - cues.travels[event.span, None]
+    carries = np.array([role.chain == "spine" for role in body.roles]) | body.bears_weight
+    played = replace(played, shift=played.shift * stands)
+    steps = _steps(event, played, body) * bool(part and stands.min() > 0.5)
+    name = event.kind + f" with its {part}" * bool(part) + " from its style" * bool(own)
+    bones = np.where(carries, stands, 1)
+    return Layer(event.kind, event.span, played, event.weight, lifted * stands, steps, bones, name)
+
+
+def _drawn(
+    cues: Cues, event: Event, repertoire: Repertoire, take: int, part: str
+) -> Primitive | None:
+    """Few clips show a blow of a limb, so whatever strikes, the body lunges or slams."""
+    assert event.stroke
+    body, strike = repertoire.body, "slam" if event.stroke.is_swing else "lunge"
+    name, gains = (strike, _room_to_wind_up(cues, event)) if part else ("hit", None)
+    if not (primitive := repertoire.drawn(name, event, take, gains)):
+        return None
+    played = primitive.at(event.phase)
+    played = replace(played, shift=_in_reach(body, played.shift))
+    if part:
+        played = (with_whip if part == "tail" else with_snap)(event, played, body)
+    if part in ("forelimb", "wing"):
+        played = with_swipe(cues, event, played, body, repertoire.rest, part)
+    return (
+        with_rearing(event, played, body) if body.plan == "serpent" and part != "tail" else played
+    )
+
+
+def _steps(event: Event, played: Primitive, body: Body) -> Floats:
+    """[n, legs]: its front feet keep up with a long lunge, or one of two does."""
+    steps = np.zeros((len(event.phase), len(body.legs)))
+    if -played.shift[:, 1].min() > _LONG_LUNGE * body.leg_length:
+        for index, leg in list(enumerate(body.legs))[-2:]:
+            late = FOOT_LAG / 2 * (leg.sign != event.sign)
+            goes, returns = (ramp(event.phase - late, *each) for each in _STEPS_OUT)
+            steps[:, index] = goes * returns * (index > 1 or not late)
+    return steps
+
+
+def _room_to_wind_up(cues: Cues, event: Event) -> Floats:
+    """[K]: a jab has next to no wind-up, and its answer must not rear up in three frames."""
+    efforts, stages = cues.effort[event.span], event.phase.astype(int)
+    seconds = np.sum(stages == 0) / cues.motion.fps
+    work = efforts[stages == 0].sum() / max(efforts[stages == 1].sum(), 1e-9)
+    share = np.clip(min(seconds / _FULL_WIND_UP, np.sqrt(2 * work)), _LEAST_WIND_UP, 1)
+    return share + (1 - share) * ramp(np.arange(STAGES["strike"] * SAMPLES + 1) / SAMPLES, 1, 1.8)
+
+
+def _in_reach(body: Body, shift: Floats) -> Floats:
+    """Its hind feet stay where they are."""
+    most = _REACH * min((body.lengths[leg.segments].sum() for leg in body.legs), default=np.inf)
+    return shift if np.isinf(most) else np.c_[most * np.tanh(shift[:, :2] / most), shift[:, 2]]
+
+
+def _striker(cues: Cues, event: Event, repertoire: Repertoire, asked: Striker) -> str:
+    """A thrust is a bite. A swing or a kick is a blow of a forelimb, and a spin one of the tail."""
+    body, own = repertoire.body, repertoire.teachers.own.strikers()
+    if asked != "auto":
+        if not (asked in own or repertoire.can_strike_with(asked)):
+            raise SataError(f"The target has no {asked} to strike with: choose another part.")
+        return asked
+    assert event.stroke
+    part = event.stroke.part.kind
+    is_swing = part == "foot" or event.stroke.is_swing
+    has_reach = any(
+        limb.bears_weight or body.lengths[limb.bones].sum() > _LONG_ARM * stature(body)
+        for limb in forelimbs(body)
+    )
+    wishes = [part] * (not cues.motion.body.upright)
+    wishes += ["tail"] * bool(np.ptp(cues.facing[event.span]) > _SPINS)
+    wishes += ["forelimb"] * (has_reach and (is_swing or len(body.legs) > 4)) + ["jaws"]
+    usable = [kind for kind in wishes + own if kind in own]
+    return (usable or [kind for kind in wishes if repertoire.can_strike_with(kind)] or ["jaws"])[0]
