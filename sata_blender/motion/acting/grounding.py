@@ -14,7 +14,8 @@ from .cues import trunk_rotations
 _STEEPEST_SIT, _ON_TWO_LEGS, _SPRAWLING, _CURL = np.radians([50, 25, 35, 40])
 _LOOKS_AHEAD = 0.8  # the share of its head's pitch that a sitting body takes back
 _ROLLING_SECONDS = 0.04
-_ON_ITS_TRUNK = np.radians([35, 80])
+_ON_ITS_TRUNK, _GOES_LIMP = np.radians([(35, 80), (50, 85)])
+_SINKS = 0.8  # of the height of a limp part's tip
 
 
 def on_the_floor(
@@ -37,11 +38,22 @@ def on_the_floor(
     tilts = np.arccos(quat.rotate(motion.rotations[:, body.pelvis], UP)[:, 2].clip(-1, 1))
     legs = skin.lowest_of(clear, trunk + np.flatnonzero(body.bears_weight).tolist())
     tipping = legs + ramp(tilts, *_ON_ITS_TRUNK) * (lowest - legs)
-    drop = lies * np.where(
-        tilts > _ON_ITS_TRUNK[0] / 2, tipping, tipping * ramp(tilts, 0, _ON_ITS_TRUNK[0] / 2)
-    )
-    drop += sits * np.minimum(lowest, 0)
-    return motion.shifted(np.outer(-smooth(drop, _ROLLING_SECONDS * motion.fps), UP))
+    drop = lies * tipping + sits * np.minimum(lowest, 0)
+    motion = motion.shifted(np.outer(-smooth(drop, _ROLLING_SECONDS * motion.fps), UP))
+    return _limp(motion, lies * ramp(tilts, *_GOES_LIMP))
+
+
+def _limp(motion: Motion, shares: Floats) -> Motion:
+    """Its tail and wings sink toward the floor, and the solve stops them there."""
+    rotations = motion.rotations.copy()
+    for chain in (c for c in motion.body.chains if c.label == "tail" or "wing" in c.label):
+        chord = motion.ends[:, chain.main[-1]] - motion.starts[:, chain.main[0]]
+        height = motion.ends[:, chain.main[-1], 2].clip(0, None)
+        sunk = quat.between(chord, chord - np.outer(_SINKS * height, UP))
+        rotations[:, chain.bones] = quat.mul(
+            quat.scale(sunk, shares)[:, None], rotations[:, chain.bones]
+        )
+    return replace(motion, rotations=rotations)
 
 
 def _sitting_up(motion: Motion, yaw: Floats, sits: Floats) -> Motion:
