@@ -55,5 +55,7 @@ def event_score(
     found = [each for each in find_events(Cues.of(motion), classifier) if each.kind == event]
     if not found or found[0].phase[0] > 0:
         return min(score, PASSABLE) / 2
+    if not found[0].stroke:
+        return score
     is_swing = any(each.stroke and each.stroke.is_swing for each in found)
     return PASSABLE if kind == "bite" and is_swing else 1.0

@@ -1,6 +1,7 @@
 """The arithmetic of a blend. It needs no network, so a preview can do it in Blender's process."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ..core.arrays import LEVEL, UP, Floats, sample, unit
 from ..retarget.footsteps import Steps
 from .alignment import Alignment, Timing
 from .inputs import BlendInput
+
+_LAGS_TRIED, _OUT_OF_STEP = 33, 0.12  # the latter in cycles
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,13 @@ class Blend:
             )
             for name in ("rotations", "details", "prop_rotations")
         )
+        for leg, (own_a, own_b) in self._in_step(timing).items():
+            bones = self.body.legs[leg].girdle + self.body.legs[leg].bones
+            ends = (
+                quat.sample(self.a.rotations[:, bones], own_a),
+                quat.sample(self.b.rotations[:, bones], own_b),
+            )
+            rotations[:, bones] = quat.blend(*ends, mix)
         elevation, prop_shifts = (self._mix(name, timing) for name in ("elevation", "prop_shifts"))
         rotations = quat.mul(quat.yaw(yaw)[:, None], quat.mul(residual[:, :-1], rotations))
         motion = Motion(self.body, rotations, root_position + UP * residual[:, -1, :1], fps)
@@ -60,6 +70,11 @@ class Blend:
 
     def steps(self, timing: Timing) -> list[Steps]:
         depths, levels = self._mix("depths", timing), self._mix("levels", timing)
+        for leg, frames in self._in_step(timing).items():
+            for mixed, name in ((depths, "depths"), (levels, "levels")):
+                ends = zip((self.a, self.b), frames, strict=True)
+                one, other = (sample(getattr(end, name)[:, leg], own) for end, own in ends)
+                mixed[:, leg] = one + timing.mix * (other - one)
         stairs = np.where((depths > 0) & (levels < 0.1 * self.body.leg_length), 0, levels)
         still = np.zeros((len(timing.mix), 3))
         return [
@@ -78,6 +93,35 @@ class Blend:
             )
             for end, frames in zip((self.a, self.b), self._frames(timing), strict=True)
         ]
+
+    @cached_property
+    def _lags(self) -> dict[int, float]:
+        """By how many places each leg steps later in B, where the gaits differ in their order."""
+        if not (self.body.legs and self.a.gait() and self.b.gait()):
+            return {}
+        places = np.arange(len(self.alignment.knots), dtype=float)
+
+        def stands(end: int, lag: float) -> Floats:
+            frames = self._frames(Timing(places + lag, 0 * places))[end]
+            down = 1.0 * (sample((self.a, self.b)[end].depths, frames) > 0)
+            return down - down.mean(axis=0)
+
+        first = stands(0, 0)
+        cycle = len(places) / max(int(np.sum(np.diff(first[:, 0]) > 0)), 1)
+        lags = np.linspace(-cycle / 2, cycle / 2, _LAGS_TRIED)
+        best = lags[np.argmax([(first * stands(1, lag)).sum(axis=0) for lag in lags], axis=0)]
+        is_late = (np.abs(best - best[0]) > _OUT_OF_STEP * cycle) & first.any(axis=0)
+        return {int(leg): float(best[leg]) for leg in np.flatnonzero(is_late)}
+
+    def _in_step(self, timing: Timing) -> dict[int, list[Floats]]:
+        """For those legs, the frames of either end that meet in between, and do not cancel."""
+        return {
+            leg: [
+                self._frames(Timing(timing.places + (end - timing.mix) * lag, timing.mix))[end]
+                for end in (0, 1)
+            ]
+            for leg, lag in self._lags.items()
+        }
 
     def _mix(self, name: str, timing: Timing) -> Floats:
         """One of the ends' curves."""

@@ -106,10 +106,10 @@ def test_a_creature_bites_dies_and_takes_off_in_its_own_way(make, wings):
 
 
 def test_a_take_that_misses_its_action_says_so(text_to_motion, pipeline):
-    """Half a second is too short to reach the floor."""
-    take = text_to_motion.take(Prompt("fall dead", 0.5), Rig.of(human()), pipeline.embed)
+    """Half a second is too short to sit down in."""
+    take = text_to_motion.take(Prompt("sit down", 0.5), Rig.of(human()), pipeline.embed)
     assert at(take.clip, "hips")[:, 2].min() > 0.5
-    assert take.notes == ['Check "fall dead": no attempt showed it plainly. Try another seed']
+    assert take.notes == ['Check "sit down": no attempt showed it plainly. Try another seed']
 
 
 def test_steps_follow_one_another_without_a_jump(make):

@@ -102,7 +102,8 @@ def test_the_model_is_a_setting_that_is_saved(rigs, tmp_path):
     for bpy.context.scene.sata.model in ("COMPACT", "FULL"):
         retarget(*rigs, raw=True)
         results.append(played(rigs[1]).positions)
-    assert 1e-4 < np.abs(results[0] - results[1]).max() < 0.1
+    # `full` is a widened `compact`, so only its rounding shows that it ran.
+    assert 1e-6 < np.abs(results[0] - results[1]).max() < 0.1
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     assert bpy.context.scene.sata.model == "FULL"

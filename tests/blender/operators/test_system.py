@@ -11,7 +11,7 @@ import pytest
 from sata_blender.motion.procedural.skeletons import dog
 from tests.blender.scenes import ADDON, animate, build, installed, played, retarget
 from tests.file_host import hosting
-from tests.support import walk
+from tests.support import RELEASED, walk
 
 
 @pytest.fixture
@@ -35,9 +35,12 @@ def result():
 
 @pytest.fixture
 def other_weights(tmp_path):
-    """The bundled `full` model under the other one's name."""
-    for path in installed("paths").WEIGHTS.glob("[fl]*.safetensors"):
-        shutil.copy(path, tmp_path / path.name.replace("full", "compact"))
+    """The small ones that stand for a released format."""
+    for path in (
+        *RELEASED.glob("compact-*coder.*"),
+        installed("paths").WEIGHTS / "lexicon.safetensors",
+    ):
+        shutil.copy(path, tmp_path)
     return tmp_path
 
 

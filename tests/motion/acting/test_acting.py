@@ -14,7 +14,7 @@ from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.core.options import Options
-from sata_blender.motion.procedural.skeletons import creature, dog, human
+from sata_blender.motion.procedural.skeletons import Builder, creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
 from tests import actions
 from tests.support import RUN, X, Y, Z, at, degrees, direction, planted, posed, turn, walk
@@ -126,6 +126,18 @@ def test_the_user_chooses_what_strikes(move, part, prefix):
         return length(np.ptp(result.positions[:, own] - result.positions[:, :1], axis=0)).max()
 
     assert sweep(part) > 1.3 * sweep("jaws")
+
+
+def test_a_serpent_that_stands_up_strikes_too(move):
+    rig = Builder("hips", (0, 0, 0.05))
+    rig.chain(
+        "hips", [f"tail{n}" for n in range(6)], np.linspace((0, 0.1, 0.05), (0, 0.9, 0.05), 7)
+    )
+    front = [(0, -0.02, 0.2), (0, 0, 0.4), (0, 0, 0.6), (0, -0.02, 0.8), (0, -0.2, 0.8)]
+    rig.chain("hips", ["spine1", "spine2", "neck", "head"], front)
+    body = Rig.of(cobra := rig.finish("Cobra")).body
+    assert (body.plan, body.upright) == ("serpent", True)
+    assert np.ptp(at(move(actions.punch(), cobra), "head")[:, 1]) > 0.1
 
 
 def test_a_part_that_the_target_lacks_is_named(move):

@@ -60,9 +60,8 @@ def _drawn(
         played = (with_whip if part == "tail" else with_snap)(event, played, body)
     if part in ("forelimb", "wing"):
         played = with_swipe(cues, event, played, body, repertoire.rest, part)
-    return (
-        with_rearing(event, played, body) if body.plan == "serpent" and part != "tail" else played
-    )
+    lies_flat = body.plan == "serpent" and not body.upright  # or it has reared already
+    return with_rearing(event, played, body) if lies_flat and part != "tail" else played
 
 
 def _steps(event: Event, played: Primitive, body: Body) -> Floats:
