@@ -13,7 +13,7 @@ from .pack import build_slim
 IMAGES = ROOT / "docs" / "images"
 _ACTORS = ["fox", "horse", "trex", "bird"]
 _ACTIONS = [
-    ("human", "Right Jab", 21),
+    ("human", "Right Jab", 11),
     ("knight", "2H_Melee_Attack_Chop", 19),
     ("knight", "Sit_Floor_Down", 30),
     ("knight", "Death_A", 24),

@@ -95,7 +95,8 @@ def test_a_rigify_wolf_walks(source):
         assert planted(path, 3 * leg, np.median(path[:, 2])).mean() > 0.3
         assert np.ptp(path[:, 2]) > 0.04 * leg
         swings[paw] = (path - at(result, "DEF-spine.006"))[:, 1]
-    assert np.corrcoef(swings["toe.L"], swings["front_toe.R"])[0, 1] > 0.8
+    # In a walk, each forepaw is a quarter of a cycle behind the hind one on its side.
+    assert np.corrcoef(np.gradient(swings["toe.L"]), swings["front_toe.L"])[0, 1] < -0.6
     assert np.corrcoef(swings["toe.L"], swings["toe.R"])[0, 1] < -0.5
     assert not [line for line in report() if line.startswith("Check")]
 

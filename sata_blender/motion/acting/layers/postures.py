@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...body.body import Body
-from ...core.arrays import length, ramp, smooth
+from ...core.arrays import FORWARD, length, ramp, smooth
 from ..cues import Cues
 from ..events import Event
 from ..primitive import Primitive
@@ -16,6 +16,7 @@ _TOPPLES = np.radians([8, 30])
 _TOPPLING_SECONDS = 0.12  # a long body is slower to roll over than a human is to drop
 _SPRAWLS = 1.6  # the width of its stand over its height: such a body cannot rest on its side
 _LOW_HEAD = 0.25  # over its hips, as a share of that width; a higher one would prop it up
+_BEHIND_ITS_FEET = 0.45  # where its hips sit, in leg lengths
 _STEPS_BACK = 0.15, 0.5  # of the way down
 
 
@@ -55,5 +56,9 @@ def sit_layer(_cues: Cues, event: Event, repertoire: Repertoire, take: int) -> L
     for index, leg in list(enumerate(legs))[2:][-2:]:
         steps[:, index] = ramp(event.weight - FOOT_LAG * (leg.sign < 0), *_STEPS_BACK)
     played = primitive.at(np.full(len(event.phase), np.inf))
+    if not own and len(legs) <= 4:  # over its hind feet, it would kneel
+        played = replace(
+            played, shift=played.shift - _BEHIND_ITS_FEET * repertoire.body.leg_length * FORWARD
+        )
     name = "sit" + " from its style" * bool(own)
     return Layer("sit", event.span, played, event.weight, stepped=steps, name=name)
