@@ -100,10 +100,11 @@ def test_a_punch_is_a_lunge_that_lands_with_the_fist(move, target, impact):
 
 
 def test_native_goes_evenly_from_the_one_to_the_other(move):
-    results = [move(actions.death(), dog(), native=each) for each in (0, 0.01, 0.5, 1)]
+    none, least = (move(actions.punch(), dog(), native=each).positions for each in (0, 0.01))
+    assert length(none - least).max() < 0.04
+    results = [move(actions.death(), dog(), native=each) for each in (0, 0.5, 1)]
     rolls = [degrees(quat.rotate(each.rotations[-1, 0], X), X) for each in results]
-    assert length(results[1].positions - results[0].positions).max() < 0.04
-    assert rolls[1] + 20 < rolls[2] < rolls[3] - 20
+    assert rolls[0] + 20 < rolls[1] < rolls[2] - 20
 
 
 def test_a_seed_gives_one_take_and_another_seed_another(move):
