@@ -97,7 +97,7 @@ class Blend:
     @cached_property
     def _lags(self) -> dict[int, float]:
         """By how many places each leg steps later in B, where the gaits differ in their order."""
-        if not (self.body.legs and self.a.gait() and self.b.gait()):
+        if not (self.a.depths.size and self.a.gait() and self.b.gait()):  # raw has no steps
             return {}
         places = np.arange(len(self.alignment.knots), dtype=float)
 

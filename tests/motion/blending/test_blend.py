@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sata_blender.backend.network.priors import teachers_of
 from sata_blender.motion.blending import LatentBlend
 from sata_blender.motion.blending.mixing import looked_up
 from sata_blender.motion.body.rig import Rig
@@ -39,7 +40,9 @@ def running(cycles=1, first=0):
 
 
 def blend(network, a, b, skeleton, **options):
-    return LatentBlend.of([a, b], Rig.of(skeleton), network, Options(**options))
+    return LatentBlend.of(
+        [a, b], Rig.of(skeleton), network, Options(**options), teachers_of(network)
+    )
 
 
 def bake(latent, mix):
