@@ -53,7 +53,6 @@ class Footing:
         body, ankle, hip = self.motion.body, leg.segments[-1], leg.segments[0]
         sits = weight_of(self.layers, "sit", len(stepped))
         steps = foot.shift - LEVEL * slowly(foot.shift, HABIT_SECONDS * self.motion.fps)
-        steps[:, 2] *= 1 - foot.planted
         steps *= (1 - sits)[:, None]
         home = quat.rotate(self.turn, body.ends[ankle] + steps * body.leg_length)
         goal = self.literal.ends[:, ankle]
