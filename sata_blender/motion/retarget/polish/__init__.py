@@ -57,11 +57,11 @@ def polish(
     body, fps = decoded.body, source.motion.fps
     exact = exact_bones(source.motion.body, body) & (not options.style)
     is_exact = bool(exact[body.pelvis])
-    if not is_exact:  # a long or wide body would waddle with every swing of the source's hips
-        yaw = yaw + _SWAY * np.tanh((smooth(yaw, 0.35 * fps) - yaw) / _SWAY)
     actor = actor if options.native and not is_exact and body.plan != "biped" else None
     if actor:
         yaw = yaw + options.native * (actor[0].facing - yaw)
+    if not is_exact:  # a long or wide body would waddle with every swing of the source's hips
+        yaw = yaw + _SWAY * np.tanh((smooth(yaw, 0.35 * fps) - yaw) / _SWAY)
     rotations = quat.mul(quat.yaw(yaw)[:, None], calmed(decoded.rotations, poses.rotations, fps))
     height = smooth(decoded.root_position[:, 2], 0.5 * fps / NETWORK_FPS)
     if is_exact:
