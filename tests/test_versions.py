@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -51,7 +52,10 @@ def test_a_style_opens_whole_and_works_and_is_saved_anew(files):
         api.retarget(files / "clips/walk.bvh", files / "clips/trot.bvh", api.Options(True, style=s))
         for s in (None, style)
     )
-    assert np.abs(plain.clip.positions - styled.clip.positions).max() > 0.005
+    # It is fitted again to these weights, for its own second and a half, and keeps its first fit.
+    assert np.abs(plain.clip.positions - styled.clip.positions).max() > 1e-5
+    first, _ = Style.load(Path(style)).fits
+    assert [first] == list(old.fits)
 
 
 def test_weights_retarget_and_a_checkpoint_carries_on(files, monkeypatch):

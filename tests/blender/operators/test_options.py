@@ -1,7 +1,9 @@
 """Every option of the API and the command is a setting of the panel, and the other way round."""
 
 import math
+import shutil
 from dataclasses import fields, replace
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -31,7 +33,9 @@ def select_head(target):
     settings().selected_only = True
 
 
-STYLE, WEIGHTS = RELEASED / "style.safetensors", PACKAGE / "backend" / ".." / "weights"
+# A copy, since a style that is fitted to other weights is saved again.
+STYLE = Path(shutil.copy(RELEASED / "style.safetensors", bpy.app.tempdir))
+WEIGHTS = PACKAGE / "backend" / ".." / "weights"
 # For each option: what to do in the panel, and the value that this means.
 CONTROLS = {
     "raw": (lambda _: put(settings(), raw=True), True),
