@@ -77,13 +77,7 @@ class StyleDataset:
             augment.perturb(self.own.windows(rng, windows // 4, frames + 1), rng, amount)
             for amount in (0.05, 0.25, 0.5, 0.8)
         ]
-        poses = _joined(groups)
-        rotations, root, contacts = poses.rotations, poses.root, poses.contacts
-        tumbles = rng.random((len(root), 1)) < 0.4
-        tilts = rng.normal(0, (0.5, 0.9, 0.15), (len(root), 3)) * tumbles
-        root[..., 3] += rng.normal(-0.1, 0.35, tumbles.shape) * tumbles
-        rotations = quat.mul(quat.from_vector(tilts)[:, None, None], rotations)
-        poses = Poses(self.body, rotations, root, contacts * ~tumbles[..., None])
+        poses = augment.tumble(_joined(groups), rng, 0.4)
         return StyleBatch(poses, TrainingTarget.exactly(poses.without_lead_in()))
 
     def human_batch(self, windows: int, frames: int) -> StyleBatch:

@@ -10,9 +10,10 @@ import numpy as np
 
 from ..body.body import Motion
 from ..core import quat
-from ..core.arrays import UP, Floats, ramp, runs, sample, smooth, velocity
+from ..core.arrays import UP, Floats, ramp, sample, smooth, velocity
 from ..core.options import Gait
 from ..gait.footfalls import Footfall
+from ..gait.strides import stand_middles
 from .cues import Cues, slowly
 from .cycles import footfall_order
 from .own_clips import on_body
@@ -44,8 +45,8 @@ class Gaits:
         cls, cues: Cues, feet: list[Footfall], repertoire: Repertoire, gait: Gait, free: Floats
     ) -> "Gaits":
         """`free` [F] is how far a gait may take the legs over."""
-        body, marks = repertoire.body, _middles(feet[0].planted) if feet else np.zeros(0)
-        if len(marks) == 1 < len(feet) and len(others := _middles(feet[1].planted)):
+        body, marks = repertoire.body, stand_middles(feet[0].planted) if feet else np.zeros(0)
+        if len(marks) == 1 < len(feet) and len(others := stand_middles(feet[1].planted)):
             marks = np.sort([marks[0], 2 * others[np.abs(others - marks[0]).argmin()] - marks[0]])
         if (
             len(marks) < 2
@@ -75,7 +76,7 @@ class Gaits:
         body, feet, frames = motion.body, list(feet), np.arange(len(motion))
         rotations = quat.mul(quat.yaw(-yaw)[:, None], motion.rotations)
         for index, (leg, foot) in enumerate(zip(body.legs, feet, strict=True)):
-            marks, lag = _middles(foot.planted), np.zeros(len(frames))
+            marks, lag = stand_middles(foot.planted), np.zeros(len(frames))
             marks = marks if len(marks) else np.flatnonzero(foot.planted > 0.5).astype(float)
             for pattern in self.patterns:
                 now = sample(pattern.weight, marks) @ np.exp(
@@ -96,11 +97,6 @@ class Gaits:
         height, arcs = motion.root_position[:, 2], np.sin(np.pi * self.cycles) ** 2
         bounce = slowly(height, _CHANGE_SECONDS * motion.fps) + _HOP * body.leg_length * arcs
         return motion.shifted(np.outer(hops * (bounce - height), UP)), feet
-
-
-def _middles(planted: Floats) -> Floats:
-    """The frame in the middle of each whole stand."""
-    return np.array([(a + b - 1) / 2 for a, b in runs(planted > 0.5) if a and b < len(planted)])
 
 
 def _cycles(marks: Floats, frames: int) -> Floats:

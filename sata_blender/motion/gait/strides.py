@@ -30,13 +30,15 @@ class Strides:
         return laps * self.frames[-1] + within
 
 
+def stand_middles(planted: Floats | Bools) -> Floats:
+    """The frame in the middle of each whole stand of one foot."""
+    return np.array([(a + b - 1) / 2 for a, b in runs(planted > 0.5) if a and b < len(planted)])
+
+
 def strides(planted: Bools, *, is_loop: bool) -> Strides | None:
     """From [F, legs], of which the first two are a pair. None if the steps make no steady gait."""
     laps, first = _repeated(planted, is_loop=is_loop)
-    middles = [
-        np.array([first + (a + b - 1) / 2 for a, b in runs(leg) if a and b < len(leg)])
-        for leg in laps.T[:2]
-    ]
+    middles = [first + stand_middles(leg) for leg in laps.T[:2]]
     # In a hop or a gallop the pair does not take turns, and one leg will do.
     found = (_from_marks(marks, len(planted) - 1, is_loop) for marks in (middles, middles[:1]))
     return next(filter(None, found), None) if middles else None

@@ -55,7 +55,7 @@ class Sampler:
             if rng.random() < (0.15 if poses.body.plan == "biped" else 0.6):
                 poses = augment.perturb(poses, rng, rng.uniform(0.1, 0.6))
             if poses is not plain and not poses.body.upright:
-                poses = augment.tumble(poses, rng, 0.15)
+                poses = augment.tumble(poses, rng, 0.15, levels=0.4)
             source, target = _two_views(poses, rng)
             here = len(sources)
             sources.append(source)

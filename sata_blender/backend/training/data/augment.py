@@ -261,12 +261,12 @@ def perturb(poses: Poses, rng: Generator, amount: float) -> Poses:
     return replace(poses, rotations=rotations)
 
 
-def tumble(poses: Poses, rng: Generator, share: float) -> Poses:
-    """Tip this share of the windows over, or set a tilted trunk level. Poses are [W, T, ...]."""
+def tumble(poses: Poses, rng: Generator, share: float, levels: float = 0) -> Poses:
+    """Tip this share of the windows over or, with the odds `levels`, set their trunks level."""
     chosen = rng.random((len(poses.root), 1)) < share
     tilts = quat.from_vector(rng.normal(0, (0.5, 0.9, 0.15), (len(chosen), 1, 3)))
     height = poses.root[..., 3] + rng.normal(-0.1, 0.35, chosen.shape)
-    if rng.random() < 0.4:
+    if levels and rng.random() < levels:
         tilts, height = quat.inverse(poses.rotations[..., poses.body.pelvis, :]), 0 * height + 1
     tilts, root = np.where(chosen[..., None], tilts, quat.IDENTITY), poses.root.copy()
     root[..., 3] = np.where(chosen, height, root[..., 3])

@@ -86,7 +86,6 @@ def polish(
     motion = motion.shifted(source.motion.root_position * LEVEL * scale)
     if not is_exact:
         motion = follow_path(source, motion, yaw)
-    acted = Performance(motion, footfalls(poses, body), np.zeros(len(motion)), [])
     if actor:
         cues, teachers = actor
         faced, repertoire = (
@@ -98,6 +97,8 @@ def polish(
             acted.motion, rotations=calmed(acted.motion.rotations, poses.rotations, fps)
         )
         motion = correct_chains(source.motion, motion, options.corrections)  # so that they show
+    else:
+        acted = Performance(motion, footfalls(poses, body), np.zeros(len(motion)), [])
     steps = plan_steps(source, acted.footfalls, motion, yaw, exact)
     stands = any(plan.planted.any() for plan in steps) or acted.down.any()
     if options.has_floor and not (is_own_rig or stands) and body.plan != "serpent":
