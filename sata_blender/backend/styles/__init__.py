@@ -14,7 +14,7 @@ from ..network.tensor_files import kind_of
 from ..network.weights import fingerprint
 from .dataset import own_motions
 from .fine_tuning import Fit, Watcher, fit
-from .style import Changes, Style
+from .style import Changes, Style, as_stored
 
 _KEPT_FITS = 2  # one for each size of model
 _unsaved: dict[tuple[str, str], Changes] = {}  # refits of read-only styles, by file and weights
@@ -69,6 +69,7 @@ def _refit(
         raise JobLostError(
             f"The style {path.name} does not improve on these weights: leave it out."
         )
+    changes = as_stored(changes)  # or the first result would differ from all later ones
     fits = [*((name, own) for name, own in style.fits.items() if own), (base, changes)]
     try:
         replace(style, fits=dict(fits[-_KEPT_FITS:])).save(path)

@@ -16,6 +16,10 @@ from ..network import tensor_files
 Changes = dict[str, Tensor]  # to add to the weights
 
 
+def as_stored(changes: Changes) -> Changes:
+    return {name: change.half() for name, change in changes.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class Style:
     clips: list[Clip]
@@ -29,7 +33,7 @@ class Style:
             for name, tensor in _tensors(clip).items()
         }
         for base, changes in self.fits.items():
-            tensors |= {f"{base}/{name}": change.half() for name, change in changes.items()}
+            tensors |= {f"{base}/{name}": change for name, change in as_stored(changes).items()}
         about = json.dumps(
             {
                 "clips": list(map(_fields, self.clips)),
