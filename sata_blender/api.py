@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .backend.files.character import Character
+from .backend.files.export import Exported
 from .backend.files.selection import FileSelection
 from .errors import ChoiceNeededError, SataError
 from .motion.anatomy import description
@@ -22,6 +23,8 @@ from .motion.anatomy.description import Description
 from .motion.body.poses import NETWORK_FPS
 from .motion.body.rig import Rig
 from .motion.core.clip import check_limits
+from .motion.core.export import Export
+from .motion.core.frame_rates import usual_rate
 from .motion.core.options import DEFAULTS, Correction, Job, ModelName, Options
 from .motion.core.prompts import Prompt
 from .motion.core.take import Take
@@ -37,12 +40,15 @@ __all__ = [
     "Character",
     "Correction",
     "Description",
+    "Export",
+    "Exported",
     "Options",
     "Result",
     "SataError",
     "Take",
     "blend",
     "describe",
+    "export",
     "finetune",
     "generate",
     "generate_take",
@@ -73,7 +79,7 @@ def load(
     annotations: AnyPath | None = None,
     reference: Reference = None,
 ) -> list[Take]:
-    """The clips of a BVH, FBX, glTF or .blend file. `annotations` is a preset's file.
+    """The clips of a BVH, FBX, glTF, VRM or .blend file. `annotations` is a preset's file.
 
     `reference` is a pose in which the body stands: a frame, an action, an armature or a file.
     """
@@ -124,8 +130,9 @@ def retarget(
     rig = _rig(target)
     check_limits(f"The result for {rig.skeleton.name}", len(rig.skeleton), len(take.clip))
     if isinstance(target, Character):
-        options = target.with_style(options)
-        take = take.at_rate(target.fps) if target.fps and take.blend else take
+        options = target.with_profile(options)
+        if take.blend:  # it has no frames of its own to keep
+            take = take.at_rate(target.fps or usual_rate(take.timeline_fps))
     from .backend.retargeter import Retargeter
 
     result = Retargeter.of(options, progress).run(take, rig)
@@ -208,12 +215,29 @@ def finetune(
     return learn([take.clip for take in takes], network, 60 * minutes, path, watch)
 
 
-def save(results: Sequence[Result], path: AnyPath) -> list[Result]:
+def save(results: Sequence[Result], path: AnyPath, settings: Export | None = None) -> list[Result]:
     """Write several results on one `Character` into one FBX, glTF or .blend file."""
+    return _character_of(results).save(results, path, settings)
+
+
+def export(
+    results: Sequence[Result],
+    folder: AnyPath,
+    settings: Export | None = None,
+    progress: Progress = _unwatched,
+    *,
+    overwrite: bool = False,
+) -> Exported:
+    """Write results on one `Character` into a folder, ready for a game engine."""
+    character = _character_of(results)
+    return character.export(results, Path(folder), settings, progress, overwrite=overwrite)
+
+
+def _character_of(results: Sequence[Result]) -> Character:
     characters = {result.character for result in results}
-    if len(characters) != 1 or not (character := characters.pop()):
+    if len(characters) != 1 or not isinstance(character := characters.pop(), Character):
         raise SataError("Results that share a file need one target, from `load_character`.")
-    return character.save(results, path)
+    return character
 
 
 def _path(path: AnyPath | None) -> Path | None:

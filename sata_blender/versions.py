@@ -14,7 +14,7 @@ from .errors import SataError
 # A safetensors file's content is its tensors and its metadata. The others' is their JSON, or the
 # property group itself for the scene's settings.
 VERSIONS = {
-    "scene settings": 1,
+    "scene settings": 2,
     "annotation": 1,
     "result record": 2,
     "body choice": 1,
@@ -42,12 +42,29 @@ def upgraded(kind: str, version: object, content: Any, name: str) -> Any:
     return content
 
 
+def _corrections_move_to_the_character(settings: Any) -> Any:
+    """Where two sources disagree on a chain, the later one keeps its own. So does a driver."""
+    usual = {"strength": 1.0, "out": 0.0, "forward": 0.0, "twist": 0.0}
+    for pair in settings.pairs:
+        for chain in pair.chains if pair.target and not pair.target.library else ():
+            chains, values = pair.target.sata_profile.chains, {n: getattr(chain, n) for n in usual}
+            own = chains.get(chain.name) or chains.add()
+            own.name = chain.name
+            if values != usual and {n: getattr(own, n) for n in usual} in (usual, values):
+                for name, value in values.items():
+                    setattr(own, name, value)
+                    setattr(chain, name, usual[name])
+            if chain.driver == "nothing":
+                own.driver, chain.driver = chain.driver, ""
+    return settings
+
+
 def _record_names_the_played_action(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"played": fields["title"]}
 
 
-def _preset_speaks_of_the_body(fields: dict[str, Any]) -> dict[str, Any]:
-    return {"body": {}} | fields
+def _preset_is_a_whole_profile(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"body": {}, "corrections": [], "style": "", "export": {}} | fields
 
 
 def _style_names_its_clips_fields(content: Any) -> Any:
@@ -66,8 +83,9 @@ def _generator_renames_two_layers(content: Any) -> Any:
 
 
 _MIGRATIONS: dict[tuple[str, int], Callable[[Any], Any]] = {
+    ("scene settings", 1): _corrections_move_to_the_character,
     ("result record", 1): _record_names_the_played_action,
-    ("preset", 1): _preset_speaks_of_the_body,
+    ("preset", 1): _preset_is_a_whole_profile,
     ("style", 1): _style_names_its_clips_fields,
     ("generator", 1): _generator_renames_two_layers,
     ("checkpoint", 1): _generator_renames_two_layers,

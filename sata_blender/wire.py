@@ -14,6 +14,7 @@ from .motion.blending.alignment import Alignment
 from .motion.blending.inputs import BlendInput
 from .motion.blending.mixing import Blend
 from .motion.body.rig import Rig
+from .motion.body.root_path import RootPath
 from .motion.core.annotations import Annotation
 from .motion.core.body_choice import BodyChoice
 from .motion.core.clip import Clip, Skeleton
@@ -21,7 +22,7 @@ from .motion.core.mechanics import Mechanics
 from .motion.core.options import Options
 from .motion.core.skin import SkinSample
 from .motion.core.take import Take
-from .motion.retarget.checks import Expected
+from .motion.retarget.checks import Expected, Spot
 from .motion.retarget.measurement import Chains, Feet
 from .motion.retarget.report import ReportDraft
 from .motion.retarget.result import Correctable, Result
@@ -88,20 +89,27 @@ class Message:
         return Clip(skeleton, rotations, positions, fps)
 
     def put_takes(self, takes: Sequence[Take]) -> None:
-        self.fields["takes"] = [(t.title, t.start, t.end, t.markers, t.notes) for t in takes]
+        self.fields["takes"] = [
+            (t.title, t.start, t.end, t.markers, t.notes, t.source_digest) for t in takes
+        ]
         for index, take in enumerate(takes):
             self.put_clip(f"take {index}", take.clip)
+            if take.object_motion:
+                self.put_clip(f"object {index}", take.object_motion)
             if take.blend:
                 self.put_clip(f"other {index}", take.blend[0])
                 self.arrays[f"mix {index}"] = take.blend[1]
 
     def takes(self) -> list[Take]:
         takes = []
-        for index, (title, start, end, markers, notes) in enumerate(self.fields["takes"]):
+        for index, (title, start, end, markers, notes, digest) in enumerate(self.fields["takes"]):
             mix = self.arrays.get(f"mix {index}")
             blend = None if mix is None else (self.clip(f"other {index}"), mix)
-            clip = self.clip(f"take {index}")
-            takes.append(Take(title, clip, start, end, markers, blend=blend, notes=notes))
+            clip, marks = self.clip(f"take {index}"), [(name, frame) for name, frame in markers]
+            about: Any = {"blend": blend, "notes": notes, "source_digest": digest}
+            if f"object {index}" in self.fields:
+                about["object_motion"] = self.clip(f"object {index}")
+            takes.append(Take(title, clip, start, end, marks, **about))
         return takes
 
     def put_results(self, results: Sequence[Result]) -> None:
@@ -109,8 +117,10 @@ class Message:
         for index, result in enumerate(results):
             draft, names = (
                 result.draft,
-                ("travel", "driven", "core", "report", "error_score", "failures"),
+                ("travel", "driven", "core", "report", "error_score", "failures", "worst"),
             )
+            if result.root:
+                self._put(f"root {index}", vars(result.root))
             self._put(f"result {index}", {name: getattr(result, name) for name in names})
             for part in _DRAFT_PARTS:
                 self._put(f"{part} {index}", vars(getattr(draft, part)))
@@ -126,12 +136,15 @@ class Message:
         draft |= {
             part: kind(**self._part(f"{part} {index}")) for part, kind in _DRAFT_PARTS.items()
         }
+        own, has_root = self._part(f"result {index}"), f"root {index}" in self.fields
+        own["worst"] = Spot(*own["worst"])
         return Result(
             take,
+            RootPath(**self._part(f"root {index}")) if has_root else None,
             options=Options.from_json(self.fields[f"options {index}"]),
             correctable=Correctable(**self.fields[f"correctable {index}"]),
             draft=ReportDraft(**draft),
-            **self._part(f"result {index}"),
+            **own,
         )
 
     def put_blend(self, blend: Blend) -> None:

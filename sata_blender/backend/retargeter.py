@@ -15,6 +15,7 @@ from ..motion.body.rig import Rig
 from ..motion.core.arrays import Floats
 from ..motion.core.options import Contacts, Options
 from ..motion.core.take import Take
+from ..motion.retarget.looping import looped
 from ..motion.retarget.pipeline import retarget
 from ..motion.retarget.result import Result
 from ..paths import WEIGHTS
@@ -49,6 +50,7 @@ class Retargeter:
 
     def run(self, take: Take, target: Rig) -> Result:
         take = take.between(*self.options.frames) if self.options.frames else take
+        take = looped(take) if self.options.loop else take
         if take.blend:
             result = self.blend(take, target, _BLEND_PASSES).bake(take.blend[1], take.timeline_fps)
         else:
@@ -78,6 +80,7 @@ class Retargeter:
             self.options,
             _in_clip_frames(self.options.contacts, take),
             teachers,
+            take.object_motion,
         )
         return replace(result, network_seconds=sum(seconds))
 

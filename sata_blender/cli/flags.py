@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from tyro.conf import OmitArgPrefixes, arg
 
 from ..errors import ChoiceNeededError, SataError
+from ..motion.core.export import Export
 from ..motion.core.options import Contacts, Correction, Job, Options, names_for
 
 Output = Annotated[str, arg(aliases=["-o"], metavar="PATH")]  # a Path forgets a closing slash
+ExportFlags = OmitArgPrefixes[Export]
 # These options are typed as words, in this form.
 _EXAMPLES = {
     "corrections": "left arm: out=20, forward=5, twist=0, strength=0.5, driver=right arm",

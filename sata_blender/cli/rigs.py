@@ -7,12 +7,10 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from .. import api
 from ..motion.core.options import ModelName
 from .flags import Output, naming
-from .printing import warn
+from .printing import progress_bar, warn
 
 _COLUMNS = ("bone", "side", "chain", "description", "part", "number", "bears_weight", "origin")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -82,14 +80,11 @@ def finetune(
         ]
     takes, stop = [take for file in files for take in file], threading.Event()
     warn(note for take in takes for note in take.notes)
-    shape = "{l_bar}{bar}| {remaining} left"
-    with tqdm(total=1.0, desc="Fine-tuning", bar_format=shape, delay=1, disable=None) as bar:
+    with progress_bar("Fine-tuning") as progress:
 
         def watch(state: Any) -> bool:
-            signal.signal(
-                signal.SIGINT, lambda *_: stop.set()
-            )  # from now on, there is something to keep
-            bar.update(state.done - bar.n)
+            signal.signal(signal.SIGINT, lambda *_: stop.set())  # there is something to keep now
+            progress(state.done, "")
             return stop.is_set()
 
         fit = api.finetune(takes, out, minutes, model=model, weights=weights, watch=watch)

@@ -25,6 +25,8 @@ class Status:
     progress: Progress | None = None
     results: "list[lazy.Result]" = field(default_factory=list)
     skipped: "list[lazy.Skipped]" = field(default_factory=list)
+    exported: list[str] = field(default_factory=list)  # lines on the last export
+    page: int = 0  # of the results
     is_ranked: bool = True  # of the results
     survives_undo: bool = False  # of the task: see `LongOperator`
     refusal: str = ""  # of the last long operator
@@ -37,7 +39,7 @@ class Status:
         return self.refusal if self.refused_in else ""
 
     def clear_results(self) -> None:
-        self.results, self.skipped = [], []
+        self.results, self.skipped, self.exported, self.page = [], [], [], 0
 
     def stop(self) -> None:
         task, self.task, self.progress = self.task, None, None
@@ -116,6 +118,11 @@ class LongOperator(_Checked):
     def end(self, context: Context, result: Any, /) -> None:
         raise NotImplementedError
 
+    def tell(self, exported: list[str]) -> None:
+        status.exported = exported
+        for line in exported:
+            self.report({"WARNING" if line.startswith("Check") else "INFO"}, line)
+
     def execute(self, context: Context) -> set[Any]:
         state = self._start(context)
         while state == {"RUNNING_MODAL"}:
@@ -177,7 +184,7 @@ class LongOperator(_Checked):
             except StopIteration as finished:
                 self.end(context, finished.value)
                 return {"FINISHED"}
-        except SataError as error:
+        except (SataError, OSError) as error:
             return self._refuse(error)
         finally:
             status.progress = progress

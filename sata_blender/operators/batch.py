@@ -1,15 +1,17 @@
-"""Filling the list of a batch."""
+"""Choosing the actions or the files of a batch."""
 
+from pathlib import Path
 from typing import Any
 
-from bpy.props import BoolProperty
-from bpy.types import Context
+from bpy.props import BoolProperty, CollectionProperty, StringProperty
+from bpy.types import Context, Event, OperatorFileListElement
 
 from ..errors import SataError
+from ..motion.files.formats import READ
 from ..scene.actions import actions_for
 from ..scene.stored.record import record_of
 from .base import QuickOperator
-from .settings import scene_settings
+from .settings import scene_settings, stamp_version
 
 
 def list_actions(items: Any, armature: Any, *, ticked: bool) -> None:
@@ -55,3 +57,40 @@ class SATA_OT_batch_tick(QuickOperator):
     def run(self, context: Context) -> None:
         for item in scene_settings(context).batch:
             item.use = self.use and not item.doubt
+
+
+class SATA_OT_choose_files(QuickOperator):
+    bl_idname = "sata.choose_files"
+    bl_label = "Use as source"
+    bl_description = (
+        "Take the clips straight from files. With no file selected, that is all in the folder"
+    )
+
+    directory: StringProperty(subtype="DIR_PATH", description="The folder")  # type: ignore[valid-type]
+    files: CollectionProperty(  # type: ignore[valid-type]
+        type=OperatorFileListElement, description="Files in it", options={"HIDDEN", "SKIP_SAVE"}
+    )
+    filter_glob: StringProperty(  # type: ignore[valid-type]
+        default=";".join(f"*{suffix}" for suffix in READ), description="Clips", options={"HIDDEN"}
+    )
+
+    def invoke(self, context: Context, _event: Event) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Context) -> None:
+        if not self.directory:
+            raise SataError("Choose a folder, or files in it.")
+        stamp_version(settings := scene_settings(context))
+        settings.files.clear()
+        for name in [each.name for each in self.files if each.name] or [""]:
+            settings.files.add().path = str(Path(self.directory, name))
+
+
+class SATA_OT_clear_files(QuickOperator):
+    bl_idname = "sata.clear_files"
+    bl_label = "Use an armature as source"
+    bl_description = "Forget these files, and take the motion from an armature in the scene"
+
+    def run(self, context: Context) -> None:
+        scene_settings(context).files.clear()

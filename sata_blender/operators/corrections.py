@@ -1,4 +1,4 @@
-"""The corrections that are kept for a pair of rigs, and the contacts of each of its clips."""
+"""Corrections: a character's own, those for one source, and the contacts of each clip."""
 
 from typing import Any
 
@@ -6,37 +6,53 @@ from bpy.types import Action, Context, Object
 
 from ..errors import SataError
 from ..scene.stored import provenance
+from ..scene.stored.bone_annotations import check_editable
+from ..scene.stored.profile import chain_named, corrections_of
 from ..scene.stored.record import playing_record, record_of
+from . import lazy
 from .base import QuickOperator
-from .settings import active_rig, find_pair, scene_settings
+from .settings import active_rig, find_pair, scene_settings, stamp_version
 
 
 def source_of(context: Context, target: Any, result: Action | None = None) -> Any:
-    """Of a result on the target; by default, of the one that it plays."""
+    """Of a result on the target; by default, of the one that it plays. A file's clip has none."""
     result = result or target.animation_data.action
+    if (record := record_of(result)) and record.file:
+        return None
     return provenance.source_of(result, target, scene_settings(context).source)
+
+
+def _pair_of(context: Context, target: Any, result: Action | None) -> Any:
+    if not ((record := record_of(result)) and record.clip):
+        return None
+    source = source_of(context, target, result)
+    return find_pair(scene_settings(context), source, record.source_digest, target)
 
 
 def on_show(context: Context) -> tuple[Any, Any]:
     """The pair and the clip of the result that the active armature plays. Either may be None."""
-    target = active_rig(context)
-    record = playing_record(target)
-    pair = record and find_pair(scene_settings(context), source_of(context, target), target)
+    record = playing_record(target := active_rig(context))
+    pair = record and _pair_of(context, target, target.animation_data.action)
     return pair, pair and record and pair.clips.get(record.clip)
+
+
+def _list_chains(chains: Any, labels: list[str]) -> None:
+    """One that the rig no longer has stays for as long as it is corrected."""
+    kept = {*labels, *(each.chain for each in corrections_of(chains))}
+    for index in reversed(range(len(chains))):
+        if chains[index].name not in kept:
+            chains.remove(index)
+    for label in labels:
+        chain_named(chains, label)
 
 
 def refresh_pair(context: Context, target: Object | None, result: Action | None) -> None:
     """List a new result's chains and contacts, where its pair has corrections."""
-    record = record_of(result)
-    pair = record and find_pair(scene_settings(context), source_of(context, target, result), target)
-    if not (record and record.clip and pair):
+    record, pair = record_of(result), _pair_of(context, target, result)
+    if not (record and pair):
         return
     pair.source_chains = "\n".join(record.source_chains)
-    for index in reversed(range(len(pair.chains))):
-        if pair.chains[index].name not in record.target_chains and not pair.chains[index].is_set:
-            pair.chains.remove(index)
-    for label in (label for label in record.target_chains if label not in pair.chains):
-        pair.chains.add().name = label
+    _list_chains(pair.chains, record.target_chains)
     clip = pair.clips.get(record.clip) or pair.clips.add()
     clip.name, clip.legs = record.clip, "\n".join(record.contacts)
     if not clip.is_edited:
@@ -49,46 +65,58 @@ def refresh_pair(context: Context, target: Object | None, result: Action | None)
 
 
 def _check_correctable(context: Context) -> None:
-    record = playing_record(target := active_rig(context))
-    if not (record and record.clip and source_of(context, target)):
-        raise SataError("Select an armature that plays a result, and choose its source.")
+    if not (target := active_rig(context)):
+        raise SataError("Select an armature.")
+    check_editable(target)
 
 
 class SATA_OT_correct(QuickOperator):
     bl_idname = "sata.correct"
-    bl_label = "Correct this result"
+    bl_label = "Correct"
     bl_description = (
-        "List the result's chains, contacts and floor for editing. They are saved for this pair "
-        "of rigs, and apply to every later retarget between them"
+        "List the character's chains for editing, and the contacts and the floor of the result "
+        "that it plays"
     )
     check_context = staticmethod(_check_correctable)
 
     def run(self, context: Context) -> None:
         settings, target = scene_settings(context), active_rig(context)
-        if target and playing_record(target):
+        record = playing_record(target)
+        if not (labels := record.target_chains if record else []):
+            body = lazy.analysis_of(settings.id_data, target).rig.body
+            labels = [chain.label for chain in body.chains]
+        _list_chains(target.sata_profile.chains, labels)
+        if record and record.clip:
             if not on_show(context)[0]:
                 pair = settings.pairs.add()
                 pair.source, pair.target = source_of(context, target), target
+                pair.source_digest = record.source_digest
+                stamp_version(settings)
             refresh_pair(context, target, target.animation_data.action)
 
 
 def _check_listed(context: Context) -> None:
     if not on_show(context)[1]:
-        raise SataError("Click Correct this result first.")
+        raise SataError("Select an armature that plays a result, and click Correct.")
 
 
 class _EditsPair(QuickOperator):
     check_context = staticmethod(_check_listed)
 
 
-class SATA_OT_corrections_clear(_EditsPair):
+class SATA_OT_corrections_clear(QuickOperator):
     bl_idname = "sata.corrections_clear"
     bl_label = "Forget corrections"
-    bl_description = "Remove all corrections of this pair of rigs. Results stay as they are"
+    bl_description = (
+        "Remove all corrections of this character, for every source. Results stay as they are"
+    )
+    check_context = staticmethod(_check_correctable)
 
     def run(self, context: Context) -> None:
-        pairs = scene_settings(context).pairs
-        pairs.remove(list(pairs).index(on_show(context)[0]))
+        pairs, target = scene_settings(context).pairs, active_rig(context)
+        target.sata_profile.chains.clear()
+        for index in reversed([i for i, pair in enumerate(pairs) if pair.target == target]):
+            pairs.remove(index)
 
 
 class SATA_OT_contact_add(_EditsPair):

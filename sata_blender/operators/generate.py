@@ -10,7 +10,7 @@ from .base import QuickOperator, status
 from .joints import active_armature
 from .preview_handlers import stop_preview
 from .retarget import MakesResults
-from .settings import backend, scene_settings, t5_source, target_for
+from .settings import backend, scene_rate, scene_settings, t5_source, target_for
 
 
 def prompts(context: Context) -> list[Prompt]:
@@ -32,10 +32,9 @@ class SATA_OT_generate(MakesResults):
         status.clear_results()
         stop_preview()
         target = target_for(settings, active_armature(context), "generate")
-        fps = scene.render.fps / scene.render.fps_base
         where = backend(context), t5_source(context)
         takes = [
-            lazy.GeneratedSource(each, target, scene.frame_start, fps, *where)
+            lazy.GeneratedSource(each, target, scene.frame_start, scene_rate(context), *where)
             for each in prompts(context)
         ]
         return lazy.Job(takes, [target], is_batch=len(takes) > 1).run(where[0])

@@ -13,7 +13,7 @@ from ..errors import SataError
 from ..motion.core.annotations import MOST_LETTERS, Annotation, Annotations, known_meaning, misfits
 from ..motion.files import presets
 from ..scene import compat
-from ..scene.stored import bone_annotations
+from ..scene.stored import bone_annotations, profile
 from ..scene.tasks import Handle, Task, staged
 from . import lazy
 from .base import LongOperator, QuickOperator, redraw
@@ -139,36 +139,40 @@ class _ChoosesPreset:
 
 class SATA_OT_annotations_export(_ChoosesPreset, ExportHelper, QuickOperator):  # type: ignore[misc]
     bl_idname = "sata.annotations_export"
-    bl_label = "Export annotations"
-    bl_description = "Save this armature's annotations as a preset, for other files and for `sata`"
+    bl_label = "Save profile"
+    bl_description = (
+        "Save this character's annotations, reference pose, corrections, style and export settings "
+        "as a preset, for other files and for `sata`"
+    )
     bl_options = set()  # noqa: RUF012
     check_context = staticmethod(active_armature)
 
     def run(self, context: Context) -> None:
         notes = bone_annotations.annotations_of(armature := active_armature(context))
-        if not (notes or armature.sata_body):
-            raise SataError(f"{armature.name} has no annotations to export.")
-        preset = presets.Preset(notes, lazy.choice_in_world(armature))
+        body = lazy.choice_in_world(armature)
+        preset = replace(profile.profile_of(armature), bones=notes, body=body)
+        if preset == presets.Preset():
+            raise SataError(f"{armature.name} has no annotations, corrections or settings to save.")
         presets.write_preset(Path(self.filepath), preset)  # type: ignore[attr-defined]
 
 
 class SATA_OT_annotations_import(_ChoosesPreset, ImportHelper, _StoresWords):  # type: ignore[misc]
     bl_idname = "sata.annotations_import"
-    bl_label = "Import annotations"
-    bl_description = "Annotate the bones that a preset names. The other bones stay as they are"
+    bl_label = "Load profile"
+    bl_description = "Give this character all that a preset says. All else stays as it is"
 
     def begin(self, context: Context) -> Task[Annotations]:
         armature: Object = active_armature(context)
         preset = presets.read_preset(Path(self.filepath))  # type: ignore[attr-defined]
-        notes, self._body = preset.bones, preset.body
+        notes, self._preset = preset.bones, preset
         for line in misfits(notes, tuple(armature.pose.bones.keys()), armature.name):
             self.report({"WARNING"}, line)
         return self.understand(context, notes)
 
     def end(self, context: Context, result: Annotations) -> None:
-        if self._body:
-            armature = self._armature()
-            lazy.store_from_world(armature, self._body.over(lazy.choice_in_world(armature)))
+        profile.store(armature := self._armature(), self._preset)
+        if body := self._preset.body:
+            lazy.store_from_world(armature, body.over(lazy.choice_in_world(armature)))
         super().end(context, result)
 
     def execute(self, context: Context) -> set[Any]:

@@ -16,6 +16,8 @@ from ..scene.jobs.client import (
     warm_up,
     worker_log,
 )
+from ..scene.jobs.export import FolderExport
+from ..scene.jobs.files import FileSource
 from ..scene.jobs.fine_tuning import FineTuning
 from ..scene.jobs.generation import GeneratedSource
 from ..scene.jobs.gpu import cuda_folder, cuda_pins, nvidia_card
@@ -27,6 +29,7 @@ from ..scene.read import reference
 from ..scene.read.reference import choice_in_world, store_from_world
 from ..scene.read.takes import SourceReader, check_readable
 from ..scene.write.keyframes import check_writable, play
+from ..scene.write.source_corrections import SourceCorrections
 from ..scene.write.target import Target
 from ..scene.write.transaction import Transaction
 
@@ -34,7 +37,9 @@ __all__ = [
     "Backend",
     "BlendReader",
     "Description",
+    "FileSource",
     "FineTuning",
+    "FolderExport",
     "GeneratedSource",
     "Job",
     "Preview",
@@ -42,6 +47,7 @@ __all__ = [
     "Rig",
     "RigAnalysis",
     "Skipped",
+    "SourceCorrections",
     "SourceReader",
     "T5Source",
     "Target",

@@ -1,19 +1,21 @@
 """The operators that make results, redo them and show them."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty
 from bpy.types import Context, Object
 
 from ..errors import SataError
+from ..motion.files.formats import clips_in
 from ..scene import compat
 from ..scene.followers import controlling_armature
 from ..scene.stored import provenance
 from ..scene.stored.record import Record, playing_record
 from ..scene.tasks import Handle, Task
 from . import lazy
-from .base import LongOperator, QuickOperator, status
+from .base import LongOperator, status
 from .corrections import refresh_pair, source_of
 from .preview_handlers import stop_preview
 from .settings import (
@@ -21,7 +23,9 @@ from .settings import (
     armature_of,
     backend,
     batch_actions,
+    scene_rate,
     scene_settings,
+    source_files,
     target_for,
 )
 
@@ -29,11 +33,19 @@ from .settings import (
 def targets(context: Context) -> list[Object]:
     """The selected armatures. Raises with the reason if there is nothing to do."""
     settings = scene_settings(context)
-    source, selected = settings.source, list(context.view_layer.objects.selected)
-    if not (settings.use_batch and source):
-        lazy.check_readable(source, settings.action, settings.id_data)
-    elif not batch_actions(settings):
+    source = None if source_files(settings) else settings.source
+    if settings.use_batch and source and not batch_actions(settings):
         raise SataError("Tick some actions under Batch, or turn Batch off.")
+    if not (source_files(settings) or (settings.use_batch and source)):
+        lazy.check_readable(source, settings.action, settings.id_data)
+    found = selected_rigs(context, source)
+    for target in found:
+        _check_target(settings, target)
+    return found
+
+
+def selected_rigs(context: Context, source: Object | None = None) -> list[Object]:
+    selected = list(context.view_layer.objects.selected)
     meant = list(dict.fromkeys(filter(None, map(armature_of, selected))))
     others = [each for each in meant if each != source]
     # Meshes count only where no armature is selected, since a box selection takes many along.
@@ -43,8 +55,6 @@ def targets(context: Context) -> list[Object]:
         raise SataError(f"{source.name} is the source: select another armature as the target.")
     if not found:
         raise SataError("Select the armature that is to get the animation.")
-    for target in found:
-        _check_target(settings, target)
     return found
 
 
@@ -56,15 +66,36 @@ def _check_target(settings: Any, target: Object) -> None:
 
 def retarget_selected(context: Context, *, raw: bool = False) -> "Task[lazy.Job]":
     settings, armatures = scene_settings(context), targets(context)
-    scene, source = settings.id_data, settings.source
+    scene, source, files = settings.id_data, settings.source, source_files(settings)
+    export = folder_export(context, armatures) if settings.export.use else None
     stop_preview()
-    actions = batch_actions(settings) if settings.use_batch else [settings.action]
     rigs = [target_for(settings, each, "retarget", source, raw=raw) for each in armatures]
-    readers = [
-        lazy.SourceReader(scene, source, action, rigs[0].options.frames) for action in actions
-    ]
-    transaction = lazy.Transaction(stack=settings.use_batch and settings.stack)
-    return lazy.Job(readers, rigs, transaction, settings.use_batch).run(backend(context))
+    actions = batch_actions(settings) if settings.use_batch else [settings.action]
+    readers: list[Any] = [
+        _file_source(context, path)
+        for chosen in files
+        for path in (clips_in(chosen) if chosen.is_dir() else [chosen])
+    ] or [lazy.SourceReader(scene, source, action, rigs[0].options.frames) for action in actions]
+    is_batch = settings.use_batch or bool(files)
+    transaction = lazy.Transaction(stack=is_batch and settings.stack)
+    return lazy.Job(readers, rigs, transaction, is_batch, export).run(backend(context))
+
+
+def _file_source(context: Context, path: Path, action: str | None = None) -> "lazy.FileSource":
+    start, fps = context.scene.frame_start, scene_rate(context)
+    return lazy.FileSource(path, start, fps, backend(context), action)
+
+
+def folder_export(context: Context, armatures: list[Object]) -> "lazy.FolderExport":
+    settings = scene_settings(context)
+    if not (folder := settings.export.folder):
+        raise SataError("Choose a folder under Export.")
+    if folder.startswith("//") and not bpy.data.filepath:
+        raise SataError("The export's folder lies beside this file: save the file first.")
+    path = Path(bpy.path.abspath(folder)).resolve()
+    export = lazy.FolderExport(Handle(settings.id_data, "scenes"), path, settings.export.overwrite)
+    export.check(armatures)
+    return export
 
 
 class MakesResults(LongOperator):
@@ -86,6 +117,7 @@ class MakesResults(LongOperator):
         if job.skipped or len(job.results) > 1:
             text = f"Made {len(job.results)} of {len(job.results) + len(job.skipped)} actions"
             self.report({"WARNING" if job.skipped else "INFO"}, text)
+        self.tell(job.export.lines if job.export else [])
 
 
 class SATA_OT_retarget(MakesResults):
@@ -110,7 +142,7 @@ def result_on_show(context: Context) -> tuple[Object, Record]:
     if not (target and (record := playing_record(target))):
         raise SataError("Select an armature that plays a result.")
     if not record.clip:
-        raise SataError("Only a retarget from a rig in this file can be corrected or updated.")
+        raise SataError("A blend or a generated take cannot be updated: make it again.")
     return target, record
 
 
@@ -147,31 +179,19 @@ class SATA_OT_update_result(MakesResults):
     def begin(self, context: Context) -> "Task[lazy.Job]":
         settings, (target, record) = scene_settings(context), result_on_show(context)
         scene, result = settings.id_data, target.animation_data.action
-        source, action = _made_from(context, target, record)
+        source, action = (None, None) if record.file else _made_from(context, target, record)
         if result.library:
             raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
-        lazy.check_readable(source, action, scene)
+        if source:
+            lazy.check_readable(source, action, scene)
         _check_target(settings, target)
         stop_preview()
         rig = target_for(settings, target, "retarget", source)
-        reader = lazy.SourceReader(scene, source, action, rig.options.frames, record.title)
+        reader: Any = (
+            lazy.SourceReader(scene, source, action, rig.options.frames, record.title)
+            if source
+            else _file_source(context, Path(record.file), record.action)
+        )
         return lazy.Job([reader], [rig], lazy.Transaction(redo=Handle(result, "actions"))).run(
             backend(context)
         )
-
-
-class SATA_OT_show_result(QuickOperator):
-    bl_idname = "sata.show_result"
-    bl_label = "Show result"
-    bl_description = "Play this result on its armature"
-    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
-
-    target: StringProperty(description="The armature's name")  # type: ignore[valid-type]
-    action: StringProperty(description="The result's name")  # type: ignore[valid-type]
-
-    def run(self, _context: Context) -> None:
-        target, action = bpy.data.objects.get(self.target), bpy.data.actions.get(self.action)
-        if not (target and action):
-            raise SataError(f"{self.action} or {self.target} has been renamed or removed.")
-        lazy.check_writable(target)
-        lazy.play(target, action)

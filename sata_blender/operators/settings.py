@@ -10,14 +10,16 @@ import bpy
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
-from ..motion.core.options import Contacts, Correction, Job, ModelName, Options
+from ..motion.core.options import Contacts, Job, ModelName, Options
 from ..scene import compat
 from ..scene.followers import controlling_armature
-from ..scene.stored.style_path import style_of
+from ..scene.stored.profile import corrections_of, profile_of
+from ..scene.stored.provenance import bones_digest
 from ..versions import VERSIONS, upgraded
 from . import lazy
 
 ADDON = str(__package__).rpartition(".")[0]
+_PLAIN_OPTIONS = ("raw", "mirror", "avoid_skin", "native", "seed", "loop", "mark_feet")
 
 
 def scene_settings(context: Context) -> Any:
@@ -49,6 +51,10 @@ def active_rig(context: Context) -> Any:
     return armature_of(context.view_layer.objects.active)
 
 
+def scene_rate(context: Context) -> float:
+    return context.scene.render.fps / context.scene.render.fps_base
+
+
 def model(settings: Any) -> ModelName | None:
     return None if settings.model == "AUTO" else settings.model.lower()
 
@@ -57,36 +63,36 @@ def batch_actions(settings: Any) -> list[Action]:
     return list(dict.fromkeys(item.action for item in settings.batch if item.use and item.action))
 
 
-def find_pair(settings: Any, source: Object | None, target: Object | None) -> Any:
-    return next((p for p in settings.pairs if (p.source, p.target) == (source, target)), None)
+def source_files(settings: Any) -> list[Path]:
+    """As they were chosen. Some may be folders."""
+    return [Path(bpy.path.abspath(item.path)) for item in settings.files if item.path]
 
 
-def options_for(settings: Any, target: Object, pair: Any = None) -> Options:
-    """All but the contacts, which are for one clip, and the weights, which the worker finds."""
-    floor: Any = (
-        {"NONE": "none", "HEIGHT": pair.floor_height}.get(pair.floor, "rest") if pair else "rest"
-    )
+def digest_of(pair: Any) -> str:
+    is_there = pair.source and pair.source.pose
+    return bones_digest(pair.source) if is_there else str(pair.source_digest)
+
+
+def find_pair(settings: Any, source: Object | None, digest: str, target: Object | None) -> Any:
+    """A source that was imported again, or that is a file, is known by its bones."""
+    own = [pair for pair in settings.pairs if pair.target == target]
+    same = [pair for pair in own if source and pair.source == source]
+    return next(iter(same or [pair for pair in own if digest and digest_of(pair) == digest]), None)
+
+
+def options_for(settings: Any, target: Object) -> Options:
+    """All but what is about one source, and the weights, which the worker finds."""
+    profile = profile_of(target)
+    choices = ("strike", "gait", "root_translation", "root_turn", "root_height")
     return Options(
-        raw=settings.raw,
-        mirror=settings.mirror,
+        **{name: getattr(settings, name) for name in _PLAIN_OPTIONS},
+        **{name: getattr(settings, name).lower() for name in choices},
         root_motion=settings.root_motion.lower().replace("_", "-"),
         frames=(settings.frame_start, settings.frame_end) if settings.use_range else None,
         bones=tuple(sorted(compat.selected_bones(target))) if settings.selected_only else (),
         reduce_keys=math.degrees(settings.tolerance) * settings.use_reduction,
-        floor=floor,
-        avoid_skin=settings.avoid_skin,
-        native=settings.native,
-        seed=settings.seed,
-        strike=settings.strike.lower(),
-        gait=settings.gait.lower(),
-        corrections=tuple(
-            Correction(
-                c.name, c.driver, c.strength, *map(math.degrees, (c.out, c.forward, c.twist))
-            )
-            for c in (pair.chains if pair else ())
-            if c.is_set
-        ),
-        style=Path(style) if (style := style_of(target)) else None,
+        corrections=profile.corrections,
+        style=profile.style,
         model=model(settings),
     )
 
@@ -94,10 +100,21 @@ def options_for(settings: Any, target: Object, pair: Any = None) -> Options:
 def target_for(
     settings: Any, armature: Object, job: Job, source: Object | None = None, *, raw: bool = False
 ) -> "lazy.Target":
-    pair = find_pair(settings, source, armature) if source else None
-    options = options_for(settings, armature, pair).only_for(job)
-    edited = {clip.name: _contacts(clip) for clip in (pair.clips if pair else ()) if clip.is_edited}
-    return lazy.Target(settings.id_data, armature, replace(options, raw=options.raw or raw), edited)
+    options = options_for(settings, armature).only_for(job)
+    pairs = [pair for pair in settings.pairs if pair.target == armature and job == "retarget"]
+    pairs.sort(key=lambda pair: not source or pair.source != source)
+    by_source = {digest_of(pair): _source_corrections(pair) for pair in reversed(pairs)}
+    return lazy.Target(
+        settings.id_data, armature, replace(options, raw=options.raw or raw), by_source
+    )
+
+
+def _source_corrections(pair: Any) -> "lazy.SourceCorrections":
+    return lazy.SourceCorrections(
+        {"NONE": "none", "HEIGHT": pair.floor_height}.get(pair.floor, "rest"),
+        corrections_of(pair.chains),
+        {clip.name: _contacts(clip) for clip in pair.clips if clip.is_edited},
+    )
 
 
 def _contacts(clip: Any) -> Contacts:

@@ -1,5 +1,6 @@
 """Which of a file's actions are an armature's own. Blender does not say."""
 
+import re
 from typing import Any
 
 import bpy
@@ -62,6 +63,6 @@ def _used_by(rig: Any) -> set[Action]:
 
 def _is_named_for(action: Action, rig: Object) -> bool:
     """As the FBX and glTF importers, Blender's first key and SATA name them."""
-    endings = f"_{rig.name}", f" on {rig.name}"
+    ending = re.search(rf"(_| on ){re.escape(rig.name)}(\.\d{{3}})?$", action.name)
     is_named = action.name.startswith((f"{rig.name}|", f"{rig.name}Action"))
-    return is_named or action.name.endswith(endings) or compat.has_slot_for(action, rig)
+    return is_named or bool(ending) or compat.has_slot_for(action, rig)

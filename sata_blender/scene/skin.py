@@ -39,7 +39,7 @@ def rigid_meshes(armature: Any) -> Iterator[tuple[Any, str, Floats]]:
     """
     for owner in (each for each in bpy.data.objects if isinstance(each.data, Mesh)):
         is_weighted = any(modifier.type == "ARMATURE" for modifier in owner.modifiers)
-        if not is_weighted and (bone := armature.pose.bones.get(_holder(owner, armature))):
+        if not is_weighted and (bone := armature.pose.bones.get(holding_bone(owner, armature))):
             posed = (armature.matrix_world @ bone.matrix).inverted_safe() @ owner.matrix_world
             yield owner, bone.name, np.array(bone.bone.matrix_local @ posed)
 
@@ -69,7 +69,7 @@ def rigid_parts(armature: Any) -> Skin:
     return {name: np.concatenate(parts) for name, parts in rows.items()}
 
 
-def _holder(owner: Any, armature: Object) -> str:
+def holding_bone(owner: Any, armature: Object) -> str:
     while owner and not owner.pose:
         if owner.parent == armature and owner.parent_type == "BONE":
             return str(owner.parent_bone)

@@ -14,6 +14,7 @@ from ..operators import (
     learn,
     preview_handlers,
     result_handlers,
+    results,
     retarget,
     system,
     worker_lifetime,
@@ -21,14 +22,16 @@ from ..operators import (
 from ..operators import blend as blending
 from ..operators import body as choosing
 from ..operators import corrections as correcting
+from ..operators import export as exporting
 from ..operators import generate as generating
 from ..operators import joints as annotate
 from ..operators.base import stop_for_another_state, stop_for_undo
-from ..scene.stored import body_choice, bone_annotations, style_path
+from ..scene.stored import body_choice, bone_annotations, profile, style_path
 from . import (
     blend,
     body,
     corrections,
+    export,
     generate,
     joint_fields,
     joints,
@@ -44,9 +47,9 @@ from . import (
 # In the order of registration, which is also that of the panels.
 _MODULES = (
     *(pairs, joint_fields, panel_fields, properties, preferences),
-    *(base, system, retarget, batch, correcting, annotate, choosing, gemini),
+    *(base, system, retarget, results, exporting, batch, correcting, annotate, choosing, gemini),
     *(blending, learn, generating),
-    *(panel, corrections, body, joints, blend, style, generate),
+    *(panel, corrections, body, joints, blend, style, generate, export),
 )
 _HANDLERS = (
     *(
@@ -83,7 +86,7 @@ def register() -> None:
                 _undoing.append(partial(bpy.utils.unregister_class, each))
     _TYPES.Scene.sata = bpy.props.PointerProperty(type=properties.SataSettings)  # type: ignore[func-returns-value]
     _undoing.append(partial(delattr, _TYPES.Scene, "sata"))
-    for stored in (bone_annotations, body_choice, style_path):
+    for stored in (bone_annotations, body_choice, style_path, profile):
         stored.register()
         _undoing.append(stored.unregister)
     style.pictures.append(bpy.utils.previews.new())

@@ -9,7 +9,10 @@ from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 
 from ..operators.corrections import on_show
-from ..operators.retarget import result_on_show
+from ..operators.joints import active_armature
+from ..operators.settings import active_rig, scene_settings
+from ..scene.stored.profile import corrections_of
+from ..scene.stored.record import playing_record
 from .layouts import Rows, SubPanel, builtin_shader, draw_refusal
 
 _LEFT, _RIGHT = (0.25, 0.55, 1.0, 0.8), (1.0, 0.4, 0.3, 0.8)
@@ -17,7 +20,9 @@ _LEFT, _RIGHT = (0.25, 0.55, 1.0, 0.8), (1.0, 0.4, 0.3, 0.8)
 
 class SATA_UL_chains(Rows):
     def draw_row(self, layout: Any, item: Any) -> None:
-        layout.label(text=item.name.capitalize(), icon="MODIFIER" if item.is_set else "BLANK1")
+        chain = _chains_on_show(bpy.context).get(item.name)
+        is_set = chain and corrections_of([chain])
+        layout.label(text=item.name.capitalize(), icon="MODIFIER" if is_set else "BLANK1")
 
 
 class SATA_UL_contacts(Rows):
@@ -33,29 +38,46 @@ class SATA_PT_corrections(SubPanel):
     bl_label = "Corrections"
 
     def draw(self, context: Context) -> None:
-        fields, (pair, clip) = self.fields(), on_show(context)
-        if draw_refusal(fields, context, result_on_show):
+        fields, (pair, clip), target = self.fields(), on_show(context), active_rig(context)
+        if draw_refusal(fields, context, active_armature):
             return
-        fields.operator("sata.update_result", icon="FILE_REFRESH")
-        if not clip:
+        record, own = playing_record(target), target.sata_profile
+        if record and record.clip:
+            fields.operator("sata.update_result", icon="FILE_REFRESH")
+        if not own.chains or (record and record.clip and not clip):
             fields.operator("sata.correct", icon="MODIFIER")
+        if not own.chains:
             return
-        fields.separator()
-        fields.template_list("SATA_UL_chains", "", pair, "chains", pair, "active", rows=4)
-        if pair.active < len(pair.chains):
-            chain = pair.chains[pair.active]
-            fields.prop(chain, "driver", placeholder="automatic")
-            fields.prop(chain, "strength")
-            offset = fields.column(align=True)
-            for name in ("out", "forward", "twist"):
-                offset.prop(chain, name)
-        fields.separator()
-        fields.prop(pair, "floor")
-        if pair.floor == "HEIGHT":
-            fields.prop(pair, "floor_height")
-        if clip.legs:
+        if clip:
+            tabs = fields.row()
+            tabs.use_property_split = False
+            tabs.prop(scene_settings(context), "scope", expand=True)
+        fields.template_list("SATA_UL_chains", "", own, "chains", own, "active", rows=4)
+        label = own.chains[min(own.active, len(own.chains) - 1)].name
+        if chain := _chains_on_show(context).get(label):
+            _draw_chain(fields, chain)
+        if clip and scene_settings(context).scope == "SOURCE":
+            fields.separator()
+            fields.prop(pair, "floor")
+            if pair.floor == "HEIGHT":
+                fields.prop(pair, "floor_height")
+        if clip and clip.legs:
             _draw_contacts(fields.column(), pair, clip)
         fields.operator("sata.corrections_clear", icon="TRASH")
+
+
+def _chains_on_show(context: Context) -> Any:
+    pair, clip = on_show(context)
+    is_own = not clip or scene_settings(context).scope == "CHARACTER"
+    return (active_rig(context).sata_profile if is_own else pair).chains
+
+
+def _draw_chain(fields: Any, chain: Any) -> None:
+    fields.prop(chain, "driver", placeholder="automatic")
+    fields.prop(chain, "strength")
+    offset = fields.column(align=True)
+    for name in ("out", "forward", "twist"):
+        offset.prop(chain, name)
 
 
 def _draw_contacts(column: Any, pair: Any, clip: Any) -> None:

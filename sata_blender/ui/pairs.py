@@ -1,7 +1,6 @@
-"""The corrections that a scene keeps for each pair of rigs."""
+"""The corrections that a scene keeps for one source on one target."""
 
 # mypy: disable-error-code="valid-type"
-import math
 from typing import Any
 
 import bpy
@@ -19,6 +18,8 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ..motion.core.options import NOTHING
 from ..operators.base import redraw
+from ..operators.settings import digest_of
+from ..scene.stored.profile import chain_fields
 
 
 def _holder(item: Any) -> Any:
@@ -39,14 +40,7 @@ def _contact_edited(contact: Any, context: Context) -> None:
     redraw(context, "WINDOW")
 
 
-def _angle(name: str, description: str) -> Any:
-    return FloatProperty(
-        name=name, description=description, subtype="ANGLE", min=-math.pi, max=math.pi, step=100,
-        options=set(),
-    )  # fmt: skip
-
-
-class SataChain(PropertyGroup):
+class SataChain(chain_fields(options=set()), PropertyGroup):  # type: ignore[misc]
     driver: StringProperty(
         name="Driven By",
         description="The source's chain that moves this one, mirrored if it is on the other side. "
@@ -54,22 +48,6 @@ class SataChain(PropertyGroup):
         search=_drivers,
         search_options=set(),
     )
-    strength: FloatProperty(
-        name="Strength",
-        description="How far the chain moves from the rig's neutral stance",
-        default=1.0,
-        min=0.0,
-        max=2.0,
-        subtype="FACTOR",
-        options=set(),
-    )
-    out: _angle("Out", "Turn it away from the body; a chain on the midline turns to the left")
-    forward: _angle("Forward", "Turn it forward; a chain that lies level turns up")
-    twist: _angle("Twist", "Turn it about its own length")
-
-    @property
-    def is_set(self) -> bool:
-        return bool(self.driver or self.strength != 1 or self.out or self.forward or self.twist)
 
 
 class SataContact(PropertyGroup):
@@ -103,10 +81,12 @@ class SataClip(PropertyGroup):
 
 class SataPair(PropertyGroup):
     source: PointerProperty(type=Object, description="The armature that the motion comes from")
+    source_digest: StringProperty(description="Its bones, by which it is known once it is gone")
     target: PointerProperty(type=Object, description="The armature that gets it")
     source_chains: StringProperty(description="The source's chains, one on each line")
-    chains: CollectionProperty(type=SataChain, description="The target's chains")
-    active: IntProperty(name="Chain", description="The highlighted chain", options=set())
+    chains: CollectionProperty(
+        type=SataChain, description="In place of the target's own corrections"
+    )
     clips: CollectionProperty(type=SataClip, description="The contacts of each clip")
     show_contacts: BoolProperty(
         name="Show in Timeline",
@@ -136,5 +116,8 @@ def forget_deleted_rigs(*_: object) -> None:
     scene: Any
     for scene in (scene for scene in bpy.data.scenes if not scene.library):
         for index, pair in reversed(list(enumerate(scene.sata.pairs))):
-            if not all(rig and rig.users_collection for rig in (pair.source, pair.target)):
+            pair.source_digest = digest_of(pair)
+            if pair.source and not pair.source.users_collection:
+                pair.source = None
+            if not (pair.target and pair.target.users_collection):
                 scene.sata.pairs.remove(index)

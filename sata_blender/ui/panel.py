@@ -2,19 +2,16 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import Context, UILayout
 
 from ..errors import SataError
-from ..operators import lazy
 from ..operators.base import status
 from ..operators.retarget import targets
-from ..operators.settings import active_rig, batch_actions, scene_settings
+from ..operators.settings import batch_actions, scene_settings, source_files
 from ..operators.system import device
 from ..operators.worker_lifetime import panel_is_used
 from .layouts import Rows, Sidebar, SubPanel, draw_progress, paragraph
-
-_MOST_RESULTS = 8
+from .result_list import draw_results
 
 
 class SATA_PT_retarget(Sidebar):
@@ -24,21 +21,32 @@ class SATA_PT_retarget(Sidebar):
         layout: Any = self.layout
         panel_is_used()
         settings, fields = scene_settings(context), self.fields()
-        fields.prop(settings, "source")
-        if settings.use_batch:
-            fields.label(
-                text=f"Actions in the batch: {len(batch_actions(settings))}", icon="DOCUMENTS"
-            )
-        else:
-            animation = settings.source and settings.source.animation_data
-            playing = animation.action.name if animation and animation.action else ""
-            fields.prop(settings, "action", placeholder=playing)
+        (_draw_files if settings.files else _draw_source)(fields, settings)
         if status.progress:
             draw_progress(layout)
         else:
             _draw_button(layout, context)
-        if status.results:
-            _draw_results(layout.box(), context)
+        if status.results or status.exported:
+            draw_results(layout.box(), context)
+
+
+def _draw_source(fields: Any, settings: Any) -> None:
+    row = fields.row(align=True)
+    row.prop(settings, "source")
+    row.operator("sata.choose_files", text="", icon="FILEBROWSER")
+    if settings.use_batch:
+        fields.label(text=f"Actions in the batch: {len(batch_actions(settings))}", icon="DOCUMENTS")
+    else:
+        animation = settings.source and settings.source.animation_data
+        playing = animation.action.name if animation and animation.action else ""
+        fields.prop(settings, "action", placeholder=playing)
+
+
+def _draw_files(fields: Any, settings: Any) -> None:
+    names, row = [path.name for path in source_files(settings)], fields.row(align=True)
+    text = ", ".join(names[:1]) + f" and {len(names) - 1} more" * (len(names) > 1)
+    row.operator("sata.choose_files", text=text, icon="FILEBROWSER", translate=False)
+    row.operator("sata.clear_files", text="", icon="X")
 
 
 def _draw_button(layout: UILayout, context: Context) -> None:
@@ -54,42 +62,14 @@ def _draw_button(layout: UILayout, context: Context) -> None:
         paragraph(layout, context, f"Target: {names}", "RESTRICT_SELECT_OFF")
 
 
-def _draw_results(box: Any, context: Context) -> None:
-    """All of them by name, and the report of the one that plays."""
-    results, active = status.results, active_rig(context)
-    for skipped in status.skipped[:_MOST_RESULTS]:
-        paragraph(box, context, f"{skipped.title}: {skipped.reason}", "CANCEL")
-    if len(results) > 1:
-        order = "results, the worst first" if status.is_ranked else "takes: click one to play it"
-        box.label(text=f"{len(results)} {order}")
-    playing = next((each for each in results if _plays(each, active)), results[0])
-    for result in dict.fromkeys([*results[:_MOST_RESULTS], playing]):
-        if len(results) == 1:
-            box.label(text=result.action, icon="ACTION", translate=False)
-        else:
-            show = box.operator(
-                "sata.show_result", text=result.action, translate=False, depress=result is playing
-            )
-            show.target, show.action = result.target, result.action
-        for line in result.report if result is playing else []:
-            paragraph(box, context, line, "ERROR" if line.startswith("Check") else "NONE")
-    if max(len(results), len(status.skipped)) > _MOST_RESULTS:
-        paragraph(box, context, "The Info editor lists them all.", "INFO")
-
-
-def _plays(result: "lazy.Result", active: Any) -> bool:
-    animation = active and active.name == result.target and active.animation_data
-    return bool(animation and animation.action == bpy.data.actions.get(result.action))
-
-
 class SATA_PT_options(SubPanel):
     bl_label = "Options"
 
     def draw(self, context: Context) -> None:
         settings, fields = scene_settings(context), self.fields()
-        fields.prop(settings, "root_motion")
         fields.prop(settings, "avoid_skin")
-        fields.prop(settings, "mirror")
+        for name in ("mirror", "loop", "mark_feet"):
+            fields.prop(settings, name)
         fields.prop(settings, "selected_only")
         fields.prop(settings, "use_range")
         if settings.use_range:
@@ -102,6 +82,18 @@ class SATA_PT_options(SubPanel):
         fields.prop(settings, "raw")
         fields.prop(settings, "model")
         fields.label(text=f"Device: {device()}", icon="SYSTEM")
+
+
+class SATA_PT_root(SubPanel):
+    bl_label = "Root Motion"
+
+    def draw(self, context: Context) -> None:
+        settings, fields = scene_settings(context), self.fields()
+        fields.prop(settings, "root_motion", text="Carried By")
+        channels = fields.column()
+        channels.active = settings.root_motion != "HIPS"
+        for name in ("root_translation", "root_turn", "root_height"):
+            channels.prop(settings, name)
 
 
 class SATA_PT_creature(SubPanel):

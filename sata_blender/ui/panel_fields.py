@@ -1,4 +1,4 @@
-"""The settings of a blend, of fine-tuning and of a prompt, which are saved with the scene."""
+"""The settings of batches, exports, blends, fine-tuning and prompts, saved with the scene."""
 
 # mypy: disable-error-code="valid-type"
 from typing import Any
@@ -16,7 +16,7 @@ from bpy.types import Action, Object, PropertyGroup
 from ..motion.core.prompts import LARGEST_SEED, LONGEST_SECONDS, MOST_TAKES
 from ..operators.base import redraw
 from ..operators.preview_handlers import show_preview, stop_preview
-from ..scene.compat import moves_bones_of
+from ..scene.compat import RELATIVE_PATH, moves_bones_of
 
 
 class SataTicked(PropertyGroup):
@@ -24,6 +24,22 @@ class SataTicked(PropertyGroup):
     rig: StringProperty(description="The name of the armature that it was listed for")
     doubt: StringProperty(description="Why it may not be that armature's own")
     use: BoolProperty(name="Use", description="Use this action", default=True, options=set())
+
+
+class SataFile(PropertyGroup):
+    path: StringProperty(description="A file of clips, or a folder of them")
+
+
+class SataExport(PropertyGroup):
+    use: BoolProperty(
+        name="Export", description="Have each retarget export its results too", options=set()
+    )
+    folder: StringProperty(
+        name="Folder", description="Where the files go", subtype="DIR_PATH", options=RELATIVE_PATH
+    )
+    overwrite: BoolProperty(
+        name="Overwrite", description="Replace the files that are there already", options=set()
+    )
 
 
 def _armature(end: str) -> Any:

@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="valid-type"
 import math
+from typing import Any
 
 from bpy.props import (
     BoolProperty,
@@ -19,7 +20,7 @@ from ..operators.settings import stamp_version
 from ..scene.compat import moves_bones_of
 from .joint_fields import SataJoints
 from .pairs import SataPair
-from .panel_fields import SataBlend, SataGenerate, SataLearn, SataTicked
+from .panel_fields import SataBlend, SataExport, SataFile, SataGenerate, SataLearn, SataTicked
 
 
 def _is_armature(_settings: PropertyGroup, candidate: Object) -> bool:
@@ -41,6 +42,19 @@ def _source_changed(settings: "SataSettings", _context: Context) -> None:
         list_actions(settings.batch, source, ticked=True)
 
 
+def _root_channel(name: str, automatic: str, with_body: str) -> Any:
+    return EnumProperty(
+        name=name,
+        description=f"What the root's {name.lower()} follows. The pose in the world is the same",
+        items=[
+            ("AUTO", "Automatic", automatic),
+            ("BODY", "Body", with_body),
+            ("NONE", "None", "The root leaves it to the hips"),
+        ],
+        options=set(),
+    )
+
+
 class SataSettings(PropertyGroup):
     version: IntProperty(
         description="The format of these settings, or 0 if none were made",
@@ -58,6 +72,10 @@ class SataSettings(PropertyGroup):
         name="Action",
         description="One of the source's actions. Leave it empty for whatever the source plays now",
         poll=_suits_source,
+    )
+    files: CollectionProperty(
+        type=SataFile,
+        description="Files and folders whose clips are taken in place of the source's",
     )
     model: EnumProperty(
         name="Model",
@@ -79,6 +97,29 @@ class SataSettings(PropertyGroup):
             ("OBJECT", "Object", "The armature object travels"),
             ("IN_PLACE", "In Place", "Nothing travels, and the hips keep their sway and bounce"),
         ],
+        options=set(),
+    )
+    root_translation: _root_channel(
+        "Translation",
+        "The source's own root path or else a smooth one, which rests when the body stays put",
+        "Right under the hips, with all their sway",
+    )
+    root_turn: _root_channel(
+        "Turn",
+        "As the source's own root turns, or else smoothly with the body",
+        "Exactly as the hips face",
+    )
+    root_height: _root_channel(
+        "Height",
+        "As the source's own root rises, or else on the floor",
+        "With the body, whenever that leaves the floor",
+    )
+    loop: BoolProperty(
+        name="Loop", description="Trim the take to its best cycle, and close that", options=set()
+    )
+    mark_feet: BoolProperty(
+        name="Foot Markers",
+        description="Mark the action wherever a foot comes down. Exports always have the markers",
         options=set(),
     )
     raw: BoolProperty(
@@ -172,4 +213,14 @@ class SataSettings(PropertyGroup):
     blend: PointerProperty(type=SataBlend, description="The two actions of a blend, and their mix")
     learn: PointerProperty(type=SataLearn, description="What a style is to be learned from")
     generate: PointerProperty(type=SataGenerate, description="The prompt to generate from")
-    pairs: CollectionProperty(type=SataPair, description="Corrections, for each pair of rigs")
+    export: PointerProperty(type=SataExport, description="Where results go out to")
+    scope: EnumProperty(
+        name="For",
+        description="What the corrections on show apply to",
+        items=[
+            ("CHARACTER", "Character", "Every result on this character, whatever its source"),
+            ("SOURCE", "Source", "Only this source's clips, in place of the character's own"),
+        ],
+        options=set(),
+    )
+    pairs: CollectionProperty(type=SataPair, description="Corrections for single sources")

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import platform
 import sys
 import time
@@ -16,19 +17,25 @@ import numpy as np
 import torch
 
 from .. import api
+from ..backend.files.blender import headless
+from ..backend.files.export import stage, write_folder
 from ..backend.network.inference import cached_network
 from ..backend.network.weights import find_weights
 from ..backend.retargeter import Retargeter
 from ..backend.text.embeddings import Embedder, forget_t5
 from ..backend.text.meanings import read_meanings
+from ..errors import ChoiceNeededError, SataError
 from ..motion.blending import PREVIEW_MIXES
 from ..motion.body.poses import Poses
 from ..motion.body.rig import Rig
 from ..motion.core import quat
+from ..motion.core.export import Export
 from ..motion.core.options import Options
 from ..motion.core.prompts import Prompt
 from ..motion.procedural.skeletons import human
 from ..wire import Message
+
+_STAGING = 0.4  # the share of an export's time that goes by before its first file
 
 
 class Reporter(Protocol):
@@ -75,6 +82,36 @@ def _preview(request: Message, progress: Reporter) -> Message:
     reply = Message("result", arrays={"table": latent.table()})
     reply.put_blend(latent.blend)
     return reply
+
+
+def _use_blender(request: Message) -> None:
+    if program := request.fields["blender"]:
+        os.environ["BLENDER"] = program
+
+
+def _load(request: Message, _progress: Reporter) -> Message:
+    _use_blender(request)
+    reply = Message("result")
+    try:
+        reply.put_takes(api.load(request.fields["path"], action=request.fields["action"]))
+    except ChoiceNeededError as error:
+        raise SataError(f"{error.problem}: import it, and choose one as Source.") from None
+    return reply
+
+
+def _export(request: Message, progress: Reporter) -> Message:
+    _use_blender(request)
+    fields, export = request.fields, Export(**request.fields["export"])
+
+    def is_kept(name: str) -> bool:
+        return bool(fields["kept in"]) and Path(fields["kept in"], name).exists()
+
+    def writing(done: float, _news: str) -> None:
+        progress(_STAGING + (1 - _STAGING) * done)
+
+    staged = stage(Message("stage actions", fields=fields), export)
+    done = write_folder(staged, export, Path(fields["out"]), is_kept, writing)
+    return Message("result", fields={"notes": done.notes, "kept": len(done.kept)})
 
 
 def _learn(request: Message, progress: Reporter) -> Message:
@@ -151,6 +188,7 @@ def free_memory() -> None:
     if generation := sys.modules.get("sata_blender.backend.generation.text_to_motion"):
         generation.forget_text_to_motion()  # importing it takes a while
     forget_t5()
+    headless.close()
     gc.collect()
     torch.cuda.empty_cache()
     if platform.libc_ver()[0] == "glibc":  # it keeps what was freed, unless it is told
@@ -160,6 +198,8 @@ def free_memory() -> None:
 JOBS: dict[str, Callable[[Message, Reporter], Message]] = {
     "retarget": _retarget,
     "preview": _preview,
+    "load": _load,
+    "export": _export,
     "learn": _learn,
     "generate": _generate,
     "warm up": _warm_up,

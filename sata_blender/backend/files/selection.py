@@ -1,5 +1,6 @@
 """What is meant in a file, and the clips that it holds."""
 
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,16 +15,10 @@ from ...motion.core.body_choice import BodyChoice
 from ...motion.core.clip import Clip, Skeleton
 from ...motion.core.take import Take
 from ...motion.files import bvh
+from ...motion.files.formats import READ, is_bvh
 from ...motion.files.presets import Preset, read_preset
 from ...wire import Message
 from .blender import headless
-
-FORMATS = (".bvh", ".fbx", ".glb", ".gltf", ".blend")
-
-
-def is_bvh(path: Path) -> bool:
-    """Whatever is none of Blender's formats is taken for BVH."""
-    return path.suffix.lower() not in FORMATS[1:]
 
 
 @dataclass(frozen=True)
@@ -35,13 +30,13 @@ class FileSelection:
     reference: str | int | Path | None = None  # a frame, an action, an armature or a file
 
     @cached_property
-    def _said(self) -> Preset:
+    def said(self) -> Preset:
         return read_preset(self.preset) if self.preset else Preset()
 
     @cached_property
     def annotations(self) -> Annotations:
         """A preset that was written by hand may hold words without a role. T5 then reads them."""
-        if not (sentences := unread(notes := self._said.bones)):
+        if not (sentences := unread(notes := self.said.bones)):
             return notes
         from ..text.embeddings import console_embedder
         from ..text.meanings import read_meanings
@@ -61,13 +56,13 @@ class FileSelection:
 
     @property
     def _reference_file(self) -> Path | None:
-        is_named = isinstance(self.reference, Path) or str(self.reference).lower().endswith(FORMATS)
+        is_named = isinstance(self.reference, Path) or str(self.reference).lower().endswith(READ)
         return Path(str(self.reference)) if is_named else None
 
     def chosen(self, clips: list[Clip]) -> list[Clip]:
         """The file's clips, with what the preset and the reference say of the body."""
         skeleton = clips[0].skeleton
-        choice = self._said.body.over(skeleton.choice)
+        choice = self.said.body.over(skeleton.choice)
         if self.reference is not None:
             posed = self._reference_pose(skeleton)
             choice = replace(choice, reference=posed.reference, reference_name=posed.reference_name)
@@ -118,4 +113,6 @@ class FileSelection:
             raise SataError(f"{name} has no frames: it is a bare skeleton, or is cut short.")
         clip, notes = self.annotated(motion.clip())
         notes += [f"Check {name}: it has one frame, so this is a pose"] * (frames == 1)
-        return [Take(self.path.stem, clip, 1, frames, notes=notes, inputs=self.inputs())]
+        digest = f"{zlib.crc32(repr(clip.skeleton.names).encode()):08x}"
+        take = Take(self.path.stem, clip, 1, frames, notes=notes, source_digest=digest)
+        return [replace(take, inputs=self.inputs())]

@@ -27,7 +27,7 @@ from ..retarget.pipeline import pose_rig
 from ..retarget.polish.props import carry_props
 from ..retarget.report import ReportDraft, bone_kinds, doubts, no_chains
 from ..retarget.result import Correctable, Result
-from ..retarget.root_motion import dropped_travel, travel_note, write_with_travel
+from ..retarget.root_motion import carried, travel_note
 from ..retarget.solve import Problem, solve
 from ..retarget.solve.mechanics import within_limits
 from .alignment import Timing, align
@@ -115,17 +115,22 @@ class LatentBlend:
         rotations = quat.mul(target.rotations(motion), mixed.details[kept])
         planted = planted_feet(steps, mixed.motion)[kept]
         motion = motion if self.options.raw else within_limits(target, motion, rotations, planted)
-        clip, travel = write_with_travel(target, motion, rotations, carrier)
+        written = carried(target, motion, rotations, self.options)
         driven = self.blend.driven
-        clip = carry_props(target, clip, mixed.props[0][kept], mixed.props[1][kept], driven)
-        feet = Feet.of(target, planted, mixed.treadmill[kept] + dropped_travel(motion, carrier))
+        clip = carry_props(target, written.clip, mixed.props[0][kept], mixed.props[1][kept], driven)
+        feet = Feet.of(target, planted, mixed.treadmill[kept] + written.dropped)
         opening, closing = [f"Blend, aligned {alignment.method}"], travel_note(target, carrier)
         # The mix has no source to be held to, so it must play as it was made.
         expected = Expected.of(target, motion, np.zeros(len(motion), bool), target.floor_point[2])
         kinds, unsure = bone_kinds(target), doubts(*self.sources, target)
         draft = ReportDraft(unsure, opening, closing, kinds, None, no_chains(), feet, expected)
         return Result.of(
-            target, (clip, travel), driven, self.options, Correctable({}, [], []), draft
+            target,
+            replace(written, clip=clip),
+            driven,
+            self.options,
+            Correctable({}, [], []),
+            draft,
         )
 
     def _planted(self, mixed: Mixed, steps: list[Steps], mix: Floats) -> Motion:

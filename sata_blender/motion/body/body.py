@@ -178,6 +178,15 @@ class Body:
         return self.root_weights @ self.starts
 
     @cached_property
+    def ankles(self) -> list[int]:
+        return [leg.sole[0] for leg in self.legs]
+
+    @cached_property
+    def base(self) -> Floats:
+        """The point of the floor amid its feet."""
+        return self.ends[self.ankles].mean(axis=0) * LEVEL if self.legs else np.zeros(3)
+
+    @cached_property
     def placement(self) -> Floats:
         """[B, B]: takes each bone's turned offset to its start, relative to the root."""
         return self.ancestry - self.root_weights @ self.ancestry

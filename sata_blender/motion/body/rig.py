@@ -13,6 +13,7 @@ from ..core.arrays import LEVEL, UP, Floats, Ints, angle_between, distance, leng
 from ..core.clip import Clip, Skeleton
 from .body import Body, Chain, Motion
 from .rest_pose import evened
+from .root_path import RootPath
 from .stance import in_its_shoes, stand_on_soles, take_stance
 
 _SAME_PLACE = 1e-4  # in body sizes
@@ -105,6 +106,24 @@ class Rig:
         return np.asarray(root_position * LEVEL + UP * (floor if given is None else given))
 
     @cached_property
+    def roots(self) -> list[int]:
+        """The joints above the body, from the top down."""
+        return self.skeleton.ancestors(self.anatomy.tree.root)[::-1]
+
+    @cached_property
+    def free_roots(self) -> list[int]:
+        """Those that the hips can leave. One that they are connected to must go where they go."""
+        below = [*self.roots[1:], self.anatomy.tree.root]
+        free = [place for place, joint in enumerate(below, 1) if self.skeleton.can_move(joint)]
+        return self.roots[: max(free, default=0)]
+
+    @cached_property
+    def root_point(self) -> Floats:
+        """What the root turns about. Without one, that is the floor amid the feet."""
+        base = quat.rotate(quat.yaw(self.anatomy.facing), self.body.base) * self.scale
+        return self.skeleton.rest[self.roots[0]] if self.free_roots else self.floor_point + base
+
+    @cached_property
     def rest_vectors(self) -> Floats:
         """[B, 3] along each bone in the original's rest pose, in the world."""
         to_stance = quat.mul(self.stance, self.rest_correction[self.joints])
@@ -171,9 +190,12 @@ class Rig:
         return next(self.bone_of[j] for j in path if j in self.bone_of)
 
     def write(
-        self, motion: Motion, rotations: Floats | None = None, *, roots_travel: bool = True
+        self, motion: Motion, rotations: Floats | None = None, root: RootPath | None = None
     ) -> Clip:
-        """The motion on the rig's own joints. `rotations` are `rotations()`, refined."""
+        """The motion on the rig's own joints. `rotations` are `rotations()`, refined.
+
+        `root` is in the world's units. Without it, the roots stay under the hips.
+        """
         skeleton, tree = self.skeleton, self.anatomy.tree
         rotations = self.rotations(motion) if rotations is None else rotations.copy()
         positions = np.zeros((len(motion), len(skeleton), 3))
@@ -183,16 +205,19 @@ class Rig:
             positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], offset)
         root_position = motion.root_position * self.scale + self.floor_point
         positions += (root_position - self.body.root_weights @ positions[:, self.joints])[:, None]
-        # Roots follow over the ground. The nearest one takes all if the body cannot leave it.
-        travel, carried = (root_position - self.floor_point) * LEVEL * roots_travel, tree.root
-        if not skeleton.can_move(carried):
-            travel = positions[:, carried] - skeleton.rest[carried]
+        root = root or RootPath((root_position - self.floor_point) * LEVEL, np.zeros(len(motion)))
         inside = set(tree.joints)
         for joint, parent in enumerate(skeleton.parents.tolist()):
             if joint in inside:
                 continue
-            if self.anatomy.roles[joint].chain == "root":
-                positions[:, joint] = skeleton.rest[joint] + travel
+            if joint in self.roots:
+                rest, place = self.root_point, self.root_point + root.shifts
+                if joint not in self.free_roots:
+                    rest, place = skeleton.rest[tree.root], positions[:, tree.root]
+                rotations[:, joint] = root.rotations
+                positions[:, joint] = place + quat.rotate(
+                    root.rotations, skeleton.rest[joint] - rest
+                )
             elif parent < 0:
                 positions[:, joint] = skeleton.rest[joint]
             else:

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from ...errors import SataError
 
 RootMotion = Literal["auto", "root", "hips", "object", "in-place"]
+RootChannel = Literal["auto", "body", "none"]
 ModelName = Literal["compact", "full"]
 Striker = Literal["auto", "jaws", "forelimb", "tail", "wing"]
 Gait = Literal["auto", "walk", "trot", "gallop", "hop"]
@@ -40,6 +41,20 @@ class Correction:
             )
 
 
+def overridden(usual: Sequence[Correction], own: Sequence[Correction]) -> tuple[Correction, ...]:
+    """`own` replace the usual ones of their chains. One that only names a driver does no more."""
+    before, chains = {each.chain: each for each in usual}, {each.chain for each in own}
+    return (
+        *(each for each in usual if each.chain not in chains),
+        *(
+            replace(before.get(each.chain, each), driver=each.driver)
+            if each.driver and each == Correction(each.chain, each.driver)
+            else each
+            for each in own
+        ),
+    )
+
+
 def _option(default: Any, meaning: str, jobs: tuple[Job, ...] = get_args(Job)) -> Any:
     about = {"meaning": meaning, "jobs": jobs}
     return (
@@ -66,7 +81,7 @@ class Options:
     floor: Literal["rest", "none"] | float = _option(
         "rest", "What the target stands on: its own floor, none, or a height.", _RETARGET
     )
-    corrections: tuple[Correction, ...] = _option((), "Changes to single chains.", _RETARGET)
+    corrections: tuple[Correction, ...] = _option((), "Changes to single chains.")
     contacts: Contacts = _option(
         {}, "The first and last frames in which a source's foot is planted.", _RETARGET
     )
@@ -82,6 +97,18 @@ class Options:
     seed: int = _option(0, "Another number gives a creature another take.", ("retarget", "blend"))
     strike: Striker = _option("auto", "What a creature strikes with.")
     gait: Gait = _option("auto", "A creature's gait. The default suits its body and its speed.")
+    root_translation: RootChannel = _option(
+        "auto",
+        "The root takes the source's own path or a smooth one, stays under the hips, or rests.",
+    )
+    root_turn: RootChannel = _option(
+        "auto", "The root turns as the source's does or smoothly, exactly with the hips, or never."
+    )
+    root_height: RootChannel = _option(
+        "auto", "The root rises as the source's does, whenever the body leaves the floor, or never."
+    )
+    loop: bool = _option(False, "Trim the take to its best cycle, and close that.")
+    mark_feet: bool = _option(False, "Put a marker on the action wherever a foot is planted.")
 
     def __post_init__(self) -> None:
         for name in ("style", "weights"):  # a script may well pass a string
@@ -91,6 +118,11 @@ class Options:
             (
                 self.root_motion not in get_args(RootMotion),
                 f"Root motion is one of {', '.join(get_args(RootMotion))}",
+            ),
+            (
+                {self.root_translation, self.root_turn, self.root_height}
+                - {*get_args(RootChannel)},
+                "The root's translation, turn and height are each auto, body or none",
             ),
             (self.model not in (None, *get_args(ModelName)), "The model is compact or full"),
             (

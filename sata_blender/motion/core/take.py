@@ -8,6 +8,7 @@ import numpy as np
 from ...errors import SataError
 from .arrays import Floats
 from .clip import Clip
+from .frame_rates import usual_rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Take:
     played: str = ""  # the action that the source played, whether or not it was chosen
     source_digest: str = ""  # of the source's bones
     inputs: tuple[Path, ...] = ()  # the files that it came from, which no result may replace
+    object_motion: Clip | None = None  # of one joint: its armature's origin, if that moves
 
     @property
     def _step(self) -> float:
@@ -43,7 +45,11 @@ class Take:
     def with_result(self, clip: Clip) -> "Take":
         """A blend has a length of its own, at the timeline's rate."""
         end = self.start + len(clip) - 1 if self.blend else self.end
-        return replace(self, clip=clip, end=end, blend=None)
+        return replace(self, clip=clip, end=end, blend=None, object_motion=None)
+
+    def coming_from(self, other: "Take") -> "Take":
+        names = "source", "action", "played", "inputs"
+        return replace(self, **{name: getattr(other, name) for name in names})
 
     def blended_with(self, other: "Take", mix: Floats) -> "Take":
         notes, inputs = list(dict.fromkeys(self.notes + other.notes)), self.inputs + other.inputs
@@ -68,7 +74,27 @@ class Take:
             raise SataError(f"{self.title} has no frames in the frame range.")
         start, end = self.to_timeline(rows[[0, -1]]).tolist()
         markers = [(name, frame) for name, frame in self.markers if start <= frame <= end]
-        return replace(self, clip=self.clip.frames(rows), start=start, end=end, markers=markers)
+        clip, own = self.clip.frames(rows), self.object_motion and self.object_motion.frames(rows)
+        return replace(self, clip=clip, start=start, end=end, markers=markers, object_motion=own)
+
+    def starting_at(self, frame: float) -> "Take":
+        shift = frame - self.start
+        markers = [(name, round(own + shift)) for name, own in self.markers]
+        return replace(self, start=frame, end=self.end + shift, markers=markers)
+
+    def on_whole_frames(self) -> "Take":
+        """Stretched by under half a frame, so that a loop closes on a key."""
+        start, frames = round(self.start), max(round(self.end - self.start), len(self.clip) > 1)
+        fps = self.clip.fps * (self.end - self.start) / frames if frames else self.clip.fps
+        return replace(
+            self.starting_at(start), end=start + frames, clip=replace(self.clip, fps=fps)
+        )
+
+    def frame_by_frame(self) -> Clip:
+        """With one pose for each frame of the timeline, at its usual rate."""
+        whole = self.at_rate(fps := usual_rate(self.timeline_fps)).on_whole_frames()
+        times = whole.to_clip_frames(np.arange(whole.start, whole.end + 1))
+        return replace(self.clip.at(times), fps=fps)
 
     def named(self, title: str) -> "Take":
         return replace(self, title=title)

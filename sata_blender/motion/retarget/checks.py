@@ -21,7 +21,9 @@ _LYING, _UPRIGHT = np.radians([65, 30])
 _LASTING = 0.1  # of the frames
 
 
-class Failure(NamedTuple):
+class Spot(NamedTuple):
+    """A bone and a moment to look at."""
+
     bone: str
     what: str  # such as "sinks under the floor"
     time: float  # in the result's own frames
@@ -75,7 +77,7 @@ class Expected:
             stands & (lowest < _OFF_FLOOR) & has_floor,  # and not on a stair
         )
 
-    def failures(self, played: Playback, treadmill: Floats) -> list[Failure]:
+    def failures(self, played: Playback, treadmill: Floats) -> list[Spot]:
         """`treadmill` [F, 3] is the travel that the result leaves out."""
         times, names = played.times[played.frames], played.clip.skeleton.names
         rows = times.round().astype(int).clip(0, len(self.source_upright) - 1)
@@ -83,7 +85,7 @@ class Expected:
         if len(self.bones) and played.keyed[self.bones[0]]:
             found += self._posture(played.clip, rows)
             found += self._gliding(played, sample(treadmill, times))
-        return [Failure(names[joint], what, float(times[row])) for joint, what, row in found]
+        return [Spot(names[joint], what, float(times[row])) for joint, what, row in found]
 
     def _apart(self, clip: Clip, keyed: Bools) -> Iterator[tuple[int, str, int]]:
         joints, carriers = self.seams.T

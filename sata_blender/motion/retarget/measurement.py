@@ -59,6 +59,7 @@ class Chains:
 class Feet:
     """The points of all soles, and when each foot is meant to be planted."""
 
+    labels: list[str]  # [legs]
     bones: Ints  # [P] the joints that must have keys
     joints: Ints  # [P] that each point is measured from: its own where it has one
     legs: Ints  # [P]
@@ -80,31 +81,45 @@ class Feet:
             np.where(ends < 0, own, ends),
             rig.rest_vectors[bones] * (ends < 0)[:, None],
         )
-        return cls(
-            own, joints, legs, offsets, heights, scale * body.leg_length, planted, scale * treadmill
-        )
+        labels, reach = [leg.label for leg in body.legs], scale * body.leg_length
+        return cls(labels, own, joints, legs, offsets, heights, reach, planted, scale * treadmill)
+
+    def plants(self) -> dict[str, list[int]]:
+        """The frames at which each foot comes down."""
+        return {
+            label: [start for start, _ in runs(down) if start]
+            for label, down in zip(self.labels, self.planted.T, strict=True)
+        }
 
     def slide(self, played: Playback) -> float | None:
         """How far a foot slides in one step, in leg lengths. None if no step can be measured."""
+        slips, per_step = self.slips(played)
+        return float(np.nanmean(slips) * per_step) if per_step else None
+
+    def slips(self, played: Playback) -> tuple[Floats, float]:
+        """[n, legs] how far each foot has slid since the frame before, or NaN where it is free.
+        Also the frames in a step, or 0 if none can be measured.
+        """
         clip, times = played.clip, played.times[played.frames]
         points = clip.positions[:, self.joints] + sample(self.treadmill, times)[:, None]
         points = points + quat.rotate(clip.rotations[:, self.joints], self.offsets)
         planted = self.planted[played.times.round().astype(int).clip(0, len(self.planted) - 1)]
         stays = planted & np.vstack([np.zeros_like(planted[:1]), planted[:-1]])
         is_next = np.diff(played.frames, prepend=-2) == 1
-        slides = []
+        slips = np.full((len(times), planted.shape[1]), np.nan)
         for leg in range(planted.shape[1]):
             sole = points[:, self.legs == leg] / self.leg_length
             clearance = sole[..., 2] - self.heights[self.legs == leg] / self.leg_length
-            slides += list(length(sole_steps(sole, clearance))[stays[played.frames, leg] & is_next])
-        if not slides or not played.keyed[self.bones].all():
-            return None
-        return float(np.mean(slides) * stays.sum() / sum(len(runs(leg)) for leg in planted.T))
+            is_held = stays[played.frames, leg] & is_next
+            slips[is_held, leg] = length(sole_steps(sole, clearance))[is_held]
+        if np.isnan(slips).all() or not played.keyed[self.bones].all():
+            return slips, 0.0
+        return slips, stays.sum() / sum(len(runs(leg)) for leg in planted.T)
 
 
 def no_feet() -> Feet:
     none, still = np.zeros(0, int), np.zeros((1, 3))
-    return Feet(none, none, none, still[:0], np.zeros(0), 1.0, np.zeros((1, 0), bool), still)
+    return Feet([], none, none, none, still[:0], np.zeros(0), 1.0, np.zeros((1, 0), bool), still)
 
 
 def seen_from(rotations: Floats, joints: Ints, anchors: Ints) -> Floats:

@@ -16,6 +16,7 @@ from ..body.matching import counterpart
 from ..body.mirroring import mirrored
 from ..body.rig import Rig
 from ..body.rig_skin import bones_of, skin_of
+from ..body.root_path import RootPath
 from ..body.skin_proxy import Skins
 from ..core import quat
 from ..core.arrays import UP, Floats, length
@@ -34,7 +35,7 @@ from .polish.trunk_shift import trunk_shift, with_trunk_shifted
 from .polish.twist import spread_twist
 from .report import ReportDraft, bone_kinds, chain_claims, doubts, pose_notes
 from .result import Correctable, Result
-from .root_motion import dropped_travel, travel_note, write_with_travel
+from .root_motion import Carried, carried, on_target, own_root, travel_note
 from .solve.appendages import fold_appendages
 from .solve.mechanics import held_notes, within_limits
 from .transfer import Network, Transfer, transfer
@@ -67,6 +68,7 @@ def retarget(
     options: Options = DEFAULTS,
     contacts: Contacts | None = None,
     teachers: Teachers | None = None,
+    object_motion: Clip | None = None,
 ) -> Result:
     """`contacts` are (start, stop) in the clip's frames, in place of those that are detected.
 
@@ -74,14 +76,13 @@ def retarget(
     likely readings of each rig are tried.
     """
     source, contacts = Rig.of(clip), contacts or {}
-    first = _retarget(clip, source, target, network, options, contacts, teachers)
+    given = network, options, contacts, teachers, object_motion
+    first = _retarget(clip, source, target, *given)
     for place, rig in enumerate((target, source) if first.failures else ()):
         for other in alternatives(rig, _NEXT_READING)[:_MOST_RETRIES]:
             with suppress(SataError):  # a correction may name a chain that this reading lacks
-                rigs = (other, target) if place else (source, other)
-                if not (
-                    result := _retarget(clip, *rigs, network, options, contacts, teachers)
-                ).failures:
+                theirs, ours = (other, target) if place else (source, other)
+                if not (result := _retarget(clip, theirs, ours, *given)).failures:
                     return result.doubting(
                         f"Check {rig.skeleton.name}: its likeliest reading failed, "
                         f"so it was read as {describe_reading(other)}"
@@ -97,17 +98,21 @@ def _retarget(
     options: Options,
     contacts: Contacts,
     teachers: Teachers | None,
+    object_motion: Clip | None = None,
 ) -> Result:
     done = pose_rig(clip, source, target, network, options, contacts, teachers)
-    written, travel = write_with_travel(target, done.motion, done.rotations, options.root_motion)
-    written = with_trunk_shifted(target, written, done.trunk_shift)
-    written = carry_props(target, written, *done.props, done.driven)
+    if root := own_root(source, clip, object_motion):
+        root = on_target(root, source, target, done.main.travel_scale, mirror=options.mirror)
+        root = RootPath(quat.rotate(quat.yaw(done.facing), root.shifts), root.yaw + done.facing)
+    written = carried(target, done.motion, done.rotations, options, root, done.lead_in)
+    shifted = with_trunk_shifted(target, written.clip, done.trunk_shift)
+    written = replace(written, clip=carry_props(target, shifted, *done.props, done.driven))
     correctable = Correctable(
         _shifted(done.main.contacts(), done.lead_in),
         _labels(done.source.body),
         _labels(target.body),
     )
-    draft = _draft(done, target, options)
+    draft = _draft(done, written, target, options)
     unknown = {each.chain for each in options.corrections} - set(correctable.target_chains)
     draft.closing.extend(
         f"Check the corrections: {target.skeleton.name} has no {chain}" for chain in sorted(unknown)
@@ -116,13 +121,13 @@ def _retarget(
     draft.closing.extend(
         f"Check the contacts: {clip.skeleton.name} has no {leg}" for leg in sorted(unknown)
     )
-    result = Result.of(target, (written, travel), done.driven, options, correctable, draft)
+    result = Result.of(target, written, done.driven, options, correctable, draft)
     return replace(
         result, solve_seconds=done.main.polished.solve_seconds if done.main.polished else 0
     )
 
 
-def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
+def _draft(done: PosedRig, written: Carried, target: Rig, options: Options) -> ReportDraft:
     main, source, theirs = done.main, done.source, done.main.source
     planted, acted = main.planted(done.lead_in), main.polished and main.polished.acted
     # A creature may topple while a human is still on its knees.
@@ -147,7 +152,7 @@ def _draft(done: PosedRig, target: Rig, options: Options) -> ReportDraft:
         if theirs.contacts.any()
         else None,
         done.chains,
-        Feet.of(target, planted, belt + dropped_travel(done.motion, options.root_motion)),
+        Feet.of(target, planted, belt + written.dropped),
         Expected.of(_led(target, options), played, planted.any(axis=1) & is_level, floor, may_lie),  # type: ignore[arg-type]
     )
 
@@ -206,7 +211,7 @@ def pose_rig(
             root_position=np.vstack([first.root_position, ours.root_position]),
         )
     # A clip that travels keeps its way through the world. Any other plays as the target faces.
-    is_travel = travels(theirs.frames(slice(lead_in, None)))
+    is_travel = not options.loop and travels(theirs.frames(slice(lead_in, None)))
     yaw = 0.0 if is_travel else target.anatomy.facing - source.anatomy.facing
     facing = quat.yaw(yaw)
     ours = replace(

@@ -9,9 +9,10 @@ import numpy as np
 from ..body.body import Body, Limb
 from ..body.matching import counterpart
 from ..body.rig import Rig
+from ..core import quat
 from ..core.arrays import Floats
 from ..core.options import NOTHING
-from .checks import Expected, Failure
+from .checks import Expected, Spot
 from .measurement import Chains, Feet, Playback, rotation_errors, seen_from
 
 EXACT, CHOSEN = "Matched exactly", "Driven as you chose"
@@ -23,6 +24,7 @@ _BY_NETWORK, _MADE_UP, _ON_PATH = (
 _EXACT_WITHIN = np.radians(1.0)  # in every frame
 _FOLLOWS_WITHIN = np.radians(35)  # on average
 _MOST_DOUBTS = 4
+_POP_WEIGHT = 0.25  # of a degree of error, for a degree by which a frame's turn differs
 _POSES = {
     "frames": "does not stand at rest, so its frames were used",
     "turned": "lies down at rest, so it was stood up",
@@ -44,7 +46,7 @@ class ReportDraft:
     feet: Feet
     expected: Expected
 
-    def failures(self, played: Playback) -> list[Failure]:
+    def failures(self, played: Playback) -> list[Spot]:
         found, chains = self.expected.failures(played, self.feet.treadmill), self.chains
         is_claimed = np.isin(chains.methods, [EXACT]) & chains.axes.any(axis=1)
         if len(columns := np.flatnonzero(is_claimed & played.keyed[chains.joints])):
@@ -55,7 +57,7 @@ class ReportDraft:
                 name = played.clip.skeleton.names[chains.joints[columns[worst := unmeant.argmax()]]]
                 time = played.times[played.frames[errors[:, worst].argmax()]]
                 what = f"is {np.degrees(means[worst]):.0f}° from the source's limb, and worst"
-                found.append(Failure(name, what, time))
+                found.append(Spot(name, what, time))
         return found
 
     def measure(self, played: Playback) -> tuple[list[str], float]:
@@ -76,6 +78,29 @@ class ReportDraft:
             lines.append(f"Measured on {len(played.frames)} of {len(played.times)} frames")
         return self.doubts + self.opening + lines + self.closing, 100 * (slide or 0) + degrees
 
+    def weakest(self, played: Playback) -> Spot:
+        """Where to look first in a result that passes: a bone that is off the source's, a foot
+        that slides or, where there is neither, the most sudden turn.
+        """
+        names, times = played.clip.skeleton.names, played.times[played.frames]
+        errors = np.degrees(self.chains.errors(played)) * played.keyed[self.chains.joints]
+        errors = errors * np.isin(self.chains.methods, [EXACT])
+        slips, per_step = self.feet.slips(played)
+        ankles = self.feet.bones[np.unique(self.feet.legs, return_index=True)[1]]
+        found = []
+        for amounts, joints, what in (
+            (errors, self.chains.joints, "is {:.0f}° from the source's"),
+            (100 * np.nan_to_num(slips) * per_step, ankles, "slides most"),
+            (_sudden_turns(played), range(len(names)), "turns most suddenly"),
+        ):
+            if amounts.size:
+                row, column = np.unravel_index(amounts.argmax(), amounts.shape)
+                most = float(amounts[row, column])
+                found.append(
+                    (most, Spot(names[joints[column]], what.format(most), float(times[row])))
+                )
+        return max(found)[1]
+
     def _chain_lines(self, played: Playback) -> tuple[list[str], float]:
         """The lines, and the worst chain's mean degrees from an exact match."""
         chains, errors = self.chains, self.chains.errors(played)
@@ -94,6 +119,15 @@ class ReportDraft:
             else:
                 groups[method].append(name)
         return [f"{title}: {', '.join(names)}" for title, names in groups.items() if names], worst
+
+
+def _sudden_turns(played: Playback) -> Floats:
+    """[n, J] the change in each bone's speed, weighed so that only a pop outranks an error."""
+    joints, changes = np.flatnonzero(played.keyed), np.zeros(played.clip.positions.shape[:2])
+    speeds = quat.speed(played.clip.rotations[:, joints])
+    is_even = np.diff(played.frames, 2) == 0
+    changes[2:, joints] = np.abs(np.diff(speeds[1:], axis=0)) * is_even[:, None]
+    return _POP_WEIGHT * np.degrees(changes)
 
 
 def chain_claims(

@@ -9,19 +9,22 @@ import numpy as np
 
 from ...errors import SataError
 from ..body.rig import Rig
+from ..body.root_path import RootPath
 from ..core.arrays import Bools, Floats
 from ..core.clip import Clip
 from ..core.options import Contacts, Options
 from ..core.take import Take
+from .checks import Spot
 from .measurement import Playback
 from .report import ReportDraft, no_chains
+from .root_motion import Carried
 
 FAILED = "Check failed on"
 _FAILURE_SCORE = 1000.0
 
 
 class Saves(Protocol):
-    def save(self, results: Sequence["Result"], path: str | Path) -> list["Result"]: ...
+    def save(self, results: Sequence["Result"], path: str | Path, /) -> list["Result"]: ...
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Correctable:
 @dataclass(frozen=True, eq=False)
 class Result:
     take: Take  # the motion on the target, with its name and its place on a timeline
+    root: RootPath | None  # in the world, unless a root bone has it: for one that an export adds
     travel: Floats | None  # [F, 3] in the world, if the object is to carry it
     driven: Bools  # [J] the joints to key; the others keep whatever pose they have
     core: Bools  # [J] the spine and the legs
@@ -47,6 +51,7 @@ class Result:
         float  # to sort a batch by: per cent of foot slide, plus degrees that bones are off
     )
     failures: Sequence[str] = ()  # where it fails its check; they open the report
+    worst: Spot | None = None  # where to look first
     action: str = ""  # in Blender, the action that holds it
     network_seconds: float = 0.0
     solve_seconds: float = 0.0
@@ -56,17 +61,18 @@ class Result:
     def of(
         cls,
         target: Rig,
-        written: tuple[Clip, Floats | None],
+        written: Carried,
         driven: set[int],
         options: Options,
         correctable: Correctable,
         draft: ReportDraft,
     ) -> "Result":
-        (clip, travel), body, joints = written, target.body, np.arange(len(target.skeleton))
+        clip, body, joints = written.clip, target.body, np.arange(len(target.skeleton))
         core = target.joints[body.bears_weight | [role.chain == "spine" for role in body.roles]]
         masks = np.isin(joints, list(driven)), np.isin(joints, core)
         take = Take(clip.skeleton.name, clip, 1, len(clip))
-        return cls(take, travel, *masks, options, correctable, draft, [], 0.0).measured()
+        motion = take, written.root, written.travel
+        return cls(*motion, *masks, options, correctable, draft, [], 0.0).measured()
 
     @property
     def clip(self) -> Clip:
@@ -94,17 +100,28 @@ class Result:
                 replace(self.clip, positions=self.clip.positions + travel), self.driven
             )
         report, score = self.draft.measure(played)
-        found = [
-            (bone, f"{what} at frame {self.take.to_timeline(np.array(time)):.0f}")
-            for bone, what, time in self.draft.failures(played)
-        ]
-        return replace(self, report=report, error_score=score, failures=()).failing(found)
+        worst = self.draft.weakest(played)
+        sound = replace(self, report=report, error_score=score, failures=(), worst=worst)
+        return sound.failing(self.draft.failures(played))
 
-    def failing(self, found: list[tuple[str, str]]) -> "Result":
-        """With more failures, each a bone and what is wrong with it."""
-        lines = [f"{FAILED} {self.target}, {bone}: {what}" for bone, what in found]
+    def frame_at(self, time: float) -> int:
+        """On the timeline."""
+        return round(float(self.take.to_timeline(np.array(time))))
+
+    def described(self, spot: Spot) -> str:
+        return f"{spot.bone}: {spot.what} at frame {self.frame_at(spot.time)}"
+
+    def plants(self) -> list[tuple[str, int]]:
+        """A marker's name and frame for each time that a foot comes down."""
+        found = self.draft.feet.plants().items()
+        marks = [(f"{leg} plant", self.frame_at(time)) for leg, times in found for time in times]
+        return sorted(marks, key=lambda mark: mark[1])
+
+    def failing(self, found: list[Spot]) -> "Result":
+        lines = [f"{FAILED} {self.target}, {self.described(spot)}" for spot in found]
         return replace(
             self,
+            worst=found[0] if found else self.worst,
             failures=[*lines, *self.failures],
             report=lines + self.report,
             error_score=self.error_score + _FAILURE_SCORE * len(lines),
@@ -122,9 +139,9 @@ class Result:
 
     def in_action(self, name: str) -> "Result":
         """The action now holds the motion, so a long batch need not keep its arrays too."""
+        none = np.zeros((len(self.clip), 0, 3))
         take = replace(
-            self.take, clip=Clip.at_rest(replace(self.clip.skeleton, skin=None)), blend=None
+            self.take, clip=Clip(replace(self.clip.skeleton, skin=None), none, none, self.clip.fps)
         )
-        return replace(
-            self, take=take, travel=None, draft=replace(self.draft, chains=no_chains()), action=name
-        )
+        draft = replace(self.draft, chains=no_chains())
+        return replace(self, take=take, root=None, travel=None, draft=draft, action=name)

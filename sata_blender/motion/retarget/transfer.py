@@ -30,6 +30,7 @@ class Transfer:
     treadmill: Floats  # [3] that travel, in each frame
     elevation: Floats  # [F] the height over the target's floor that is still to be added
     yaw: Floats  # [F] the heading of both
+    travel_scale: float  # the target's units of travel for one of the source's
     polished: Polished | None
     kept: slice  # the frames that were asked for; a loop has more on either side
 
@@ -102,7 +103,7 @@ def transfer(
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
     elevation = source.elevation * body.leg_length / motion.body.leg_length
     kept = slice(margin, margin + frames)
-    return Transfer(source, result, source.treadmill * scale, elevation, yaw, polished, kept)
+    return Transfer(source, result, source.treadmill * scale, elevation, yaw, scale, polished, kept)
 
 
 def _at_its_own_height(source: GroundedMotion) -> GroundedMotion:

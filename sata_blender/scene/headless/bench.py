@@ -16,7 +16,7 @@ from ..jobs.job import Job
 from ..read.takes import SourceReader
 from ..write import keyframes
 from ..write.target import Target
-from . import import_export
+from . import importing
 from .bvh_armature import ImportedRig
 
 _OPS: Any = bpy.ops
@@ -28,9 +28,9 @@ def bench(request: Message) -> Message:
     if fields["is_rigify"]:
         armature = _rigify_human()
     else:
-        import_export.open_file(path)
-        armature = import_export.choose_armature(path, None)
-    import_export.set_rate(30)
+        importing.open_file(path)
+        armature = importing.choose_armature(path, None)
+    importing.set_rate(30)
     clip = request.clip("source")
     source = (imported := ImportedRig(clip.skeleton, "Source")).armature
     keyframes.play(source, imported.action("Source", clip, 1.0 + np.arange(len(clip))))

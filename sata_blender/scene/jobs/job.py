@@ -2,8 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -12,22 +12,22 @@ from ...motion.core.take import Take
 from ...motion.retarget.garments import worn
 from ...motion.retarget.result import Result
 from ...wire import Message
-from ..stored.record import contacts_name
 from ..stored.style_path import check_style
 from ..tasks import Task, scaled, staged
 from ..write.garments import leaders_of, unchosen_garments
 from ..write.target import Target
 from ..write.transaction import Transaction
 from .client import Backend, worker_for
+from .export import FolderExport
 
-_READING, _WORKING = 0.2, 0.7  # shares of the time
+_READING, _WORKING, _EXPORTING = 0.2, 0.7, 0.4  # shares of the time
 _Value = TypeVar("_Value")
 
 
 class Source(Protocol):
     @property
     def title(self) -> str: ...
-    def read(self) -> Generator[float, None, Take]: ...
+    def read(self) -> Generator[float, None, Take | list[Take]]: ...
 
 
 class Skipped(NamedTuple):
@@ -44,6 +44,7 @@ class Job:
     targets: Sequence[Target]
     transaction: Transaction = field(default_factory=Transaction)
     is_batch: bool = False  # carry on past a clip that fails
+    export: FolderExport | None = None
     results: list[Result] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # by step
@@ -52,6 +53,7 @@ class Job:
 
     def run(self, backend: Backend) -> Task["Job"]:
         worker_for(backend)  # it starts while the rigs are read
+        share = (1 - _EXPORTING * bool(self.export)) / len(self.sources)
         with closing(self.transaction):
             for target in self.targets:
                 yield from staged(
@@ -59,30 +61,43 @@ class Job:
                 )
             self._leaders.update(leaders_of(self.targets))
             for index, source in enumerate(self.sources):
-                yield from self._one_source(backend, source, index)
+                with self._skipping(source.title, ", ".join(t.name for t in self.targets)):
+                    yield from self._one_source(backend, source, index * share, share)
             if not self.results:
                 raise SataError(self.skipped[0].reason)
+            if self.export:
+                made = self.transaction.actions()
+                bodies = {t.find: made[t] for t in made if t not in self._leaders}
+                yield from self.export.run(backend, bodies, 1 - _EXPORTING)
             self.transaction.commit()
         return self
 
-    def _one_source(self, backend: Backend, source: Source, index: int) -> Task[None]:
-        whole, take = 1 / len(self.sources), None
-        first, share = (index + _READING) * whole, (1 - _READING) * whole / len(self.targets)
-        self._made.clear()
-        for place, target in enumerate(sorted(self.targets, key=self._leaders.__contains__)):
-            try:
-                if take is None:
-                    read = self._timed("read", source.read())
-                    take = yield from staged(read, index * whole, _READING * whole, source.title)
+    def _one_source(
+        self, backend: Backend, source: Source, first: float, whole: float
+    ) -> Task[None]:
+        reading = self._timed("read", source.read())
+        found = yield from staged(reading, first, _READING * whole, source.title)
+        takes, first = found if isinstance(found, list) else [found], first + _READING * whole
+        share = (1 - _READING) * whole / len(takes) / len(self.targets)
+        for take in takes:
+            self._made.clear()
+            for target in sorted(self.targets, key=self._leaders.__contains__):
                 steps, label = (
                     self._one_pair(backend, take, target),
                     f"{take.title} on {target.name}",
                 )
-                self.results.append((yield from staged(steps, first + place * share, share, label)))
-            except SataError as error:
-                if isinstance(error, JobLostError) or not self.is_batch:
-                    raise
-                self.skipped.append(Skipped(source.title, target.name, str(error)))
+                with self._skipping(take.title, target.name):
+                    self.results.append((yield from staged(steps, first, share, label)))
+                first += share
+
+    @contextmanager
+    def _skipping(self, title: str, target: str) -> Iterator[None]:
+        try:
+            yield
+        except SataError as error:
+            if isinstance(error, JobLostError) or not self.is_batch:
+                raise
+            self.skipped.append(Skipped(title, target, str(error)))
 
     def _one_pair(
         self, backend: Backend, take: Take, target: Target
@@ -105,7 +120,8 @@ class Job:
             self.seconds[step] += seconds
             self.seconds["transfer"] -= seconds
         (result,) = reply.results()
-        result = replace(result, take=take.with_result(result.clip))
+        made = result.take.on_whole_frames() if result.options.loop else result.take
+        result = replace(result, take=made.coming_from(take))
         left = unchosen_garments(target, self.targets)
         return result.noting(
             [f"Check {name}: it has bones of its own, so select it too" for name in left]
@@ -120,10 +136,7 @@ class Job:
 
 def request_for(kind: str, take: Take, target: Target) -> Message:
     check_style(target.find())
-    contacts = target.edited_contacts.get(contacts_name(take, target.options), {})
-    request = Message(
-        kind, fields={"options": replace(target.options, contacts=contacts).to_json()}
-    )
+    request = Message(kind, fields={"options": target.options_for(take).to_json()})
     request.put_takes([take])
     request.put_clip("target", target.sample)
     return request

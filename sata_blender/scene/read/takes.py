@@ -4,10 +4,13 @@ from collections.abc import Generator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from bpy.types import Action, Armature, Object, Scene
 
 from ...errors import SataError
-from ...motion.core.clip import check_limits
+from ...motion.core import quat
+from ...motion.core.arrays import Floats
+from ...motion.core.clip import Clip, Skeleton, check_limits
 from ...motion.core.take import Take
 from .. import compat
 from ..actions import missing_bones
@@ -15,7 +18,7 @@ from ..rigs import layout_of
 from ..stored.provenance import bones_digest
 from ..tasks import Handle, in_thread, scaled
 from . import sampling
-from .armature import read_bones
+from .armature import orientation, read_bones
 from .floor import with_own_floor
 from .scaling import PoseScale, at_one_size
 
@@ -35,6 +38,15 @@ def check_readable(source: Object | None, action: Action | None, scene: Scene) -
     if source.mode == "EDIT":
         raise SataError(f"{source.name} is in Edit Mode: leave that first.")
     return source
+
+
+def _object_motion(places: Floats, fps: float) -> Clip | None:
+    """An importer makes a game rig's root into the armature object."""
+    if not np.ptp(places, axis=0).any():
+        return None
+    rotations = quat.mul(orientation(places), quat.inverse(orientation(places[0])))
+    joint = Skeleton("", ("",), np.array([-1]), places[:1, :3, 3])
+    return Clip(joint, rotations[:, None], places[:, None, :3, 3], fps)
 
 
 class SourceReader:
@@ -82,6 +94,7 @@ class SourceReader:
         source, played = self._source(), self._playing()
         name, notes = played.name if played else "", self._notes()
         origin: dict[str, Any] = {"played": name, "source_digest": bones_digest(source)}
+        origin["object_motion"] = _object_motion(places, rate)
         return Take(
             self.title,
             clip,

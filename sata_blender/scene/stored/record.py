@@ -18,7 +18,7 @@ from ...versions import VERSIONS, upgraded
 if TYPE_CHECKING:
     from ...motion.core.take import Take
 
-_PROPERTY = "sata_result"
+_PROPERTY, _ROOT = "sata_result", "sata_root"
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class Record:
     played: str = ""  # the action that the source played, whether or not it was chosen
     source_digest: str = ""  # of its bones
     before: dict[str, list[float]] = field(default_factory=dict)  # see `restoring.own_values`
+    file: str = ""  # that the clip was read from, in place of a rig in the scene
+    name: str = ""  # the clip's own, without what an importer has added
+    plants: list[tuple[str, int]] = field(default_factory=list)  # as markers
+    is_loop: bool = False
 
     def store(self, action: Any) -> None:
         action[_PROPERTY] = json.dumps({"version": VERSIONS["result record"], **asdict(self)})
@@ -43,7 +47,19 @@ class Record:
 
 def contacts_name(take: "Take", options: Options) -> str:
     """What a clip's edited contacts are kept under."""
-    return f"{take.title}, {take.start:g} to {take.end:g}" + ", mirrored" * options.mirror
+    span = "as a loop" if options.loop else f"{take.start:g} to {take.end:g}"
+    return f"{take.title}, {span}" + ", mirrored" * options.mirror
+
+
+def store_root(action: Any, rows: list[float]) -> None:
+    """For a root bone that an export adds: frame, shift in the armature's space and yaw."""
+    action.pop(_ROOT, None)
+    if rows:
+        action[_ROOT] = rows
+
+
+def root_of(action: Any) -> list[float]:
+    return list(action.get(_ROOT, ()))
 
 
 def record_of(action: Any) -> Record | None:

@@ -71,6 +71,12 @@ def write_markers(action: Action, markers: Iterable[tuple[str, int]]) -> None:
             action.pose_markers.new(name).frame = frame
 
 
+def remove_markers(action: Action, markers: Iterable[tuple[str, int]]) -> None:
+    unwanted = {(name, frame) for name, frame in markers}
+    for marker in [m for m in action.pose_markers if (m.name, m.frame) in unwanted]:
+        action.pose_markers.remove(marker)
+
+
 def play(target: Object, action: Action) -> None:
     """Assign the action. Blender would drop an earlier one with no other user on saving."""
     earlier = target.animation_data.action if target.animation_data else None

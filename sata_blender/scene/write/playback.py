@@ -9,6 +9,7 @@ import numpy as np
 from ...motion.core import quat
 from ...motion.core.arrays import Bools, Floats, Ints, angle_between, length
 from ...motion.core.clip import Clip
+from ...motion.retarget.checks import Spot
 from ...motion.retarget.measurement import Playback
 from ...motion.retarget.result import Result
 from ..read import sampling
@@ -42,21 +43,21 @@ def measure(
         lambda: target.bones.clip(np.matmul(places[:, None], body), 1), 1.0
     )
     result = result.measured(Playback(played, rows, times, keyed.joints))
-    held = _held(target, played, keyed.clip.frames(rows), keyed.joints, keyed.frames[rows])
+    held = _held(target, played, keyed.clip.frames(rows), keyed.joints, times[rows])
     names = np.array(target.bones.skeleton.names)
     main = {
         *names[result.core],
         *names[result.draft.chains.joints[result.draft.chains.axes.any(axis=1)]],
     }
-    failures = [(name, what) for name, what, score in held if name in main and score > _FAILS][:1]
-    failures = [] if result.failures else failures + riders.come_away(poses, keyed.frames[rows])
+    failures = [spot for spot, score in held if spot.bone in main and score > _FAILS][:1]
+    failures = [] if result.failures else failures + riders.come_away(poses, times[rows])
     lines = [
-        f"Check {name}: {what}"
-        for name, what, _ in held[:_MOST_NAMED]
-        if (name, what) not in failures
+        f"Check {result.described(spot)}" for spot, _ in held[:_MOST_NAMED] if spot not in failures
     ]
+    if held and not result.failures:
+        result = replace(result, worst=held[0][0])
     lines += [f"And {len(held) - _MOST_NAMED} more bones are off"] * (len(held) > _MOST_NAMED)
-    score = result.error_score + sum(score for _, _, score in held)
+    score = result.error_score + sum(score for _, score in held)
     result = replace(result, report=result.report + lines + keyed.report, error_score=score)
     return result.failing(failures)
 
@@ -71,9 +72,9 @@ def _rows(frames: int, bones: int) -> Ints:
 
 
 def _held(
-    target: Target, played: Clip, meant: Clip, keyed: Bools, frames: Floats
-) -> list[tuple[str, str, float]]:
-    """Name, words and score for each bone that is off its keys, but not for what it carries."""
+    target: Target, played: Clip, meant: Clip, keyed: Bools, times: Floats
+) -> list[tuple[Spot, float]]:
+    """With a score, each bone that is off its keys, but not for what it carries."""
     skeleton, layout = target.bones.skeleton, target.bones.layout
     ends = [below[0] if below else joint for joint, below in enumerate(skeleton.children)]
     swings = angle_between(*(clip.positions[:, ends] - clip.positions for clip in (played, meant)))
@@ -105,6 +106,6 @@ def _held(
         amount = f"{score:.0f}°" if is_turned else f"{score:.0f}% of the body's size"
         controls = {name, *(c for c, link in layout.links.items() if link.leader == name)}
         cause = what_holds(armature, controls) or "it plays"
-        frame = frames[(angle if is_turned else gap).argmax()]
-        found.append((name, f"{cause} {amount} off at frame {frame:g}", score))
-    return sorted(found, key=lambda each: -each[2])
+        time = float(times[(angle if is_turned else gap).argmax()])
+        found.append((Spot(name, f"{cause} {amount} off", time), score))
+    return sorted(found, key=lambda each: -each[1])

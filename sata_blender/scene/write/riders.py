@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...motion.core.arrays import Floats, Ints, segment_gaps
-from ...motion.retarget.checks import APART
+from ...motion.retarget.checks import APART, Spot
 from ..read.armature import Bones
 
 _ON_THE_BODY = 0.08  # in body sizes
@@ -33,8 +33,8 @@ class Riders:
             [n for n, near in zip(names, is_near, strict=True) if near], bones.names, segments, size
         )
 
-    def come_away(self, poses: Floats, frames: Floats) -> list[tuple[str, str]]:
-        """From matrices [F, body + riders, 4, 4]: the worst, and a few words on it."""
+    def come_away(self, poses: Floats, times: Floats) -> list[Spot]:
+        """From matrices [F, body + riders, 4, 4]: the worst."""
         if not self.names:
             return []
         rows = np.linspace(0, len(poses) - 1, min(len(poses), _CHECKED_FRAMES)).astype(int)
@@ -42,8 +42,8 @@ class Riders:
         gaps = np.array([_gaps(each[len(self.body) :], each[self.segments]) for each in heads])
         row, rider = np.unravel_index(gaps.argmax(), gaps.shape)
         is_apart = gaps[row, rider] > (_ON_THE_BODY + APART) * self.size
-        what = f"comes away from the body at frame {frames[rows[row]]:g}"
-        return [(self.names[rider], what)] if is_apart else []
+        worst = Spot(self.names[rider], "comes away from the body", float(times[rows[row]]))
+        return [worst] if is_apart else []
 
 
 def _gaps(points: Floats, segments: Floats) -> Floats:

@@ -11,7 +11,8 @@ from bpy.types import Action, Object, Scene
 from ...errors import JobLostError, SataError
 from ...motion.core.arrays import Bools, Floats
 from ...motion.core.clip import Clip
-from ...motion.core.options import DEFAULTS, Contacts, Options
+from ...motion.core.options import DEFAULTS, Options
+from ...motion.core.take import Take
 from .. import compat
 from ..posing import put_at_rest, rotation_path
 from ..read import sampling
@@ -28,6 +29,7 @@ from .channels import Channel
 from .constraint_evaluation import Rest
 from .control_goals import ControlGoals
 from .controls import Solver
+from .source_corrections import SourceCorrections
 
 _OWN_SAMPLES = 24
 
@@ -53,15 +55,11 @@ class Target:
         scene: Scene,
         armature: Any,
         options: Options = DEFAULTS,
-        edited_contacts: Mapping[str, Contacts] | None = None,
+        by_source: Mapping[str, SourceCorrections] | None = None,
     ) -> None:
-        """`edited_contacts` are for the clips that `contacts_name` names."""
+        """`by_source` is by the digest of a source's bones."""
         self.find, self.scene = Handle(armature, "objects"), Handle(scene, "scenes")
-        self.name, self.options, self.edited_contacts = (
-            armature.name,
-            options,
-            edited_contacts or {},
-        )
+        self.name, self.options, self._by_source = armature.name, options, by_source or {}
         self._names = set(armature.pose.bones.keys())
         self._selected = set(options.bones) or None
         if unknown := sorted(set(options.bones) - self._names):
@@ -100,6 +98,10 @@ class Target:
         skeleton = replace(bones.skeleton, mechanics=read_mechanics(self.find(), bones, held))
         self.bones = replace(bones, skeleton=skeleton)
         self.sample = replace(sample, skeleton=skeleton) if sample else Clip.at_rest(skeleton)
+
+    def options_for(self, take: Take) -> Options:
+        own = self._by_source.get(take.source_digest)
+        return own.applied(self.options, take) if own else self.options
 
     def check(self) -> Any:
         """The armature, if it is still as it was read."""

@@ -1,7 +1,7 @@
 """Puts results into actions, all or none. Until the commit, the file only gains unused actions."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,9 @@ from ...motion.retarget.result import Result
 from .. import compat
 from ..read import sampling
 from ..stored import provenance, restoring
-from ..stored.record import Record, contacts_name
+from ..stored.record import Record, record_of
 from ..tasks import Handle, finish, in_thread, scaled
-from . import keyframes, playback
+from . import keyframes, playback, recording
 from .target import KeyedMotion, Target
 
 
@@ -48,21 +48,31 @@ class Transaction:
             yield from keyframes.write_curves(
                 lambda: (action(), target.find()), keyed.channels, frames, tolerance
             )
-            keyframes.write_markers(action(), take.markers)
-            record.store(action())
+            if before := record_of(action()):
+                keyframes.remove_markers(action(), before.plants)
+            recording.store(action(), result, record, frames, target.bones.to_world)
             provenance.tie(action())
 
         # An update is tried on a copy first.
         new = (
-            self.redo().copy() if self.redo else target.new_action(f"{take.title} on {target.name}")
+            self.redo().copy()
+            if self.redo
+            else target.new_action(f"{record.name} on {target.name}")
         )
         self._unused.append(action := Handle(new, "actions"))
         yield from scaled(fill(action), 1, 0)
         measured = yield from scaled(playback.measure(target, action, result, keyed, times), 1, 0)
         if redo := self.redo:
             self._refill = lambda: finish(fill(redo))
-        self._written.append((target, redo or action, take.title))
+        self._written.append((target, redo or action, record.name))
         return measured.in_action((redo or action).name)
+
+    def actions(self) -> dict[Target, list[Handle]]:
+        """Those that it has filled so far."""
+        found: dict[Target, list[Handle]] = {}
+        for target, action, _ in self._written:
+            found.setdefault(target, []).append(action)
+        return found
 
     def commit(self) -> None:
         """Each target plays its first result."""
@@ -95,24 +105,11 @@ class Transaction:
 
 
 def _record(target: Target, result: Result, keyed: KeyedMotion) -> Record:
-    take, correctable = result.take, result.correctable
     paths = {channel.data_path for channel in keyed.channels}
-    contacts = {
-        leg: [take.to_timeline(np.array([a, b - 1])).round().astype(int).tolist() for a, b in spans]
-        for leg, spans in correctable.contacts.items()
-    }
-    return Record(
-        source=take.source,
-        action=take.action,
-        title=take.title,
-        clip=contacts_name(take, result.options) if take.source else "",
+    return replace(
+        recording.record_for(result),
         earlier=target.earlier,
         origin=target.origin if target.moves_object(keyed) else None,
         paths=sorted(paths | target.kept_paths),
-        source_chains=correctable.source_chains,
-        target_chains=correctable.target_chains,
-        contacts=contacts,
-        played=take.played,
-        source_digest=take.source_digest,
         before=restoring.own_values(target.find(), paths - {"location"}, target.held_paths),
     )

@@ -12,13 +12,17 @@ from ...core.clip import check_limits
 from .file import POSITIONS, ROTATIONS, Bvh, Joint
 
 _CHANNELS = {name.lower(): name for name in (*POSITIONS, *ROTATIONS, "Xscale", "Yscale", "Zscale")}
-_TOKEN = re.compile(r"(?:(ROOT|JOINT)[ \t]+|(End)[ \t]+Site)([^\n{]*)|([{}]|[^\s{}]+)", re.I)
-_TIMING = re.compile(r"\s*Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.I)
+# In Shift JIS, a letter's second byte may be that of a brace.
+_NAME = r"(?:[\udc81-\udc9f\udce0-\udcfc]\{(?=[^\n]*\s*\{)|[^\n{])*"
+_TOKEN = re.compile(rf"(?:(ROOT|JOINT)[ \t]+|(End)[ \t_]*Site)({_NAME})|([{{}}]|[^\s{{}}]+)", re.I)
+_COMMENT = re.compile(r"(?m)^[ \t]*(#|//).*$")
+_TIMING = re.compile(r"\s*Frames\s*:\s*(\d+)\s+Frame[\s_]*Time\s*:\s*(\S+)", re.I)
 
 
 def read(path: Path) -> Bvh:
     # Names in another encoding pass through untouched.
     text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    text = _COMMENT.sub("", text).rstrip("\x1a\0 \t\r\n")  # DOS ends a file with Ctrl+Z
     header, *motion = re.split(r"(?im)^[ \t]*MOTION[ \t]*$", text, maxsplit=1)
     try:
         joints = _read_joints(header, path.name)

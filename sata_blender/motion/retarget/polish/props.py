@@ -22,6 +22,10 @@ class _Held:
     is_prop: bool
 
 
+def is_socket(name: str) -> bool:
+    return mentions(name, *_PROPS)
+
+
 def prop_motion(source: Rig, clip: Clip, target: Rig) -> tuple[Floats, Floats]:
     """How each of the target's props rotations [F, P, 4] and moves [F, P, 3] in its hand."""
     leads, props = _held(source, clip), _held(target, None)
@@ -81,7 +85,7 @@ def _held(rig: Rig, clip: Clip | None) -> list[_Held]:
     bones = list(holders)
     places = clip.thinned(50).positions if clip else skeleton.rest[None]
     for joint, role in enumerate(rig.anatomy.roles if bones else []):
-        is_prop = mentions(skeleton.names[joint], *_PROPS)
+        is_prop = is_socket(skeleton.names[joint])
         if role.chain not in ("helper", "other") or not skeleton.children[joint]:
             continue
         above = [rig.bone_of[j] for j in skeleton.ancestors(joint) if j in rig.bone_of]

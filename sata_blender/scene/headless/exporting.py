@@ -1,87 +1,27 @@
-"""Blender's own importers and exporters, set so that a pose survives the trip."""
+"""Blender's own exporters, set so that a pose, a name and a size survive the trip."""
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Action, Object
+import numpy as np
+from bpy.types import Action
 
-from ...errors import ChoiceNeededError, SataError
+from ...errors import SataError
 from ...motion.files import bvh
 from ...motion.retarget.result import Result
 from .. import compat
-from ..followers import controlling_armature
 from ..posing import clear_pose
 from ..write import keyframes
-from ..write.garments import garments_of
-from .bvh_armature import ImportedRig, clip_of_all_bones
-from .character import is_metarig
-from .node_skeleton import armature_from_nodes
+from .bvh_armature import clip_of_all_bones
+from .importing import cause_of
 
 _OPS: Any = bpy.ops
-
-
-def open_empty() -> None:
-    _OPS.wm.read_homefile(use_empty=True)
-    set_rate(30)
-
-
-def set_rate(fps: float) -> None:
-    render = bpy.context.scene.render
-    render.fps = max(round(fps), 1)
-    render.fps_base = render.fps / fps
-
-
-def open_file(path: Path) -> None:
-    """In place of whatever is open."""
-    suffix, name = path.suffix.lower(), str(path)
-    open_empty()
-    try:
-        if suffix == ".blend":
-            _OPS.wm.open_mainfile(filepath=name, load_ui=False, use_scripts=False)
-        elif suffix == ".fbx":
-            _OPS.import_scene.fbx(filepath=name)
-        elif suffix in (".glb", ".gltf"):
-            _OPS.import_scene.gltf(filepath=name, disable_bone_shape=True)
-        else:
-            ImportedRig(bvh.read(path).clip().skeleton, path.stem)
-    except RuntimeError as error:
-        raise SataError(f"Blender cannot read {path.name}: {_cause(error)}") from error
-    if suffix != ".blend" and not bpy.data.armatures:
-        armature_from_nodes(path.stem)
-
-
-def choose_armature(path: Path, name: str | None) -> Object:
-    """The open file's one armature. Metarigs, clothes and those that it works do not count."""
-    armatures: list[Any] = [o for o in bpy.context.scene.objects if o.type == "ARMATURE"]
-    chosen = [o for o in armatures if o.name == name]
-    if not name:
-        chosen = [o for o in armatures if not is_metarig(o, armatures)] or armatures
-        chosen = [o for o in chosen if controlling_armature(o) not in chosen] or chosen
-        body = max(
-            chosen, key=lambda each: (len(each.data.bones), _skin_height(each)), default=None
-        )
-        clothes = garments_of(body, chosen) if body else []
-        chosen = [each for each in chosen if each not in clothes]
-    if len(chosen) == 1:
-        return chosen[0]
-    if not armatures:
-        raise SataError(f"{path.name} holds no armature.")
-    names = ", ".join(armature.name for armature in armatures)
-    raise ChoiceNeededError(f"{path.name} holds the armatures {names}", "armature")
-
-
-def _skin_height(armature: Any) -> float:
-    return max((child.dimensions.z for child in armature.children), default=0.0)
-
-
-def title(path: Path, action: Action, armature: Object) -> str:
-    """The clip's name in its file, without what the importer has added."""
-    if path.suffix.lower() == ".blend":
-        return action.name
-    return action.name.rpartition("|")[2].removesuffix(f"_{armature.name}") or action.name
+CENTIMETRE = 0.01
 
 
 def save_file(path: Path, name: str, armature: Any, results: list[Result]) -> None:
@@ -90,7 +30,7 @@ def save_file(path: Path, name: str, armature: Any, results: list[Result]) -> No
     A .blend keeps all that it held. The other formats get the results as their only clips.
     """
     suffix = path.suffix.lower()
-    try:
+    with refusals(name):
         if suffix == ".blend":
             _OPS.wm.save_as_mainfile(filepath=str(path), copy=True)
             return
@@ -106,29 +46,81 @@ def save_file(path: Path, name: str, armature: Any, results: list[Result]) -> No
             _save_gltf(path, owners, is_reduced=bool(results[0].options.reduce_keys))
         else:
             bvh.write(path, bvh.from_clip(clip_of_all_bones(armature)))
+
+
+@contextmanager
+def refusals(name: str) -> Iterator[None]:
+    try:
+        yield
     except RuntimeError as error:
         # For a .blend, Blender names the cause of whatever failed last, such as cleaning up.
-        cause = "its disk has no room, or refuses it." if suffix == ".blend" else _cause(error)
+        is_blend = name.lower().endswith(".blend")
+        cause = "its disk has no room, or refuses it." if is_blend else cause_of(error)
         raise SataError(f"Blender cannot write {name}: {cause}") from error
 
 
+def apply_odd_scale(armatures: list[Any]) -> None:
+    """An FBX file's top node gets a scale of 1, and its unit is the metre or the centimetre."""
+    size = _size(armatures[0])
+    is_worked = any(bone.constraints for rig in armatures for bone in rig.pose.bones)
+    if not (is_worked or np.isclose(size, [1, CENTIMETRE], 1e-3).any()):
+        for curve in (c for action in bpy.data.actions for c in compat.all_curves(action)):
+            curve.mute |= curve.data_path == "scale"
+            for key in curve.keyframe_points if curve.data_path.endswith("].location") else ():
+                key.co_ui.y *= size
+        skins = [part for rig in armatures for part in rig.children if part.find_armature()]
+        with bpy.context.temp_override(selected_editable_objects=armatures + skins):
+            _OPS.object.transform_apply(location=False, rotation=False, isolate_users=True)
+
+
+def _size(armature: Any) -> float:
+    return float(armature.matrix_world.median_scale)
+
+
 def _save_fbx(path: Path, name: str, owners: dict[Action, Any]) -> None:
-    armatures, scene = set(owners.values()), bpy.context.scene
-    options = {"bake_anim_use_nla_strips": False, "bake_anim_simplify_factor": 0}
+    armatures, scene, options = list(dict.fromkeys(owners.values())), bpy.context.scene, {}
     if len(armatures) == 1:
-        # Where no mesh is bound to a bone, FBX takes the pose on show for its rest.
-        clear_pose(armature := armatures.pop())
-        armature.animation_data.action = None
+        _key_alike(armatures[0], list(owners))
+        as_takes(armatures[0], list(owners))
     elif len(owners) == len(armatures):  # only the scene's own take moves several armatures
-        options["bake_anim_use_all_actions"], action = False, next(iter(owners))
-        scene.name, (scene.frame_start, scene.frame_end) = (
-            action.name,
-            (round(end) for end in action.frame_range[:]),
-        )
+        options["bake_anim_use_nla_strips"], action = False, next(iter(owners))
+        scene.name = action.name
+        scene.frame_start, scene.frame_end = (round(end) for end in action.frame_range[:])
     else:
         raise SataError(
             f"{name} can hold one clip for several armatures: write glTF, or choose one action."
         )
+    scene.unit_settings.scale_length *= (size := _size(armatures[0]))
+    write_fbx(path, name, global_scale=1 / size, **options)
+
+
+def _key_alike(armature: Any, actions: list[Action]) -> None:
+    """What one take has no keys for would stay as the take before has left it."""
+    clear_pose(armature)
+    keyed = [{(c.data_path, c.array_index) for c in compat.all_curves(a)} for a in actions]
+    for action, own in zip(actions, keyed, strict=True):
+        for path, index in set.union(*keyed) - own:
+            curve = compat.Curves(action, armature).add(path, index, "At rest")
+            value = np.ravel(armature.path_resolve(path))[index]
+            curve.keyframe_points.insert(action.frame_range[0], value)
+
+
+def as_takes(armature: Any, actions: list[Action]) -> None:
+    """FBX names a take after its strip. The rig is left at rest, which is the pose on show."""
+    animation = armature.animation_data or armature.animation_data_create()
+    animation.action = None
+    for track in list(animation.nla_tracks):
+        animation.nla_tracks.remove(track)
+    for action in actions:
+        compat.add_strip(track := animation.nla_tracks.new(), action.name, action)
+        track.name, track.strips[0].extrapolation = action.name, "NOTHING"
+    clear_pose(armature)
+    bpy.context.scene.frame_set(int(min((a.frame_range[0] for a in actions), default=0)) - 2)
+
+
+def write_fbx(path: Path, name: str, **options: Any) -> None:
+    """The scene's unit becomes the file's."""
+    bpy.context.scene.unit_settings.system = "METRIC"
     bpy.context.view_layer.update()
     _name_packed_images()
     with tempfile.TemporaryDirectory() as folder:  # its textures' paths hold the file's own name
@@ -137,6 +129,9 @@ def _save_fbx(path: Path, name: str, owners: dict[Action, Any]) -> None:
             add_leaf_bones=False,
             path_mode="COPY",
             embed_textures=True,
+            apply_scale_options="FBX_SCALE_UNITS",
+            bake_anim_use_all_actions=False,
+            bake_anim_simplify_factor=0,
             **options,
         )
         shutil.copyfile(Path(folder, name), path)
@@ -164,6 +159,11 @@ def _save_gltf(path: Path, owners: dict[Action, Any], *, is_reduced: bool) -> No
         own = (action for action, owner in owners.items() if owner == armature)
         for action, clip_name in zip(own, titles, strict=True):
             keyframes.stack(armature, action, clip_name)  # tracks of one name make one clip
+    by_track = compat.GLTF_CLIPS_BY_TRACK if armatures[1:] else {}
+    write_gltf(path, export_force_sampling=not is_reduced, **by_track)
+
+
+def write_gltf(path: Path, **options: Any) -> None:
     preferences: Any = bpy.context.preferences.addons["io_scene_gltf2"].preferences
     preferences.allow_embedded_format = True
     with tempfile.TemporaryDirectory() as folder:  # the exporter insists on a lower-case suffix
@@ -172,14 +172,7 @@ def _save_gltf(path: Path, owners: dict[Action, Any], *, is_reduced: bool) -> No
             filepath=str(written),
             export_format="GLB" if written.suffix == ".glb" else "GLTF_EMBEDDED",
             export_anim_slide_to_zero=True,
-            export_force_sampling=not is_reduced,
             use_active_scene=True,
-            **compat.GLTF_CLIPS_BY_TRACK if armatures[1:] else {},
+            **options,
         )
         shutil.copyfile(written, path)
-
-
-def _cause(error: RuntimeError) -> str:
-    """An importer's error is a whole traceback, whose last line is the cause."""
-    lines = [line for line in str(error).splitlines() if line and not line.startswith("Location")]
-    return (lines[-1] if lines else "").removeprefix("Error: ").rstrip(".") + "."
