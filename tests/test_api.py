@@ -5,7 +5,7 @@ import re
 import struct
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,13 @@ import pytest
 
 from sata_blender import api
 from sata_blender.backend.files.blender import headless
+from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.core.options import names_for
 from sata_blender.motion.files import bvh
+from sata_blender.motion.procedural.skeletons import human
 from sata_blender.paths import PACKAGE, WEIGHTS
-from tests.actions import punch
-from tests.support import RELEASED, at, crossing_arms, degrees, direction, sata
+from tests.actions import jump, punch
+from tests.support import RELEASED, at, crossing_arms, degrees, direction, rooted, sata, walk
 from tools.blenders import find_blender
 
 WALK, TROT, TALL = "clips/walk.bvh", "clips/trot.bvh", "tall.bvh"
@@ -43,6 +45,11 @@ EXAMPLES = {
     "seed": (5, ["--seed", 5]),
     "strike": ("tail", ["--strike", "tail"]),
     "gait": ("hop", ["--gait", "hop"]),
+    "root_translation": ("body", ["--root-translation", "body"]),
+    "root_turn": ("body", ["--root-turn", "body"]),
+    "root_height": ("body", ["--root-height", "body"]),
+    "loop": (True, ["--loop"]),
+    "mark_feet": (True, ["--mark-feet"]),
 }
 
 
@@ -54,7 +61,7 @@ def _here(files, monkeypatch):
     headless.close()
 
 
-@pytest.mark.parametrize("name", [each.name for each in fields(api.Options)])
+@pytest.mark.parametrize("name", [f.name for f in fields(api.Options) if f.name != "mark_feet"])
 def test_each_option_changes_the_result_and_the_command_gives_the_same(name):
     value, flag = EXAMPLES[name]
     Path("style.safetensors").write_bytes((RELEASED / "style.safetensors").read_bytes())
@@ -66,7 +73,14 @@ def test_each_option_changes_the_result_and_the_command_gives_the_same(name):
     )
     plain, ours, theirs = (Path(n + (".glb" if name == "reduce_keys" else ".bvh")) for n in "abc")
     source = "own.bvh" if name in ("avoid_skin", "seed", "strike") else WALK
-    bvh.write(Path("own.bvh"), bvh.from_clip(crossing_arms() if name == "avoid_skin" else punch()))
+    own = crossing_arms() if name == "avoid_skin" else punch()
+    if name.startswith("root_") and name != "root_motion":
+        source, target, own = "own.bvh", "rooted.bvh", jump() if name == "root_height" else own
+        rig = replace(rig := rooted(human()), movable=np.isin(rig.names, ["root", "hips"]))
+        bvh.write(Path(target), bvh.from_clip(Clip.at_rest(rig)))
+    elif name == "loop":
+        source, own = "own.bvh", walk(cycles=3).frames(slice(80))
+    bvh.write(Path("own.bvh"), bvh.from_clip(own))
     api.retarget(source, target).save(plain)
     result = api.retarget(source, target, api.Options(**{name: value})).save(ours)
     done = sata("retarget", source, target, "-o", theirs, *flag)

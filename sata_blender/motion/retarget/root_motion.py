@@ -13,9 +13,10 @@ from ..core.clip import Clip
 from ..core.options import Options, RootMotion
 from ..gait.ground_path import body_heading, smooth_heading, smooth_path
 
-_UPRIGHT, _TURNS = np.radians([10, 2])
-_MOVES, _LEAVES_THE_BODY = 0.02, 1.5  # in leg lengths
-_LOW = 0.5  # of the hips' height
+_UPRIGHT, _TURNS = np.radians([10, 10])
+_MOVES, _LEAVES_THE_BODY = 0.1, 1.5  # in leg lengths
+_AND_BACK = 3  # times as far, for a move that ends where it began
+_LOW = 0.2  # of the hips' height
 _SOLE, _LIFT_SECONDS = 0.02, 0.05  # the first in body sizes
 
 
@@ -50,11 +51,15 @@ def own_root(rig: Rig, clip: Clip, object_motion: Clip | None = None) -> RootPat
         if (
             (rest[2] - rig.floor_point[2]) / rig.scale < _LOW * rig.body.root_height
             and quat.rotate(rotations, UP)[:, 2].min() > np.cos(_UPRIGHT)
-            and (np.ptp(path.shifts, axis=0).max() > _MOVES * leg or np.ptp(path.yaw) > _TURNS)
+            and (_reach(path.shifts) > _MOVES * leg or _reach(path.yaw[:, None]) > _TURNS)
             and np.ptp(length((hips - path.shifts) * LEVEL)) < _LEAVES_THE_BODY * leg
         ):
             return path
     return None
+
+
+def _reach(curve: Floats) -> float:
+    return float(max(length(curve[-1] - curve[0]), length(np.ptp(curve, axis=0)) / _AND_BACK))
 
 
 def on_target(path: RootPath, source: Rig, target: Rig, scale: float, *, mirror: bool) -> RootPath:
@@ -99,7 +104,7 @@ def _derived(rig: Rig, motion: Motion) -> RootPath:
 def _as_chosen(rig: Rig, motion: Motion, usual: RootPath, options: Options) -> RootPath:
     shifts, yaw = usual.shifts.copy(), usual.yaw * (options.root_turn != "none")
     if options.root_turn == "body":
-        yaw = body_heading(motion) - rig.anatomy.facing
+        yaw = body_heading(motion, rig.anatomy.facing)
     if options.root_translation != "auto":
         shifts[:, :2] = motion.root_position[:, :2] * (options.root_translation == "body")
     if options.root_height != "auto":

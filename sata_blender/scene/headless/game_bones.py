@@ -73,7 +73,9 @@ class GameBones:
         weighted = set(self._weighted()) & {bone.name for bone in own if bone.use_deform}
         roles = dict(zip(rig.skeleton.names, rig.anatomy.roles, strict=True))
         for bone in (each for each in own if not each.name.startswith(_MECHANISM)):
-            is_body = not weighted and bone.name in layout.body and roles[bone.name].chain != "helper"
+            is_body = (
+                not weighted and bone.name in layout.body and roles[bone.name].chain != "helper"
+            )
             is_trusted = (
                 layout.is_whole_body or self._leaders
             )  # its Deform ticks are kept with care

@@ -13,6 +13,7 @@ from ...motion.body.rig import Rig
 from ...motion.core import quat
 from ...motion.core.arrays import LEFT, LEVEL, Floats, length
 from ...motion.core.export import Export
+from ...motion.core.words import mentions
 from .. import compat
 from ..character import parts_of
 from ..posing import clear_pose
@@ -46,6 +47,7 @@ def rebuild(armature: Any, actions: list[Action], export: Export) -> tuple[list[
     isolate(rigs := [armature, *garments_of(armature, scene.objects)])
     finish((target := Target(scene, armature)).read())
     rig, parts = Rig.of(target.sample), parts_of(rigs, scene.objects)
+    parts = {part for part in parts if not _marks_a_tip(part)}
     _set_position(parts, "REST")
     bones = GameBones(armature, target.bones.layout, rig, parts)
     meshes = game_meshes.gather(parts, bones)
@@ -76,6 +78,11 @@ def rebuild(armature: Any, actions: list[Action], export: Export) -> tuple[list[
         _bake(plain, list(bones.bones), to_plain @ clip.moves @ np.linalg.inv(to_plain), name)
         bpy.data.actions[name][MARKERS] = clip.markers
     return names, notes
+
+
+def _marks_a_tip(part: Any) -> bool:
+    """An importer makes an empty of a last bone that has no weights. It is no socket."""
+    return part.type == "EMPTY" and not part.children and mentions(part.name, "end", "nub", "leaf")
 
 
 def _set_position(parts: set[Any], position: str) -> None:

@@ -8,7 +8,16 @@ from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import human
 from tests.blender import control_rigs
-from tests.blender.scenes import ADDON, animate, build, curves_of, installed, played, retarget
+from tests.blender.scenes import (
+    ADDON,
+    animate,
+    build,
+    curves_of,
+    installed,
+    played,
+    reopen,
+    retarget,
+)
 from tests.support import Z, at, degrees, direction, limb_error, posed, turn, walk
 from tools.stage import select
 
@@ -42,6 +51,67 @@ def test_corrections_are_saved_for_the_pair_and_update_the_result_in_place(rigs,
     assert np.allclose(at(after, "hand.R"), at(before, "hand.R") + (0, 0, 1.5), atol=1e-3)
     retarget(bpy.data.objects["Source"], other := build(human()))
     assert np.allclose(played(other).positions, before.positions, atol=1e-3)
+
+
+def arm_gap(a, b):
+    return degrees(*(direction(clip, "upperarm.L", "forearm.L") for clip in (a, b))).mean()
+
+
+def test_a_characters_correction_holds_for_every_source_and_job(rigs, tmp_path):
+    source, target = rigs
+    settings, other = bpy.context.scene.sata, animate(walk(human(spine=2), cycles=1), "Other")
+    settings.blend.source_a = settings.blend.source_b = other
+    settings.generate.prompt, settings.generate.takes, settings.generate.seconds = "walk", 1, 1
+
+    def results():
+        jobs = lambda: retarget(other, target), bpy.ops.sata.blend_bake, bpy.ops.sata.generate
+        return [job() and played(target) for job in jobs]
+
+    before = results()
+    bpy.ops.sata.correct()
+    target.sata_profile.chains["left arm"].out = np.radians(20)
+    assert np.allclose(list(map(arm_gap, before, results())), 20, atol=2)
+    retarget(source, target)
+    corrected = played(target)
+    correct().chains["left arm"].out = np.radians(5)
+    bpy.ops.sata.update_result()
+    assert arm_gap(corrected, played(target)) == pytest.approx(15, abs=1)
+    target.sata_profile.engine, target.sata_profile.prefix = "UNITY", "A_"
+    bpy.ops.sata.annotations_export(filepath=str(tmp_path / "hero.json"))
+    select(twin := build(human()))
+    bpy.ops.sata.annotations_import(filepath=str(tmp_path / "hero.json"))
+    assert (twin.sata_profile.engine, twin.sata_profile.prefix) == ("UNITY", "A_")
+    retarget(source, twin)
+    assert np.allclose(played(twin).positions, corrected.positions, atol=1e-4)
+
+
+def test_what_is_about_a_source_holds_when_it_is_imported_again(rigs, tmp_path):
+    pair = correct()
+    pair.floor, pair.floor_height = "HEIGHT", 1.5
+    select(rigs[0])
+    bpy.ops.object.delete()
+    bpy.context.scene.sata.source = None
+    target = reopen(tmp_path / "shot.blend")["Target"]
+    assert "Source" not in bpy.data.objects
+    retarget(animate(walk(cycles=1), "Again"), target)
+    assert at(played(target), "toe.L")[:, 2].min() > 1.45
+    retarget(animate(walk(human(spine=2), cycles=1), "Another"), target)
+    assert at(played(target), "toe.L")[:, 2].min() < 0.05
+
+
+def test_a_linked_characters_override_keeps_its_profile(tmp_path):
+    bpy.data.libraries.write(str(tmp_path / "hero.blend"), {hero := build(human(), "Hero")})
+    bpy.data.objects.remove(hero)
+    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, wanted):
+        wanted.objects = ["Hero"]
+    bpy.context.scene.collection.objects.link(linked := wanted.objects[0])
+    select(hero := linked.override_create(remap_local_usages=True))
+    hero.override_library.is_system_override = False
+    bpy.ops.sata.correct()
+    hero.sata_profile.chains["neck"].strength, hero.sata_profile.engine = 0.5, "GODOT"
+    reopen(tmp_path / "shot.blend")
+    profile = bpy.context.scene.objects["Hero"].sata_profile
+    assert (profile.chains["neck"].strength, profile.engine) == (0.5, "GODOT")
 
 
 def test_contacts_are_listed_and_an_edit_holds_the_foot(rigs):

@@ -48,7 +48,7 @@ CONTROLS = {
         math.degrees(0.125),
     ),
     "floor": (lambda _: put(settings().pairs[0], floor="NONE"), "none"),
-    "corrections": (lambda _: put(settings().pairs[0].chains["neck"], strength=0.5), None),
+    "corrections": (lambda target: put(target.sata_profile.chains["neck"], strength=0.5), None),
     "contacts": (lambda _: put(settings().pairs[0].clips[0].contacts[0], end=5), None),
     "style": (lambda target: put(target, sata_style=str(STYLE)), STYLE),
     "model": (lambda _: put(settings(), model="FULL"), "full"),
@@ -58,10 +58,15 @@ CONTROLS = {
     "seed": (lambda _: put(settings(), seed=7), 7),
     "strike": (lambda _: put(settings(), strike="TAIL"), "tail"),
     "gait": (lambda _: put(settings(), gait="HOP"), "hop"),
+    "root_translation": (lambda _: put(settings(), root_translation="BODY"), "body"),
+    "root_turn": (lambda _: put(settings(), root_turn="NONE"), "none"),
+    "root_height": (lambda _: put(settings(), root_height="BODY"), "body"),
+    "loop": (lambda _: put(settings(), loop=True), True),
+    "mark_feet": (lambda _: put(settings(), mark_feet=True), True),
 }
 # What the main panel holds beside options: what to retarget, and the other panels' own fields.
 NO_OPTIONS = {"name", "version", "source", "action", "use_batch", "batch", "batch_active", "stack"}
-NO_OPTIONS |= {"joints", "blend", "learn", "generate", "pairs"}
+NO_OPTIONS |= {"joints", "blend", "learn", "generate", "pairs", "files", "export", "scope"}
 
 
 def test_the_panel_has_no_option_of_its_own():

@@ -35,6 +35,8 @@ def test_settings_corrections_annotations_and_results_open_whole(target):
         installed("scene.stored.bone_annotations").annotations_of(target)["head"].role.chain
         == "head"
     )
+    assert [chain.name for chain in target.sata_profile.chains if chain.out] == ["left arm"]
+    assert not any(chain.out for chain in pair.chains)
     before = played(target).positions
     assert bpy.ops.sata.update_result() == {"FINISHED"}
     assert np.abs(played(target).positions - before).max() < 0.01

@@ -9,7 +9,7 @@ from sata_blender.motion.core import quat
 from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from tests.support import along_one_axis, walk
+from tests.support import SHARED, along_one_axis, needs_shared, walk
 
 TINY = """HIERARCHY
 ROOT hip
@@ -84,6 +84,10 @@ def test_channels_turn_in_the_order_that_they_are_listed(reread):
         lambda text: re.sub(r"\n\s*{", " {", text),
         lambda text: text.replace("End Site", "End site").replace("rotation", "ROTATION"),
         lambda text: text.rstrip("\n"),
+        lambda text: text.replace("End Site", "EndSite"),
+        lambda text: text.replace("Frame Time", "FrameTime"),
+        lambda text: "# exported by hand\n" + text.replace("MOTION\n", "MOTION\n// take 1\n"),
+        lambda text: text + "\x1a",
     ],
 )
 def test_a_file_saved_another_way_reads_the_same(reread, text, resave):
@@ -92,9 +96,25 @@ def test_a_file_saved_another_way_reads_the_same(reread, text, resave):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "shift_jis"])
 def test_names_with_spaces_and_in_any_encoding_are_written_back(reread, text, tmp_path, encoding):
-    name = "Bip01 左 Thigh".encode(encoding)
+    name = "Bip01 左 ボーン マ".encode(encoding)
     bvh.write(tmp_path / "out.bvh", reread(text.encode().replace(b"thigh.L", name)))
     assert b"JOINT " + name + b"\n" in (tmp_path / "out.bvh").read_bytes()
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "name",
+    [
+        "shift_jis_names",
+        "endsite_in_one_word",
+        "frametime_in_one_word",
+        "leading_comment",
+        "trailing_ctrl_z",
+    ],
+)
+def test_other_tools_files_give_the_same_motion(name):
+    one, other = (bvh.read(SHARED / f"cases/bvh/{each}.bvh").clip() for each in (name, "clean"))
+    assert np.array_equal(one.positions, other.positions)
 
 
 @pytest.mark.parametrize("order", ["XYZ", "YXZ", "ZYX", "YZX"])

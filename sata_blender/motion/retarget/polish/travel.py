@@ -3,11 +3,12 @@
 import numpy as np
 
 from ...body.body import Motion
-from ...core.arrays import LEVEL, Floats, length, runs
+from ...core.arrays import LEVEL, Floats, length, ramp, runs
 from ...gait.contacts import GroundedMotion, pivot_steps
 from ...gait.footfalls import leading_leg
 
 _LONGEST_STEP = 0.85  # in leg lengths
+_SHOWS_ITS_STEP = 0.1, 0.4  # in leg lengths: how far planted feet must have carried the body
 
 
 def travel_scale(source: GroundedMotion, posed: Motion, *, is_exact: bool) -> float:
@@ -31,14 +32,16 @@ def travel_scale(source: GroundedMotion, posed: Motion, *, is_exact: bool) -> fl
 
 def _fit_to_feet(source: GroundedMotion, posed: Motion, by_legs: float) -> float:
     """The same angles give another step where thigh, shin and foot are in other ratios."""
-    theirs, agreement, total = source.motion, 0.0, 0.0
+    theirs, agreement, total, covered = source.motion, 0.0, 0.0, 0.0
     for limb in posed.body.legs:
         if lead := leading_leg(theirs.body, posed.body, limb):
             down = source.contacts[:, theirs.body.legs.index(lead)]
             their_push = (pivot_steps(theirs, lead) - _root_steps(theirs))[down] * by_legs
             agreement += np.sum(their_push * (pivot_steps(posed, limb) - _root_steps(posed))[down])
             total += np.sum(their_push**2)
-    return float(np.clip(agreement / total, 0.75, 1.3)) if total > 1e-9 else 1.0
+            covered += length(their_push).sum() / posed.body.leg_length
+    trust = float(ramp(covered, *_SHOWS_ITS_STEP))
+    return 1 + trust * (float(np.clip(agreement / total, 0.75, 1.3)) - 1) if trust else 1.0
 
 
 def _root_steps(motion: Motion) -> Floats:
