@@ -8,7 +8,7 @@ BVH files need no Blender. PyTorch is imported only once there is work for it. B
 `SataError`, with a sentence on what to mend.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ from .motion.anatomy.description import Description
 from .motion.body.poses import NETWORK_FPS
 from .motion.body.rig import Rig
 from .motion.core.clip import check_limits
+from .motion.core.direction import CorrectionKey, Pin
 from .motion.core.export import Export
 from .motion.core.frame_rates import usual_rate
 from .motion.core.options import DEFAULTS, Correction, Job, ModelName, Options
@@ -39,10 +40,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Character",
     "Correction",
+    "CorrectionKey",
     "Description",
     "Export",
     "Exported",
     "Options",
+    "Pin",
     "Result",
     "SataError",
     "Take",
@@ -146,15 +149,20 @@ def blend(
     mix: float | Sequence[float] = 0.5,
     options: Options = DEFAULTS,
     progress: Progress = _unwatched,
+    *,
+    parts: Sequence[str] | Mapping[str, float] = (),
 ) -> Result:
     """Two motions mixed in the latent space: 0 is `a`, and 1 is `b`. For a transition, give a mix
     for each frame. The result has the frame rate of `a`.
+
+    `parts` are the chains that the mix applies to, each with any share of it. The rest follows `a`.
     """
     _check_applies(options, "blend")
     mixes = np.atleast_1d(np.asarray(mix, float))
     if not (len(mixes) and ((mixes >= 0) & (mixes <= 1)).all()):
         raise SataError(f"The mix is {mix}, and must be from 0 to 1.")
-    return retarget(_take(a).blended_with(_take(b), mixes), target, options, progress)
+    shares = dict(parts) if isinstance(parts, Mapping) else dict.fromkeys(parts, 1.0)
+    return retarget(_take(a).blended_with(_take(b), mixes, shares), target, options, progress)
 
 
 def generate(

@@ -23,14 +23,14 @@ from .motion.core.options import Options
 from .motion.core.skin import SkinSample
 from .motion.core.take import Take
 from .motion.retarget.checks import Expected, Spot
-from .motion.retarget.measurement import Chains, Feet
+from .motion.retarget.measurement import Chains, Feet, Pins
 from .motion.retarget.report import ReportDraft
 from .motion.retarget.result import Correctable, Result
 
 _LENGTH = struct.Struct("<Q")
 _OPTIONAL = ("movable", "skinned", "flesh", "axes")
 _SKELETON_PARTS: dict[str, Any] = {"skin": SkinSample, "mechanics": Mechanics}
-_DRAFT_PARTS = {"chains": Chains, "feet": Feet, "expected": Expected}
+_DRAFT_PARTS = {"chains": Chains, "feet": Feet, "expected": Expected, "pins": Pins}
 _BLEND_PARTS = {"a": BlendInput, "b": BlendInput, "alignment": Alignment}
 
 
@@ -90,7 +90,7 @@ class Message:
 
     def put_takes(self, takes: Sequence[Take]) -> None:
         self.fields["takes"] = [
-            (t.title, t.start, t.end, t.markers, t.notes, t.source_digest) for t in takes
+            (t.title, t.start, t.end, t.markers, t.notes, t.source_digest, t.parts) for t in takes
         ]
         for index, take in enumerate(takes):
             self.put_clip(f"take {index}", take.clip)
@@ -102,11 +102,13 @@ class Message:
 
     def takes(self) -> list[Take]:
         takes = []
-        for index, (title, start, end, markers, notes, digest) in enumerate(self.fields["takes"]):
+        for index, (title, start, end, markers, notes, digest, parts) in enumerate(
+            self.fields["takes"]
+        ):
             mix = self.arrays.get(f"mix {index}")
             blend = None if mix is None else (self.clip(f"other {index}"), mix)
             clip, marks = self.clip(f"take {index}"), [(name, frame) for name, frame in markers]
-            about: Any = {"blend": blend, "notes": notes, "source_digest": digest}
+            about: Any = {"blend": blend, "notes": notes, "source_digest": digest, "parts": parts}
             if f"object {index}" in self.fields:
                 about["object_motion"] = self.clip(f"object {index}")
             takes.append(Take(title, clip, start, end, marks, **about))
@@ -148,11 +150,13 @@ class Message:
         )
 
     def put_blend(self, blend: Blend) -> None:
+        self.fields["parts"] = blend.parts
         for key in _BLEND_PARTS:
             self._put(key, vars(getattr(blend, key)))
 
     def blend(self, target: Rig) -> Blend:
-        return Blend(target.body, *(kind(**self._part(key)) for key, kind in _BLEND_PARTS.items()))
+        a, b, alignment = (kind(**self._part(key)) for key, kind in _BLEND_PARTS.items())
+        return Blend(target.body, a, b, alignment, self.fields["parts"])
 
     def _put(self, key: str, values: dict[str, Any]) -> None:
         arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}

@@ -50,6 +50,14 @@ EXAMPLES = {
     "root_height": ("body", ["--root-height", "body"]),
     "loop": (True, ["--loop"]),
     "mark_feet": (True, ["--mark-feet"]),
+    "correction_keys": (
+        (api.CorrectionKey("neck", 5), api.CorrectionKey("neck", 20, forward=30)),
+        ["--correction-keys", "neck: frame=5", "neck: frame=20, forward=30"],
+    ),
+    "pins": (
+        (api.Pin("left arm", 10, 20, 4, ((0.3, -0.6, 1.2),)),),
+        ["--pins", "left arm: first=10, last=20, ease=4, place=0.3 -0.6 1.2"],
+    ),
 }
 
 

@@ -15,15 +15,18 @@ from ..motion.body.rig import Rig
 from ..motion.core.arrays import Floats
 from ..motion.core.options import Contacts, Options
 from ..motion.core.take import Take
+from ..motion.retarget import pipeline
 from ..motion.retarget.looping import looped
-from ..motion.retarget.pipeline import retarget
+from ..motion.retarget.placing import Retargeting
 from ..motion.retarget.result import Result
 from ..paths import WEIGHTS
 from .network.inference import Network, cached_network
+from .network.memo import Memo, digest, rig_of
 from .network.priors import teachers_of
 from .network.windows import Progress
 
-_BLEND_PASSES = 5  # of half of the network: both ends in and out, and the mix out
+_BLEND_PASSES = 9  # of half of the network: both ends in and out, twice, and the mix out
+_blends, _styles = Memo[LatentBlend](1), Memo[tuple[Network, Teachers | None]](2)
 
 
 @dataclass(frozen=True)
@@ -49,21 +52,28 @@ class Retargeter:
         )
 
     def run(self, take: Take, target: Rig) -> Result:
-        take = take.between(*self.options.frames) if self.options.frames else take
-        take = looped(take) if self.options.loop else take
+        take = self.trimmed(take)
         if take.blend:
-            result = self.blend(take, target, _BLEND_PASSES).bake(take.blend[1], take.timeline_fps)
+            result = self.blend(take, target).bake(take.blend[1], take.timeline_fps)
         else:
             result = self._retarget(take, target)
         result = replace(result, take=take.with_result(result.clip))
         # Its failures name frames, which only now have their place on the timeline.
         return (result.measured() if result.failures else result).noting(take.notes)
 
-    def blend(self, take: Take, target: Rig, passes: int) -> LatentBlend:
-        """`passes` is how often half of the network will run, for the progress."""
-        network, teachers = self._styled(take)
-        counting = _CountingPasses(network, self.progress, passes)
-        return LatentBlend.of(take.clips, target, counting, self.options, teachers)
+    def trimmed(self, take: Take) -> Take:
+        take = take.between(*self.options.frames) if self.options.frames else take
+        return looped(take) if self.options.loop else take
+
+    def blend(self, take: Take, target: Rig) -> LatentBlend:
+        """Its ends are kept for the next mix."""
+        (network, teachers), parts = self._styled(take), take.parts
+        counting = _CountingPasses(network, self.progress, _BLEND_PASSES)
+        key = network, target, digest(*take.clips, self.options.to_json(), sorted(parts))
+        found = _blends.get(
+            key, lambda: LatentBlend.of(take.clips, target, counting, self.options, teachers, parts)
+        )
+        return replace(found, blend=replace(found.blend, parts=parts), decode=counting.decode)
 
     def _retarget(self, take: Take, target: Rig) -> Result:
         (network, teachers), seconds = self._styled(take), []
@@ -73,27 +83,28 @@ class Retargeter:
             seconds.append(time.perf_counter() - began)
             return decoded
 
-        result = retarget(
-            take.clip,
-            target,
-            timed,
-            self.options,
-            _in_clip_frames(self.options.contacts, take),
-            teachers,
-            take.object_motion,
+        contacts, source = _in_clip_frames(self.options.contacts, take), rig_of(take.clip)
+        result = pipeline.run(
+            Retargeting(take, source, target, timed, self.options, contacts, teachers)
         )
         return replace(result, network_seconds=sum(seconds))
 
     def _styled(self, take: Take) -> tuple[Network, Teachers | None]:
         teachers = teachers_of(self.base)
-        if not self.options.style:
+        if not (path := self.options.style):
             return self.base, teachers
         from .styles import styled, taught  # it brings the trainer with it
 
-        network = styled(self.base, self.options.style, take.clips, self.refitting)
-        if teachers and teachers.autoencoder is self.base:
-            teachers = replace(teachers, autoencoder=network)
-        return network, teachers and taught(teachers, self.options.style)
+        def made() -> tuple[Network, Teachers | None]:
+            network = styled(self.base, path, take.clips, self.refitting)
+            is_own = teachers and teachers.autoencoder is self.base
+            own = teachers and replace(
+                teachers, autoencoder=network if is_own else teachers.autoencoder
+            )
+            return network, own and taught(own, path)
+
+        sources, stamp = tuple(clip.skeleton.names for clip in take.clips), path.stat()
+        return _styles.get((self.base, path, stamp.st_mtime_ns, stamp.st_size, sources), made)
 
 
 def _in_clip_frames(contacts: Contacts, take: Take) -> Contacts:

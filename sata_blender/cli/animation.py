@@ -21,6 +21,7 @@ from .flags import (
     RetargetFlags,
     naming,
     options_from,
+    parts_from,
 )
 from .folders import Batch, into_folders
 from .printing import Tally, show_news
@@ -109,6 +110,7 @@ def blend(
     flags: BlendFlags,
     export: ExportFlags,
     mix: float = 0.5,
+    parts: str = "",
     action_a: str | None = None,
     action_b: str | None = None,
     armature_a: str | None = None,
@@ -125,6 +127,8 @@ def blend(
         target: The file with the skeleton.
         out: The file to write.
         mix: From 0 to 1.
+        parts: The chains that the mix applies to, such as "left arm,right arm", each with any
+            share of it, as in "spine=0.5". The rest follows A.
         action_a: One of A's actions, if it has several.
         action_b: One of B's actions, if it has several.
         armature_a: Its name, if A has several.
@@ -134,12 +138,14 @@ def blend(
         target_reference: A frame, action, armature or file that shows how the target stands.
     """
     path = _checked(out, options := options_from(flags), export, [a, b, target, target_annotations])
+    shares = parts_from(parts)
     with naming(armature="--armature-a", action="--action-a"):
         first = api.load_take(a, armature=armature_a, action=action_a)
     with naming(armature="--armature-b", action="--action-b"):
         second = api.load_take(b, armature=armature_b, action=action_b)
     character = _character(target, target_armature, target_annotations, target_reference)
-    result, tally = api.blend(first, second, character, mix, options, show_news), Tally()
+    result = api.blend(first, second, character, mix, options, show_news, parts=shares)
+    tally = Tally()
     tally.wrote(path, api.save([result], path, export))
     tally.finish()
 

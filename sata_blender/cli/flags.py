@@ -1,14 +1,16 @@
 """`Options` as the flags of a command."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import field, fields, make_dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from tyro.conf import OmitArgPrefixes, arg
 
 from ..errors import ChoiceNeededError, SataError
+from ..motion.core.direction import CorrectionKey, Pin
 from ..motion.core.export import Export
 from ..motion.core.options import Contacts, Correction, Job, Options, names_for
 
@@ -18,6 +20,8 @@ ExportFlags = OmitArgPrefixes[Export]
 _EXAMPLES = {
     "corrections": "left arm: out=20, forward=5, twist=0, strength=0.5, driver=right arm",
     "contacts": "left leg: 10 to 24, 40 to 55",
+    "correction_keys": "left arm: frame=10, out=20, forward=5, twist=0, strength=0.5",
+    "pins": "left arm: first=10, last=40, ease=8, place=0.4 -0.3 1.1, bone=hips",
 }
 
 
@@ -41,24 +45,32 @@ else:
 
 def options_from(flags: Any) -> Options:
     values = dict(vars(flags))
-    for name, parse in (("corrections", _corrections), ("contacts", _contacts)):
+    for name, parse in _PARSERS.items():
         try:
             values[name] = parse(values.get(name, ()))
         except (ValueError, TypeError):
+            flag = name.replace("_", "-")
             raise SataError(
-                f'--{name} cannot be read: write each like "{_EXAMPLES[name]}".'
+                f'--{flag} cannot be read: write each like "{_EXAMPLES[name]}".'
             ) from None
     return Options(**values)
 
 
-def _corrections(texts: tuple[str, ...]) -> tuple[Correction, ...]:
+def parts_from(text: str) -> dict[str, float]:
+    pairs = (part.partition("=") for part in text.split(",") if part.strip())
+    try:
+        return {name.strip(): float(share or 1) for name, _, share in pairs}
+    except ValueError:
+        raise SataError('--parts cannot be read: write it like "left arm,spine=0.5".') from None
+
+
+def _entries(kind: Any, texts: tuple[str, ...]) -> tuple[Any, ...]:
     found = []
     for chain, settings in map(_split, texts):
         pairs = (re.split(r"\s*=\s*", setting) for setting in settings)
-        values: dict[str, Any] = {
-            name: value if name == "driver" else float(value) for name, value in pairs
-        }
-        found.append(Correction(chain, **values))
+        values: dict[str, Any] = {name: _KINDS.get(name, float)(value) for name, value in pairs}
+        values |= {"path": (values.pop("place"),)} if "place" in values else {}
+        found.append(kind(chain, **values))
     return tuple(found)
 
 
@@ -70,8 +82,18 @@ def _contacts(texts: tuple[str, ...]) -> Contacts:
 
 
 def _split(text: str) -> tuple[str, list[str]]:
-    name, parts = text.split(":")
+    name, parts = text.split(":", 1)
     return name.strip(), [part.strip() for part in parts.split(",") if part.strip()]
+
+
+_KINDS: dict[str, Any] = {"driver": str, "bone": str, "place": str.split}
+_KINDS |= dict.fromkeys(("first", "last", "ease"), int)
+_PARSERS: dict[str, Callable[[tuple[str, ...]], Any]] = {
+    "corrections": partial(_entries, Correction),
+    "contacts": _contacts,
+    "correction_keys": partial(_entries, CorrectionKey),
+    "pins": partial(_entries, Pin),
+}
 
 
 @contextmanager

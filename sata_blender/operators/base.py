@@ -26,6 +26,7 @@ class Status:
     results: "list[lazy.Result]" = field(default_factory=list)
     skipped: "list[lazy.Skipped]" = field(default_factory=list)
     exported: list[str] = field(default_factory=list)  # lines on the last export
+    started: int = 0  # long operators, so far
     page: int = 0  # of the results
     is_ranked: bool = True  # of the results
     survives_undo: bool = False  # of the task: see `LongOperator`
@@ -168,7 +169,7 @@ class LongOperator(_Checked):
         redraw(context, "UI", "WINDOW")
 
     def _start(self, context: Context) -> set[str]:
-        status.refusal = ""
+        status.refusal, status.started = "", status.started + 1
         try:
             self._task = status.task = self.begin(context)
         except (SataError, OSError) as error:

@@ -1,38 +1,52 @@
 """Corrections: a character's own, those for one source, and the contacts of each clip."""
 
+import uuid
 from typing import Any
 
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
+from ..scene import compat
 from ..scene.stored import provenance
 from ..scene.stored.bone_annotations import check_editable
 from ..scene.stored.profile import chain_named, corrections_of
-from ..scene.stored.record import playing_record, record_of
+from ..scene.stored.record import Record, playing_record, playing_result, record_of
 from . import lazy
 from .base import QuickOperator
-from .settings import active_rig, find_pair, scene_settings, stamp_version
+from .pairs import find_pair
+from .preview_handlers import previews
+from .settings import active_rig, scene_settings, stamp_version
 
 
 def source_of(context: Context, target: Any, result: Action | None = None) -> Any:
     """Of a result on the target; by default, of the one that it plays. A file's clip has none."""
-    result = result or target.animation_data.action
-    if (record := record_of(result)) and record.file:
+    result = result or playing_result(target)
+    if not (record := record_of(result)) or record.file:
         return None
     return provenance.source_of(result, target, scene_settings(context).source)
 
 
-def _pair_of(context: Context, target: Any, result: Action | None) -> Any:
-    if not ((record := record_of(result)) and record.clip):
-        return None
-    source = source_of(context, target, result)
-    return find_pair(scene_settings(context), source, record.source_digest, target)
+def result_in_view(context: Context, target: Any) -> tuple[Record | None, Any]:
+    """The record and the source of its preview, or else of the result that it plays."""
+    if previews and target and previews[0].armature.get() == target:
+        record = previews[0].record
+        return record, (record and not record.file and scene_settings(context).source) or None
+    return playing_record(target), source_of(context, target)
+
+
+def _pair_of(context: Context, target: Any, record: Record | None, source: Any) -> Any:
+    is_listed = record and record.clip
+    return (
+        find_pair(scene_settings(context), source, record.source_digest, target)
+        if is_listed
+        else None
+    )
 
 
 def on_show(context: Context) -> tuple[Any, Any]:
-    """The pair and the clip of the result that the active armature plays. Either may be None."""
-    record = playing_record(target := active_rig(context))
-    pair = record and _pair_of(context, target, target.animation_data.action)
+    """The pair and the clip of the result on the active armature. Either may be None."""
+    record, source = result_in_view(context, target := active_rig(context))
+    pair = _pair_of(context, target, record, source)
     return pair, pair and record and pair.clips.get(record.clip)
 
 
@@ -46,15 +60,20 @@ def _list_chains(chains: Any, labels: list[str]) -> None:
         chain_named(chains, label)
 
 
-def refresh_pair(context: Context, target: Object | None, result: Action | None) -> None:
+def refresh_for(context: Context, target: Object | None, result: Action | None) -> None:
     """List a new result's chains and contacts, where its pair has corrections."""
-    record, pair = record_of(result), _pair_of(context, target, result)
-    if not (record and pair):
-        return
+    record = record_of(result)
+    if record and (pair := _pair_of(context, target, record, source_of(context, target, result))):
+        _refresh(pair, record)
+
+
+def _refresh(pair: Any, record: Record) -> None:
+    pair.name = pair.name or uuid.uuid4().hex[:8]  # keys find it by its name, whatever its place
     pair.source_chains = "\n".join(record.source_chains)
     _list_chains(pair.chains, record.target_chains)
     clip = pair.clips.get(record.clip) or pair.clips.add()
     clip.name, clip.legs = record.clip, "\n".join(record.contacts)
+    _list_chains(clip.chains, record.target_chains)
     if not clip.is_edited:
         clip.contacts.clear()
         spans = ((*span, leg) for leg, spans in record.contacts.items() for span in spans)
@@ -81,27 +100,26 @@ class SATA_OT_correct(QuickOperator):
 
     def run(self, context: Context) -> None:
         settings, target = scene_settings(context), active_rig(context)
-        record = playing_record(target)
+        record, source = result_in_view(context, target)
         if not (labels := record.target_chains if record else []):
-            body = lazy.analysis_of(settings.id_data, target).rig.body
-            labels = [chain.label for chain in body.chains]
+            labels = lazy.analysis_of(settings.id_data, target).rig.body.labels
         _list_chains(target.sata_profile.chains, labels)
         if record and record.clip:
-            if not on_show(context)[0]:
+            if not (pair := on_show(context)[0]):
                 pair = settings.pairs.add()
-                pair.source, pair.target = source_of(context, target), target
+                pair.source, pair.target = source, target
                 pair.source_digest = record.source_digest
                 stamp_version(settings)
-            refresh_pair(context, target, target.animation_data.action)
+            _refresh(pair, record)
 
 
-def _check_listed(context: Context) -> None:
+def check_listed(context: Context) -> None:
     if not on_show(context)[1]:
-        raise SataError("Select an armature that plays a result, and click Correct.")
+        raise SataError("Retarget or preview a clip on this armature, and click Correct.")
 
 
-class _EditsPair(QuickOperator):
-    check_context = staticmethod(_check_listed)
+class EditsClip(QuickOperator):
+    check_context = staticmethod(check_listed)
 
 
 class SATA_OT_corrections_clear(QuickOperator):
@@ -116,10 +134,11 @@ class SATA_OT_corrections_clear(QuickOperator):
         pairs, target = scene_settings(context).pairs, active_rig(context)
         target.sata_profile.chains.clear()
         for index in reversed([i for i, pair in enumerate(pairs) if pair.target == target]):
+            compat.remove_curves_under(pairs[index])
             pairs.remove(index)
 
 
-class SATA_OT_contact_add(_EditsPair):
+class SATA_OT_contact_add(EditsClip):
     bl_idname = "sata.contact_add"
     bl_label = "Add contact"
     bl_description = "Plant a foot from the current frame on"
@@ -133,7 +152,7 @@ class SATA_OT_contact_add(_EditsPair):
         clip.active = len(clip.contacts) - 1
 
 
-class SATA_OT_contact_remove(_EditsPair):
+class SATA_OT_contact_remove(EditsClip):
     bl_idname = "sata.contact_remove"
     bl_label = "Remove contact"
     bl_description = "Let the foot move freely in the highlighted range"
@@ -144,7 +163,7 @@ class SATA_OT_contact_remove(_EditsPair):
         clip.active, clip.is_edited = max(min(clip.active, len(clip.contacts) - 1), 0), True
 
 
-class SATA_OT_contacts_reset(_EditsPair):
+class SATA_OT_contacts_reset(EditsClip):
     bl_idname = "sata.contacts_reset"
     bl_label = "Detect contacts again"
     bl_description = "Drop your edits. The next update detects this clip's contacts anew"

@@ -1,7 +1,7 @@
 """The operators that make results, redo them and show them."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.props import BoolProperty
@@ -12,11 +12,11 @@ from ..motion.files.formats import clips_in
 from ..scene import compat
 from ..scene.followers import controlling_armature
 from ..scene.stored import provenance
-from ..scene.stored.record import Record, playing_record
+from ..scene.stored.record import Record, playing_record, playing_result
 from ..scene.tasks import Handle, Task
 from . import lazy
 from .base import LongOperator, status
-from .corrections import refresh_pair, source_of
+from .corrections import refresh_for, source_of
 from .preview_handlers import stop_preview
 from .settings import (
     active_rig,
@@ -64,15 +64,17 @@ def _check_target(settings: Any, target: Object) -> None:
         raise SataError(f"Select some bones of {target.name}, or turn Selected Bones Only off.")
 
 
-def retarget_selected(context: Context, *, raw: bool = False) -> "Task[lazy.Job]":
-    settings, armatures = scene_settings(context), targets(context)
+def retarget_selected(
+    context: Context, armatures: list[Object] | None = None, *, raw: bool = False
+) -> "Task[lazy.Job]":
+    settings, armatures = scene_settings(context), armatures or targets(context)
     scene, source, files = settings.id_data, settings.source, source_files(settings)
     export = folder_export(context, armatures) if settings.export.use else None
     stop_preview()
     rigs = [target_for(settings, each, "retarget", source, raw=raw) for each in armatures]
     actions = batch_actions(settings) if settings.use_batch else [settings.action]
     readers: list[Any] = [
-        _file_source(context, path)
+        file_source(context, path)
         for chosen in files
         for path in (clips_in(chosen) if chosen.is_dir() else [chosen])
     ] or [lazy.SourceReader(scene, source, action, rigs[0].options.frames) for action in actions]
@@ -81,7 +83,7 @@ def retarget_selected(context: Context, *, raw: bool = False) -> "Task[lazy.Job]
     return lazy.Job(readers, rigs, transaction, is_batch, export).run(backend(context))
 
 
-def _file_source(context: Context, path: Path, action: str | None = None) -> "lazy.FileSource":
+def file_source(context: Context, path: Path, action: str | None = None) -> "lazy.FileSource":
     start, fps = context.scene.frame_start, scene_rate(context)
     return lazy.FileSource(path, start, fps, backend(context), action)
 
@@ -110,7 +112,7 @@ class MakesResults(LongOperator):
             self.report({"WARNING"}, f"Skipped {title} on {target}. {reason}")
         for result in status.results:
             armature = bpy.data.objects.get(result.target)  # it may have been renamed meanwhile
-            refresh_pair(context, armature, bpy.data.actions.get(result.action))
+            refresh_for(context, armature, bpy.data.actions.get(result.action))
             lines = ". ".join(line.rstrip(".") for line in result.report)
             kind: Any = "WARNING" if result.failures or result.draft.doubts else "INFO"
             self.report({kind}, f"Made {result.action}. {lines}.")
@@ -152,7 +154,7 @@ def _made_from(context: Context, target: Any, record: Record) -> tuple[Any, Any]
         raise SataError(
             f"This result's source, {record.source}, is gone: import it, and choose it as Source."
         )
-    action = provenance.origin(target.animation_data.action, "played")
+    action = provenance.origin(playing_result(target), "played")
     playing = source.animation_data and source.animation_data.action
     was_nla = not action and record.played in ("", record.source)
     if not record.action and (not playing if was_nla else action and playing == action):
@@ -167,31 +169,43 @@ def _made_from(context: Context, target: Any, record: Record) -> tuple[Any, Any]
     return source, action
 
 
+def update_result(context: Context, target: Any, *, keep_fixes: bool = True) -> "Task[lazy.Job]":
+    settings, result = scene_settings(context), playing_result(target)
+    scene, record = settings.id_data, cast("Record", playing_record(target))
+    source, action = (None, None) if record.file else _made_from(context, target, record)
+    if result.library:
+        raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
+    if source:
+        lazy.check_readable(source, action, scene)
+    _check_target(settings, target)
+    stop_preview()
+    rig = target_for(settings, target, "retarget", source)
+    reader: Any = (
+        lazy.SourceReader(scene, source, action, rig.options.frames, record.title)
+        if source
+        else file_source(context, Path(record.file), record.action)
+    )
+    transaction = lazy.Transaction(redo=Handle(result, "actions"), keeps_fixes=keep_fixes)
+    return lazy.Job([reader], [rig], transaction).run(backend(context))
+
+
 class SATA_OT_update_result(MakesResults):
     bl_idname = "sata.update_result"
     bl_label = "Update this result"
     bl_description = (
         "Redo the active armature's result in the same action, with the options and corrections "
-        "as they are now. Your edits to its curves are replaced, and curves that you added stay"
+        "as they are now. Your own edits to its curves stay on top"
     )
     check_context = staticmethod(result_on_show)
 
+    keep_fixes: BoolProperty(  # type: ignore[valid-type]
+        description="Keep your edits to its curves", default=True, options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, _context: Context, properties: Any) -> str:
+        dropping = "Redo the active armature's result, and drop your own edits to its curves"
+        return cls.bl_description if properties.keep_fixes else dropping
+
     def begin(self, context: Context) -> "Task[lazy.Job]":
-        settings, (target, record) = scene_settings(context), result_on_show(context)
-        scene, result = settings.id_data, target.animation_data.action
-        source, action = (None, None) if record.file else _made_from(context, target, record)
-        if result.library:
-            raise SataError(f"{result.name} is linked from another file, so it cannot be changed.")
-        if source:
-            lazy.check_readable(source, action, scene)
-        _check_target(settings, target)
-        stop_preview()
-        rig = target_for(settings, target, "retarget", source)
-        reader: Any = (
-            lazy.SourceReader(scene, source, action, rig.options.frames, record.title)
-            if source
-            else _file_source(context, Path(record.file), record.action)
-        )
-        return lazy.Job([reader], [rig], lazy.Transaction(redo=Handle(result, "actions"))).run(
-            backend(context)
-        )
+        return update_result(context, result_on_show(context)[0], keep_fixes=self.keep_fixes)

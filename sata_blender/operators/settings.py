@@ -10,13 +10,13 @@ import bpy
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
-from ..motion.core.options import Contacts, Job, ModelName, Options
+from ..motion.core.options import Job, ModelName, Options
 from ..scene import compat
 from ..scene.followers import controlling_armature
-from ..scene.stored.profile import corrections_of, profile_of
-from ..scene.stored.provenance import bones_digest
+from ..scene.stored.profile import profile_of
 from ..versions import VERSIONS, upgraded
 from . import lazy
+from .pairs import by_source
 
 ADDON = str(__package__).rpartition(".")[0]
 _PLAIN_OPTIONS = ("raw", "mirror", "avoid_skin", "native", "seed", "loop", "mark_feet")
@@ -68,18 +68,6 @@ def source_files(settings: Any) -> list[Path]:
     return [Path(bpy.path.abspath(item.path)) for item in settings.files if item.path]
 
 
-def digest_of(pair: Any) -> str:
-    is_there = pair.source and pair.source.pose
-    return bones_digest(pair.source) if is_there else str(pair.source_digest)
-
-
-def find_pair(settings: Any, source: Object | None, digest: str, target: Object | None) -> Any:
-    """A source that was imported again, or that is a file, is known by its bones."""
-    own = [pair for pair in settings.pairs if pair.target == target]
-    same = [pair for pair in own if source and pair.source == source]
-    return next(iter(same or [pair for pair in own if digest and digest_of(pair) == digest]), None)
-
-
 def options_for(settings: Any, target: Object) -> Options:
     """All but what is about one source, and the weights, which the worker finds."""
     profile = profile_of(target)
@@ -101,27 +89,8 @@ def target_for(
     settings: Any, armature: Object, job: Job, source: Object | None = None, *, raw: bool = False
 ) -> "lazy.Target":
     options = options_for(settings, armature).only_for(job)
-    pairs = [pair for pair in settings.pairs if pair.target == armature and job == "retarget"]
-    pairs.sort(key=lambda pair: not source or pair.source != source)
-    by_source = {digest_of(pair): _source_corrections(pair) for pair in reversed(pairs)}
-    return lazy.Target(
-        settings.id_data, armature, replace(options, raw=options.raw or raw), by_source
-    )
-
-
-def _source_corrections(pair: Any) -> "lazy.SourceCorrections":
-    return lazy.SourceCorrections(
-        {"NONE": "none", "HEIGHT": pair.floor_height}.get(pair.floor, "rest"),
-        corrections_of(pair.chains),
-        {clip.name: _contacts(clip) for clip in pair.clips if clip.is_edited},
-    )
-
-
-def _contacts(clip: Any) -> Contacts:
-    return {
-        leg: [(min(c.start, c.end), max(c.start, c.end)) for c in clip.contacts if c.leg == leg]
-        for leg in clip.legs.splitlines()
-    }
+    own = by_source(settings, armature, source) if job == "retarget" else {}
+    return lazy.Target(settings.id_data, armature, replace(options, raw=options.raw or raw), own)
 
 
 def preferences(context: Context) -> Any:

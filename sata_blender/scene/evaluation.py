@@ -14,17 +14,26 @@ from .stored.record import playing_record
 
 
 @contextmanager
-def evaluation_copy(
-    armature: Object, action: Action | None, like: Scene, *, as_assigned: bool = False
-) -> Iterator[tuple[Any, Any]]:
-    """A copy of the armature in a scene of its own, where no mesh or other rig is evaluated."""
+def scene_with(owner: Object, like: Scene) -> Iterator[Any]:
+    """A scene of its own, where nothing is evaluated but it and what it depends on."""
     scene: Any = bpy.data.scenes.new("SATA")
-    copy: Any = armature.copy()
-    made = [copy, scene]
     try:
         scene[restoring.TEMPORARY] = True
         scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
-        scene.collection.objects.link(copy)
+        scene.collection.objects.link(owner)
+        yield scene
+    finally:
+        bpy.data.batch_remove([scene])
+
+
+@contextmanager
+def evaluation_copy(
+    armature: Object, action: Action | None, like: Scene, *, as_assigned: bool = False
+) -> Iterator[tuple[Any, Any]]:
+    """A copy of the armature, which no mesh or other rig follows."""
+    copy: Any = armature.copy()
+    made = [copy]
+    try:
         copy.hide_viewport = False
         if copy.data.pose_position == "REST":
             made.append(data := copy.data.copy())
@@ -32,7 +41,8 @@ def evaluation_copy(
         if action:
             restoring.restore_on(copy, armature)
             (_assign if as_assigned else _play_alone)(copy, action)
-        yield scene, copy
+        with scene_with(copy, like) as scene:
+            yield scene, copy
     finally:
         bpy.data.batch_remove(made)
 

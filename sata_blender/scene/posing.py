@@ -7,7 +7,7 @@ from typing import Any
 
 from . import compat
 
-_AT_REST = {
+AT_REST = {
     "location": (0, 0, 0),
     "rotation_quaternion": (1, 0, 0, 0),
     "rotation_euler": (0, 0, 0),
@@ -39,9 +39,9 @@ def clear_pose(armature: Any) -> None:
 def put_at_rest(armature: Any, data_paths: Iterable[str]) -> None:
     """A bone that is no longer keyed would stay as the last result happened to leave it."""
     for owner, _, name in (path.rpartition(".") for path in data_paths):
-        if owner and name in _AT_REST:
+        if owner and name in AT_REST:
             with suppress(ValueError):  # the bone has been renamed
-                setattr(armature.path_resolve(owner), name, _AT_REST[name])
+                setattr(armature.path_resolve(owner), name, AT_REST[name])
 
 
 def values_of(armature: Any, paths: Iterable[str]) -> dict[str, list[float]]:

@@ -25,20 +25,25 @@ from ..operators import corrections as correcting
 from ..operators import export as exporting
 from ..operators import generate as generating
 from ..operators import joints as annotate
+from ..operators import pins as pinning
+from ..operators import preview as previewing
 from ..operators.base import stop_for_another_state, stop_for_undo
 from ..scene.stored import body_choice, bone_annotations, profile, style_path
 from . import (
     blend,
     body,
+    character,
     corrections,
     export,
     generate,
     joint_fields,
     joints,
+    options,
     overlay,
     pairs,
     panel,
     panel_fields,
+    pins,
     preferences,
     properties,
     style,
@@ -48,8 +53,8 @@ from . import (
 _MODULES = (
     *(pairs, joint_fields, panel_fields, properties, preferences),
     *(base, system, retarget, results, exporting, batch, correcting, annotate, choosing, gemini),
-    *(blending, learn, generating),
-    *(panel, corrections, body, joints, blend, style, generate, export),
+    *(previewing, pinning, blending, learn, generating),
+    *(panel, character, body, joints, style, options, corrections, pins, blend, generate, export),
 )
 _HANDLERS = (
     *(

@@ -15,6 +15,7 @@ _MOST_DOUBTS, _MOST_READINGS = 3, 3
 
 class SATA_PT_body(SubPanel):
     bl_label = "Body"
+    bl_parent_id = "SATA_PT_character"
 
     def draw(self, context: Context) -> None:
         layout = self.fields()

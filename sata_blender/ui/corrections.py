@@ -8,11 +8,11 @@ import gpu
 from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 
-from ..operators.corrections import on_show
+from ..operators.corrections import check_listed, on_show, result_in_view
 from ..operators.joints import active_armature
+from ..operators.preview_handlers import previews
 from ..operators.settings import active_rig, scene_settings
 from ..scene.stored.profile import corrections_of
-from ..scene.stored.record import playing_record
 from .layouts import Rows, SubPanel, builtin_shader, draw_refusal
 
 _LEFT, _RIGHT = (0.25, 0.55, 1.0, 0.8), (1.0, 0.4, 0.3, 0.8)
@@ -41,9 +41,11 @@ class SATA_PT_corrections(SubPanel):
         fields, (pair, clip), target = self.fields(), on_show(context), active_rig(context)
         if draw_refusal(fields, context, active_armature):
             return
-        record, own = playing_record(target), target.sata_profile
-        if record and record.clip:
-            fields.operator("sata.update_result", icon="FILE_REFRESH")
+        record, own = result_in_view(context, target)[0], target.sata_profile
+        if record and record.clip and not previews:
+            row = fields.row(align=True)
+            row.operator("sata.update_result", icon="FILE_REFRESH")
+            row.operator("sata.update_result", text="", icon="LOOP_BACK").keep_fixes = False
         if not own.chains or (record and record.clip and not clip):
             fields.operator("sata.correct", icon="MODIFIER")
         if not own.chains:
@@ -61,28 +63,39 @@ class SATA_PT_corrections(SubPanel):
             fields.prop(pair, "floor")
             if pair.floor == "HEIGHT":
                 fields.prop(pair, "floor_height")
-        if clip and clip.legs:
-            _draw_contacts(fields.column(), pair, clip)
         fields.operator("sata.corrections_clear", icon="TRASH")
 
 
 def _chains_on_show(context: Context) -> Any:
     pair, clip = on_show(context)
-    is_own = not clip or scene_settings(context).scope == "CHARACTER"
-    return (active_rig(context).sata_profile if is_own else pair).chains
+    owners = {"SOURCE": pair, "CLIP": clip} if clip else {}
+    return owners.get(scene_settings(context).scope, active_rig(context).sata_profile).chains
 
 
 def _draw_chain(fields: Any, chain: Any) -> None:
-    fields.prop(chain, "driver", placeholder="automatic")
+    fields = fields.column()
+    if hasattr(chain, "driver"):
+        fields.prop(chain, "driver", placeholder="automatic")
+    else:
+        fields.use_property_decorate = True
     fields.prop(chain, "strength")
     offset = fields.column(align=True)
     for name in ("out", "forward", "twist"):
         offset.prop(chain, name)
 
 
+class SATA_PT_contacts(SubPanel):
+    bl_label = "Foot Contacts"
+    bl_parent_id = "SATA_PT_corrections"
+
+    def draw(self, context: Context) -> None:
+        if not draw_refusal(fields := self.fields(), context, check_listed):
+            _draw_contacts(fields, *on_show(context))
+
+
 def _draw_contacts(column: Any, pair: Any, clip: Any) -> None:
     column.use_property_split = False
-    column.label(text="Contacts (edited)" if clip.is_edited else "Contacts (detected)")
+    column.label(text="As you edited them" if clip.is_edited else "As they were detected")
     row = column.row()
     row.template_list("SATA_UL_contacts", "", clip, "contacts", clip, "active", rows=3)
     buttons = row.column(align=True)

@@ -59,6 +59,7 @@ class SATA_UL_joints(Rows):
 
 class SATA_PT_joints(SubPanel):
     bl_label = "Joints"
+    bl_parent_id = "SATA_PT_character"
 
     def draw(self, context: Context) -> None:
         layout, fields = self.fields(), scene_settings(context).joints
@@ -131,9 +132,6 @@ def _draw_proposal(box: Any, context: Context, found: "lazy.RigAnalysis") -> Non
 
 
 def _draw_tools(layout: Any, context: Context) -> None:
-    presets = layout.row(align=True)
-    presets.operator("sata.annotations_import", text="Import", icon="IMPORT")
-    presets.operator("sata.annotations_export", text="Export", icon="EXPORT")
-    presets.operator("sata.joints_reset", text="Reset all").everything = True
+    layout.operator("sata.joints_reset", text="Reset all").everything = True
     layout.operator("sata.gemini_confirm", icon="INTERNET")
     draw_refusal(layout, context, check_gemini)

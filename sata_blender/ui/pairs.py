@@ -18,7 +18,8 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ..motion.core.options import NOTHING
 from ..operators.base import redraw
-from ..operators.settings import digest_of
+from ..operators.pairs import digest_of
+from ..operators.pins import pinnable
 from ..scene.stored.profile import chain_fields
 
 
@@ -72,7 +73,43 @@ class SataContact(PropertyGroup):
     )
 
 
+class SataKeyedChain(chain_fields(), PropertyGroup):  # type: ignore[misc]
+    """On top of the steady correction. It may be keyed."""
+
+
+class SataPin(PropertyGroup):
+    use: BoolProperty(name="Use", description="Use this pin", default=True, options=set())
+    chain: StringProperty(
+        name="Chain",
+        description="The limb whose wrist or ankle is held, or the head",
+        search=lambda _pin, context, _text: pinnable(context),
+        search_options=set(),
+    )
+    holder: PointerProperty(
+        type=Object,
+        name="Object",
+        description="It goes to this object's origin. One that is parented to a bone of the "
+        "character is a place on its body. With none, it stays where it is at the start",
+    )
+    bone: StringProperty(
+        name="Bone", description="It rides on this bone from where it is at the start"
+    )
+    start: IntProperty(name="Start", description="The first frame that it holds", options=set())
+    end: IntProperty(name="End", description="The last frame that it holds", options=set())
+    ease: IntProperty(
+        name="Ease",
+        description="The frames before and after in which it arrives and leaves",
+        default=8,
+        min=0,
+        max=1000,
+        options=set(),
+    )
+
+
 class SataClip(PropertyGroup):
+    chains: CollectionProperty(type=SataKeyedChain, description="Corrections of this clip alone")
+    pins: CollectionProperty(type=SataPin, description="What holds to a place, and when")
+    active_pin: IntProperty(name="Pin", description="The highlighted pin", options=set())
     legs: StringProperty(description="The source's legs, one on each line")
     is_edited: BoolProperty(description="The contacts are the animator's, and not detected ones")
     contacts: CollectionProperty(type=SataContact, description="When each foot is planted")
@@ -87,7 +124,7 @@ class SataPair(PropertyGroup):
     chains: CollectionProperty(
         type=SataChain, description="In place of the target's own corrections"
     )
-    clips: CollectionProperty(type=SataClip, description="The contacts of each clip")
+    clips: CollectionProperty(type=SataClip, description="What is corrected in single clips")
     show_contacts: BoolProperty(
         name="Show in Timeline",
         description="Draw the contacts as bars in the Timeline and the Dope Sheet",

@@ -1,4 +1,4 @@
-"""The sidebar's main panel, with its options and its batch."""
+"""The sidebar's main panel: the source, the target and the button."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from bpy.types import Context, UILayout
 
 from ..errors import SataError
 from ..operators.base import status
+from ..operators.preview_handlers import previews
 from ..operators.retarget import targets
 from ..operators.settings import batch_actions, scene_settings, source_files
-from ..operators.system import device
 from ..operators.worker_lifetime import panel_is_used
-from .layouts import Rows, Sidebar, SubPanel, draw_progress, paragraph
-from .result_list import draw_results
+from .layouts import Sidebar, draw_progress, paragraph
+from .result_list import draw_preview_state, draw_results
 
 
 class SATA_PT_retarget(Sidebar):
@@ -50,82 +50,23 @@ def _draw_files(fields: Any, settings: Any) -> None:
 
 
 def _draw_button(layout: UILayout, context: Context) -> None:
-    button = layout.row()
-    button.scale_y = 1.5
-    button.operator("sata.retarget", icon="ARMATURE_DATA")
+    is_live = previews and not previews[0].wanted.mix
     try:
-        names = ", ".join(target.name for target in targets(context))
+        rigs, problem = [previews[0].armature.get()] if is_live else targets(context), ""
     except SataError as error:
-        button.enabled = False
-        paragraph(layout, context, str(error), "INFO")
+        rigs, problem = [], str(error)
+    row = layout.split(factor=0.4)
+    (title := row.row()).alignment = "RIGHT"
+    title.label(text="Target")
+    row.label(text=", ".join(rig.name for rig in rigs if rig) or "None", translate=False)
+    buttons = layout.row(align=True)
+    buttons.scale_y, buttons.enabled = 1.5, not problem
+    if is_live:
+        buttons.operator("sata.preview_apply", icon="CHECKMARK")
+        buttons.operator("sata.preview_stop", text="", icon="HIDE_OFF", depress=True)
+        draw_preview_state(layout, context)
     else:
-        paragraph(layout, context, f"Target: {names}", "RESTRICT_SELECT_OFF")
-
-
-class SATA_PT_options(SubPanel):
-    bl_label = "Options"
-
-    def draw(self, context: Context) -> None:
-        settings, fields = scene_settings(context), self.fields()
-        fields.prop(settings, "avoid_skin")
-        for name in ("mirror", "loop", "mark_feet"):
-            fields.prop(settings, name)
-        fields.prop(settings, "selected_only")
-        fields.prop(settings, "use_range")
-        if settings.use_range:
-            ends = fields.column(align=True)
-            ends.prop(settings, "frame_start")
-            ends.prop(settings, "frame_end")
-        fields.prop(settings, "use_reduction")
-        if settings.use_reduction:
-            fields.prop(settings, "tolerance")
-        fields.prop(settings, "raw")
-        fields.prop(settings, "model")
-        fields.label(text=f"Device: {device()}", icon="SYSTEM")
-
-
-class SATA_PT_root(SubPanel):
-    bl_label = "Root Motion"
-
-    def draw(self, context: Context) -> None:
-        settings, fields = scene_settings(context), self.fields()
-        fields.prop(settings, "root_motion", text="Carried By")
-        channels = fields.column()
-        channels.active = settings.root_motion != "HIPS"
-        for name in ("root_translation", "root_turn", "root_height"):
-            channels.prop(settings, name)
-
-
-class SATA_PT_creature(SubPanel):
-    bl_label = "Creature"
-
-    def draw(self, context: Context) -> None:
-        settings, fields = scene_settings(context), self.fields()
-        fields.prop(settings, "native")
-        acting = fields.column()
-        acting.active = settings.native > 0
-        for name in ("strike", "gait", "seed"):
-            acting.prop(settings, name)
-
-
-class SATA_UL_ticked(Rows):
-    def draw_row(self, layout: Any, item: Any) -> None:
-        name = item.action.name if item.action else ""
-        layout.prop(item, "use", text=name + f" ({item.doubt})" * bool(item.doubt), translate=False)
-
-
-class SATA_PT_batch(SubPanel):
-    bl_label = "Batch"
-
-    def draw_header(self, context: Context) -> None:
-        self.layout.prop(scene_settings(context), "use_batch", text="")
-
-    def draw(self, context: Context) -> None:
-        settings, fields = scene_settings(context), self.fields()
-        fields.use_property_split = False
-        fields.operator("sata.batch_list", icon="FILE_REFRESH")
-        fields.template_list("SATA_UL_ticked", "batch", settings, "batch", settings, "batch_active")
-        row = fields.row(align=True)
-        row.operator("sata.batch_tick", text="All").use = True
-        row.operator("sata.batch_tick", text="None").use = False
-        fields.prop(settings, "stack")
+        buttons.operator("sata.retarget")
+        buttons.operator("sata.preview", text="", icon="HIDE_OFF")
+    if problem:
+        paragraph(layout, context, problem, "INFO")

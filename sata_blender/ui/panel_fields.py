@@ -15,7 +15,7 @@ from bpy.types import Action, Object, PropertyGroup
 
 from ..motion.core.prompts import LARGEST_SEED, LONGEST_SECONDS, MOST_TAKES
 from ..operators.base import redraw
-from ..operators.preview_handlers import show_preview, stop_preview
+from ..operators.preview_handlers import refresh_preview
 from ..scene.compat import RELATIVE_PATH, moves_bones_of
 
 
@@ -48,7 +48,6 @@ def _armature(end: str) -> Any:
         name=end.upper(),
         description=f"The armature whose motion a Mix of {'ab'.index(end)} gives",
         poll=lambda _, candidate: getattr(candidate, "type", "") == "ARMATURE",
-        update=lambda _settings, _context: stop_preview(),
     )
 
 
@@ -62,7 +61,18 @@ def _action(end: str) -> Any:
         name="Action",
         description="One of its actions. Leave it empty for whatever it plays now",
         poll=suits,
-        update=lambda _settings, _context: stop_preview(),
+    )
+
+
+class SataPart(PropertyGroup):
+    share: FloatProperty(
+        name="Share",
+        description="How much of Mix this chain takes. At 0 it follows A",
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+        options=set(),
+        update=lambda _part, _context: refresh_preview(),
     )
 
 
@@ -78,8 +88,12 @@ class SataBlend(PropertyGroup):
         min=0.0,
         max=1.0,
         subtype="FACTOR",
-        update=lambda _settings, _context: show_preview(),
+        update=lambda _settings, _context: refresh_preview(),
     )
+    use_parts: BoolProperty(
+        name="By Body Part", description="Give each chain its own share of the mix", options=set()
+    )
+    parts: CollectionProperty(type=SataPart, description="The target's chains")
     ghosts: BoolProperty(
         name="Ghosts",
         description="Draw A in blue and B in orange, as skeletons",

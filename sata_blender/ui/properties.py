@@ -220,6 +220,7 @@ class SataSettings(PropertyGroup):
         items=[
             ("CHARACTER", "Character", "Every result on this character, whatever its source"),
             ("SOURCE", "Source", "Only this source's clips, in place of the character's own"),
+            ("CLIP", "Clip", "Only this clip, on top of the others. These can be keyed over time"),
         ],
         options=set(),
     )

@@ -1,4 +1,4 @@
-"""The list of the last click's results."""
+"""The list of the last click's results, and the state of a preview."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from bpy.types import Context
 
 from ..operators import lazy
 from ..operators.base import status
+from ..operators.preview_handlers import previews, settling
 from ..operators.settings import active_rig
 from .layouts import paragraph
 
@@ -29,6 +30,18 @@ def draw_results(box: Any, context: Context) -> None:
     else:
         _draw_page(box, context, playing)
     _draw_lines(box, context, playing.report)
+
+
+def draw_preview_state(layout: Any, context: Context) -> None:
+    preview = previews[0]
+    if settling.problem:
+        paragraph(layout, context, settling.problem, "ERROR")
+        return
+    how = f", aligned {preview.blend.blend.alignment.method}" if preview.blend else ""
+    text = f"Live on {preview.armature.name}{how}"
+    paragraph(layout, context, text, "CHECKMARK" if preview.is_settled else "SORTTIME")
+    lines = preview.result.report if preview.result and preview.is_settled else []
+    _draw_lines(layout, context, [line for line in lines if line.startswith("Check")])
 
 
 def _draw_page(box: Any, context: Context, playing: "lazy.Result") -> None:

@@ -18,6 +18,7 @@ pictures: list[Any] = []  # one collection of previews, while the add-on is enab
 
 class SATA_PT_style(SubPanel):
     bl_label = "Style"
+    bl_parent_id = "SATA_PT_character"
 
     def draw(self, context: Context) -> None:
         layout: Any = self.layout

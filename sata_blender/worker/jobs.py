@@ -20,12 +20,12 @@ from .. import api
 from ..backend.files.blender import headless
 from ..backend.files.export import stage, write_folder
 from ..backend.network.inference import cached_network
+from ..backend.network.memo import forget_all, rig_of
 from ..backend.network.weights import find_weights
 from ..backend.retargeter import Retargeter
 from ..backend.text.embeddings import Embedder, forget_t5
 from ..backend.text.meanings import read_meanings
 from ..errors import ChoiceNeededError, SataError
-from ..motion.blending import PREVIEW_MIXES
 from ..motion.body.poses import Poses
 from ..motion.body.rig import Rig
 from ..motion.core import quat
@@ -60,7 +60,7 @@ def _with_news(progress: Reporter) -> api.Progress:
 
 
 def _retarget(request: Message, progress: Reporter) -> Message:
-    began, target = time.perf_counter(), Rig.of(request.clip("target"))
+    began, target = time.perf_counter(), rig_of(request.clip("target"))
     result = api.retarget(
         request.takes()[0], target, _options(request, progress), _with_news(progress)
     )
@@ -75,12 +75,11 @@ def _retarget(request: Message, progress: Reporter) -> Message:
     return reply
 
 
-def _preview(request: Message, progress: Reporter) -> Message:
-    options, target = _options(request, progress), Rig.of(request.clip("target"))
+def _blend_ends(request: Message, progress: Reporter) -> Message:
+    options, target = _options(request, progress), rig_of(request.clip("target"))
     retargeter = Retargeter.of(options, _with_news(progress))
-    latent = retargeter.blend(request.takes()[0], target, passes=4 + PREVIEW_MIXES)
-    reply = Message("result", arrays={"table": latent.table()})
-    reply.put_blend(latent.blend)
+    reply = Message("result")
+    reply.put_blend(retargeter.blend(retargeter.trimmed(request.takes()[0]), target).blend)
     return reply
 
 
@@ -141,7 +140,7 @@ def _read_words(request: Message, progress: Reporter) -> Message:
 
 
 def _generate(request: Message, progress: Reporter) -> Message:
-    prompt, target = Prompt(**request.fields["prompt"]), Rig.of(request.clip("target"))
+    prompt, target = Prompt(**request.fields["prompt"]), rig_of(request.clip("target"))
     options, embedder = _options(request, progress), _embedder(request, progress)
     reply = Message("result")
     reply.put_takes(
@@ -188,6 +187,7 @@ def free_memory() -> None:
     if generation := sys.modules.get("sata_blender.backend.generation.text_to_motion"):
         generation.forget_text_to_motion()  # importing it takes a while
     forget_t5()
+    forget_all()
     headless.close()
     gc.collect()
     torch.cuda.empty_cache()
@@ -197,7 +197,7 @@ def free_memory() -> None:
 
 JOBS: dict[str, Callable[[Message, Reporter], Message]] = {
     "retarget": _retarget,
-    "preview": _preview,
+    "blend ends": _blend_ends,
     "load": _load,
     "export": _export,
     "learn": _learn,

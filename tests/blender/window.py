@@ -28,9 +28,9 @@ def session():
 
 def tick(steps=session(), deadline=time.monotonic() + 240):  # noqa: B008
     try:
-        next(steps)
+        is_hurried = next(steps) == "hurry"
         if time.monotonic() < deadline:
-            return 0.02
+            return 0.002 if is_hurried else 0.02
     except StopIteration:
         pass
     except Exception:  # noqa: BLE001

@@ -4,12 +4,17 @@ import shutil
 import statistics
 import subprocess
 import time
+from dataclasses import replace
 from functools import partial
 
 import bpy
+import numpy as np
 from mathutils import Euler
 
+from sata_blender.motion.core.arrays import length
+from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import dog, human
+from tests.actions import idle, jump, sit, wave
 from tests.support import RUN, SHARED, in_place, limb_error, lower_limbs, six_limbed, walk, without
 from tools.stage import import_rig, select
 
@@ -40,14 +45,33 @@ class Window:
             self.window.event_simulate(key, value, x=400, y=400)
 
     def open_panels(self, *names):
-        for panel in (getattr(bpy.types, f"SATA_PT_{name}") for name in names):
+        """With those that they lie in. A panel's children must be registered after it."""
+        modules = scenes.installed("ui")._MODULES
+        every = {
+            n: each for m in modules for n, each in vars(m).items() if n.startswith("SATA_PT_")
+        }
+        order = [each for name, each in every.items() if name != "SATA_PT_retarget"]
+        wanted = {f"SATA_PT_{name}" for name in names}
+        wanted |= {every[name].bl_parent_id.removesuffix("_open") for name in wanted}
+        for panel in reversed(order):
             bpy.utils.unregister_class(panel)
-            panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+        for panel in order:
+            if panel.__name__ in wanted:
+                panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+            if panel.bl_parent_id in wanted - {"SATA_PT_retarget"}:
+                panel.bl_parent_id += "_open"
             bpy.utils.register_class(panel)
+
+    @property
+    def is_busy(self):
+        handlers = scenes.installed("operators.preview_handlers")
+        is_settling = any(not each.is_settled for each in handlers.previews)
+        return self.status.progress or (is_settling and not handlers.settling.problem)
 
     def wait(self):
         """For the work to end, and the window to show it."""
-        while self.status.progress:
+        yield
+        while self.is_busy:
             yield
         yield from range(8)
 
@@ -114,7 +138,7 @@ def interruptions(window, facts):
 
 
 def corrections(window, facts):
-    window.open_panels("corrections")
+    window.open_panels("corrections", "contacts")
     with window.context():
         bpy.context.scene.render.fps, bpy.context.scene.frame_end = 30, 97
         bpy.context.scene.sata.source = scenes.animate(walk(cycles=3))
@@ -124,8 +148,8 @@ def corrections(window, facts):
     window.click(bpy.ops.sata.retarget)
     yield from window.wait()
     window.click(bpy.ops.sata.correct)
-    pair = bpy.context.scene.sata.pairs[0]
-    pair.active, pair.chains["left arm"].out = pair.chains.find("left arm"), 0.3
+    profile = hero.sata_profile
+    profile.active, profile.chains["left arm"].out = profile.chains.find("left arm"), 0.3
     window.click(bpy.ops.sata.update_result)
     yield from window.wait()
     facts["actions"], window.status.results = bpy.data.actions.keys(), []
@@ -246,6 +270,94 @@ def blending(window, facts):
         bpy.ops.ed.redo()
     yield from window.wait()
     facts["redo_brings_no_preview_back"] = pose() == poses[-1] != poses[0]
+
+
+def directing(window, facts):
+    """As the manual has it: preview, correct, pin, undo, save and apply."""
+    with window.context():
+        scene = bpy.context.scene
+        scene.render.fps, scene.frame_end = 30, 97
+        scene.sata.source = source = scenes.animate(idle(97))
+        source.location.x, source.data.display_type = -1.3, "STICK"
+        waving = scenes.animate(wave(97), "Other")
+        source.animation_data.action.name, waving.animation_data.action.name = "Idle", "Wave"
+        waving.animation_data.action.use_fake_user = True
+        bpy.data.objects.remove(waving)
+        (rail := scenes.link("Rail")).location, rail.empty_display_size = (-0.35, -0.5, 1.15), 0.1
+        select(hero := _skinned())
+        scene.frame_set(40)
+        own = set(bpy.data.actions.keys())
+    name, hands = (
+        hero.name,
+        [b.name for b in hero.pose.bones if b.name in ("hand_l", "hand_r", "hand.L", "hand.R")],
+    )
+    window.look((0.2, 0, 0.9), 4.2)
+    yield from window.picture("sidebar")
+
+    def places():
+        rig = bpy.data.objects[name]
+        return np.array([rig.matrix_world @ rig.pose.bones[each].head for each in sorted(hands)])
+
+    def step(message):
+        with window.context():
+            bpy.ops.ed.undo_push(message=message)
+        yield from window.wait()
+        return places()
+
+    window.open_panels("corrections", "pins")
+    window.click(bpy.ops.sata.preview)
+    idling = yield from step("Preview")
+    scene.sata.action = bpy.data.actions["Wave"]
+    waving = yield from step("Clip")
+    facts["another_clip_shows"] = bool(waving[0, 2] > idling[0, 2] + 0.5)
+    window.click(bpy.ops.sata.correct)
+    hero.sata_profile.active = hero.sata_profile.chains.find("left arm")
+    hero.sata_profile.chains["left arm"].forward = 0.5
+    corrected = yield from step("Correction")
+    facts["a_correction_shows"] = bool(length(corrected - waving)[0] > 0.1)
+    scene.frame_set(30)
+    window.click(bpy.ops.sata.pin_add)
+    pin, scene.sata.scope = scene.sata.pairs[0].clips[0].pins[0], "CLIP"
+    pin.chain, pin.holder = "right arm", rail
+    scene.frame_set(40)
+    pinned = yield from step("Pin")
+    facts["the_hand_is_on_the_rail"] = bool(length(pinned[1] - rail.location) < 0.01)
+    rail.location.z = 1.3
+    facts["it_follows_the_rail"] = bool(length((yield from step("Rail"))[1] - rail.location) < 0.01)
+    yield from window.picture("direct")
+    with window.context():
+        bpy.ops.ed.undo()
+    yield from window.wait()
+    facts["undo_takes_it_back"] = bool(length(places() - pinned).max() < 1e-3)
+    with window.context():
+        bpy.ops.wm.save_as_mainfile(filepath=str(window.folder / "shot.blend"))
+    yield from window.wait()
+    facts["no_keys_so_far"] = set(bpy.data.actions.keys()) == own
+    window.click(bpy.ops.sata.preview_apply)
+    yield from window.wait()
+    facts["apply_gives_the_same"] = bool(length(places() - pinned).max() < 1e-3)
+    facts["one_action"] = len(bpy.data.actions) == len(own) + 1
+
+
+def exporting(window, facts):
+    """A folder of clips onto two characters, and on to an engine."""
+    (clips := window.folder / "clips").mkdir(exist_ok=True)
+    for make in (walk, wave, jump, sit):
+        bvh.write(clips / f"{make.__name__}.bvh", bvh.from_clip(make()))
+    window.open_panels("export")
+    with window.context():
+        bpy.context.scene.render.fps, settings = 30, bpy.context.scene.sata
+        hero, fox = _skinned(), _skinned("mesh2motion_fox.glb", dog)
+        hero.name, fox.name, fox.location.x = "Hero", "Fox", -1.6
+        select(hero, fox)
+        bpy.ops.sata.choose_files(directory=str(clips))
+        bpy.ops.wm.save_as_mainfile(filepath=str(window.folder / "shot.blend"))
+    window.look((0.3, 0, 0.7), 5.5)
+    hero.sata_profile.engine = "UNREAL"
+    settings.export.use, settings.export.overwrite, settings.export.folder = True, True, "//game"
+    window.click(bpy.ops.sata.retarget)
+    yield from window.picture("export")
+    facts["files"] = sorted(path.name for path in (window.folder / "game").iterdir())
 
 
 def learning(window, facts):
@@ -369,6 +481,48 @@ def _preview_speed(target, window, facts):
         yield from window.wait()
 
 
+def _live_speed(target, window, facts):
+    """For the benchmark. Each clip is new to the worker, and has 100 frames."""
+    with window.context():
+        scene, actions = bpy.context.scene, []
+        scene.render.fps = 30
+        for index in range(8):
+            clip = walk(cycles=4, arm_swing=0.3 + 0.1 * index).frames(slice(100))
+            if SHARED.is_dir():
+                dance = bvh.read(SHARED / "rigs/cmu_94_01_dance.bvh").clip()
+                clip = replace(dance.frames(slice(1 + 400 * index, 401 + 400 * index, 4)), fps=30)
+            scene.sata.source = scenes.animate(clip)
+            actions.append(scene.sata.source.animation_data.action)
+        select(made := target())
+        scene.frame_set(50)
+    for each in scene.objects:
+        each.display_type = "BOUNDS"  # without a graphics card, drawing would take the longest
+    window.click(bpy.ops.sata.preview)
+    yield from window.wait()
+    window.click(bpy.ops.sata.correct)
+    yield from window.wait()
+    out, head = made.sata_profile.chains["neck"], made.pose.bones[len(made.pose.bones) // 4]
+    waits = _milliseconds(partial(setattr, out, "forward"), [n / 60 for n in range(1, 31)])
+    facts["correction to posed mesh, median ms"] = statistics.median(waits)
+    facts["correction to posed mesh, worst ms"] = max(waits)
+    yield from window.wait()
+    shown, settled, preview = [], [], scenes.installed("operators.preview_handlers").previews[0]
+    for action in actions[:-1]:
+        before, began, scene.sata.action = head.matrix.copy(), time.perf_counter(), action
+        while bpy.context.view_layer.update() or head.matrix == before:
+            yield "hurry"
+        shown.append(1000 * (time.perf_counter() - began))
+        while not preview.is_settled:
+            yield "hurry"
+        settled.append(1000 * (time.perf_counter() - began))
+        yield from window.wait()
+    facts["another clip to posed mesh, median ms"] = statistics.median(shown)
+    facts["another clip to posed mesh, worst ms"] = max(shown)
+    facts["another clip until settled, median ms"] = statistics.median(settled)
+
+
+human_live = partial(_live_speed, _skinned)
+fox_live = partial(_live_speed, partial(_skinned, "mesh2motion_fox.glb", dog))
 human_preview = partial(_preview_speed, _skinned)
 fox_preview = partial(_preview_speed, partial(_skinned, "mesh2motion_fox.glb", dog))
 rigify_preview = partial(_preview_speed, partial(control_rigs.rigify, "human"))

@@ -14,7 +14,8 @@ from ...motion.body.poses import NETWORK_FPS, Poses, from_network_rate, to_motio
 from ...motion.body.rig import Rig
 from ...motion.core import arrays, quat
 from ...motion.core.arrays import Floats, Ints, ramp, runs
-from ...motion.core.prompts import Prompt
+from ...motion.core.clip import Clip
+from ...motion.core.prompts import Prompt, actions_of
 from ...motion.core.roles import SIDES
 from ...motion.core.take import Take
 from ...motion.core.words import mentions
@@ -32,6 +33,7 @@ from ..network.windows import Progress
 from ..text.embeddings import Embedder
 from .files import generator_file, load_generator
 from .flight import aloft, lifted
+from .gestures import GESTURES, gesture_mix, gesture_parts
 from .model import FRAMES_A_STEP
 from .rejection_sampling import MOST_DRAWS, PASSABLE, action_score, event_score
 from .sampling import draw_tokens
@@ -88,13 +90,46 @@ class TextToMotion:
         raw: bool = False,
     ) -> Take:
         """It starts on frame 1, and faces as the target does. `raw` is the first draw, as it is."""
-        steps = self.understand(prompt, embed)
-        ends, rng = self._ends(prompt, steps), torch.Generator().manual_seed(prompt.seed)
+        both = [
+            sorted(self._understand(actions_of(s), embed), key=_is_gesture) for s in prompt.steps
+        ]
+        steps, rng = [own[0] for own in both], torch.Generator().manual_seed(prompt.seed)
+        ends, gestures = self._ends(prompt, steps), [own[-1] for own in both]
+        perform = partial(self._perform, ends=ends, target=target, fps=fps, rng=rng, raw=raw)
+        clip, notes = perform(steps, progress=progress)
+        take = Take(prompt.title, clip, 1, len(clip), notes=notes)
+        if not any(is_doubled := [len(own) > 1 for own in both]):
+            return take
+        other, notes = perform(gestures, progress=progress, by_a_human=True)
+        mix = gesture_mix(ends / NETWORK_FPS, is_doubled, np.arange(len(clip)) / fps)
+        parts = gesture_parts(default_human().read(other), mix, target.body)
+        notes = take.notes + [
+            note for note, is_own in zip(notes, is_doubled, strict=True) if is_own
+        ]
+        notes.append(f"Gave the second action to: {', '.join(parts)}")
+        return replace(
+            take, blend=(other, mix[:1] if all(is_doubled) else mix), parts=parts, notes=notes
+        )
+
+    def _perform(
+        self,
+        steps: list[Step],
+        ends: Ints,
+        target: Rig,
+        fps: float,
+        rng: torch.Generator,
+        progress: Progress,
+        *,
+        raw: bool,
+        by_a_human: bool = False,
+    ) -> tuple[Clip, list[str]]:
+        """Also a note on each step."""
         # A creature acts a human's blow or fall out in its own way. For the rest its own kind
         # performs if it can, and does it plainly. Else a human does.
         is_acted = not raw and target.body.plan != HUMAN and any(s.kind in _ACTED for s in steps)
         steps, tried = list(map(self._for_a_human, steps)) if is_acted else steps, []
-        for plans in _body_plans_to_try(steps, HUMAN if is_acted else target.body.plan):
+        own = _body_plans_to_try(steps, HUMAN if is_acted else target.body.plan)
+        for plans in [[HUMAN] * len(steps)] if by_a_human else own:
             source_rig = default_human() if HUMAN in plans else target
             judged_on = None if raw else source_rig.body
             scores, latents = self._sample_steps(steps, plans, ends, judged_on, rng, progress)
@@ -115,13 +150,16 @@ class TextToMotion:
             )
         clip = source_rig.write(motion).turned(quat.yaw(turn))
         notes = [_note(*each, target) for each in zip(steps, plans, scores, strict=True)]
-        return Take(prompt.title, clip, 1, frames, notes=notes)
+        return clip, notes
+
+    def understand(self, prompt: Prompt, embed: Embedder) -> list[Step]:
+        return self._understand([text for step in prompt.steps for text in actions_of(step)], embed)
 
     @torch.inference_mode()
-    def understand(self, prompt: Prompt, embed: Embedder) -> list[Step]:
-        embedded = self.examples | embed([t for t in prompt.steps if t not in self.examples])
+    def _understand(self, texts: list[str], embed: Embedder) -> list[Step]:
+        embedded = self.examples | embed([text for text in texts if text not in self.examples])
         words, steps = self.generator.vocabulary, []
-        for text in prompt.steps:
+        for text in texts:
             (condition,), (kinds,), (ways,) = self.generator.prompt_encoder([embedded[text]])
             beliefs = dict(zip(words.kinds, kinds.softmax(dim=0).tolist(), strict=True))
             del beliefs[UNKNOWN]
@@ -208,6 +246,10 @@ def _cached(folder: Path, _stamp: object) -> TextToMotion:
 forget_text_to_motion = _cached.cache_clear
 
 
+def _is_gesture(step: Step) -> bool:
+    return step.kind in GESTURES
+
+
 def _body_plans_to_try(steps: list[Step], own: str) -> list[list[str]]:
     """The body plan for each step, in the order in which to try them. The last gets two rounds."""
     humans = [HUMAN if HUMAN in step.plans else step.plans[0] for step in steps]
@@ -266,13 +308,13 @@ def _with_planted_feet(poses: Poses, yaw: Floats, fps: float, *, raw: bool) -> M
 
 
 def _note(step: Step, plan: str, score: float, target: Rig) -> str:
-    known = "a stray clip" if step.kind == OTHER else f"{step.kind} {step.way}".strip()
+    known = f"{step.kind} {step.way}".strip()
+    if step.kind == OTHER:
+        return f'Check "{step.text}": it is none of the known actions, so the motion is a guess'
     if step.is_far:
-        return (
-            f'Check "{step.text}": it is far from anything that was learned. The nearest is {known}'
-        )
+        return f'Check "{step.text}": it is none of the known actions. The nearest is {known}'
     if score < PASSABLE:
-        return f'Check "{step.text}": no attempt showed it plainly. Try another seed'
+        return f'Check "{step.text}": this take hardly shows it. Try another seed'
     like = (
         ""
         if plan == target.body.plan or step.event

@@ -1,6 +1,7 @@
 """Runs the trained network over a clip of any length."""
 
 import copy
+from collections.abc import Hashable
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,11 +19,13 @@ from ...paths import WEIGHTS
 from .devices import best_device, fastest_precision
 from .graphs import Graphs, PoseTensors, to_device
 from .lexicon import Lexicon
+from .memo import Memo, digest
 from .weights import files_stamp, has_model, load_model
 from .windows import TOKENS_AT_ONCE, NetworkHalf, Progress, Windows
 
 _LONG_CLIP = 600  # frames
 _FASTEST = 15.0  # leg lengths or radians a second; a teleport must not reach the network
+_encoded, _decoded = Memo[Floats](4), Memo[Poses](12)
 
 
 def _unwatched(_: float) -> None:
@@ -58,8 +61,8 @@ class Network:
 
     def __call__(self, poses: Poses, target: Body, progress: Progress = _unwatched) -> Poses:
         """The same motion on another body. Poses are at the network's rate."""
-        latents = self._encode(poses, lambda done: progress(done / 2))
-        return self._decode(latents, target, lambda done: progress(0.5 + done / 2))
+        latents = self.encode(poses, lambda done: progress(done / 2))
+        return self.decode(latents, target, lambda done: progress(0.5 + done / 2))
 
     def precision(self, frames: int) -> torch.dtype:
         """bfloat16 is coarse, so a CPU uses it only where it saves time that one would notice."""
@@ -77,11 +80,20 @@ class Network:
         return other
 
     def encode(self, poses: Poses, progress: Progress = _unwatched) -> Floats:
-        """[F, latent], with no trace of the skeleton."""
-        return self._encode(poses, progress).cpu().numpy()
+        """[F, latent], with no trace of the skeleton. A source is encoded once for all targets."""
+        key = self._key(poses.body, poses.rotations, poses.root, poses.contacts)
+        return _encoded.get(key, lambda: self._encode(poses, progress).cpu().numpy()).copy()
 
     def decode(self, latents: Floats, body: Body, progress: Progress = _unwatched) -> Poses:
-        return self._decode(torch.from_numpy(latents).float().to(self.device), body, progress)
+        def decoded() -> Poses:
+            return self._decode(torch.from_numpy(latents).float().to(self.device), body, progress)
+
+        found = _decoded.get(self._key(body, latents), decoded)
+        return Poses(body, found.rotations.copy(), found.root.copy(), found.contacts.copy())
+
+    def _key(self, body: Body, *arrays: Floats) -> Hashable:
+        shape = body.parents, body.starts, body.ends, body.bears_weight, body.roles, body.said_plan
+        return self.model, self.only_precision, self.windows.size, digest(*shape, *arrays)
 
     @torch.inference_mode()
     def _encode(self, poses: Poses, progress: Progress) -> Tensor:

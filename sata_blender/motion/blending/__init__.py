@@ -13,28 +13,30 @@ from ..acting.prior import Autoencoder
 from ..acting.repertoire import Teachers
 from ..body import loops
 from ..body.body import Body, Motion
-from ..body.poses import NETWORK_FPS, Poses, from_network_rate
+from ..body.poses import NETWORK_FPS, Poses, from_network_rate, to_network_rate
 from ..body.rig import Rig
 from ..body.rig_skin import skin_of
 from ..core import quat
 from ..core.arrays import LEVEL, UP, Floats, ramp, sample
 from ..core.clip import Clip
 from ..core.options import Options
+from ..core.take import Take
 from ..retarget.checks import Expected
-from ..retarget.footsteps import Steps, planted_feet
+from ..retarget.footsteps import Steps, planted_feet, steps_as_they_are
+from ..retarget.joints import pose_rig
 from ..retarget.measurement import Feet
-from ..retarget.pipeline import pose_rig
+from ..retarget.placing import Retargeting
 from ..retarget.polish.props import carry_props
 from ..retarget.report import ReportDraft, bone_kinds, doubts, no_chains
 from ..retarget.result import Correctable, Result
-from ..retarget.root_motion import carried, travel_note
+from ..retarget.root_motion import carried, derived_root, travel_note
 from ..retarget.solve import Problem, solve
 from ..retarget.solve.mechanics import within_limits
 from .alignment import Timing, align
 from .inputs import BlendInput, NetworkPass
 from .mixing import Blend, Mixed
+from .parts import Parts, check_parts
 
-PREVIEW_MIXES = 9
 _NEAR_AN_END = 0.08
 
 
@@ -55,13 +57,19 @@ class LatentBlend:
         autoencoder: Autoencoder,
         options: Options,
         teachers: Teachers | None = None,
+        parts: Parts | None = None,
     ) -> "LatentBlend":
-        sources = list(map(Rig.of, clips))
+        def network(poses: Poses, body: Body) -> Poses:
+            return autoencoder.decode(autoencoder.encode(poses), body)
+
+        check_parts(parts := parts or {}, target.body, target.skeleton.name)
+        sources, takes = list(map(Rig.of, clips)), [Take("", c, 1, len(c)) for c in clips]
         (a, pass_a), (b, pass_b) = (
-            _end(*each, target, autoencoder, options, teachers)
-            for each in zip(clips, sources, strict=True)
+            _end(Retargeting(*each, target, network, options, {}, teachers), autoencoder)
+            for each in zip(takes, sources, strict=True)
         )
-        blend = Blend(target.body, a, b, align(a, b, pass_a.latents, pass_b.latents))
+        alignment = align(a, b, (pass_a.latents, pass_b.latents), by_parts=bool(parts))
+        blend = Blend(target.body, a, b, alignment, parts)
         return cls(blend, (pass_a, pass_b), autoencoder.decode, target, options, sources)
 
     def residual(self, timing: Timing, fps: float) -> Floats:
@@ -71,10 +79,10 @@ class LatentBlend:
         """
         frames, body = len(timing.mix), self.blend.body
         slow = np.arange(np.ceil((frames - 1) * NETWORK_FPS / fps - 1e-6) + 1) * fps / NETWORK_FPS
-        mix, (a, b) = sample(timing.mix, slow)[:, None], self._passes(sample(timing.places, slow))
+        mix, (a, b) = sample(timing.mix, slow)[:, None], self._passes(sample(timing.seconds, slow))
         decoded = self.decode(a.latents + mix * (b.latents - a.latents), body)
         decoded = from_network_rate(decoded, fps, frames)
-        mix, (a, b) = timing.mix[:, None], self._passes(timing.places)
+        mix, (a, b) = timing.mix[:, None], self._passes(timing.seconds)
         rotations = quat.mul(
             decoded.rotations, quat.inverse(quat.blend(a.rotations, b.rotations, mix))
         )
@@ -82,30 +90,30 @@ class LatentBlend:
         share = _away_from_the_ends(mix)  # there, only the network's rounding is left of it
         return np.hstack([quat.scale(rotations, share), np.tile(rise * share, 4)[:, None]])
 
-    def _passes(self, places: Floats) -> list[NetworkPass]:
-        ends, seconds = (self.blend.a, self.blend.b), self.blend.alignment.seconds(places)
+    def _passes(self, seconds: Floats) -> list[NetworkPass]:
+        ends = self.blend.a, self.blend.b
         return [
-            i.at(end.frames_at(s)[1]) for i, end, s in zip(self.passes, ends, seconds, strict=True)
+            i.at(end.frames_at(s)[1])
+            for i, end, s in zip(self.passes, ends, seconds.T, strict=True)
         ]
-
-    def table(self) -> Floats:
-        """[mixes, places, B + 1, 4]: `residual` on a grid, for a preview to look up."""
-        places = np.arange(len(self.blend.alignment.knots), dtype=float)
-        mixes = np.linspace(0, 1, PREVIEW_MIXES)
-        rows = [self.residual(Timing(places, 0 * places + mix), NETWORK_FPS) for mix in mixes]
-        return np.array(rows, dtype=np.float32)
 
     def bake(self, mix: Floats, fps: float) -> Result:
         """`mix` is one value, or one for each frame, for as long as loops are to go on."""
         alignment, target, cycle = self.blend.alignment, self.target, 0
-        timing, kept = alignment.timing(mix, fps), slice(None)
+        timing, kept = self.blend.timing(mix, fps), slice(None)
         if alignment.is_loop and len(mix) == 1:
             cycle, margin = len(timing.mix) - 1, round(loops.MARGIN_SECONDS * fps)
-            timing = alignment.timing(mix, fps, np.arange(-margin, cycle + margin + 1))
+            timing = self.blend.timing(mix, fps, np.arange(-margin, cycle + margin + 1))
             kept = slice(margin, margin + cycle + 1)
-        mixed = self.blend.mixed(timing, self.residual(timing, fps), fps, kept.start or 0)
+        # A latent is of the whole body, so parts are mixed as rotations.
+        residual = (
+            None
+            if self.blend.parts or not _away_from_the_ends(timing.mix).any()
+            else self.residual(timing, fps)
+        )
+        mixed = self.blend.mixed(timing, residual, fps, kept.start or 0)
         steps = self.blend.steps(timing)
-        motion = self._planted(mixed, steps, timing.mix) if steps else mixed.motion
+        motion = self._planted(mixed, steps, timing) if steps else mixed.motion
         if cycle:
             travel = (
                 np.diff(mixed.motion.root_position[[margin, margin + cycle]], axis=0)[0] * LEVEL
@@ -115,7 +123,7 @@ class LatentBlend:
         rotations = quat.mul(target.rotations(motion), mixed.details[kept])
         planted = planted_feet(steps, mixed.motion)[kept]
         motion = motion if self.options.raw else within_limits(target, motion, rotations, planted)
-        written = carried(target, motion, rotations, self.options)
+        written = carried(target, motion, rotations, self.options, derived_root(target, motion))
         driven = self.blend.driven
         clip = carry_props(target, written.clip, mixed.props[0][kept], mixed.props[1][kept], driven)
         feet = Feet.of(target, planted, mixed.treadmill[kept] + written.dropped)
@@ -133,14 +141,19 @@ class LatentBlend:
             draft,
         )
 
-    def _planted(self, mixed: Mixed, steps: list[Steps], mix: Floats) -> Motion:
+    def _planted(self, mixed: Mixed, steps: list[Steps], timing: Timing) -> Motion:
         """A mix of two planted feet slides a little. At either end there is nothing to mend."""
-        motion, share = mixed.motion, _away_from_the_ends(mix)[:, None]
+        motion, mixes = mixed.motion, self.blend.bone_mixes(timing)
+        share = ramp(np.minimum(mixes.max(axis=1), 1 - mixes.min(axis=1)), 0, _NEAR_AN_END)[:, None]
         if not share.any():
             return motion
         raised, exact = np.outer(mixed.elevation, UP), np.ones(len(motion.body), bool)
         skin, strength = skin_of(self.target), self.options.avoid_skin
-        planted = solve(Problem(motion.shifted(-raised), exact, steps, skin, None, strength))
+        grounded = motion.shifted(-raised)
+        soles = [leg.sole[-1] for leg in motion.body.legs]
+        if np.unique(mixes[:, motion.body.ancestry[soles].any(axis=0)]).tolist() in ([0], [1]):
+            steps = steps_as_they_are(grounded, planted_feet(steps, motion), skin)
+        planted = solve(Problem(grounded, exact, steps, skin, None, strength))
         planted = planted.shifted(raised)
         rotations = quat.blend(motion.rotations, planted.rotations, share)
         return replace(motion, rotations=rotations).shifted(
@@ -152,19 +165,8 @@ def _away_from_the_ends(mix: Floats) -> Floats:
     return ramp(np.minimum(mix, 1 - mix), 0, _NEAR_AN_END)
 
 
-def _end(
-    clip: Clip,
-    source: Rig,
-    target: Rig,
-    autoencoder: Autoencoder,
-    options: Options,
-    teachers: Teachers | None,
-) -> tuple[BlendInput, NetworkPass]:
-    passed: list[tuple[Floats, Poses]] = []
-
-    def network(poses: Poses, body: Body) -> Poses:
-        passed.append((latents := autoencoder.encode(poses), autoencoder.decode(latents, body)))
-        return passed[-1][1]
-
-    done = pose_rig(clip, source, target, network, options, {}, teachers)
-    return BlendInput.of(done, target), NetworkPass.of(done, *passed[-1])
+def _end(job: Retargeting, autoencoder: Autoencoder) -> tuple[BlendInput, NetworkPass]:
+    done = pose_rig(job)
+    latents = autoencoder.encode(to_network_rate(done.placed.main.poses, done.motion.fps))
+    decoded = autoencoder.decode(latents, done.motion.body)
+    return BlendInput.of(done, job.target), NetworkPass.of(done, latents, decoded)

@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from ..body.poses import NETWORK_FPS
-from ..core.arrays import Floats, sample, smooth
+from ..core.arrays import Floats, Ints, sample, smooth
 from ..gait.strides import Strides
 from .inputs import BlendInput
 
+IN_STEP = "step for step"
 _MOST_STRIDES = 6  # in a loop that both loops fit into
 _MOST_STRETCH = 2.0
 _WARP_FRAMES = 240
@@ -19,10 +20,12 @@ _WARP_FRAMES = 240
 @dataclass(frozen=True, eq=False)
 class Timing:
     places: Floats  # [F] among an alignment's knots
+    seconds: Floats  # [F, 2] in either clip
     mix: Floats  # [F]
+    legs: Floats  # [F] the mix of the hips, the legs and the travel
 
-    def frames(self, which: slice) -> "Timing":
-        return Timing(self.places[which], self.mix[which])
+    def frames(self, which: slice | Ints) -> "Timing":
+        return Timing(*(curve[which] for curve in vars(self).values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,9 @@ class Alignment:
     knots: Floats  # [U, 2] rising seconds in either clip
     is_loop: bool  # the last knot is the first again, a lap later
     method: str
+    gait: int = -1  # the end that walks, where the other stays put
+    laps: int = 0  # that it makes in the knots, if it is a loop
+    gait_seconds: float = math.inf  # after which it ends, if it is none
 
     def seconds(self, places: Floats) -> Floats:
         """[2, F]."""
@@ -38,23 +44,47 @@ class Alignment:
         lap = self.knots[-1] - self.knots[0]
         return (sample(self.knots, places - laps * last) + np.outer(laps, lap)).T
 
-    def timing(self, mix: Floats, fps: float, frames: Floats | None = None) -> Timing:
+    def timing(
+        self, mix: Floats, fps: float, frames: Floats | None = None, legs_share: float = 1.0
+    ) -> Timing:
         """Time passes at the mix of the clips' own rates, so half a walk and half a run is a jog.
 
         With one `mix`, it gives these `frames`, or else the whole. With one for each frame, it ends
         where they or the clips do.
         """
+        places = self._places(mix * legs_share, fps, frames)
+        is_steady, mix = len(mix) == 1, np.resize(mix, len(places))
+        timing = Timing(places, self.seconds(places).T, mix, mix * legs_share)
+        if self.gait < 0:
+            return timing
+        timing = self._slowed(timing, is_steady=is_steady)
+        over = np.searchsorted(timing.seconds[:, self.gait], self.gait_seconds + 1e-6)
+        return timing.frames(slice(over if frames is None or not is_steady else None))
+
+    def _slowed(self, timing: Timing, *, is_steady: bool) -> Timing:
+        """Mixed with standing, a gait takes both shorter and slower steps, as a real one does."""
+        share = timing.legs if self.gait else 1 - timing.legs
+        pace, seconds, first = np.sqrt(share), timing.seconds.copy(), self.knots[0, self.gait]
+        if is_steady and self.is_loop:
+            pace = np.maximum(np.round(pace * self.laps), 1) / self.laps
+        own = seconds[:, self.gait] - first
+        steps = np.diff(own, prepend=0)
+        seconds[:, self.gait] = first + (own * pace if is_steady else np.cumsum(steps * pace))
+        reach = np.minimum(share / np.maximum(pace, 1e-9), 1)
+        return replace(timing, seconds=seconds, legs=reach if self.gait else 1 - reach)
+
+    def _places(self, mix: Floats, fps: float, frames: Floats | None) -> Floats:
         if len(mix) == 1:
             clock = self._clock(mix[0], fps)
             frames = np.arange(int(clock[-1] + 1e-4) + 1) if frames is None else frames
-            return Timing(self._advance(clock, 0, frames), np.full(len(frames), mix[0]))
+            return self._advance(clock, 0, frames)
         places, changes = [np.zeros(1)], np.flatnonzero(np.diff(mix[1:])) + 2
         for start, stop in pairwise([1, *changes, len(mix)]):
             steps = np.arange(1.0, stop - start + 1)
             places.append(self._advance(self._clock(mix[start], fps), places[-1][-1], steps))
         every = np.concatenate(places)
         count = len(every) if self.is_loop else np.searchsorted(every, len(self.knots) - 1) + 1
-        return Timing(every, mix).frames(slice(count))
+        return every[:count]
 
     def _clock(self, mix: float, fps: float) -> Floats:
         """[U] the frame of each knot. A loop takes whole frames, so that it closes."""
@@ -69,11 +99,34 @@ class Alignment:
         return (lap + laps) * last + np.interp(now - laps * clock[-1], clock, knots)
 
 
-def align(a: BlendInput, b: BlendInput, latents_a: Floats, latents_b: Floats) -> Alignment:
-    """Both start on a frame of their own, so that a mix of 0 or 1 resamples nothing."""
-    found, rates = _align(a, b, latents_a, latents_b), np.array([a.fps, b.fps])
-    first = found.knots[0]
+def align(
+    a: BlendInput, b: BlendInput, latents: tuple[Floats, Floats], *, by_parts: bool = False
+) -> Alignment:
+    """Both start on a frame of their own, so that a mix of 0 or 1 resamples nothing.
+
+    Between parts, only two gaits are brought into step: a gesture keeps its own time.
+    """
+    walkers = [index for index, end in enumerate((a, b)) if end.travels and end.gait()]
+    if by_parts and len(walkers) < 2:
+        found = _at_their_own_speeds(max(a.seconds, b.seconds * a.is_loop))
+    elif len(walkers) == 1 and not (a.travels and b.travels):
+        found = (
+            _align_loops(a, b, *latents)
+            if a.is_loop and b.is_loop
+            else _at_their_own_speeds(max(a.seconds, b.seconds))
+        )
+    else:
+        found = _align(a, b, *latents)
+    if len(walkers) == 1 and not (a.travels and b.travels):
+        gait, span = (a, b)[walkers[0]], np.ptp(found.knots[:, walkers[0]])
+        end = math.inf if gait.is_loop or (by_parts and walkers[0]) else gait.seconds
+        found = replace(found, gait=walkers[0], laps=round(span / gait.seconds), gait_seconds=end)
+    first, rates = found.knots[0], np.array([a.fps, b.fps])
     return replace(found, knots=found.knots - first + np.round(first * rates) / rates)
+
+
+def _at_their_own_speeds(seconds: float) -> Alignment:
+    return Alignment(np.outer(_even(seconds), [seconds, seconds]), False, "at their own speeds")
 
 
 def _align(a: BlendInput, b: BlendInput, latents_a: Floats, latents_b: Floats) -> Alignment:
@@ -85,14 +138,14 @@ def _align(a: BlendInput, b: BlendInput, latents_a: Floats, latents_b: Floats) -
             gait.frames_at(first + share * (last - first)) / end.fps
             for gait, end, (first, last) in zip((gait_a, gait_b), (a, b), phases, strict=True)
         ]
-        return Alignment(np.transpose(knots), is_loop, "step for step")
+        return Alignment(np.transpose(knots), is_loop, IN_STEP)
     if a.is_loop and b.is_loop:
         return _align_loops(a, b, latents_a, latents_b)
     longer, shorter = max(a.seconds, b.seconds), min(a.seconds, b.seconds)
     if not (a.is_loop or b.is_loop) and 0.2 < longer < _MOST_STRETCH * shorter:
         shares = sample(path := _warp(latents_a, latents_b), _even(longer) * (len(path) - 1))
         return Alignment(shares * [a.seconds, b.seconds], False, "by their likeness")
-    return Alignment(np.outer(_even(longer), [longer, longer]), False, "at their own speeds")
+    return _at_their_own_speeds(longer)
 
 
 def _even(seconds: float) -> Floats:

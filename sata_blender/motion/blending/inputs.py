@@ -9,12 +9,14 @@ from ..body.rig import Rig
 from ..core import quat
 from ..core.arrays import FORWARD, LEVEL, UP, Bools, Floats, Ints, dot, runs, sample
 from ..gait.strides import Strides, strides, strides_of_swing
-from ..retarget.pipeline import PosedRig
+from ..gait.treadmill import travels
+from ..retarget.joints import PosedRig
+from ..retarget.polish.props import prop_holders
 
 
 def _rows(done: PosedRig) -> Ints:
     """The frames of the transfer that make the clip. A loop ends on its first pose."""
-    kept, cycle = done.main.kept, done.main.source.cycle
+    kept, cycle = done.placed.main.kept, done.placed.main.source.cycle
     return np.arange(kept.start, kept.start + cycle + 1 if cycle else kept.stop)
 
 
@@ -34,23 +36,30 @@ class BlendInput:
     prop_rotations: Floats  # [F, P, 4] as `prop_motion` gives them
     prop_shifts: Floats  # [F, P, 3]
     driven: Ints
+    joint_bones: Ints  # [J] the bone that each joint turns with
+    prop_bones: Ints  # [P] and that holds each prop
+    travels: bool
 
     @classmethod
     def of(cls, done: PosedRig, target: Rig) -> "BlendInput":
-        main, rows, facing = done.main, _rows(done), quat.yaw(done.facing)
+        main, rows, facing = done.placed.main, _rows(done), quat.yaw(done.placed.facing)
         motion, cycle = main.motion.frames(rows), main.source.cycle
-        details = quat.relative(target.rotations(done.motion), done.rotations)[done.lead_in :]
+        details = quat.relative(target.rotations(done.motion), done.rotations)[
+            done.placed.lead_in :
+        ]
         depths = [_depths(plan.planted) / motion.fps for plan in main.steps]
         levels = [plan.level for plan in main.steps]
         legs, behind = motion.body.legs, quat.rotate(quat.yaw(main.yaw[rows]), -FORWARD)
         foot = motion.ends[:, legs[0].sole[-1]] if legs else motion.root_position
         own_frames = np.arange(len(rows)) % len(details)
-        prop_rotations, prop_shifts = (curve[done.lead_in :][own_frames] for curve in done.props)
+        prop_rotations, prop_shifts = (
+            curve[done.placed.lead_in :][own_frames] for curve in done.props
+        )
         return cls(
             motion.fps,
             bool(cycle),
             quat.relative(quat.yaw(main.yaw[rows])[:, None], motion.rotations),
-            main.yaw[rows] + done.facing,
+            main.yaw[rows] + done.placed.facing,
             quat.rotate(facing, motion.root_position) + np.outer(main.elevation[rows], UP),
             quat.rotate(facing, main.treadmill) * motion.fps,
             details[own_frames],
@@ -61,6 +70,9 @@ class BlendInput:
             prop_rotations,
             prop_shifts,
             np.array(sorted(done.driven)),
+            target.drivers,
+            prop_holders(target),
+            travels(motion) or bool(main.treadmill.any()),
         )
 
     @property
@@ -108,7 +120,7 @@ class NetworkPass:
 
     @classmethod
     def of(cls, done: PosedRig, latents: Floats, decoded: Poses) -> "NetworkPass":
-        motion, rows = done.main.motion, _rows(done)
+        motion, rows = done.placed.main.motion, _rows(done)
         decoded = from_network_rate(decoded, motion.fps, len(motion))
         latents = sample(latents, rows * NETWORK_FPS / motion.fps)
         return cls(latents, decoded.rotations[rows], decoded.root_position[rows, 2:])

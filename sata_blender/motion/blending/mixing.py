@@ -1,18 +1,21 @@
 """The arithmetic of a blend. It needs no network, so a preview can do it in Blender's process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ..body.body import Body, Motion
 from ..core import quat
-from ..core.arrays import LEVEL, UP, Floats, sample, unit
+from ..core.arrays import LEVEL, UP, Floats, Ints, ramp, sample
 from ..retarget.footsteps import Steps
-from .alignment import Alignment, Timing
+from .alignment import IN_STEP, Alignment, Timing
 from .inputs import BlendInput
+from .parts import Parts, bone_shares, carrying, legs_share, mixed_on_parents
 
 _LAGS_TRIED, _OUT_OF_STEP = 33, 0.12  # the latter in cycles
+_LEAST_GAIT = 0.1  # with a smaller share of a gait, the feet stand
+_STAIR = 0.1  # in leg lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,55 +34,82 @@ class Blend:
     a: BlendInput
     b: BlendInput
     alignment: Alignment
+    parts: Parts = field(default_factory=dict)
 
     @property
     def driven(self) -> set[int]:
         return {*self.a.driven.tolist(), *self.b.driven.tolist()}
 
+    def timing(self, mix: Floats, fps: float, frames: Floats | None = None) -> Timing:
+        return self.alignment.timing(mix, fps, frames, legs_share(self.parts, self.body))
+
+    def bone_mixes(self, timing: Timing) -> Floats:
+        """[F, B]"""
+        mixes = np.outer(timing.mix, bone_shares(self.parts, self.body))
+        slowing = timing.legs - timing.mix * legs_share(self.parts, self.body)
+        return (mixes + np.outer(slowing, carrying(self.body))).clip(0, 1)
+
     def mixed(
         self,
         timing: Timing,
-        residual: Floats,
+        residual: Floats | None,
         fps: float,
         first: int = 0,
-        which: slice = slice(None),
+        which: slice | Ints = slice(None),
     ) -> Mixed:
         """The frames `which`, with their `residual`. The path starts at the frame `first`."""
         yaw, root_position, treadmill = (curve[which] for curve in self._path(timing, first))
-        timing = timing.frames(which)
-        mix, (at_a, at_b) = timing.mix[:, None], self._frames(timing)
-        rotations, details, prop_rotations = (
-            quat.blend(
-                quat.sample(getattr(self.a, name), at_a),
-                quat.sample(getattr(self.b, name), at_b),
-                mix,
-            )
-            for name in ("rotations", "details", "prop_rotations")
+        timing, ends = timing.frames(which), (self.a, self.b)
+        mixes, frames = self.bone_mixes(timing), self._frames(timing.seconds)
+
+        def of_both(name: str) -> list[Floats]:
+            read = sample if name == "prop_shifts" else quat.sample
+            return [read(getattr(end, name), own) for end, own in zip(ends, frames, strict=True)]
+
+        (a, b), (near, far), held = (
+            of_both("rotations"),
+            of_both("prop_shifts"),
+            mixes[:, self.a.prop_bones],
         )
+        rotations = quat.blend(a, b, mixes)
         for leg, (own_a, own_b) in self._in_step(timing).items():
             bones = self.body.legs[leg].girdle + self.body.legs[leg].bones
-            ends = (
+            steps = (
                 quat.sample(self.a.rotations[:, bones], own_a),
                 quat.sample(self.b.rotations[:, bones], own_b),
             )
-            rotations[:, bones] = quat.blend(*ends, mix)
-        elevation, prop_shifts = (self._mix(name, timing) for name in ("elevation", "prop_shifts"))
-        rotations = quat.mul(quat.yaw(yaw)[:, None], quat.mul(residual[:, :-1], rotations))
-        motion = Motion(self.body, rotations, root_position + UP * residual[:, -1, :1], fps)
-        return Mixed(motion, yaw, treadmill, details, elevation, (prop_rotations, prop_shifts))
+            rotations[:, bones] = quat.blend(*steps, mixes[:, bones])
+        if self.parts:
+            rotations = mixed_on_parents(self.body, a, b, rotations, mixes)
+        if residual is not None:
+            rotations = quat.mul(residual[:, :-1], rotations)
+            root_position = root_position + UP * residual[:, -1, :1]
+        motion = Motion(self.body, quat.mul(quat.yaw(yaw)[:, None], rotations), root_position, fps)
+        (a, b), (one, other) = of_both("details"), of_both("prop_rotations")
+        details = quat.blend(a, b, mixes[:, self.a.joint_bones])
+        props = quat.blend(one, other, held), near + held[..., None] * (far - near)
+        elevations = [sample(end.elevation, own) for end, own in zip(ends, frames, strict=True)]
+        elevation = elevations[0] + timing.legs * (elevations[1] - elevations[0])
+        return Mixed(motion, yaw, treadmill, details, elevation, props)
 
     def steps(self, timing: Timing) -> list[Steps]:
-        depths, levels = self._mix("depths", timing), self._mix("levels", timing)
-        for leg, frames in self._in_step(timing).items():
-            for mixed, name in ((depths, "depths"), (levels, "levels")):
-                ends = zip((self.a, self.b), frames, strict=True)
-                one, other = (sample(getattr(end, name)[:, leg], own) for end, own in ends)
-                mixed[:, leg] = one + timing.mix * (other - one)
-        stairs = np.where((depths > 0) & (levels < 0.1 * self.body.leg_length), 0, levels)
-        still = np.zeros((len(timing.mix), 3))
-        return [
-            Steps(d > 0, level, still, True) for d, level in zip(depths.T, stairs.T, strict=True)
-        ]
+        in_step, gait, found = self._in_step(timing), self.alignment.gait, []
+        mixes, still = self.bone_mixes(timing), np.zeros((len(timing.mix), 3))
+        for leg in range(self.a.depths.shape[1]):
+            mix = stands = mixes[:, self.body.legs[leg].segments[0]]
+            if gait >= 0:  # or the other end's long stand would never let a foot go
+                stands = ramp(mix, *((0, _LEAST_GAIT) if gait else (1 - _LEAST_GAIT, 1)))
+            frames = in_step.get(leg) or self._frames(timing.seconds)
+            ends = list(zip((self.a, self.b), frames, strict=True))
+            depths, levels = (
+                [sample(getattr(end, name)[:, leg], own) for end, own in ends]
+                for name in ("depths", "levels")
+            )
+            is_down = depths[0] + stands * (depths[1] - depths[0]) > 0
+            level = levels[0] + mix * (levels[1] - levels[0])
+            level[is_down & (level < _STAIR * self.body.leg_length)] = 0
+            found.append(Steps(is_down, level, still, True))
+        return found
 
     def ghosts(self, timing: Timing, yaw: Floats, mixed: Motion) -> list[Motion]:
         """Either end at the same moments, standing where the mix does."""
@@ -91,18 +121,18 @@ class Blend:
                 ground + UP * sample(end.root_position, frames),
                 mixed.fps,
             )
-            for end, frames in zip((self.a, self.b), self._frames(timing), strict=True)
+            for end, frames in zip((self.a, self.b), self._frames(timing.seconds), strict=True)
         ]
 
     @cached_property
     def _lags(self) -> dict[int, float]:
         """By how many places each leg steps later in B, where the gaits differ in their order."""
-        if not (self.a.depths.size and self.a.gait() and self.b.gait()):  # raw has no steps
+        if not (self.a.depths.size and self.alignment.method == IN_STEP):  # raw has no steps
             return {}
         places = np.arange(len(self.alignment.knots), dtype=float)
 
         def stands(end: int, lag: float) -> Floats:
-            frames = self._frames(Timing(places + lag, 0 * places))[end]
+            frames = self._frames_at(places + lag)[end]
             down = 1.0 * (sample((self.a, self.b)[end].depths, frames) > 0)
             return down - down.mean(axis=0)
 
@@ -116,33 +146,26 @@ class Blend:
     def _in_step(self, timing: Timing) -> dict[int, list[Floats]]:
         """For those legs, the frames of either end that meet in between, and do not cancel."""
         return {
-            leg: [
-                self._frames(Timing(timing.places + (end - timing.mix) * lag, timing.mix))[end]
-                for end in (0, 1)
-            ]
+            leg: [self._frames_at(timing.places + (end - timing.legs) * lag)[end] for end in (0, 1)]
             for leg, lag in self._lags.items()
         }
 
-    def _mix(self, name: str, timing: Timing) -> Floats:
-        """One of the ends' curves."""
-        ends = zip((self.a, self.b), self._frames(timing), strict=True)
-        one, other = (sample(getattr(end, name), frames) for end, frames in ends)
-        return (one.T + timing.mix * (other - one).T).T
+    def _frames(self, seconds: Floats) -> list[Floats]:
+        return [end.frames_at(own)[1] for end, own in zip((self.a, self.b), seconds.T, strict=True)]
 
-    def _frames(self, timing: Timing) -> list[Floats]:
-        seconds = self.alignment.seconds(timing.places)
-        return [end.frames_at(own)[1] for end, own in zip((self.a, self.b), seconds, strict=True)]
+    def _frames_at(self, places: Floats) -> list[Floats]:
+        return self._frames(self.alignment.seconds(places).T)
 
     def _path(self, timing: Timing, first: int) -> tuple[Floats, Floats, Floats]:
         """The heading, the root and the treadmill. Turns and steps are mixed, and then summed."""
-        ends, seconds = (self.a, self.b), self.alignment.seconds(timing.places)
+        ends, seconds = (self.a, self.b), timing.seconds.T
         # Where only one end travels, so must the other, or no mix could plant its feet.
         stays = not any(
             np.ptp(e.root_position * LEVEL, axis=0).max() > self.body.leg_length
             and not e.treadmill.any()
             for e in ends
         )
-        shares = np.array([1 - timing.mix, timing.mix])
+        shares = np.array([1 - timing.legs, timing.legs])
         paths = [end.path(own) for end, own in zip(ends, seconds, strict=True)]
         yaws, root_positions = (np.array(curves) for curves in zip(*paths, strict=True))
         belts = np.array([end.treadmill * stays for end in ends])[:, None] * seconds[..., None]
@@ -166,13 +189,3 @@ class Blend:
         )
         height = (shares * root_positions[..., 2]).sum(axis=0)
         return yaw, ground - late + np.outer(height, UP), summed(belts, rotations)
-
-
-def looked_up(table: Floats, timing: Timing, *, is_loop: bool) -> Floats:
-    """The residual [F, B + 1, 4], between the mixes and places of `LatentBlend.table`."""
-    last = table.shape[1] - 1
-    places = timing.places % max(last, 1) if is_loop else timing.places
-    rows = sample(table.swapaxes(0, 1), places)  # [F, mixes, B + 1, 4]
-    nearness = 1 - np.abs(timing.mix[:, None] * (len(table) - 1) - np.arange(len(table)))
-    residual = np.einsum("fm,fmbi->fbi", nearness.clip(min=0), rows)
-    return np.hstack([unit(residual[:, :-1]), residual[:, -1:]])

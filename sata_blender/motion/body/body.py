@@ -94,6 +94,12 @@ class Body:
             ancestry[bone] += ancestry[parent]
         return ancestry
 
+    @cached_property
+    def generations(self) -> list[Ints]:
+        """The bones at each depth."""
+        depths = self.ancestry.sum(axis=1)
+        return [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
+
     def chain(self, name: str) -> list[int]:
         return [bone for bone, role in enumerate(self.roles) if role.chain == name]
 
@@ -132,6 +138,10 @@ class Body:
             Chain(x.label, x.sign, x.carrier, x.segments, x.girdle + x.bones + x.feathers, x)
             for x in self.limbs
         ]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(chain.label for chain in self.chains))
 
     @cached_property
     def legs(self) -> list[Limb]:

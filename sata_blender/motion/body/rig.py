@@ -164,9 +164,8 @@ class Rig:
     def rotations(self, motion: Motion) -> Floats:
         """[F, J, 4] for the skeleton: each joint of the body's tree turns with its bone."""
         rotations = quat.identity(len(motion), len(self.skeleton))
-        tree = self.anatomy.tree
-        drivers = [self.driver(joint) for joint in tree.joints]
-        rotations[:, tree.joints] = quat.mul(motion.rotations, self.stance)[:, drivers]
+        joints = self.anatomy.tree.joints
+        rotations[:, joints] = quat.mul(motion.rotations, self.stance)[:, self.drivers[joints]]
         return rotations
 
     def leading_joints(self) -> set[int]:
@@ -178,16 +177,25 @@ class Rig:
 
     def joints_of(self, chain: Chain) -> set[int]:
         """The chain's own joints, with the fingers, twist bones and all else that ride on it."""
-        return {joint for joint in self.anatomy.tree.joints if self.driver(joint) in chain.bones}
+        return {joint for joint in self.anatomy.tree.joints if self.drivers[joint] in chain.bones}
+
+    @cached_property
+    def drivers(self) -> Ints:
+        """[J] the bone of the body that each joint turns with; the first for those outside it."""
+        tree, found, above = self.anatomy.tree, np.zeros(len(self.skeleton), int), {-1: 0}
+        for joint in tree.joints:
+            above[joint] = self.bone_of.get(joint, above[tree.parent.get(joint, -1)])
+        onward: dict[int, int | None] = {}
+        for joint in reversed(tree.joints):
+            passes_on = joint not in self.bone_of and tree.only_passes_on(joint)
+            onward[joint] = (
+                onward[tree.children[joint][0]] if passes_on else self.bone_of.get(joint)
+            )
+            found[joint] = above[joint] if onward[joint] is None else onward[joint]
+        return found
 
     def driver(self, joint: int) -> int:
-        """The bone of the body that a joint turns with."""
-        tree = self.anatomy.tree
-        onward = joint
-        while onward not in self.bone_of and tree.only_passes_on(onward):
-            onward = tree.children[onward][0]
-        path = [onward, *tree.path(joint)[::-1]]
-        return next(self.bone_of[j] for j in path if j in self.bone_of)
+        return int(self.drivers[joint])
 
     def write(
         self, motion: Motion, rotations: Floats | None = None, root: RootPath | None = None

@@ -1,9 +1,11 @@
 """Which of a rig's mesh and joints are the firm body. Hair, cloth, ears and props are not."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import Floats, Ints, length
+from ..core.arrays import Floats, Ints, length, unit
 from ..core.skin import is_loose_bone
 from .rig import Rig
 from .skin_proxy import SkinProxy
@@ -14,36 +16,47 @@ _FAR_FROM_FACE = 0.15
 _STRAND = 0.1  # a longer chain of bones that are no part of the body swings freely
 _SOLE_OFF_JOINTS, _OFF_ITS_BONE = 0.15, 0.5
 _COVERED = 0.5  # a smaller mesh, such as a hat, is no skin
+_last: WeakKeyDictionary[Rig, tuple[Floats, SkinProxy]] = WeakKeyDictionary()  # with its curls
 
 
 def skin_of(rig: Rig, rotations: Floats | None = None) -> SkinProxy:
     """`rotations` [J, 4] are a pose, as `Rig.rotations` gives it, for the shape of the hands."""
-    local, places = _on_their_bones(rig, rotations)
-    surface = _mesh(rig, local, places) or Surface.standard(rig.body, _carried(rig, places))
-    modelled = quat.inverse(quat.mul(rig.stance, rig.rest_correction[rig.joints]))
-    return SkinProxy(rig.body, surface, modelled)
+    curls = _curls(rig, rotations)
+    if rig not in _last or not np.array_equal(_last[rig][0], curls):
+        local, places = _on_their_bones(rig, curls)
+        surface = _mesh(rig, local, places) or Surface.standard(rig.body, _carried(rig, places))
+        modelled = quat.inverse(quat.mul(rig.stance, rig.rest_correction[rig.joints]))
+        _last[rig] = curls, SkinProxy(rig.body, surface, modelled)
+    return _last[rig][1]
+
+
+def _curls(rig: Rig, rotations: Floats | None) -> Floats:
+    """[J, 4] each finger bone as its hand sees it. It is rounded, so that clips share a skin."""
+    curls = quat.identity(len(rig.skeleton))
+    if rotations is not None:
+        digits = [joint for joint, role in enumerate(rig.anatomy.roles) if role.chain == "finger"]
+        own = quat.relative(rotations[rig.joints[rig.drivers[digits]]], rotations[digits])
+        curls[digits] = unit(own.round(2))
+    return curls
 
 
 def bones_of(rig: Rig) -> SkinProxy:
     """Without any flesh."""
-    return SkinProxy(rig.body, Surface.of_bones(rig.body, _carried(rig, _on_their_bones(rig)[1])))
+    return SkinProxy(
+        rig.body,
+        Surface.of_bones(rig.body, _carried(rig, _on_their_bones(rig, _curls(rig, None))[1])),
+    )
 
 
-def _on_their_bones(rig: Rig, rotations: Floats | None = None) -> tuple[Floats, Floats]:
+def _on_their_bones(rig: Rig, curls: Floats) -> tuple[Floats, Floats]:
     """Each joint's rotation [J, 4] from its rest, and its place [J, 3] from its bone's start.
 
     Both are with that bone in the stance.
     """
     tree, count = rig.anatomy.tree, len(rig.skeleton)
     local, places = quat.identity(count), np.zeros((count, 3))
-    bones = np.array([rig.driver(joint) for joint in tree.joints])
-    local[tree.joints] = rig.stance[bones]
-    if rotations is not None:
-        own = quat.relative(rotations[rig.joints[bones]], rotations[tree.joints])
-        is_digit = np.array([rig.anatomy.roles[j].chain == "finger" for j in tree.joints])
-        local[tree.joints] = quat.mul(
-            rig.stance[bones], np.where(is_digit[:, None], own, quat.IDENTITY)
-        )
+    bones = rig.drivers[tree.joints]
+    local[tree.joints] = quat.mul(rig.stance[bones], curls[tree.joints])
     rest, parents = rig.skeleton.rest / rig.scale, [tree.parent.get(j, j) for j in tree.joints]
     places[tree.joints] = quat.rotate(
         rig.stance[bones], rest[tree.joints] - rest[rig.joints[bones]]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from ...errors import SataError
+from .direction import CorrectionKey, Pin, check_correction
 
 RootMotion = Literal["auto", "root", "hips", "object", "in-place"]
 RootChannel = Literal["auto", "body", "none"]
@@ -17,7 +18,7 @@ Job = Literal["retarget", "blend", "generate"]
 Contacts = Mapping[str, Sequence[tuple[int, int]]]  # spans of frames, by the source's leg
 NOTHING = "nothing"
 _RETARGET: tuple[Job, ...] = ("retarget",)
-_MOST_STRENGTH, _MOST_REDUCTION = 2.0, 20.0  # the latter in degrees
+_MOST_REDUCTION = 20.0  # in degrees
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,7 @@ class Correction:
     twist: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (
-            0 <= self.strength <= _MOST_STRENGTH
-            and math.isfinite(self.out + self.forward + self.twist)
-        ):
-            raise SataError(
-                f"The correction of {self.chain} needs a strength from 0 to 2, and finite angles."
-            )
+        check_correction(self.chain, self.strength, self.out + self.forward + self.twist)
 
 
 def overridden(usual: Sequence[Correction], own: Sequence[Correction]) -> tuple[Correction, ...]:
@@ -109,6 +104,10 @@ class Options:
     )
     loop: bool = _option(False, "Trim the take to its best cycle, and close that.")
     mark_feet: bool = _option(False, "Put a marker on the action wherever a foot is planted.")
+    correction_keys: tuple[CorrectionKey, ...] = _option(
+        (), "Changes to single chains that vary over time.", _RETARGET
+    )
+    pins: tuple[Pin, ...] = _option((), "Hands, feet or a head that hold to a place.", _RETARGET)
 
     def __post_init__(self) -> None:
         for name in ("style", "weights"):  # a script may well pass a string
@@ -168,6 +167,8 @@ class Options:
             frames=plain.frames and (plain.frames[0], plain.frames[1]),
             bones=tuple(plain.bones),
             corrections=tuple(Correction(**each) for each in values["corrections"]),
+            correction_keys=tuple(CorrectionKey(**each) for each in values["correction_keys"]),
+            pins=tuple(Pin(**each) for each in values["pins"]),
         )
 
 

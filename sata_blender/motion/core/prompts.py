@@ -28,15 +28,33 @@ EXAMPLES = (
     "take off and fly",
     "bite",
     "die",
+    "walk while waving",
 )
 _MOST_STEPS = 12
 _THEN = re.compile(r"(?:\band\s+)?\bthen\b")
+_WHILE = re.compile(r"\bwhil(?:e|st)\b")
 
 
 def steps_of(text: str) -> list[str]:
     """The parts between "then"s, spelled as the captions are."""
-    parts = (" ".join(part.split()).strip(" ,;.!") for part in _THEN.split(text.lower()))
+    return _parts(_THEN, text.lower())
+
+
+def actions_of(step: str) -> list[str]:
+    """What a step does at once: "walk while waving" is "walk" and "wave hello"."""
+    parts = _parts(_WHILE, step)
+    return [_as_an_example(part) for part in parts] if parts[1:] else [step]
+
+
+def _parts(joint: re.Pattern[str], text: str) -> list[str]:
+    parts = (" ".join(part.split()).strip(" ,;.!") for part in joint.split(text))
     return [part for part in parts if part]
+
+
+def _as_an_example(text: str) -> str:
+    stem, examples = text.removesuffix("ing"), [s for each in EXAMPLES for s in steps_of(each)]
+    alike = [each for each in examples if each.split()[0] in (stem, f"{stem}e", stem[:-1])]
+    return min(alike, key=len, default=text)
 
 
 @dataclass(frozen=True)
@@ -52,6 +70,8 @@ class Prompt:
             raise SataError(
                 f"A prompt may have {_MOST_STEPS} steps, and this has {len(self.steps)}."
             )
+        if any(len(actions_of(step)) > 2 for step in self.steps):
+            raise SataError('A step can do two things at once, so it takes one "while".')
         least = 0.5 * len(self.steps)
         if self.seconds and not least <= self.seconds <= LONGEST_SECONDS:
             raise SataError(

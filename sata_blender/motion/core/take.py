@@ -1,5 +1,6 @@
 """A clip with its place on a timeline."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class Take:
     played: str = ""  # the action that the source played, whether or not it was chosen
     source_digest: str = ""  # of the source's bones
     inputs: tuple[Path, ...] = ()  # the files that it came from, which no result may replace
+    parts: Mapping[str, float] = field(default_factory=dict)  # of a blend: see `blending.parts`
     object_motion: Clip | None = None  # of one joint: its armature's origin, if that moves
 
     @property
@@ -51,7 +53,7 @@ class Take:
         names = "source", "action", "played", "inputs"
         return replace(self, **{name: getattr(other, name) for name in names})
 
-    def blended_with(self, other: "Take", mix: Floats) -> "Take":
+    def blended_with(self, other: "Take", mix: Floats, parts: Mapping[str, float]) -> "Take":
         notes, inputs = list(dict.fromkeys(self.notes + other.notes)), self.inputs + other.inputs
         title = f"{self.title} + {other.title}"
         return Take(
@@ -62,6 +64,7 @@ class Take:
             blend=(other.clip, mix),
             notes=notes,
             inputs=inputs,
+            parts=parts,
         )
 
     def between(self, first: float, last: float) -> "Take":

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..body.body import Limb, Motion
 from ..body.loops import in_whole_cycles
+from ..body.skin_proxy import SkinProxy
 from ..core import quat
 from ..core.arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
 from ..gait.contacts import GroundedMotion, pivot_steps
@@ -33,6 +34,15 @@ def planted_feet(steps: list[Steps], motion: Motion) -> Bools:
     for leg, plan in enumerate(steps):
         planted[:, leg] = plan.planted
     return planted
+
+
+def steps_as_they_are(motion: Motion, planted: Bools, skin: SkinProxy) -> list[Steps]:
+    """Of a finished motion, so that another solve leaves its feet alone."""
+    clear = skin.patch_clearances(motion.matrices)
+    return [
+        Steps(down, skin.lowest_of(clear, leg.sole), pivot_steps(motion, leg), True)
+        for leg, down in zip(motion.body.legs, planted.T, strict=True)
+    ]
 
 
 def plan_steps(

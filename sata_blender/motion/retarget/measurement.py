@@ -4,6 +4,7 @@ Keys may play differently from the clip that they were made of: a driver holds a
 reduction lets a foot slide. So a report's figures are measured last, on what really plays.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -115,6 +116,33 @@ class Feet:
         if np.isnan(slips).all() or not played.keyed[self.bones].all():
             return slips, 0.0
         return slips, stays.sum() / sum(len(runs(leg)) for leg in planted.T)
+
+
+@dataclass(frozen=True, eq=False)
+class Pins:
+    labels: list[str]  # [N]
+    joints: Ints  # [N]
+    offsets: Floats  # [N, 3] from the joint to the point that is held, at rest
+    goals: Floats  # [N, F, 3]
+    held: Bools  # [N, F]
+    timeline: Floats  # [F]
+    size: float
+
+    def misses(self, played: Playback) -> Iterator[tuple[str, float, float]]:
+        """For each pin: its chain, its worst miss in body sizes, and the frame of that."""
+        clip, times = played.clip, played.times[played.frames]
+        for label, joint, offset, goals, held in zip(
+            self.labels, self.joints, self.offsets, self.goals, self.held, strict=True
+        ):
+            points = clip.positions[:, joint] + quat.rotate(clip.rotations[:, joint], offset)
+            if (is_held := sample(1.0 * held, times) == 1).any():
+                gaps = length(points - sample(goals, times)) * is_held / self.size
+                yield label, float(gaps.max()), float(sample(self.timeline, times)[gaps.argmax()])
+
+
+def no_pins() -> Pins:
+    none = np.zeros((0, 0, 3))
+    return Pins([], np.zeros(0, int), np.zeros((0, 3)), none, none[..., 0] > 0, np.zeros(0), 1.0)
 
 
 def no_feet() -> Feet:

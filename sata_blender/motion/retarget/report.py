@@ -1,7 +1,7 @@
 """A few lines on what a retarget did. Each is true of the result as it plays."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..core import quat
 from ..core.arrays import Floats
 from ..core.options import NOTHING
 from .checks import Expected, Spot
-from .measurement import Chains, Feet, Playback, rotation_errors, seen_from
+from .measurement import Chains, Feet, Pins, Playback, no_pins, rotation_errors, seen_from
 
 EXACT, CHOSEN = "Matched exactly", "Driven as you chose"
 _BY_NETWORK, _MADE_UP, _ON_PATH = (
@@ -24,6 +24,7 @@ _BY_NETWORK, _MADE_UP, _ON_PATH = (
 _EXACT_WITHIN = np.radians(1.0)  # in every frame
 _FOLLOWS_WITHIN = np.radians(35)  # on average
 _MOST_DOUBTS = 4
+_PIN_HOLDS = 0.005  # in body sizes
 _POP_WEIGHT = 0.25  # of a degree of error, for a degree by which a frame's turn differs
 _POSES = {
     "frames": "does not stand at rest, so its frames were used",
@@ -45,6 +46,7 @@ class ReportDraft:
     chains: Chains
     feet: Feet
     expected: Expected
+    pins: Pins = field(default_factory=no_pins)
 
     def failures(self, played: Playback) -> list[Spot]:
         found, chains = self.expected.failures(played, self.feet.treadmill), self.chains
@@ -74,6 +76,13 @@ class ReportDraft:
             before = "" if self.source_slide is None else f" (source {self.source_slide:.1%})"
             belt = ", as if it travelled" * bool(self.feet.treadmill.any())
             lines.append(f"Foot slide: {slide:.1%} of leg length per step{belt}{before}")
+        for label, miss, frame in self.pins.misses(played):
+            off = f"{miss:.1%} of the body's size"
+            lines.append(
+                f"Check the pin of {label}: it is out of reach, by {off} at frame {frame:.0f}"
+                if miss > _PIN_HOLDS
+                else f"Pinned: {label}, within {off}"
+            )
         if len(played.frames) < len(played.times):
             lines.append(f"Measured on {len(played.frames)} of {len(played.times)} frames")
         return self.doubts + self.opening + lines + self.closing, 100 * (slide or 0) + degrees

@@ -71,19 +71,11 @@ def on_target(path: RootPath, source: Rig, target: Rig, scale: float, *, mirror:
 
 
 def carried(
-    rig: Rig,
-    motion: Motion,
-    rotations: Floats,
-    options: Options,
-    given: RootPath | None = None,
-    lead_in: int = 0,
+    rig: Rig, motion: Motion, rotations: Floats, options: Options, usual: RootPath
 ) -> Carried:
-    """The motion on the rig's joints. `given` is the source's own root, on this body."""
+    """The motion on the rig's joints. `usual` is the root's way, unless the options choose one."""
     carrier, frames = options.root_motion, len(motion)
-    usual = given or _derived(rig, motion.frames(slice(lead_in, None))).at(
-        np.arange(frames) - lead_in
-    )
-    dropped = usual.shifts * LEVEL * (carrier == "in-place")
+    dropped = dropped_travel(usual, carrier)
     path = RootPath.still(frames) if carrier == "hips" else _as_chosen(rig, motion, usual, options)
     shifts = path.shifts * (UP if carrier == "in-place" else 1)
     root = RootPath(shifts * rig.scale, path.yaw)
@@ -94,7 +86,11 @@ def carried(
     return Carried(clip, None if rig.free_roots else root, None, dropped)
 
 
-def _derived(rig: Rig, motion: Motion) -> RootPath:
+def dropped_travel(usual: RootPath, carrier: RootMotion) -> Floats:
+    return usual.shifts * LEVEL * (carrier == "in-place")
+
+
+def derived_root(rig: Rig, motion: Motion) -> RootPath:
     facing = rig.anatomy.facing
     yaw = smooth_heading(motion, facing)
     root = (rig.root_point - rig.floor_point) / rig.scale

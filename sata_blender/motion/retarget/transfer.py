@@ -11,6 +11,7 @@ from ..body import loops
 from ..body.body import Body, Motion
 from ..body.poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
 from ..body.skin_proxy import Skins
+from ..core import quat
 from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
 from ..core.options import DEFAULTS, Contacts, Options
 from ..gait.contacts import GroundedMotion, ground
@@ -26,6 +27,7 @@ class Transfer:
     """One stretch of motion on both bodies, frame for frame."""
 
     source: GroundedMotion
+    poses: Poses  # the source's, as the network sees them
     motion: Motion  # still with the travel that an in-place clip was given
     treadmill: Floats  # [3] that travel, in each frame
     elevation: Floats  # [F] the height over the target's floor that is still to be added
@@ -87,7 +89,11 @@ def transfer(
         source = _at_its_own_height(source)
     yaw = heading(source.motion)
     poses = to_poses(source.motion, source.contacts, yaw)
-    decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
+    if options.raw or options.style or not exact_bones(motion.body, body).all():
+        decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
+    else:  # no bone would take the network's result
+        shape = len(motion), len(body)
+        decoded = Poses(body, quat.identity(*shape), poses.root, np.zeros(shape))
     actor = (Cues(source.motion, source.contacts, margin, cycle), teachers) if teachers else None
     polished = (
         None
@@ -103,7 +109,9 @@ def transfer(
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
     elevation = source.elevation * body.leg_length / motion.body.leg_length
     kept = slice(margin, margin + frames)
-    return Transfer(source, result, source.treadmill * scale, elevation, yaw, scale, polished, kept)
+    return Transfer(
+        source, poses, result, source.treadmill * scale, elevation, yaw, scale, polished, kept
+    )
 
 
 def _at_its_own_height(source: GroundedMotion) -> GroundedMotion:

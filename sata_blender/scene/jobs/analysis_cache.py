@@ -81,7 +81,7 @@ _analyses: dict[int, RigAnalysis] = {}
 _refusals: dict[int, tuple[int, SataError]] = {}  # by `session_uid`, with the `_state` that had it
 
 
-def _signature(armature: Any) -> int:
+def signature(armature: Any) -> int:
     bones = armature.data.bones
     points = np.empty((2, 3 * len(bones)), dtype=np.float32)
     bones.foreach_get("head_local", points[0])
@@ -102,7 +102,7 @@ def _signature(armature: Any) -> int:
 
 
 def _state(armature: Any) -> int:
-    """All that can make a rig unreadable. It costs more than `_signature`."""
+    """All that can make a rig unreadable. It costs more than `signature`."""
     curves = compat.playing_curves(armature)
     curves += [
         c for s in compat.live_strips(armature) if s.action for c in compat.all_curves(s.action)
@@ -112,16 +112,14 @@ def _state(armature: Any) -> int:
         curve.keyframe_points.foreach_get("co", points)
     sizes = np.array([armature.matrix_world.to_scale(), *(b.scale for b in armature.pose.bones)])
     groups = [group.name for child in armature.children for group in child.vertex_groups]
-    return hash(
-        (_signature(armature), sizes.tobytes(), *groups, *(each.tobytes() for each in keys))
-    )
+    return hash((signature(armature), sizes.tobytes(), *groups, *(each.tobytes() for each in keys)))
 
 
 def cached_analysis(armature: Object) -> RigAnalysis | SataError | None:
     """Without any work, as drawing needs it."""
     if (refusal := _refusals.get(armature.session_uid)) and refusal[0] == _state(armature):
         return refusal[1]
-    return _analyses.get(_signature(armature))
+    return _analyses.get(signature(armature))
 
 
 def analysis_of(scene: Scene, armature: Object) -> RigAnalysis:
@@ -144,5 +142,5 @@ def analysis_of(scene: Scene, armature: Object) -> RigAnalysis:
     del _refusals[uid]
     while len(_analyses) >= _KEPT:
         del _analyses[next(iter(_analyses))]
-    _analyses[_signature(armature)] = found
+    _analyses[signature(armature)] = found
     return found

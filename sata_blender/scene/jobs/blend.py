@@ -1,6 +1,6 @@
 """Reads the two clips of a blend, and its mix through time."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,14 +13,13 @@ from ..read.takes import SourceReader
 from ..tasks import scaled
 
 
-def mix_curve(settings: Any, last: float) -> Floats:
-    """One value or, if Mix is keyed, one for each frame from the scene's first to `last`."""
-    scene, path = settings.id_data, settings.path_from_id("mix")
-    curve = next((c for c in compat.playing_curves(scene) if c.data_path == path), None)
-    if not curve or curve.mute or curve.is_empty:
+def mix_curve(settings: Any, *, as_dragged: bool = False) -> Floats:
+    """One value or, if Mix is keyed, one for each of the scene's frames."""
+    if not compat.curve_of(settings, "mix"):
         return np.array([settings.mix])
-    frames = range(scene.frame_start, max(int(last), scene.frame_start + 1) + 1)
-    return np.clip([curve.evaluate(frame) for frame in frames], 0, 1)
+    scene = settings.id_data
+    frames = range(scene.frame_start, max(scene.frame_end, scene.frame_start + 1) + 1)
+    return np.clip(compat.values_over(settings, "mix", frames, as_dragged=as_dragged), 0, 1)
 
 
 @dataclass
@@ -28,6 +27,7 @@ class BlendReader:
     ends: tuple[SourceReader, SourceReader]
     mix: Floats
     start: int
+    parts: Mapping[str, float]
 
     @property
     def title(self) -> str:
@@ -37,4 +37,4 @@ class BlendReader:
         first = yield from scaled(self.ends[0].read(), 0, 0.5)
         second = yield from scaled(self.ends[1].read(), 0.5, 0.5)
         end = self.start + first.end - first.start
-        return replace(first.blended_with(second, self.mix), start=self.start, end=end)
+        return replace(first.blended_with(second, self.mix, self.parts), start=self.start, end=end)

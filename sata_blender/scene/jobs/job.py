@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ...errors import JobLostError, SataError
+from ...motion.core.options import Options
 from ...motion.core.take import Take
 from ...motion.retarget.garments import worn
 from ...motion.retarget.result import Result
@@ -112,16 +113,11 @@ class Job:
     def _retargeted(
         self, backend: Backend, take: Take, target: Target
     ) -> Generator[float | None, None, Result]:
-        request = request_for("retarget", take, target)
-        reply = yield from scaled(
-            self._timed("transfer", worker_for(backend).run(request)), 0, _WORKING
-        )
-        for step, seconds in reply.fields["seconds"].items():
+        making = self._timed("transfer", retargeted(backend, take, target))
+        result, steps = yield from scaled(making, 0, _WORKING)
+        for step, seconds in steps.items():
             self.seconds[step] += seconds
             self.seconds["transfer"] -= seconds
-        (result,) = reply.results()
-        made = result.take.on_whole_frames() if result.options.loop else result.take
-        result = replace(result, take=made.coming_from(take))
         left = unchosen_garments(target, self.targets)
         return result.noting(
             [f"Check {name}: it has bones of its own, so select it too" for name in left]
@@ -134,9 +130,19 @@ class Job:
         return value
 
 
-def request_for(kind: str, take: Take, target: Target) -> Message:
+def retargeted(
+    backend: Backend, take: Take, target: Target, options: Options | None = None
+) -> Generator[float | None, None, tuple[Result, dict[str, float]]]:
+    """Also the seconds that the worker has spent on each step."""
+    reply = yield from worker_for(backend).run(request_for("retarget", take, target, options))
+    (result,) = reply.results()
+    made = result.take.on_whole_frames() if result.options.loop else result.take
+    return replace(result, take=made.coming_from(take)), reply.fields["seconds"]
+
+
+def request_for(kind: str, take: Take, target: Target, options: Options | None = None) -> Message:
     check_style(target.find())
-    request = Message(kind, fields={"options": target.options_for(take).to_json()})
+    request = Message(kind, fields={"options": (options or target.options_for(take)).to_json()})
     request.put_takes([take])
     request.put_clip("target", target.sample)
     return request

@@ -11,7 +11,7 @@ from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 from ...errors import JobLostError
 from ...motion.core.arrays import Floats
 from .. import compat
-from ..evaluation import evaluation_copy
+from ..evaluation import evaluation_copy, scene_with
 
 _SLICE_SECONDS, _STALL_SECONDS = 0.07, 0.1
 _OVERSAMPLED_FRAMES = 600
@@ -98,6 +98,19 @@ def read_poses(
                 deadline = min(deadline, began + _slice_seconds(time.perf_counter() - began))
         yield done / len(frames)
     return places, poses
+
+
+def object_path(owner: Object, frames: range, like: Scene) -> tuple[Any, ...]:
+    """Its place in the world at each frame, or one place if nothing can move it."""
+    if not (owner.animation_data or owner.parent or owner.constraints):
+        return (owner.matrix_basis.translation[:],)
+    with scene_with(owner, like) as scene:
+        places = []
+        for frame in frames:
+            scene.frame_set(frame)
+            graph = cast("Depsgraph", scene.view_layers[0].depsgraph)
+            places.append(owner.evaluated_get(graph).matrix_world.translation[:])
+    return tuple(places)
 
 
 def _slice_seconds(setting_up: float) -> float:

@@ -33,9 +33,14 @@ _ANGLES = {
 _AUTO = "AUTO"
 
 
+def tag_owner(group: Any, _context: Any) -> None:
+    """So that a preview hears of a script's change at once, as it does of a slider's."""
+    group.id_data.update_tag()
+
+
 def chain_fields(**flags: Any) -> Any:
     """A base class with the properties that correct one chain."""
-    number: Any = partial(FloatProperty, **flags)
+    number: Any = partial(FloatProperty, update=tag_owner, **flags)
     about = "How far the chain moves from the rig's neutral stance"
     strength = {"default": 1.0, "min": 0.0, "max": 2.0, "subtype": "FACTOR"}
     angle = {"subtype": "ANGLE", "min": -math.pi, "max": math.pi, "step": 100}

@@ -14,6 +14,7 @@ from bpy.types import Object
 from ...errors import SataError
 from ...motion.core.options import Options
 from ...versions import VERSIONS, upgraded
+from .. import compat
 
 if TYPE_CHECKING:
     from ...motion.core.take import Take
@@ -76,6 +77,16 @@ def _parsed(text: str) -> Record | None:
         return None  # it is a custom property, which anyone may have edited
 
 
+def playing_result(armature: Object | None) -> Any:
+    """Its action or, under a layer of the animator's own, the top strip that is a result."""
+    if not (armature and (animation := armature.animation_data)):
+        return None
+    if record_of(animation.action):
+        return animation.action
+    is_layer = not animation.action or animation.action_blend_type != "REPLACE"
+    below = [strip.action for strip in compat.live_strips(armature)] if is_layer else []
+    return next((action for action in reversed(below) if record_of(action)), None)
+
+
 def playing_record(armature: Object | None) -> Record | None:
-    animation = armature.animation_data if armature else None
-    return record_of(animation.action) if animation else None
+    return record_of(playing_result(armature))

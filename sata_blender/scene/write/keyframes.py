@@ -14,6 +14,7 @@ from .. import compat
 from ..stored import restoring
 from ..tasks import in_time_slices
 from .channels import Channel
+from .fixes import Made
 
 _LINEAR = 1
 
@@ -34,21 +35,24 @@ def write_curves(
     keys: list[Channel],
     frames: Floats,
     tolerance: float = 0.0,
-) -> Generator[float, None, None]:
+) -> Generator[float, None, Made]:
     """They replace any curves on the same paths. `tolerance` is in radians; 0 keeps every key."""
+    made: Made = {}
     compat.Curves(*find()).remove({channel.data_path for channel in keys})
     for time_slice in in_time_slices(keys):
         curves = compat.Curves(*find())
         for channel in time_slice:
             # What never changes gets one key, but the action must still span its frames.
             ends = np.unique(frames[[0, -1]]) if channel is keys[0] else frames[:1]
-            _write_channel(curves, channel, frames if len(channel.values) > 1 else ends, tolerance)
+            times = frames if len(channel.values) > 1 else ends
+            made[channel.data_path] = _write_channel(curves, channel, times, tolerance)
         yield 0.0
+    return made
 
 
 def _write_channel(
     curves: compat.Curves, channel: Channel, times: Floats, tolerance: float
-) -> None:
+) -> Floats:
     values = np.broadcast_to(channel.values, (len(times), channel.values.shape[1]))
     if tolerance:
         kept = keys_needed(times, values, tolerance * channel.lever)
@@ -62,6 +66,7 @@ def _write_channel(
         curve.keyframe_points.foreach_set("co", points.ravel())
         curve.keyframe_points.foreach_set("interpolation", linear)
         curve.update()
+    return np.column_stack([times, values]).astype("f4")
 
 
 def write_markers(action: Action, markers: Iterable[tuple[str, int]]) -> None:

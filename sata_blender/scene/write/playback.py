@@ -27,16 +27,17 @@ _FAILS = 30.0  # in degrees or per cent, for the spine or a limb
 
 
 def measure(
-    target: Target, action: Handle, result: Result, keyed: KeyedMotion, times: Floats
+    target: Target, action: Handle, result: Result, keyed: KeyedMotion, *, is_alone: bool
 ) -> Generator[float, None, Result]:
-    """`times` are the result's own frames for those that were keyed."""
+    """With the NLA that the armature has, unless it `is_alone`."""
+    times = result.take.to_clip_frames(keyed.frames)
     rows = _rows(len(times), len(target.find().pose.bones))
     riders = Riders.of(target.find(), target.bones)
     places, poses = yield from sampling.read_poses(
         lambda: (target.check(), action(), target.scene()),
         keyed.frames[rows],
         [*target.bones.names, *riders.names],
-        as_assigned=True,
+        as_assigned=not is_alone,
     )
     body = poses[:, : len(target.bones.names)]
     played = yield from in_thread(

@@ -1,6 +1,7 @@
 """An armature that is to get results: what is read from it, and how they are put on it."""
 
 from collections.abc import Generator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,10 +10,11 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...errors import JobLostError, SataError
-from ...motion.core.arrays import Bools, Floats
+from ...motion.core.arrays import Bools, Floats, sample
 from ...motion.core.clip import Clip
 from ...motion.core.options import DEFAULTS, Options
 from ...motion.core.take import Take
+from ...motion.retarget.result import Result
 from .. import compat
 from ..posing import put_at_rest, rotation_path
 from ..read import sampling
@@ -22,7 +24,7 @@ from ..read.mechanics import posed_feet, read_mechanics
 from ..read.scaling import PoseScale
 from ..rigs import layout_of
 from ..stored.provenance import origin
-from ..stored.record import playing_record, record_of
+from ..stored.record import playing_record, playing_result, record_of
 from ..tasks import Handle, in_thread
 from . import keyframes
 from .channels import Channel
@@ -61,13 +63,13 @@ class Target:
         self.find, self.scene = Handle(armature, "objects"), Handle(scene, "scenes")
         self.name, self.options, self._by_source = armature.name, options, by_source or {}
         self._names = set(armature.pose.bones.keys())
-        self._selected = set(options.bones) or None
         if unknown := sorted(set(options.bones) - self._names):
             raise SataError(f"{self.name} has no bone {unknown[0]}.")
         record = playing_record(armature)
-        # What the result that it plays has keyed, and how much of that the next one keeps.
-        self.old_paths = set(record.paths if record else [])
-        self.kept_paths = self.old_paths if options.bones else set()
+        self.old_paths = set(record.paths if record else [])  # that the result it plays has keyed
+        self.is_under_layer = (
+            bool(record) and playing_result(armature) != armature.animation_data.action
+        )
         # An earlier result may be moving the object. It stood where that began.
         self.is_moved = bool(record and record.origin)
         self.origin = list(record.origin if record and record.origin else armature.location)
@@ -79,11 +81,26 @@ class Target:
         own = _own_action(armature)
         self._own, self.earlier = own and Handle(own, "actions"), own.name if own else ""
 
+    @property
+    def kept_paths(self) -> set[str]:
+        """Those of `old_paths` that the next result keeps."""
+        return self.old_paths if self.options.bones else set()
+
+    @property
+    def _selected(self) -> set[str] | None:
+        return set(self.options.bones) or None
+
+    def asked(self, options: Options, by_source: Mapping[str, SourceCorrections]) -> "Target":
+        """As it was read, for other options."""
+        other = copy(self)
+        other.options, other._by_source = options, by_source
+        return other
+
     def read(self) -> Generator[float, None, None]:
         yield 0.0
         layout = layout_of(self.find(), self.scene())
         scale = PoseScale.of(self.find(), layout, self.scene())
-        bones, sample = read_bones(self.find(), layout, self._to_world, scale), None
+        bones, own = read_bones(self.find(), layout, self._to_world, scale), None
         yield 0.0
         if (action := self._own) and not layout.is_whole_body:
             span = action().frame_range
@@ -91,17 +108,19 @@ class Target:
             places, poses = yield from sampling.read_poses(
                 lambda: (self.find(), action(), self.scene()), frames, bones.names
             )
-            sample = bones.clip(np.matmul(places[:, None], poses), 30.0)
-        bones = yield from with_own_floor(bones, sample, lambda: (self.find(), self.scene()))
+            own = bones.clip(np.matmul(places[:, None], poses), 30.0)
+        bones = yield from with_own_floor(bones, own, lambda: (self.find(), self.scene()))
         posed, held = self.find().pose.bones, posed_feet(self.find(), bones)
         self.held_paths = {rotation_path(posed[name]) for name in held}
         skeleton = replace(bones.skeleton, mechanics=read_mechanics(self.find(), bones, held))
         self.bones = replace(bones, skeleton=skeleton)
-        self.sample = replace(sample, skeleton=skeleton) if sample else Clip.at_rest(skeleton)
+        self.sample = replace(own, skeleton=skeleton) if own else Clip.at_rest(skeleton)
 
-    def options_for(self, take: Take) -> Options:
-        own = self._by_source.get(take.source_digest)
-        return own.applied(self.options, take) if own else self.options
+    def options_for(self, take: Take, *, with_pins: bool = True) -> Options:
+        if not (own := self._by_source.get(take.source_digest)):
+            return self.options
+        rig = self.find(), self.bones, self.scene()
+        return own.applied(self.options, take, rig if with_pins else None)
 
     def check(self) -> Any:
         """The armature, if it is still as it was read."""
@@ -111,11 +130,12 @@ class Target:
         keyframes.check_writable(armature)
         return armature
 
-    def keys(
-        self, clip: Clip, frames: Floats, driven: set[str], core: set[str], travel: Floats | None
-    ) -> Generator[float, None, KeyedMotion]:
-        """`core` is the spine and the legs. `travel` [F, 3] is for the object to make."""
-        layout = self.bones.layout
+    def keys_for(self, result: Result) -> Generator[float, None, KeyedMotion]:
+        take, layout, names = result.take, self.bones.layout, np.array(self.bones.skeleton.names)
+        times = take.to_clip_frames(frames := sampling.key_frames(take.start, take.end))
+        travel = None if result.travel is None else sample(result.travel, times)
+        driven, core = (set(names[part].tolist()) for part in (result.driven, result.core))
+        clip = yield from in_thread(lambda: take.clip.at(times))
         layers = self._layered(core)
         meant = {layout.body_bone(name) for name in self._selected or ()} - {None}
         if meant:
@@ -142,8 +162,6 @@ class Target:
         if self.find().data.pose_position == "REST":
             keys.report.append(f"Check {self.name}: it is set to Rest Position, which hides this")
         played = self.find().animation_data
-        if played and (played.action_blend_type != "REPLACE" or played.action_influence != 1):
-            keys.report.append(f"Check {self.name}: the NLA is set to blend its action with others")
         if played and played.use_nla and any(track.is_solo for track in played.nla_tracks):
             keys.report.append(f"Check {self.name}: a solo track in the NLA hides this")
         moved = {layout.links[c.group].leader for c in keys.channels if c.group in aims.links}
@@ -201,9 +219,15 @@ class Target:
             armature.location = self.origin
 
 
+def moves_object(armature: Object) -> bool:
+    return any(not c.data_path.startswith("pose.") for c in compat.playing_curves(armature))
+
+
 def _own_action(armature: Object) -> Action | None:
     """Results are passed over, so that one never depends on the one before it."""
     animation, record = armature.animation_data, playing_record(armature)
-    playing = [origin(animation.action, "earlier") if record else animation and animation.action]
+    playing = [
+        origin(playing_result(armature), "earlier") if record else animation and animation.action
+    ]
     actions = playing + [strip.action for strip in compat.live_strips(armature)]
     return next((a for a in actions if a and not record_of(a)), None)

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...errors import SataError
-from ...motion.core import arrays
 from ...motion.retarget.result import Result
 from .. import compat
-from ..read import sampling
 from ..stored import provenance, restoring
 from ..stored.record import Record, record_of
-from ..tasks import Handle, finish, in_thread, scaled
+from ..tasks import Handle, finish, scaled
 from . import keyframes, playback, recording
+from .fixes import made_keys, store_made, with_fixes
 from .target import KeyedMotion, Target
 
 
@@ -22,19 +21,15 @@ from .target import KeyedMotion, Target
 class Transaction:
     stack: bool = False  # give each result an NLA track
     redo: Handle | None = None  # a result to fill again, in place of a new action
+    keeps_fixes: bool = True  # the animator's edits to that result's curves
     _unused: list[Handle] = field(default_factory=list)
     _written: list[tuple[Target, Handle, str]] = field(default_factory=list)  # with their titles
     _refill: Callable[[], None] = lambda: None
 
     def write(self, target: Target, result: Result) -> Generator[Any, None, Result]:
         """Returns the result with its action's name, and the report of how that plays."""
-        take = result.take
-        frames = sampling.key_frames(take.start, take.end)
-        times, names = take.to_clip_frames(frames), np.array(target.bones.skeleton.names)
-        travel = None if result.travel is None else arrays.sample(result.travel, times)
-        driven, core = (set(names[part].tolist()) for part in (result.driven, result.core))
-        clip = yield from in_thread(lambda: take.clip.at(times))
-        keyed = yield from target.keys(clip, frames, driven, core, travel)
+        keyed, redo = (yield from target.keys_for(result)), self.redo
+        frames = keyed.frames
         yield 1.0
         if not keyed.channels:
             raise SataError(
@@ -42,28 +37,45 @@ class Transaction:
             )
         record, tolerance = _record(target, result, keyed), np.radians(result.options.reduce_keys)
 
-        def fill(action: Handle) -> Generator[float, None, None]:
-            if self.redo:  # curves that the animator has added stay
-                compat.Curves(action(), target.find()).remove(target.old_paths - target.kept_paths)
-            yield from keyframes.write_curves(
-                lambda: (action(), target.find()), keyed.channels, frames, tolerance
+        def fill(action: Handle, *, is_final: bool = False) -> Generator[float, None, None]:
+            def find() -> tuple[Any, Any]:
+                return action(), target.find()
+
+            fixed = (
+                with_fixes(*find(), keyed.channels, frames) if is_final and self.keeps_fixes else []
             )
+            if redo:  # curves that the animator has added stay
+                compat.Curves(*find()).remove(target.old_paths - target.kept_paths)
+            made = yield from keyframes.write_curves(find, keyed.channels, frames, tolerance)
+            yield from keyframes.write_curves(find, fixed, frames)
+            kept = {
+                path: keys
+                for path, keys in made_keys(action()).items()
+                if path in target.kept_paths
+            }
+            store_made(action(), kept | made)
             if before := record_of(action()):
                 keyframes.remove_markers(action(), before.plants)
             recording.store(action(), result, record, frames, target.bones.to_world)
             provenance.tie(action())
 
         # An update is tried on a copy first.
-        new = (
-            self.redo().copy()
-            if self.redo
-            else target.new_action(f"{record.name} on {target.name}")
-        )
+        new = redo().copy() if redo else target.new_action(f"{record.name} on {target.name}")
         self._unused.append(action := Handle(new, "actions"))
         yield from scaled(fill(action), 1, 0)
-        measured = yield from scaled(playback.measure(target, action, result, keyed, times), 1, 0)
-        if redo := self.redo:
-            self._refill = lambda: finish(fill(redo))
+        is_alone, played = bool(redo) and target.is_under_layer, target.find().animation_data
+        if (
+            played
+            and not is_alone
+            and (played.action_blend_type, played.action_influence) != ("REPLACE", 1)
+        ):
+            keyed.report.append(
+                f"Check {target.name}: the NLA is set to blend its action with others"
+            )
+        measuring = playback.measure(target, action, result, keyed, is_alone=is_alone)
+        measured = yield from scaled(measuring, 1, 0)
+        if redo:
+            self._refill = lambda: finish(fill(redo, is_final=True))
         self._written.append((target, redo or action, record.name))
         return measured.in_action((redo or action).name)
 
@@ -85,7 +97,7 @@ class Transaction:
             action().use_fake_user = True
             if self.stack:
                 keyframes.stack(target.find(), action(), title)
-            if target not in playing:
+            if target not in playing and not (self.redo and target.is_under_layer):
                 playing.append(target)
                 target.play(action())
         self._unused = (

@@ -21,7 +21,7 @@ from tests.blender.scenes import (
     skin_at,
     snapshot,
 )
-from tests.support import RUN, Z, degrees, direction, walk
+from tests.support import RUN, Z, at, degrees, direction, walk
 from tools.stage import select
 
 
@@ -60,12 +60,29 @@ def test_the_preview_shows_on_the_mesh_what_a_bake_gives(blend, make):
     skin, frames, shown = add_skin(posed_target(make)), (1, 9, 20), {}
     bpy.ops.sata.blend_preview()
     for blend.mix in (0, 0.4, 1):
-        shown[blend.mix] = np.array([skin_at(skin, frame) for frame in frames])
-    assert length(shown[0] - shown[1]).mean() > 0.05
-    for blend.mix, points in shown.items():
+        drafted = np.array([skin_at(skin, frame) for frame in frames])
+        bpy.ops.sata.preview_wait()
+        shown[blend.mix] = drafted, np.array([skin_at(skin, frame) for frame in frames])
+    assert length(shown[0][0] - shown[1][0]).mean() > 0.05
+    for blend.mix, (drafted, settled) in shown.items():
         bpy.ops.sata.blend_bake()
-        miss = length(np.array([skin_at(skin, frame) for frame in frames]) - points)
-        assert miss.mean() < (1e-3 if blend.mix in (0, 1) else 0.02)
+        baked = np.array([skin_at(skin, frame) for frame in frames])
+        assert length(baked - drafted).mean() < (1e-3 if blend.mix in (0, 1) else 0.02)
+        assert length(baked - settled).max() < 1e-3
+
+
+def test_each_chain_has_its_own_share_of_the_mix(blend):
+    select(target := build(human()))
+    blend.mix = 1
+    bpy.ops.sata.blend_parts()
+    assert [part.name for part in blend.parts if part.share] == ["left arm", "right arm"]
+    bpy.ops.sata.blend_preview()
+    both, blend.parts["left arm"].share = played(target, range(1, 20)), 0
+    one = played(target, range(1, 20))
+    gaps = [length(at(both, name) - at(one, name)).max() for name in ("hand.L", "hand.R", "foot.L")]
+    assert gaps[0] > 0.1 > 0.02 > max(gaps[1:])
+    bpy.ops.sata.blend_bake()
+    assert tuple(target.animation_data.action.frame_range) == (1, 33)
 
 
 def test_the_slider_moves_the_pose_without_a_change_of_frame(blend):

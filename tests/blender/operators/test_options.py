@@ -63,6 +63,8 @@ CONTROLS = {
     "root_height": (lambda _: put(settings(), root_height="BODY"), "body"),
     "loop": (lambda _: put(settings(), loop=True), True),
     "mark_feet": (lambda _: put(settings(), mark_feet=True), True),
+    "correction_keys": (lambda _: put(settings().pairs[0].clips[0].chains["neck"], out=0.5), None),
+    "pins": (lambda _: bpy.ops.sata.pin_add(), None),
 }
 # What the main panel holds beside options: what to retarget, and the other panels' own fields.
 NO_OPTIONS = {"name", "version", "source", "action", "use_batch", "batch", "batch_active", "stack"}

@@ -69,6 +69,16 @@ def test_a_blend_follows_its_slider_and_undo(tmp_path):
     assert list(facts.values()) == [True] * 3, facts
 
 
+def test_a_result_is_directed_live_and_then_applied(tmp_path):
+    facts = play("directing", tmp_path)
+    assert list(facts.values()) == [True] * 8, facts
+
+
+def test_a_folder_of_clips_goes_onto_two_characters_and_out_to_their_engines(tmp_path):
+    clips = [f"Hero_{name}.fbx" for name in ("jump", "sit", "walk", "wave")]
+    assert play("exporting", tmp_path) == {"files": ["Fox.glb", "Hero.fbx", *clips]}
+
+
 def test_blender_stays_usable_while_it_learns(tmp_path):
     facts = play("learning", tmp_path)
     assert facts.get("outlived_escape_and_undo"), facts

@@ -7,7 +7,6 @@ import pytest
 
 from sata_blender.backend.network.priors import teachers_of
 from sata_blender.motion.blending import LatentBlend
-from sata_blender.motion.blending.mixing import looked_up
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length, ramp, runs
@@ -15,13 +14,17 @@ from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.core.options import Options
 from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import dog, human
+from sata_blender.motion.retarget.measurement import Playback
+from tests.actions import wave
 from tests.support import (
+    LIMBS,
     RUN,
     X,
     Y,
     armed,
     at,
     both_sides,
+    degrees,
     direction,
     in_place,
     planted,
@@ -39,9 +42,9 @@ def running(cycles=1, first=0):
     return walk(cycles=cycles + 1, **RUN).frames(slice(first, first + 20 * cycles + 1))
 
 
-def blend(network, a, b, skeleton, **options):
+def blend(network, a, b, skeleton, parts=None, **options):
     return LatentBlend.of(
-        [a, b], Rig.of(skeleton), network, Options(**options), teachers_of(network)
+        [a, b], Rig.of(skeleton), network, Options(**options), teachers_of(network), parts
     )
 
 
@@ -93,20 +96,13 @@ def test_half_a_walk_and_half_a_run_is_a_jog_that_plants_its_feet(walk_and_run):
 def test_the_mix_goes_through_the_network(network):
     latent = blend(network, walk(cycles=1), running(), dog(), raw=True)
     timing = latent.blend.alignment.timing(np.array([0.5]), 30)
-    a, b = latent._passes(timing.places)
+    a, b = latent._passes(timing.seconds)
     decoded = network.decode((a.latents + b.latents) / 2, latent.blend.body)
     mixed = latent.blend.mixed(timing, latent.residual(timing, 30), 30)
     own = quat.relative(quat.yaw(mixed.yaw)[:, None], mixed.motion.rotations)
     plain = quat.blend(a.rotations, b.rotations, 0.5)
     gaps = [quat.angle(quat.relative(each, decoded.rotations)).mean() for each in (own, plain)]
     assert gaps[0] < 0.3 * gaps[1]
-
-
-def test_the_previews_table_gives_the_same_poses(walk_and_run):
-    _, latent, _ = walk_and_run
-    timing = latent.blend.alignment.timing(np.array([0.43]), 30)
-    exact, found = latent.residual(timing, 30), looked_up(latent.table(), timing, is_loop=True)
-    assert np.degrees(quat.angle(quat.relative(exact[:, :-1], found[:, :-1]))).mean() < 0.3
 
 
 def test_a_keyed_mix_makes_a_transition(network):
@@ -184,6 +180,57 @@ def test_a_blend_on_a_platform_stays_there(network):
     assert result.positions[..., 2].min() == pytest.approx(1, abs=0.02)
 
 
+def as_the_chest_sees(clip, start, end):
+    return quat.rotate(quat.inverse(rotation(clip, "spine3")), direction(clip, start, end))
+
+
+@pytest.mark.parametrize("frames", [40, 200])
+def test_legs_walk_while_arms_wave(network, move, frames):
+    walker, waver, arms = walk(cycles=3).frames(slice(90)), wave(frames), ["left arm", "right arm"]
+    result = bake(blend(network, walker, waver, human(), dict.fromkeys(arms, 1)), 1)
+    legs, gesture = (
+        move(walker, human()),
+        move(waver, human()).frames(np.arange(90).clip(max=frames - 1)),
+    )
+    assert len(result) == 90
+    assert np.allclose(at(result, "hips"), at(legs, "hips"), atol=0.005)
+    for limb in LIMBS:
+        seen, meant = (as_the_chest_sees, gesture) if "arm" in limb[0] else (direction, legs)
+        assert degrees(seen(result, *limb), seen(meant, *limb)).max() < (
+            6 if "arm" in limb[0] else 1
+        )
+
+
+def test_a_creatures_tail_takes_its_share_and_the_rest_follows_a(network, move):
+    low, high = (walk(dog(), cycles=1, tail_pitch=pitch) for pitch in (0.0, 1.0))
+    pitches = []
+    for share in (0, 0.5, 1):
+        result = bake(blend(network, low, high, dog(), {"tail": share}), 1)
+        pitches.append(degrees(direction(result, "tail1", "tail4"), (0, 0, 1) * np.ones(3)).mean())
+        assert np.allclose(shape(result)[:, 1:8], shape(move(low, dog()))[:, 1:8], atol=0.005)
+    assert pitches[1] == pytest.approx(np.mean(pitches[::2]), abs=3)
+    assert pitches[0] - pitches[2] > 30
+
+
+@pytest.mark.parametrize("target", [human(), dog()], ids=["human", "dog"])
+@pytest.mark.parametrize("is_loop", [False, True], ids=["once", "loop"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_gait_mixed_with_a_gesture_keeps_stepping_and_slows(network, target, is_loop, order):
+    walker = walk(cycles=1) if is_loop else walk(cycles=4).frames(slice(120))
+    waver = wave(61).frames(np.r_[:61, 59:-1:-1] if is_loop else np.arange(170).clip(max=60))
+    latent, paces, lifts = blend(network, *[walker, waver][::order], target), [], []
+    for share in (1, 0.5, 0.25):
+        result = latent.bake(np.array([1 - share if order > 0 else share]), 30)
+        hips, frames = at(result.clip, "hips"), len(result.clip) - 1
+        paces.append([length(hips[-1] - hips[0]) / frames, len(result.plants()) / frames])
+        assert result.draft.feet.slide(Playback.whole(result.clip, result.driven)) < 0.01
+        lifts.append(np.ptp(at(result.clip, "foot.L")[:, 2]))
+    assert lifts[-1] > 0.2 * lifts[0]
+    speeds, cadences = np.transpose(paces) / np.array(paces[0])[:, None]
+    assert np.allclose(speeds, [1, 0.5, 0.25], atol=0.06)
+    assert np.allclose(cadences, [1, 0.71, 0.5], atol=0.15)
+
+
 def test_the_command_line(files):
     clips, out = [files / "clips" / f"{name}.bvh" for name in ("walk", "trot")], files / "out.bvh"
     assert (
@@ -192,3 +239,9 @@ def test_the_command_line(files):
     sata("retarget", clips[0], files / "tall.bvh", "-o", files / "plain.bvh")
     assert np.allclose(bvh.read(out).values, bvh.read(files / "plain.bvh").values, atol=0.02)
     assert "from 0 to 1" in sata("blend", *clips, clips[0], "--mix", "nan", "-o", out).stderr
+    parts = "blend", *clips, files / "tall.bvh", "--mix", 1, "-o", out, "--parts"
+    assert "has no tail to blend, but spine" in sata(*parts, "left arm, tail").stderr
+    assert sata(*parts, "left arm,right arm").stderr == ""
+    mixed, plain = (bvh.read(path).clip() for path in (out, files / "plain.bvh"))
+    assert np.abs(at(mixed, "foot.L") - at(plain, "foot.L")).max() < 0.01
+    assert np.abs(at(mixed, "hand.L") - at(plain, "hand.L")).max() > 0.05

@@ -8,7 +8,7 @@ from numpy.random import Generator as Random
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ....motion.core.prompts import EXAMPLES, steps_of
+from ....motion.core.prompts import EXAMPLES, actions_of, steps_of
 from ....motion.core.words import mentions, other_side
 from ...generation.model import DRAWN_LEVELS, FRAMES_A_STEP, STEPS, Generator
 from ...generation.vocabulary import OTHER, UNKNOWN, Vocabulary
@@ -43,7 +43,7 @@ class GeneratorDataset:
         self.wordings = {label: wordings(label) for label in labels}
         captions = {_caption(each) for each in self.segments if each.label.kind == OTHER}
         self.wordings |= {Label(OTHER): sorted(captions)} if captions else {}
-        examples = [step for example in EXAMPLES for step in steps_of(example)]
+        examples = [a for each in EXAMPLES for step in steps_of(each) for a in actions_of(step)]
         texts = [text for texts in self.wordings.values() for text in texts]
         self.embedded = embed([*texts, *map(_caption, self.segments), *examples])
         self.examples = {text: self.embedded[text] for text in examples}

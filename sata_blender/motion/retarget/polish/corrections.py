@@ -2,44 +2,93 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from ...body.body import Body, Chain, Motion
 from ...body.matching import match_chain
 from ...core import quat
-from ...core.arrays import FORWARD, LEFT, UP, Floats, cross, length, unit
+from ...core.arrays import FORWARD, LEFT, UP, Floats, cross, length, ramp, sample, unit
+from ...core.direction import CorrectionKey
 from ...core.options import NOTHING, Correction
 
 
+class Adjustment(NamedTuple):
+    """Of one chain, in each frame or in all."""
+
+    chain: str
+    strength: Floats  # [F] or [1]
+    angles: Floats  # [F, 3] or [1, 3] in degrees: out, forward and twist
+
+    @classmethod
+    def of(cls, steady: Correction) -> "Adjustment":
+        strength = 0.0 if steady.driver == NOTHING else steady.strength
+        return cls(
+            steady.chain,
+            np.array([strength]),
+            np.array([[steady.out, steady.forward, steady.twist]]),
+        )
+
+
+def keyed_adjustments(keys: Sequence[CorrectionKey], frames: Floats) -> list[Adjustment]:
+    """They ease from key to key, and hold before the first and after the last."""
+    found = []
+    for chain in dict.fromkeys(key.chain for key in keys):
+        own = sorted(
+            (k.frame, k.strength, k.out, k.forward, k.twist) for k in keys if k.chain == chain
+        )
+        table = np.array(own)
+        rows = np.interp(frames, table[:, 0], np.arange(len(table)))
+        is_sparse = np.diff(table[:, 0], append=np.inf)[rows.astype(int)] > 1
+        values = sample(table, np.where(is_sparse, rows // 1 + ramp(rows % 1, 0, 1), rows))
+        found.append(Adjustment(chain, values[:, 1], values[:, 2:]))
+    return found
+
+
 def correct_chains(source: Motion, motion: Motion, corrections: Sequence[Correction]) -> Motion:
-    """What hangs from a corrected chain keeps its own rotations on it."""
     body = motion.body
     if not corrections:
         return motion
-    parents = body.parents.clip(0)
-    local = quat.relative(motion.rotations[:, parents], motion.rotations)
+    local = _on_parents(body, motion.rotations)
     for correction in corrections:
-        for chain in (chain for chain in body.chains if chain.label == correction.chain):
-            driver = next((c for c in source.body.chains if c.label == correction.driver), None)
-            bones = [bone for bone in chain.bones if bone]  # the first bone carries all
-            if driver:
-                rotations = _driven_by(source, driver, body, chain)
-                local[:, bones] = quat.relative(rotations[:, parents], rotations)[:, bones]
-            strength = 0.0 if correction.driver == NOTHING else correction.strength
-            local[:, bones] = quat.scale(local[:, bones], strength)
-            bent = chain.main[:1] if chain.sign else [bone for bone in chain.main if bone]
-            for bone in bent:
-                offset = (
-                    np.radians([correction.out, correction.forward, correction.twist])
-                    / len(bent)
-                    @ _axes(body, chain)
-                )
-                local[:, bone] = quat.mul(local[:, bone], quat.from_vector(offset))
+        drivers = [c for c in source.body.chains if c.label == correction.driver][:1]
+        for driver, chain in product(
+            drivers, (c for c in body.chains if c.label == correction.chain)
+        ):
+            bones = [bone for bone in chain.bones if bone]
+            local[:, bones] = _on_parents(body, _driven_by(source, driver, body, chain))[:, bones]
+        _adjust(body, local, Adjustment.of(correction))
+    return _in_world(motion, local)
+
+
+def adjusted(motion: Motion, adjustments: Sequence[Adjustment]) -> Motion:
+    local = _on_parents(motion.body, motion.rotations)
+    for each in adjustments:
+        _adjust(motion.body, local, each)
+    return _in_world(motion, local)
+
+
+def _on_parents(body: Body, rotations: Floats) -> Floats:
+    return quat.relative(rotations[:, body.parents.clip(0)], rotations)
+
+
+def _in_world(motion: Motion, local: Floats) -> Motion:
+    """What hangs from a corrected chain keeps its own rotations on it."""
     rotations = motion.rotations.copy()
-    for bone in range(1, len(body)):
-        rotations[:, bone] = quat.mul(rotations[:, parents[bone]], local[:, bone])
+    for bones in motion.body.generations[1:]:
+        rotations[:, bones] = quat.mul(rotations[:, motion.body.parents[bones]], local[:, bones])
     return replace(motion, rotations=rotations)
+
+
+def _adjust(body: Body, local: Floats, change: Adjustment) -> None:
+    for chain in (chain for chain in body.chains if chain.label == change.chain):
+        bones = [bone for bone in chain.bones if bone]  # the first bone carries all
+        local[:, bones] = quat.scale(local[:, bones], change.strength[:, None])
+        if bent := chain.main[:1] if chain.sign else [bone for bone in chain.main if bone]:
+            offset = quat.from_vector(np.radians(change.angles) / len(bent) @ _axes(body, chain))
+            local[:, bent] = quat.mul(local[:, bent], offset[:, None])
 
 
 def _driven_by(source: Motion, driver: Chain, body: Body, chain: Chain) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...body.rig import Rig
 from ...core import quat
-from ...core.arrays import Floats, length
+from ...core.arrays import Floats, Ints, length
 from ...core.clip import Clip
 from ...core.words import mentions
 
@@ -39,6 +39,11 @@ def prop_motion(source: Rig, clip: Clip, target: Rig) -> tuple[Floats, Floats]:
             )
             shifts[:, index] = quat.rotate(from_stance, shift) * target.scale
     return rotations, shifts
+
+
+def prop_holders(rig: Rig) -> Ints:
+    """[P] the bone of the body that each prop goes with."""
+    return np.array([held.holder for held in _held(rig, None)], int)
 
 
 def keyed_props(source: Rig, clip: Clip, target: Rig) -> set[int]:

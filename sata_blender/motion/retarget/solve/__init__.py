@@ -1,5 +1,6 @@
 """One least-squares solve over the whole body and the whole clip. `terms` has its wishes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...body.body import Motion
@@ -16,6 +17,7 @@ from .terms.floor_contact import FloorContact
 from .terms.hand_contact import HandContact
 from .terms.hinges import Hinges
 from .terms.near_pose import freedoms
+from .terms.pins import Pinned
 from .terms.planted_feet import PlantedFeet
 from .terms.resting_hands import RestingHands
 from .terms.self_collision import SelfCollision
@@ -32,11 +34,12 @@ class Problem:
     has_floor: bool = True
     moves_body: bool = True  # or else the trunk keeps its place and its angles
     own_posture: Floats | float = 0.0  # [F] how far it rests on the floor in a way of its own
+    pins: Sequence[Pinned] = ()
 
 
 def solve(problem: Problem) -> Motion:
     motion, exact, steps, skin = problem.reference, problem.exact, problem.steps, problem.skin
-    terms: list[Term | None] = []
+    terms: list[Term | None] = [*problem.pins]
     contact = None
     if problem.source and problem.has_floor:
         contact = FloorContact.of(*problem.source, skin, exact, 1 - problem.own_posture)

@@ -32,7 +32,7 @@ class Freedoms:
             return reference, self.axes
         own = quat.from_vector(self._by_bone @ (correction[:, SHIFTS:, None] * self.axes))
         total = quat.identity(len(own), len(body) + 1)  # the last is the root's parent
-        for bones in self._generations:
+        for bones in body.generations:
             total[:, bones] = quat.mul(total[:, body.parents[bones]], own[:, bones])
         rotations = quat.mul(total[:, :-1], reference.rotations)
         # The first bone turns about the root's place, wherever its own start is.
@@ -82,11 +82,6 @@ class Freedoms:
             self.reference.body.ancestry[:, self.bones], [(0, 0), (SHIFTS, 0)], constant_values=1
         )
         return np.pad(moves, [(0, 1), (0, 0)]).astype("f4")
-
-    @property
-    def _generations(self) -> list[Ints]:
-        depths = self.reference.body.ancestry.sum(axis=1)
-        return [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
 
 
 def _first_start(body: Body, rotations: Floats) -> Floats:
