@@ -1,6 +1,6 @@
 """Measures, in a real Blender on Linux, how a job grows with its work and how a preview keeps up.
 
-Run it as `python -m tools.benchmark [enabling] [analysis] [growth] [preview]`.
+Run it as `python -m tools.benchmark [enabling] [analysis] [growth] [preview] [live]`.
 Each row is a Blender of its own.
 """
 
@@ -54,8 +54,8 @@ import sys
 from pathlib import Path
 sys.path += {paths!r}
 from tests.blender.ui.test_window import play
-rigs = "fox", "human", "rigify"
-columns = [play(f"{{rig}}_preview", Path({table!r}).parent, ("640", "480")) for rig in rigs]
+rigs = ("fox", "human", "rigify")[:{frames}]
+columns = [play(f"{{rig}}_{actions}", Path({table!r}).parent, ("640", "480")) for rig in rigs]
 with open({table!r}, "a") as table:
     for name in columns[0]:
         print("|", name, *(f"| {{each[name]:.1f}}" for each in columns), "|", file=table)
@@ -109,7 +109,8 @@ _PARTS = {
         _GROWTH,
         CASES,
     ),
-    "preview": (["measure", "fox", "human", "Rigify"], _PREVIEW, [(0, 0)]),
+    "preview": (["measure", "fox", "human", "Rigify"], _PREVIEW, [("preview", 3)]),
+    "live": (["measure", "fox", "human"], _PREVIEW, [("live", 2)]),
 }
 
 

@@ -89,8 +89,17 @@ class SATA_PT_contacts(SubPanel):
     bl_parent_id = "SATA_PT_corrections"
 
     def draw(self, context: Context) -> None:
-        if not draw_refusal(fields := self.fields(), context, check_listed):
+        if is_listed(fields := self.fields(), context):
             _draw_contacts(fields, *on_show(context))
+
+
+def is_listed(fields: Any, context: Context) -> bool:
+    """Whether the clip on show has its corrections listed. If not, it draws the way to that."""
+    record = result_in_view(context, active_rig(context))[0]
+    if record and record.clip and not on_show(context)[1]:
+        fields.operator("sata.correct", icon="MODIFIER")
+        return False
+    return not draw_refusal(fields, context, check_listed)
 
 
 def _draw_contacts(column: Any, pair: Any, clip: Any) -> None:

@@ -4,9 +4,10 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..operators.corrections import check_listed, on_show
+from ..operators.corrections import on_show
 from ..operators.settings import active_rig
-from .layouts import Rows, SubPanel, draw_refusal
+from .corrections import is_listed
+from .layouts import Rows, SubPanel
 
 
 class SATA_UL_pins(Rows):
@@ -20,7 +21,7 @@ class SATA_PT_pins(SubPanel):
     bl_parent_id = "SATA_PT_corrections"
 
     def draw(self, context: Context) -> None:
-        if draw_refusal(fields := self.fields(), context, check_listed):
+        if not is_listed(fields := self.fields(), context):
             return
         clip, row = on_show(context)[1], fields.row()
         row.use_property_split = False

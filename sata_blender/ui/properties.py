@@ -16,6 +16,7 @@ from bpy.types import Action, Context, Object, PropertyGroup
 
 from ..motion.core.prompts import LARGEST_SEED
 from ..operators.batch import list_actions
+from ..operators.preview_handlers import refresh_preview
 from ..operators.settings import stamp_version
 from ..scene.compat import moves_bones_of
 from .joint_fields import SataJoints
@@ -72,6 +73,7 @@ class SataSettings(PropertyGroup):
         name="Action",
         description="One of the source's actions. Leave it empty for whatever the source plays now",
         poll=_suits_source,
+        update=lambda _settings, _context: refresh_preview(),
     )
     files: CollectionProperty(
         type=SataFile,

@@ -299,6 +299,7 @@ def directing(window, facts):
         return np.array([rig.matrix_world @ rig.pose.bones[each].head for each in sorted(hands)])
 
     def step(message):
+        scene.update_tag()  # as a click in the panel does
         with window.context():
             bpy.ops.ed.undo_push(message=message)
         yield from window.wait()

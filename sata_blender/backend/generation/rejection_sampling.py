@@ -14,6 +14,7 @@ MOST_DRAWS, PASSABLE = 5, 0.6
 _STRIKES = ("attack", "punch", "slash", "throw", "bite")
 _PACES = {"walk": 0.6, "run": 2.2}  # in leg lengths a second
 _LOWEST_JUMP, _HIGHEST_JUMP = 0.2, 1.3  # in leg lengths
+_RAISED = 0.5  # of the frames, in which a hand is over the chest
 _SINKS = {"die": 0.7, "sit": 0.35, "duck": 0.3}  # of the hips' height
 
 
@@ -39,6 +40,10 @@ def action_score(poses: Poses, kind: str, way: str) -> float:
         return float(heights[:, [leg.sole[-1] for leg in body.legs]].max()) / (
             0.6 * body.leg_length
         )
+    arms = [x for x in body.limbs if x.role.chain == "arm" and not x.bears_weight]
+    if kind in ("wave", "cheer") and arms:
+        hands = heights[:, [arm.bones[-1] for arm in arms]].max(axis=1)
+        return float(np.mean(hands > heights[:, body.chest])) / _RAISED
     if kind in _STRIKES:
         ends = poses.ends[:, [role.chain != "tail" for role in body.roles]]
         speed = length(np.diff(ends, axis=0)).max() * NETWORK_FPS

@@ -94,7 +94,8 @@ class TextToMotion:
             sorted(self._understand(actions_of(s), embed), key=_is_gesture) for s in prompt.steps
         ]
         steps, rng = [own[0] for own in both], torch.Generator().manual_seed(prompt.seed)
-        ends, gestures = self._ends(prompt, steps), [own[-1] for own in both]
+        ends, pause = self._ends(prompt, steps), self._understand(["stand still"], embed)
+        gestures = [(own[1:] or pause)[0] for own in both]
         perform = partial(self._perform, ends=ends, target=target, fps=fps, rng=rng, raw=raw)
         clip, notes = perform(steps, progress=progress)
         take = Take(prompt.title, clip, 1, len(clip), notes=notes)

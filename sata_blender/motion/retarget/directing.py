@@ -131,11 +131,17 @@ def _reaching(motion: Motion, chain: Chain, pinned: Pinned) -> tuple[Motion, Pin
     (places, turns), top = pinned.goals(motion), motion.starts[:, chain.main[0]]
     span = float(motion.body.lengths[chain.main].sum()) * bool(chain.limb)
     goals = top + unit(places - top) * np.minimum(length(places - top), span + _LEAN)[:, None]
-    turns, there = _eased(motion.rotations[:, pinned.bone], turns, pinned.share), motion
-    if limb := chain.limb:
-        there = _with_limb(
-            motion, limb, _towards(motion, limb, goals - top, pinned.share), turns
-        )
+    limb, there, first = chain.limb, motion, int(pinned.share.argmax())
+    if limb:
+        segments = _towards(motion, limb, goals - top, pinned.share)
+        if not limb.bears_weight:  # a hand arrives in line with its forearm, and a foot stays flat
+            wrist = quat.relative(*motion.rotations[first, [limb.segments[-1], pinned.bone]])
+            turns = quat.mul(
+                turns, quat.relative(turns[first], quat.mul(segments[first, -1], wrist))
+            )
+        there = _with_limb(motion, limb, segments, turns)
+    turns = _eased(motion.rotations[:, pinned.bone], turns, pinned.share)
+    if limb:
         own, new = (each.rotations[:, limb.segments] for each in (motion, there))
         eased = [_eased(own[:, 0], new[:, 0], pinned.share)]
         for joint in range(1, len(limb.segments)):
@@ -156,7 +162,10 @@ def _towards(motion: Motion, limb: Limb, way: Floats, share: Floats) -> Floats:
     """
     first, rows, ways = int(share.argmax()), np.flatnonzero(share > 0).tolist(), unit(way)
     own = motion.ends[first, limb.segments[-1]] - motion.starts[first, limb.segments[0]]
-    swings, steps = np.tile(quat.between(own, way[first]), (len(way), 1)), quat.between(ways[:-1], ways[1:])
+    swings, steps = (
+        np.tile(quat.between(own, way[first]), (len(way), 1)),
+        quat.between(ways[:-1], ways[1:]),
+    )
     for row in (each for each in rows if each > first):
         swings[row] = quat.mul(steps[row - 1], swings[row - 1])
     for row in (each for each in reversed(rows) if each < first):
@@ -164,7 +173,9 @@ def _towards(motion: Motion, limb: Limb, way: Floats, share: Floats) -> Floats:
     span = float(motion.body.lengths[limb.segments].sum())
     easy, room = (_STRETCHED - _SOFT) * span, _SOFT * span
     near = np.minimum(length(way), easy + room * np.tanh((length(way) - easy).clip(min=0) / room))
-    return reach(motion.body, limb, quat.mul(swings[:, None], motion.rotations[first]), ways * near[:, None])
+    return reach(
+        motion.body, limb, quat.mul(swings[:, None], motion.rotations[first]), ways * near[:, None]
+    )
 
 
 def _with_limb(motion: Motion, limb: Limb, segments: Floats, end: Floats) -> Motion:

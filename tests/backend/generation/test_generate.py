@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from sata_blender import api
 from sata_blender.backend.evaluation.creature_measures import ends_lying
 from sata_blender.backend.evaluation.generation import (
     PROMPTS,
@@ -140,6 +141,25 @@ def test_every_example_is_understood_without_t5(text_to_motion, tmp_path):
         assert not any(
             step.is_far for step in text_to_motion.understand(Prompt(text), Embedder(tmp_path))
         )
+
+
+@pytest.mark.parametrize("text", ["walk while waving", "waving while walking"])
+def test_while_lays_a_gesture_over_a_gait(text):
+    result = api.generate(text, Rig.of(human()), 3)
+    clip = result.clip
+    hands = [at(clip, f"hand.{side}")[:, 2] - at(clip, f"upperarm.{side}")[:, 2] for side in "LR"]
+    assert np.max(hands) > 0
+    assert length(np.ptp(at(clip, "hips"), axis=0)) > 1.5
+    assert len(result.plants()) > 2
+    assert not [line for line in result.report if line.startswith("Check")]
+
+
+def test_while_holds_for_its_own_step_and_a_dog_waves_its_head():
+    walked = api.generate("walk, then walk while waving", Rig.of(human()), 6).clip
+    heights = np.maximum(*(at(walked, f"hand.{side}")[:, 2] for side in "LR"))
+    assert heights[:80].max() < 1.25 < heights[100:].max()
+    report = api.generate("walk while waving", Rig.of(dog()), 2).report
+    assert any(line.startswith("Gave the second action to: neck, head") for line in report)
 
 
 def test_new_words_are_understood_and_strange_ones_are_called_far(text_to_motion):

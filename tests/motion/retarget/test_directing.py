@@ -17,7 +17,10 @@ TALL = human(thigh=0.5)
 
 def jolt(clip):
     """The largest change of speed of any joint but a finger's, in a frame."""
-    joints = [not name.startswith(("thumb", "index", "middle", "ring", "pinky")) for name in clip.skeleton.names]
+    joints = [
+        not name.startswith(("thumb", "index", "middle", "ring", "pinky"))
+        for name in clip.skeleton.names
+    ]
     return length(np.diff(clip.positions[:, joints], 2, axis=0)).max()
 
 
@@ -33,7 +36,8 @@ def test_a_hand_holds_a_place_in_reach_and_arrives_and_leaves_smoothly(move, see
     place = at(plain, "upperarm.L")[45] + way * rng.uniform(0.25, 0.5)
     result = move(source, TALL, pins=(Pin("left arm", 38, 54, 12, (place,)),))
     assert length(held(result, "hand.L", 38, 54) - place).max() < 0.003
-    assert jolt(result) < max(0.04, 1.1 * jolt(plain))
+    straight = 6 * length(result.positions - plain.positions).max() / 13**2  # an eased line's
+    assert jolt(result) < max(2 * straight, 1.1 * jolt(plain))
     assert np.allclose(result.positions[np.r_[:15, 78:97]], plain.positions[np.r_[:15, 78:97]])
     assert length(at(result, "toe.R") - at(plain, "toe.R")).max() < 0.01
 
