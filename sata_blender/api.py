@@ -9,6 +9,7 @@ BVH files need no Blender. PyTorch is imported only once there is work for it. B
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -136,9 +137,11 @@ def retarget(
         options = target.with_profile(options)
         if take.blend:  # it has no frames of its own to keep
             take = take.at_rate(target.fps or usual_rate(take.timeline_fps))
+    from .backend.network.devices import falling_back, gpu_notes
     from .backend.retargeter import Retargeter
 
-    result = Retargeter.of(options, progress).run(take, rig)
+    result = falling_back(lambda: Retargeter.of(options, progress).run(take, rig))
+    result = result.noting(gpu_notes())
     return target.adopt(result) if isinstance(target, Character) else result
 
 
@@ -189,10 +192,15 @@ def generate_take(
 ) -> Take:
     """The first half of `generate`: a clip that is still to be retargeted onto the target."""
     from .backend.generation.text_to_motion import cached_text_to_motion
+    from .backend.network.devices import falling_back
     from .backend.text.embeddings import console_embedder
 
-    model, embed = cached_text_to_motion(options.weights or WEIGHTS), embedder or console_embedder()
-    return model.take(prompt, target, embed, fps, lambda done: progress(done, ""), raw=options.raw)
+    folder, embed = options.weights or WEIGHTS, embedder or console_embedder()
+    return falling_back(
+        lambda: cached_text_to_motion(folder).take(
+            prompt, target, embed, fps, lambda done: progress(done, ""), raw=options.raw
+        )
+    )
 
 
 def finetune(
@@ -216,11 +224,13 @@ def finetune(
     path = output_file(out, [".safetensors"], [each for take in takes for each in take.inputs])
     if not takes:
         raise SataError("Name at least one clip.")
+    from .backend.network.devices import falling_back, gpu_notes
     from .backend.network.inference import cached_network
     from .backend.styles import learn
 
-    network = cached_network(_path(weights) or WEIGHTS, model)
-    return learn([take.clip for take in takes], network, 60 * minutes, path, watch)
+    folder, own = _path(weights) or WEIGHTS, [take.clip for take in takes]
+    fit = falling_back(lambda: learn(own, cached_network(folder, model), 60 * minutes, path, watch))
+    return replace(fit, notes=tuple(gpu_notes()))
 
 
 def save(results: Sequence[Result], path: AnyPath, settings: Export | None = None) -> list[Result]:

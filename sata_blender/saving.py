@@ -4,12 +4,27 @@ import errno
 import os
 import shutil
 import stat
+import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import SataError
+
+_PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0, 4.0, 8.0)  # seconds, before each further try to rename
+
+
+def rename(path: Path, new: Path) -> None:
+    """Windows refuses while a virus scanner or an indexer is still reading what was written."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            path.replace(new)
+            return
+        if new.is_dir():  # another process has put its own there
+            break
+        time.sleep(pause)
+    path.replace(new)
 
 
 @contextmanager
@@ -26,7 +41,7 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())  # some drives say only now that they are full
         if real.exists():
             shutil.copymode(real, partial)
-        partial.replace(real)
+        rename(partial, real)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:

@@ -6,8 +6,9 @@ import json
 import random
 import threading
 import zipfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote, unquote
 
 COMMIT = "a" * 40
 WORKS = "from numpy import ones as _ones\ndef ones(count, device): return _ones(count)\n"
@@ -30,7 +31,7 @@ def pinned(host):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        host, path = self.server, self.path.partition("?")[0]
+        host, path = self.server, unquote(self.path.partition("?")[0])
         content, headers = self._content(path), {"X-Repo-Commit": COMMIT}
         if content is None:
             self.send_error(404)
@@ -43,12 +44,20 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         if self.command == "GET":
-            self.wfile.write(content[first : host.cut_at])
+            with suppress(ConnectionError):  # the download was cancelled
+                self.wfile.write(content[first : host.cut_at])
 
     do_HEAD = do_GET  # noqa: N815
 
     def _content(self, path):
         files = self.server.files
+        if path.endswith("/torch/"):  # as PyTorch's index
+            hashes = {n: f"#sha256={hashlib.sha256(c).hexdigest()}" for n, c in files.items()}
+            links = (
+                f'<a href="/{quote(n)}{hashes[n] * self.server.gives_hashes}">{n}</a>'
+                for n in files
+            )
+            return "<br/>".join(links).encode()
         if not path.startswith("/api/models/studio/ours"):
             return files.get(path.rpartition("/")[2])
         tree = [
@@ -66,6 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
 def hosting(files):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as host:
         host.files, host.asked, host.cut_at, host.resumes = files, [], None, True
+        host.gives_hashes = True
         host.url = f"http://127.0.0.1:{host.server_port}"
         threading.Thread(target=host.serve_forever, daemon=True).start()
         yield host

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from .blenders import ROOT, find_blender, fresh_profile, run_python
 from .pack import build_slim
@@ -101,7 +102,7 @@ for name, armature in rigs:
         row = f"{{name}}, read as {{found.rig.body.plan}}", len(armature.pose.bones), seconds
         print("|", " | ".join(map(str, row)), "|", file=table)
 """
-_PARTS = {
+_PARTS: dict[str, tuple[list[str], str, list[Any]]] = {
     "analysis": (["rig", "bones", "seconds", "with reading it"], _ANALYSIS, [(0, 0)]),
     "enabling": (["ms to enable: the first time, and then again"], _ENABLING, [(0, 0)] * 2),
     "growth": (

@@ -9,14 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sata_blender.backend.files.blender import installed_blender
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
 def find_blender() -> Path:
-    """`BLENDER`, else the one on PATH, else Debian's 4.3."""
+    """`BLENDER`, else one that is installed, else Debian's 4.3."""
     if chosen := os.environ.get("BLENDER"):
         return Path(shutil.which(chosen) or sys.exit(f"BLENDER is {chosen}, which cannot be run."))
-    return Path(found) if (found := shutil.which("blender")) else fetch_blender("4")
+    return Path(found) if (found := installed_blender()) else fetch_blender("4")
 
 
 def can_fetch() -> bool:

@@ -16,7 +16,7 @@ from sata_blender.paths import CUDA_PINS, PACKAGE
 from sata_blender.worker.wheels import is_needed
 
 from .blenders import ROOT, find_blender, run_python
-from .wheels import PLATFORMS, PYTHONS, Build, fetch, pin
+from .wheels import PLATFORMS, PYTHONS, Build, fetch
 
 DIST = ROOT / "dist"
 MANIFEST = "blender_manifest.toml"
@@ -54,9 +54,7 @@ def too_long_for_windows(wheels: Iterable[Path]) -> list[str]:
     return found
 
 
-def write_zip(
-    folder: Path, build: Build | None, wheels: Sequence[Path] = (), cuda: Sequence[object] = ()
-) -> Path:
+def write_zip(folder: Path, build: Build | None, wheels: Sequence[Path] = ()) -> Path:
     manifest = (PACKAGE / MANIFEST).read_text("utf-8")
     version = tomllib.loads(manifest)["version"]
     path = folder / f"sata_blender-{version}-{build.label if build else 'slim'}.zip"
@@ -72,7 +70,7 @@ def write_zip(
         # Not in the manifest's `wheels`: those would replace numpy for every other add-on.
         for wheel in wheels:
             archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
-        if cuda:
+        if build and (cuda := build.cuda_pins()):
             archive.writestr(CUDA_PINS.relative_to(PACKAGE).as_posix(), json.dumps(cuda, indent=1))
     return path
 
@@ -82,10 +80,12 @@ def build_slim(folder: Path = DIST) -> Path:
 
 
 def build_full(build: Build, folder: Path = DIST) -> Path:
-    cuda, wheels = list(map(pin, build.cuda_wheels())), list(map(fetch, build.cpu_wheels()))
+    if build.carries_cuda:
+        print("PyTorch's own index is out of reach, so this zip carries PyPI's build, with CUDA.")
+    wheels = list(map(fetch, build.bundled_wheels()))
     if build.platform == "windows-x64" and (long := too_long_for_windows(wheels)):
         sys.exit(f"{len(long)} paths are too long for Windows, such as {long[0]}.")
-    return write_zip(folder, build, wheels, cuda)
+    return write_zip(folder, build, wheels)
 
 
 def main(slim: bool = False, platforms: tuple[str, ...] = ()) -> None:

@@ -1,6 +1,7 @@
 """Installs the built zip into a fresh Blender profile, and runs `tests/blender` in it.
 
-Arguments go to pytest. `--full` tests the zip that carries its wheels, which is a large download.
+Test files may be named, and other arguments go to pytest.
+`--full` tests the zip that carries its wheels, which is a large download.
 `--newest` runs only the tests marked `every_version`, in Blender 5.
 """
 
@@ -47,7 +48,8 @@ def run_newest() -> None:
 
 
 def main() -> None:
-    arguments = [argument for argument in sys.argv[1:] if argument != "--full"]
+    named = [Path(each) for each in sys.argv[1:] if each.endswith(".py")]
+    arguments = [each for each in sys.argv[1:] if each != "--full" and not each.endswith(".py")]
     blender, is_full = find_blender(), "--full" in sys.argv
     with tempfile.TemporaryDirectory() as folder:
         slim = build_slim(Path(folder))
@@ -56,7 +58,7 @@ def main() -> None:
         run_tests(
             blender,
             archive,
-            sorted(TESTS.rglob("test_*.py")),
+            named or sorted(TESTS.rglob("test_*.py")),
             arguments,
             "" if is_full else sys.executable,
         )

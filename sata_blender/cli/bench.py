@@ -16,6 +16,7 @@ from ..backend.evaluation.scores import table
 from ..backend.files.blender import Blender
 from ..backend.network.devices import device_name, matrix_throughput, one_thread
 from ..backend.network.inference import Network
+from ..backend.network.memo import forget_all
 from ..backend.training.data.dataset import prepare
 from ..motion.body.poses import NETWORK_FPS
 from ..motion.body.rig import Rig
@@ -25,7 +26,8 @@ from ..motion.procedural.gaits import Gait, animate_gait
 from ..motion.procedural.skeletons import human
 from ..wire import Message
 
-RIGIFY = "rigify"
+_METARIGS = {"rigify": "human", "rigify-wolf": "wolf"}
+_ROUNDS = 3
 _STEPS = (
     "read",
     "transfer",
@@ -41,12 +43,16 @@ _STEPS = (
 
 def bench(targets: Sequence[str], source: Path | None, frames: int, network: Network) -> str:
     """The tables as Markdown. Without targets, only the network is timed, and needs no Blender."""
-    clip, rows = _source(source, frames), []
+    clip, rows = _source(source, frames + _ROUNDS), []
     with closing(Blender()) as blender:
         for target in targets:
-            path = target if target == RIGIFY else str(Path(target).resolve(strict=True))
-            fields = {"path": path, "is_rigify": target == RIGIFY, "python": sys.executable}
-            fields |= {"model": network.name, "weights": str(network.folder.resolve())}
+            path = target if target in _METARIGS else str(Path(target).resolve(strict=True))
+            fields = {"path": path, "metarig": _METARIGS.get(target), "frames": frames}
+            fields |= {
+                "python": sys.executable,
+                "model": network.name,
+                "weights": str(network.folder.resolve()),
+            }
             request = Message("bench", fields=fields)
             request.put_clip("source", clip)
             told = blender.ask(request).fields
@@ -56,7 +62,7 @@ def bench(targets: Sequence[str], source: Path | None, frames: int, network: Net
             rows.append([Path(target).name, str(told["bones"]), *cells, *ratios])
     header = ["target", "bones", *_STEPS, "click over bake", "solve over bake"]
     clicks = [table(f"A warm click for {frames} frames, in seconds", header, rows)] * bool(rows)
-    return "\n".join([*clicks, _network_table(clip, network)])
+    return "\n".join([*clicks, _network_table(clip.frames(slice(frames)), network)])
 
 
 def _source(path: Path | None, frames: int) -> Clip:
@@ -79,10 +85,15 @@ def _network_table(clip: Clip, network: Network) -> str:
     """In the precision that a click uses, and in full precision, each against its own best."""
     poses, body, rows = prepare(Rig.of(clip).read(clip)), Rig.of(human()).body, []
     precisions = dict.fromkeys([network.precision(len(clip)), torch.float32])
-    operations = _operations(lambda: network(poses, body))
+
+    def run() -> None:
+        forget_all()
+        network(poses, body)
+
+    operations = _operations(run)
     for precision in precisions:
         network.only_precision = precision
-        seconds = min(timeit.repeat(lambda: network(poses, body), number=1, repeat=4))
+        seconds = min(timeit.repeat(run, number=1, repeat=4))
         speed, most = operations / seconds, matrix_throughput(network.device, precision)
         speeds = f"{speed / 1e9:.0f}", f"{most / 1e9:.0f}", f"{speed / most:.0%}"
         rows.append([str(precision).removeprefix("torch."), f"{seconds:.3f}", *speeds])

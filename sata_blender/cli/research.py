@@ -91,7 +91,7 @@ def bench(
     """Time each step of a retarget in Blender, beside `nla.bake` and the device's own speed.
 
     Args:
-        targets: Files with a skeleton. "rigify" is Rigify's human, as generated.
+        targets: Files with a skeleton. "rigify" and "rigify-wolf" are Rigify's rigs, as generated.
         source: A BVH file, which is played to and fro. The default is a generated walk.
         frames: How many, at 30 fps.
         model: The size of the network. The default is full on CUDA, and else compact.

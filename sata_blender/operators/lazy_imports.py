@@ -20,7 +20,7 @@ from ..scene.jobs.export import FolderExport
 from ..scene.jobs.files import FileSource
 from ..scene.jobs.fine_tuning import FineTuning
 from ..scene.jobs.generation import GeneratedSource
-from ..scene.jobs.gpu import cuda_folder, cuda_pins, nvidia_card
+from ..scene.jobs.gpu import cuda_pins, installed_cuda, nvidia_card
 from ..scene.jobs.job import Job, Skipped
 from ..scene.jobs.joint_text import T5Source, ask_gemini, understand
 from ..scene.jobs.loss_curve import loss_pixels
@@ -61,12 +61,12 @@ __all__ = [
     "check_readable",
     "check_writable",
     "choice_in_world",
-    "cuda_folder",
     "cuda_pins",
     "describe",
     "describe_limbs",
     "describe_reading",
     "install_cuda",
+    "installed_cuda",
     "loss_pixels",
     "mix_curve",
     "moves_object",

@@ -124,5 +124,5 @@ def backend(context: Context) -> "lazy.Backend":
     weights = bpy.path.abspath(own.weights.strip())
     if python:
         return lazy.Backend(python, weights=weights, online=online)
-    cuda = lazy.cuda_folder(home := Path(bpy.utils.extension_path_user(ADDON)))
-    return lazy.Backend("", home, cuda if cuda.is_dir() else None, weights, online)
+    home = Path(bpy.utils.extension_path_user(ADDON))
+    return lazy.Backend("", home, lazy.installed_cuda(home), weights, online)

@@ -11,6 +11,7 @@ from bpy.types import Context
 
 from ..errors import SataError
 from ..paths import PACKAGE
+from ..saving import rename
 from ..scene.tasks import Task, staged
 from . import lazy
 from .base import LongOperator, QuickOperator, status
@@ -22,12 +23,9 @@ def has_cuda(context: Context) -> bool:
 
 
 def check_gpu(context: Context) -> None:
-    if not lazy.nvidia_card():
-        raise SataError("No NVIDIA card was found.")
     if backend(context).python:
         raise SataError("The Backend Python decides: install a CUDA build of PyTorch there.")
-    if not lazy.cuda_pins():
-        raise SataError("There is no CUDA download for this platform: set a Backend Python.")
+    lazy.cuda_pins()
     check_online()
 
 
@@ -61,7 +59,8 @@ class SATA_OT_gpu_remove(QuickOperator):
     def run(self, context: Context) -> None:
         if folder := backend(context).cuda:
             lazy.stop_worker()
-            shutil.rmtree(folder.rename(folder.with_name("gpu-removed")))
+            rename(folder, removed := folder.with_name("gpu-removed"))
+            shutil.rmtree(removed)
 
 
 def diagnostics(context: Context) -> str:

@@ -49,7 +49,7 @@ class SataPreferences(AddonPreferences):
         name="Gemini Timeout",
         description="How many seconds to wait for an answer",
         default=120.0,
-        min=1.0,
+        min=10.0,  # the service refuses less
         max=900.0,
         precision=0,
     )
@@ -70,10 +70,13 @@ def _draw_device(box: Any, context: Context) -> None:
     if has_cuda(context):
         box.operator("sata.gpu_remove", icon="TRASH")
         return
-    size = sum(pin["size"] for pin in lazy.cuda_pins())
-    box.operator("sata.gpu_enable", text="Enable GPU" + f" ({size / 1e9:.1f} GB)" * bool(size))
     try:
         check_gpu(context)
-        box.label(text=f"Found {lazy.nvidia_card()}", icon="CHECKMARK", translate=False)
     except SataError as error:
+        box.operator("sata.gpu_enable")
         box.label(text=str(error), icon="INFO")
+        return
+    sizes = [pin.get("size", 0) for pin in lazy.cuda_pins()]
+    size = f"{sum(sizes) / 1e9:.1f}" if all(sizes) else "about 3"
+    box.operator("sata.gpu_enable", text=f"Enable GPU ({size} GB)")
+    box.label(text=f"Found {lazy.nvidia_card()}", icon="CHECKMARK", translate=False)

@@ -8,31 +8,30 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 
 from .. import api
 from ..backend.files.blender import headless
 from ..backend.files.export import stage, write_folder
-from ..backend.network.inference import cached_network
+from ..backend.network.devices import falling_back
+from ..backend.network.inference import cached_network, trial_run
 from ..backend.network.memo import forget_all, rig_of
 from ..backend.network.weights import find_weights
 from ..backend.retargeter import Retargeter
 from ..backend.text.embeddings import Embedder, forget_t5
 from ..backend.text.meanings import read_meanings
 from ..errors import ChoiceNeededError, SataError
-from ..motion.body.poses import Poses
+from ..motion.blending import LatentBlend
 from ..motion.body.rig import Rig
-from ..motion.core import quat
 from ..motion.core.export import Export
 from ..motion.core.options import Options
 from ..motion.core.prompts import Prompt
-from ..motion.procedural.skeletons import human
 from ..wire import Message
 
 _STAGING = 0.4  # the share of an export's time that goes by before its first file
@@ -77,9 +76,13 @@ def _retarget(request: Message, progress: Reporter) -> Message:
 
 def _blend_ends(request: Message, progress: Reporter) -> Message:
     options, target = _options(request, progress), rig_of(request.clip("target"))
-    retargeter = Retargeter.of(options, _with_news(progress))
-    reply = Message("result")
-    reply.put_blend(retargeter.blend(retargeter.trimmed(request.takes()[0]), target).blend)
+    take, reply = request.takes()[0], Message("result")
+
+    def ends() -> LatentBlend:
+        retargeter = Retargeter.of(options, _with_news(progress))
+        return retargeter.blend(retargeter.trimmed(take), target)
+
+    reply.put_blend(falling_back(ends).blend)
     return reply
 
 
@@ -168,9 +171,8 @@ def _ask_gemini(request: Message, progress: Reporter) -> Message:
 
 def _warm_up(request: Message, progress: Reporter) -> Message:
     """The first run loads much that later ones reuse."""
-    body = Rig.of(human()).body
-    still = Poses(body, quat.identity(8, len(body)), np.ones((8, 4)), np.zeros((8, len(body))))
-    cached_network(_weights(request, progress), request.fields["model"])(still, body)
+    folder = _weights(request, progress)
+    falling_back(lambda: trial_run(cached_network(folder, request.fields["model"])))
     return Message("result")
 
 
@@ -190,7 +192,8 @@ def free_memory() -> None:
     forget_all()
     headless.close()
     gc.collect()
-    torch.cuda.empty_cache()
+    with suppress(RuntimeError):  # after some errors, CUDA refuses every call
+        torch.cuda.empty_cache()
     if platform.libc_ver()[0] == "glibc":  # it keeps what was freed, unless it is told
         ctypes.CDLL(None).malloc_trim(0)
 

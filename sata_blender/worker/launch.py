@@ -17,6 +17,9 @@ def main() -> None:
     # Libraries print. Keep the real standard output for messages, and send theirs to the log.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows, a library that looks at standard input as it loads waits for any pending read.
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # By location, so that the extension's neighbours stay off the path.
     spec = importlib.util.spec_from_file_location("sata_blender", PACKAGE / "__init__.py")
     if spec and spec.loader:
@@ -26,7 +29,8 @@ def main() -> None:
         unpacking = importlib.import_module("sata_blender.worker.wheels")
         wheels = sorted((PACKAGE / "wheels").glob("*.whl"))
         sys.path += [*sys.argv[2:], str(unpacking.bundled_packages(wheels, Path(sys.argv[1])))]
-    importlib.import_module("sata_blender.worker.server").serve(sys.stdin.buffer, replies)
+        importlib.import_module("sata_blender.worker.windows_runtime").load(sys.path[-1:])
+    importlib.import_module("sata_blender.worker.server").serve(requests, replies)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from functools import partial
 from typing import IO, Any
 
 from .. import wire
-from ..backend.network.devices import best_device, device_name
+from ..backend.network.devices import best_device, device_name, falling_back
 from ..errors import SataError, sentence
 from ..wire import Message
 from .jobs import JOBS, free_memory
@@ -62,7 +62,12 @@ class _Worker:
             traceback.print_exc()
             text = f"The job failed ({type(error).__name__}), and the system console shows why."
             reply = Message("error", request.job, {"text": text})
+        self.name_device()
         self._send(reply)
+
+    def name_device(self) -> None:
+        name = falling_back(lambda: device_name(best_device()))
+        self._send(Message("device", fields={"name": name}))
 
     def _progress(self, job: int, done: float, **news: Any) -> bool:
         if self.asked.get(job) == "cancel":
@@ -78,6 +83,6 @@ class _Worker:
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     worker = _Worker(replies)
     threading.Thread(target=worker.listen, args=(requests,), daemon=True).start()
-    wire.send(replies, Message("ready", fields={"device": device_name(best_device())}))
+    worker.name_device()
     while True:
         worker.answer(worker.next_job())

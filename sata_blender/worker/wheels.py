@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import math
 import shutil
 import sys
 import tempfile
@@ -9,6 +10,8 @@ import time
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+
+from ..saving import rename
 
 _ABANDONED_SECONDS = 3600
 
@@ -26,7 +29,7 @@ def unpack(wheels: list[Path], folder: Path) -> None:
         for wheel in wheels:
             with zipfile.ZipFile(wheel) as archive:
                 archive.extractall(partial, [n for n in archive.namelist() if is_needed(n)])
-        partial.rename(folder)
+        rename(partial, folder)
     except OSError:
         if not folder.is_dir():
             raise
@@ -43,8 +46,14 @@ def bundled_packages(wheels: list[Path], home: Path) -> Path:
             unpack(wheels, folder)
         except OSError as error:
             why = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
-            sys.exit(f"PyTorch needs about 1 GB in {home}, and {why}")
+            gigabytes = math.ceil(sum(map(_unpacked_bytes, wheels)) / 1e9)
+            sys.exit(f"PyTorch needs about {gigabytes} GB in {home}, and {why}")
     return folder
+
+
+def _unpacked_bytes(wheel: Path) -> int:
+    with zipfile.ZipFile(wheel) as archive:
+        return sum(each.file_size for each in archive.infolist() if is_needed(each.filename))
 
 
 def _remove_leftovers(home: Path, kept: Path) -> None:

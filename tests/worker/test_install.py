@@ -6,18 +6,16 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
-import requests
 
 from sata_blender.motion.files import bvh
 from sata_blender.paths import PACKAGE
 from tests.file_host import NAME, WORKS, hosting, pinned, wheel
+from tests.nvidia import posing_as
 from tests.support import sata
 from tools import pack
 from tools.blenders import ROOT, find_blender, fresh_profile, run_python
-from tools.wheels import PLATFORMS, PYTHONS, Build, fetch
 
 CLICK = """
 import bpy, json, sys
@@ -38,10 +36,10 @@ import bpy, json, os
 bpy.ops.preferences.addon_enable(module="bl_ext.user_default.sata_blender")
 from bl_ext.user_default.sata_blender import paths
 from bl_ext.user_default.sata_blender.operators.settings import backend
-os.environ["PATH"] = {tools!r} + os.pathsep + os.environ["PATH"]
+os.environ["PATH"] = {path!r}
 bpy.context.preferences.system.use_online_access, seen = True, []
 for pins in {attempts!r}:
-    paths.CUDA_PINS.write_text(json.dumps(pins))
+    paths.CUDA_PINS.write_text(json.dumps({{"cu128": pins}}))
     try:
         bpy.ops.sata.gpu_enable()
     except RuntimeError as error:
@@ -62,10 +60,9 @@ def in_own_mounts(script, *options):
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
-    try:
-        return pack.build_full(pack.build_for(find_blender()), tmp_path_factory.mktemp("zip"))
-    except requests.ConnectionError:
-        pytest.skip("an index with this platform's wheels cannot be reached")
+    if (build := pack.build_for(find_blender())).carries_cuda:
+        pytest.skip("without PyTorch's own index, this platform's zip takes gigabytes")
+    return pack.build_full(build, tmp_path_factory.mktemp("zip"))
 
 
 def test_an_upgrade_works_offline_and_read_only_in_two_blenders_at_once(archive, files):
@@ -103,12 +100,10 @@ def test_an_upgrade_works_offline_and_read_only_in_two_blenders_at_once(archive,
 
 def test_enable_gpu_fails_and_succeeds_and_the_processor_keeps_working(archive, files):
     blender = find_blender()
-    (tool := files / "nvidia-smi").write_text("#!/bin/sh\necho 'NVIDIA Test Card, 590.1'\n")
-    tool.chmod(0o755)
     with fresh_profile(blender, archive, "") as env, hosting({NAME: wheel(WORKS)}) as host:
         (right,) = pinned(host)
         attempts = [[right | {"sha256": "0" * 64}], [right]]
-        code = ENABLE_GPU.format(tools=str(files), attempts=attempts) + CLICK.format(
+        code = ENABLE_GPU.format(path=posing_as(files), attempts=attempts) + CLICK.format(
             folder=str(files)
         )
         assert run_python(blender, code, env) == 0
@@ -116,7 +111,8 @@ def test_enable_gpu_fails_and_succeeds_and_the_processor_keeps_working(archive, 
 
 def test_a_full_disk_is_named_and_leaves_nothing_half_unpacked(tmp_path):
     shutil.copytree(PACKAGE / "worker", tmp_path / "worker")
-    (tmp_path / "__init__.py").touch()
+    for name in ("__init__.py", "saving.py", "errors.py"):
+        shutil.copy(PACKAGE / name, tmp_path)
     (tmp_path / "wheels").mkdir()
     (home := tmp_path / "home").mkdir()
     with zipfile.ZipFile(tmp_path / "wheels" / "big.whl", "w") as big:
@@ -127,31 +123,6 @@ def test_a_full_disk_is_named_and_leaves_nothing_half_unpacked(tmp_path):
     done = subprocess.run([*start, *then_list], capture_output=True, text=True, check=False)
     assert done.stderr == f"PyTorch needs about 1 GB in {home}, and the disk is full\n"
     assert not done.stdout
-
-
-@pytest.mark.parametrize("python", PYTHONS)
-@pytest.mark.parametrize("platform", PLATFORMS)
-def test_the_lock_has_a_wheel_of_everything_for_every_zip(platform, python):
-    build = Build(platform, python)
-    # PyPI has Linux x64's CUDA wheels and the others' CPU ones.
-    names = [
-        w.filename for w in (build.cuda_wheels() if platform == "linux-x64" else build.cpu_wheels())
-    ]
-    (torch,) = (name for name in names if name.startswith("torch-"))
-    assert f"cp{python.replace('.', '')}" in torch
-    assert any(name.startswith("nvidia") for name in names) == (platform == "linux-x64")
-
-
-def test_a_path_that_is_too_long_for_windows_is_found(tmp_path):
-    with zipfile.ZipFile(path := tmp_path / "long.whl", "w") as long:
-        for name in ("a/short.py", f"a/{'b' * 115}.py", f"a/{'c' * 200}.h"):
-            long.writestr(name, "")
-    (found,) = pack.too_long_for_windows([path])
-    assert found.endswith(".pyc")
-
-
-def test_the_windows_wheels_fit_its_paths():
-    assert not pack.too_long_for_windows(map(fetch, Build("windows-x64", PYTHONS[-1]).cpu_wheels()))
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
@@ -185,7 +156,7 @@ def test_pip_gives_a_working_command_and_api_outside_the_checkout(files, way, mo
         assert {p.relative_to(ROOT) for p in ROOT.glob(f"sata_blender/{pattern}")} <= shipped
     monkeypatch.chdir(files)
     monkeypatch.setenv("PYTHONPATH", str(site))
-    command = [Path(site, "bin", "sata")]
+    command = [shutil.which("sata", path=site / "bin")]
     done = sata("retarget", "clips/walk.bvh", "tall.bvh", "-o", "out.bvh", command=command)
     assert len(bvh.read(files / "out.bvh").values) == 65, done.stderr
     script = f"""

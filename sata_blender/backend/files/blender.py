@@ -14,7 +14,7 @@ from ...wire import Message
 
 _USUAL_PLACES = (
     ("/Applications", "Blender*.app/Contents/MacOS/Blender"),
-    ("C:/Program Files", "Blender Foundation/*/blender.exe"),
+    (os.environ.get("PROGRAMFILES", "C:/Program Files"), "Blender Foundation/*/blender.exe"),
 )
 # By location, so that this environment's packages stay off Blender's path.
 _START = """
@@ -25,13 +25,15 @@ importlib.import_module("sata_blender.scene.headless.server").serve()
 """
 
 
+def installed_blender() -> str | None:
+    """The one on PATH, or else the newest of those where installers put it."""
+    usual = (str(p) for top, glob in _USUAL_PLACES for p in sorted(Path(top).glob(glob))[::-1])
+    return shutil.which("blender") or next(usual, None)
+
+
 def find_blender() -> str:
-    installed = (str(p) for top, glob in _USUAL_PLACES for p in sorted(Path(top).glob(glob))[::-1])
-    if chosen := os.environ.get("BLENDER"):
-        found = shutil.which(chosen)
-    else:
-        found = shutil.which("blender") or next(installed, None)
-    if not found:
+    chosen = os.environ.get("BLENDER")
+    if not (found := shutil.which(chosen) if chosen else installed_blender()):
         raise SataError("FBX, glTF and .blend files need Blender: put it on PATH or in BLENDER.")
     return found
 

@@ -24,7 +24,8 @@ from ...motion.gait.root_from_feet import root_from_feet
 from ...motion.procedural.skeletons import human
 from ...motion.retarget.transfer import transfer
 from ...paths import WEIGHTS
-from ..network.inference import Network
+from ..network.devices import best_device
+from ..network.inference import checked_network
 from ..network.priors import teachers_of
 from ..network.sizes import SIZES
 from ..network.tokens import Tokenizer
@@ -75,7 +76,7 @@ class TextToMotion:
         """Weights that come without a generator use the bundled one, since it hands over a clip."""
         own = ((folder, name) for name in SIZES if generator_file(folder, name).exists())
         folder, name = next(own, (WEIGHTS, "compact"))
-        self.network = Network(folder, name)
+        self.network = checked_network(folder, name)
         self.tokenizer = Tokenizer.load(folder, name, fingerprint(self.network.model))
         self.generator, self.examples = load_generator(generator_file(folder, name), self.tokenizer)
 
@@ -236,7 +237,7 @@ class TextToMotion:
 
 def cached_text_to_motion(folder: Path) -> TextToMotion:
     """Loaded once, and again when the files change."""
-    return _cached(folder, files_stamp(folder))
+    return _cached(folder, (files_stamp(folder), best_device()))
 
 
 @lru_cache(maxsize=1)

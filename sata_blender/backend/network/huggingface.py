@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
-from huggingface_hub import errors, snapshot_download
+from huggingface_hub import constants, errors, snapshot_download
 from tqdm import tqdm
 
 from ...errors import SataError
@@ -21,14 +21,21 @@ def cached(repository: str, patterns: list[str]) -> Path | None:
 
 
 def download(repository: str, patterns: list[str], progress: Callable[[float], None]) -> Path:
+    """`progress` may raise, which ends the download."""
+
     class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(*arguments, **options | {"disable": False})
 
         def display(self, *_: Any, **__: Any) -> None:
-            if self.unit == "B" and self.total:
-                progress(self.n / self.total)
+            """tqdm holds its lock here, and does not let go of it after an exception."""
 
+        def update(self, n: float = 1) -> None:
+            super().update(n)
+            if self.unit == "B" and self.total:
+                progress(min(self.n / self.total, 1.0))
+
+    constants.HF_HUB_DISABLE_XET = True  # its downloads cannot be ended from a callback
     try:
         return Path(snapshot_download(repository, allow_patterns=patterns, tqdm_class=Bar))
     except (OSError, httpx2.HTTPError) as error:

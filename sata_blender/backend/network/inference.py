@@ -12,11 +12,13 @@ from torch import Tensor
 
 from ...motion.body.body import Body
 from ...motion.body.poses import Poses
+from ...motion.body.rig import Rig
 from ...motion.core import quat
 from ...motion.core.arrays import Floats, unit
 from ...motion.core.options import ModelName
+from ...motion.procedural.skeletons import human
 from ...paths import WEIGHTS
-from .devices import best_device, fastest_precision
+from .devices import best_device, fastest_precision, inference_precision
 from .graphs import Graphs, PoseTensors, to_device
 from .lexicon import Lexicon
 from .memo import Memo, digest
@@ -25,6 +27,7 @@ from .windows import TOKENS_AT_ONCE, NetworkHalf, Progress, Windows
 
 _LONG_CLIP = 600  # frames
 _FASTEST = 15.0  # leg lengths or radians a second; a teleport must not reach the network
+_AGREEING_DEGREES = 1.0  # between two devices, in the mean. Half precision costs a tenth of it
 _encoded, _decoded = Memo[Floats](4), Memo[Poses](12)
 
 
@@ -38,19 +41,44 @@ def _usual_model(folder: Path, device: torch.device) -> ModelName:
 
 
 def cached_network(folder: Path, name: ModelName | None) -> "Network":
-    """Loaded once, and again when the files change."""
-    return _cached(folder, name, files_stamp(folder))
+    """Loaded once, and again when the files or the device change."""
+    return _cached(folder, name, (files_stamp(folder), best_device()))
 
 
 @lru_cache(maxsize=1)
 def _cached(folder: Path, name: ModelName | None, _stamp: object) -> "Network":
-    return Network(folder, name)
+    return checked_network(folder, name)
+
+
+def checked_network(folder: Path, name: ModelName | None) -> "Network":
+    network = Network(folder, name)
+    if network.device.type != "cpu":
+        check_agree(network, Network(folder, network.name, torch.device("cpu")))
+    return network
+
+
+def trial_run(network: "Network") -> Poses:
+    body = Rig.of(human()).body
+    still = Poses(body, quat.identity(8, len(body)), np.ones((8, 4)), np.zeros((8, len(body))))
+    return network(still, body)
+
+
+def check_agree(network: "Network", reference: "Network") -> None:
+    """Some drivers and cards give wrong numbers, and no error."""
+    rotations = (trial_run(each).rotations for each in (network, reference))
+    if not np.degrees(quat.angle(quat.relative(*rotations))).mean() < _AGREEING_DEGREES:
+        raise RuntimeError("its results differ from the CPU's")
 
 
 class Network:
-    def __init__(self, folder: Path = WEIGHTS, name: ModelName | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path = WEIGHTS,
+        name: ModelName | None = None,
+        device: torch.device | None = None,
+    ) -> None:
         """Without a name, the model is the folder's best for the device."""
-        self.folder, self.device = folder, best_device()
+        self.folder, self.device = folder, device or best_device()
         self.name = name or _usual_model(folder, self.device)
         self.model = load_model(folder, self.name).to(self.device)
         for matrix in (each for each in self.model.parameters() if each.ndim == 2):
@@ -66,8 +94,8 @@ class Network:
 
     def precision(self, frames: int) -> torch.dtype:
         """bfloat16 is coarse, so a CPU uses it only where it saves time that one would notice."""
-        if self.only_precision or self.device.type == "cuda":
-            return self.only_precision or torch.float16
+        if self.only_precision or self.device.type != "cpu":
+            return self.only_precision or inference_precision(self.device)
         return fastest_precision(self.device) if frames >= _LONG_CLIP else torch.float32
 
     def changed_by(self, changes: dict[str, Tensor]) -> "Network":
@@ -123,7 +151,8 @@ class Network:
             )
             return torch.cat([decoded.root[0], bones.permute(1, 2, 0, 3).flatten(2)], dim=-1)
 
-        blended = self._slide(run, len(latents), body, progress).double()
+        blended = self._slide(run, len(latents), body, progress)
+        blended = (blended.cpu() if blended.is_mps else blended).double()  # which MPS lacks
         # Errors from frame to frame would show as jerk. This leaves slower motion as it is.
         blended[2:-2] -= blended.diff(n=4, dim=0) / 16
         bones = blended[:, 4:].unflatten(1, (len(body), 10))
@@ -136,7 +165,10 @@ class Network:
         return Poses(body, flat.reshape(len(flat), -1, 4), root, contacts)
 
     def _slide(self, half: NetworkHalf, frames: int, body: Body, progress: Progress) -> Tensor:
-        return self.windows.slide(half, (frames, len(body)), self.precision(frames), progress)
+        result = self.windows.slide(half, (frames, len(body)), self.precision(frames), progress)
+        if self.device.type != "cpu" and not result.isfinite().all():
+            raise RuntimeError("it gave numbers that are not finite")
+        return result
 
     def _graphs(self, body: Body) -> Graphs:
         return to_device(Graphs.of([body], self.lexicon.embed(body.roles)), self.device)

@@ -41,7 +41,8 @@ def load(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, str]]:
     try:
         with safe_open(path, "pt") as file:
             settings = file.metadata() or {}
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            # Copies, since Windows replaces no file that is still mapped.
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     except SafetensorError as error:
         raise SataError(f"The {what} {path.name} in {path.parent} is damaged.") from error
     if settings.get("kind") != kind:

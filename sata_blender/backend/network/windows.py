@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from ...errors import SataError
 from .devices import one_thread
 from .model import OVERLAP, WINDOW
 
@@ -17,7 +16,7 @@ Progress = Callable[[float], object]
 NetworkHalf = Callable[
     [Tensor], Tensor
 ]  # from the frames [W, T] of some windows to results [W, T, n]
-TOKENS_AT_ONCE = {"cpu": 7_000, "cuda": 120_000}
+TOKENS_AT_ONCE = {"cpu": 7_000, "mps": 30_000, "cuda": 120_000}
 
 
 @dataclass
@@ -77,8 +76,8 @@ class Windows:
     def _within_memory(self, half: NetworkHalf, rows: Tensor, bones: int) -> Tensor:
         try:
             return half(rows)
-        except torch.OutOfMemoryError as error:
+        except torch.OutOfMemoryError:
             if len(rows) == 1:
-                raise SataError("The GPU has no memory left: close what else uses it.") from error
+                raise
         self.tokens_at_once = min(self.tokens_at_once, rows.numel() * bones // 2)
         return torch.cat([self._within_memory(half, part, bones) for part in rows.chunk(2)])

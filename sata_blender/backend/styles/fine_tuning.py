@@ -24,7 +24,7 @@ _HUMAN_SHARE = 0.8
 _CHECKS = 8
 _NEWEST_SHARE = 0.12
 _FRAMES = 2
-_WINDOWS = {"cpu": 16, "cuda": 128}
+_WINDOWS = {"cpu": 16, "mps": 16, "cuda": 128}
 
 
 @dataclass
@@ -36,10 +36,12 @@ class Fit:
     done: float = 0.0
     losses: list[float] = field(default_factory=list)
     changes: Changes = field(default_factory=dict)  # of the best state, if any beat the base
+    notes: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
-        return f"Validation error: {self.before:.2f} cm before, {self.after:.2f} cm after."
+        errors = f"Validation error: {self.before:.2f} cm before, {self.after:.2f} cm after"
+        return ". ".join([errors, *self.notes]) + "."
 
 
 Watcher = Callable[[Fit], bool | None]  # called after each step. True stops the training.

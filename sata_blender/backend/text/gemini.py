@@ -1,8 +1,12 @@
 """Asks Gemini what each joint of a rig does, and checks the answer against the rig."""
 
 import json
+import time
 from collections import Counter
+from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 import httpx2
@@ -17,6 +21,10 @@ from ...motion.core.roles import CENTRE, CHAINS, ORDINALS, PARTS, SIDES, Role
 from .skeleton_drawing import draw_skeleton
 
 _MOST_BONES = 400
+_LEAST_SECONDS = 10  # the service refuses a nearer deadline
+_PAUSES = (1, 3)  # seconds, before each further try while the service is overloaded
+_FILTERED = ("SAFETY", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "RECITATION")
+_Reply = types.GenerateContentResponse
 _INSTRUCTION = """\
 You describe the joints of an animation rig by their function, in words that name no species.
 The user's message is a JSON list of bones and a picture of them, in which each number is a bone's
@@ -85,14 +93,17 @@ def _ask(contents: Any, model: str, key: str, seconds: float) -> Answer:
         response_schema=Answer,
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
+    seconds = max(seconds, _LEAST_SECONDS)
     options = types.HttpOptions(timeout=round(1000 * seconds))
     # No error is passed on in its own words, since those may quote the key.
     try:
         with genai.Client(api_key=key, vertexai=False, http_options=options) as client:
-            reply = client.models.generate_content(model=model, contents=contents, config=config)
+            ask = partial(client.models.generate_content, model=model, contents=contents)
+            reply = _when_not_busy(partial(ask, config=config))
+        _check_finished(reply)
         return Answer.model_validate_json(reply.text or "")
     except errors.APIError as error:
-        raise SataError(_refusal(error.code, model)) from None
+        raise SataError(_refusal(error.code, error.status, model)) from None
     except httpx2.TimeoutException:
         raise SataError(f"Gemini did not answer within {seconds:g} seconds: try again.") from None
     except (httpx2.HTTPError, OSError):
@@ -103,7 +114,38 @@ def _ask(contents: Any, model: str, key: str, seconds: float) -> Answer:
         ) from None
 
 
-def _refusal(code: int, model: str) -> str:
+def _when_not_busy(ask: Callable[[], _Reply]) -> _Reply:
+    """The client's own retries would also wait out each timeout again."""
+    for pause in _PAUSES:
+        try:
+            return ask()
+        except errors.ServerError as error:
+            if error.code != HTTPStatus.SERVICE_UNAVAILABLE:
+                raise
+        time.sleep(pause)
+    return ask()
+
+
+def _check_finished(reply: _Reply) -> None:
+    reason = reply.candidates[0].finish_reason if reply.candidates else None
+    blocked = reply.prompt_feedback and reply.prompt_feedback.block_reason
+    if reason == types.FinishReason.MAX_TOKENS:
+        raise SataError(
+            "Gemini's answer was cut off, as the rig has too many bones for this model: "
+            "choose a larger one in the preferences."
+        )
+    if blocked or reason in _FILTERED:
+        raise SataError(
+            "Gemini's content filter blocked the request, perhaps for a bone's name: "
+            "describe the joints in the panel."
+        )
+
+
+def _refusal(code: int, status: str | None, model: str) -> str:
+    if status == "FAILED_PRECONDITION":
+        return "Gemini is not offered in this region, or only to keys with billing enabled."
+    if code == 503:
+        return "Gemini is overloaded: try again later."
     if code == 404:
         return f"Gemini has no model {model}. It may be retired: choose another in the preferences."
     if code == 429:

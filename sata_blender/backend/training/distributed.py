@@ -9,8 +9,6 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from ..network.devices import best_device
-
 
 @dataclass(frozen=True)
 class Processes:
@@ -35,7 +33,7 @@ class Processes:
 
 def in_processes(work: Callable[[Processes], int]) -> int:
     """`work` must keep none of its parallel modules."""
-    device = best_device()
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")  # MPS lacks float64
     if "LOCAL_RANK" not in os.environ:
         return work(Processes(device))
     if device.type == "cuda":

@@ -20,25 +20,25 @@ from . import importing
 from .bvh_armature import ImportedRig
 
 _OPS: Any = bpy.ops
-_ROUNDS = 3
 
 
 def bench(request: Message) -> Message:
     fields, path = request.fields, Path(request.fields["path"])
-    if fields["is_rigify"]:
-        armature = _rigify_human()
+    if fields["metarig"]:
+        armature = _rigify(fields["metarig"])
     else:
         importing.open_file(path)
         armature = importing.choose_armature(path, None)
     importing.set_rate(30)
-    clip = request.clip("source")
+    clip, frames = request.clip("source"), np.arange(float(fields["frames"]))
     source = (imported := ImportedRig(clip.skeleton, "Source")).armature
-    keyframes.play(source, imported.action("Source", clip, 1.0 + np.arange(len(clip))))
     backend, rounds = Backend(fields["python"], weights=fields["weights"]), []
-    _click(armature, source, fields["model"], backend)  # it warms the worker
-    for _ in range(_ROUNDS):  # in turns, so that both meet the same load on the machine
-        rounds.append(_click(armature, source, fields["model"], backend))
-        rounds[-1]["bake"] = _bake(armature, source)
+    # Each round has other frames, or the worker would remember them. The first warms it.
+    for first in range(len(clip) - len(frames) + 1):
+        keyframes.play(source, imported.action("Source", clip.at(first + frames), 1 + frames))
+        clicked = _click(armature, source, fields["model"], backend)
+        if first:  # in turns, so that both meet the same load on the machine
+            rounds.append(clicked | {"bake": _bake(armature, source)})
     seconds = {step: median(each[step] for each in rounds) for step in rounds[0]}
     return Message("result", fields={"seconds": seconds, "bones": len(armature.pose.bones)})
 
@@ -51,10 +51,10 @@ def _click(armature: Any, source: Any, model: ModelName, backend: Backend) -> di
     return {**job.seconds, "click": ticks[-1] - began, "longest stall": stall}
 
 
-def _rigify_human() -> Any:
+def _rigify(metarig_name: str) -> Any:
     _OPS.wm.read_homefile(use_empty=True)
     _OPS.preferences.addon_enable(module="rigify")
-    _OPS.object.armature_human_metarig_add()
+    getattr(_OPS.object, f"armature_{metarig_name}_metarig_add")()
     metarig: Any = bpy.context.object
     _OPS.pose.rigify_generate()
     _OPS.object.mode_set(mode="OBJECT")

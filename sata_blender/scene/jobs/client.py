@@ -21,6 +21,7 @@ from ...wire import Message
 from .gpu import NO_CONSOLE, cuda_folder, cuda_pins
 
 _POLL_SECONDS = 0.01
+_MOST_LINES = 4  # of a worker that could not start. The cause is seldom in the last alone
 worker_log: deque[str] = deque(maxlen=30)
 
 
@@ -54,7 +55,7 @@ class Worker:
     def __init__(self, backend: Backend) -> None:
         self.backend, self.device = backend, ""
         self.doing = ""  # something that the job at hand did not expect to wait for
-        self._jobs, self._last_words = count(1), ""
+        self._jobs, self._last_words = count(1), deque[str](maxlen=_MOST_LINES)
         self._outbox: queue.Queue[Message | None] = queue.Queue()
         self._inbox: queue.Queue[Message] = queue.Queue()
         self.last_used, pipe = time.monotonic(), subprocess.PIPE
@@ -127,9 +128,10 @@ class Worker:
     def _why_gone(self) -> str:
         self._threads[0].join(timeout=1)
         self.stop()
-        if self.device or not self._last_words:
+        if self.device:
             return "The SATA worker stopped before it had finished, so nothing was changed."
-        return f"The SATA worker could not start ({self._last_words.rstrip('.')})."
+        said = " ".join(self._last_words) or f"exit status {self.process.returncode:#x}"
+        return f"The SATA worker could not start ({said.rstrip('.')})."
 
     def _write(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(OSError), pipe:  # `_read` reports a worker that has gone
@@ -140,8 +142,8 @@ class Worker:
         try:
             with contextlib.suppress(EOFError), pipe:
                 while message := wire.receive(pipe):
-                    if message.kind == "ready":
-                        self.device = message.fields["device"]
+                    if message.kind == "device":
+                        self.device = message.fields["name"]
                     else:
                         self._inbox.put(message)
         finally:
@@ -151,7 +153,8 @@ class Worker:
         with pipe:
             for line in pipe:
                 if text := line.decode(errors="replace").rstrip():
-                    self._last_words = text
+                    if not text.startswith((" ", "Traceback")):
+                        self._last_words.append(text)
                     worker_log.append(text)
                     print(f"SATA worker: {text}", file=sys.stderr)
 
@@ -178,7 +181,8 @@ def warm_up(backend: Backend, model: str | None = None) -> None:
 
 
 def install_cuda(backend: Backend) -> Generator[float | None, None, Message]:
-    fields = {"pins": cuda_pins(), "folder": str(cuda_folder(backend.unpack_into))}
+    pins = cuda_pins()
+    fields = {"pins": pins, "folder": str(cuda_folder(backend.unpack_into, pins))}
     return worker_for(backend).run(Message("cuda", fields=fields))
 
 

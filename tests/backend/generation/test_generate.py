@@ -110,7 +110,7 @@ def test_a_take_that_misses_its_action_says_so(text_to_motion, pipeline):
     """Half a second is too short to sit down in."""
     take = text_to_motion.take(Prompt("sit down", 0.5), Rig.of(human()), pipeline.embed)
     assert at(take.clip, "hips")[:, 2].min() > 0.5
-    assert take.notes == ['Check "sit down": no attempt showed it plainly. Try another seed']
+    assert take.notes == ['Check "sit down": this take hardly shows it. Try another seed']
 
 
 def test_steps_follow_one_another_without_a_jump(make):

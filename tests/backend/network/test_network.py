@@ -6,10 +6,10 @@ import torch
 
 from sata_blender.backend.network.graphs import Graphs, PoseTensors
 from sata_blender.backend.network.inference import Network
+from sata_blender.backend.network.memo import forget_all
 from sata_blender.backend.network.model import OVERLAP, WINDOW, Sata
 from sata_blender.backend.network.sizes import SIZES
 from sata_blender.backend.training.data.dataset import prepare
-from sata_blender.errors import SataError
 from sata_blender.motion.body.poses import Poses
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat, roles
@@ -123,6 +123,7 @@ def test_swapping_two_limbs_sentences_swaps_their_motion(network):
 
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+needs_mps = pytest.mark.skipif(not torch.backends.mps.is_available(), reason="it needs Apple's GPU")
 
 
 @pytest.mark.parametrize(
@@ -131,6 +132,7 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
         ("cpu", torch.bfloat16, 0.3),
         ("cpu", torch.float16, 0.1),
         pytest.param("cuda", torch.float16, 0.1, marks=needs_cuda),
+        pytest.param("mps", torch.float32, 0.1, marks=needs_mps),
     ],
 )
 @pytest.mark.parametrize("name", ["compact", "full"])
@@ -138,10 +140,8 @@ def test_half_precision_agrees_with_the_processors_full_one(device, half, cm, na
     """Within `cm` on average and ten times that at most, on a body of 170."""
     poses, ends = walking(human(), cycles=1), []
     for place, precision in (("cpu", torch.float32), (device, half)):
-        network = Network(name=name)
-        network.device = network.windows.device = torch.device(place)
+        network = Network(name=name, device=torch.device(place))
         network.only_precision = precision
-        network.model.to(place)
         ends.append(network(poses, Rig.of(dog()).body).ends)
     misses = 170 * np.linalg.norm(ends[0] - ends[1], axis=-1)
     print(f"{misses.mean():.2f} cm on average, {misses.max():.2f} at most")
@@ -159,6 +159,7 @@ def test_cores_that_take_their_own_windows_agree_with_one_and_stop_when_cancelle
     try:
         for cores in (1, 2, 3):
             torch.set_num_threads(cores)
+            forget_all()
             with pytest.raises(InterruptedError):
                 network(poses, body, cancel)
             ends.append(network(poses, body).ends)
@@ -179,5 +180,6 @@ def test_batches_shrink_until_they_fit_in_the_memory(network):
     tight.model.encoder.embed.register_forward_pre_hook(run_out)
     assert np.allclose(tight(poses, body).ends, network(poses, body).ends, atol=2e-3)
     room = 0
-    with pytest.raises(SataError, match="no memory left"):
+    forget_all()
+    with pytest.raises(torch.OutOfMemoryError):
         tight(poses, body)

@@ -32,7 +32,7 @@ def rig(requests, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", KEY)
     monkeypatch.delenv("GOOGLE_API_KEY", raising=False)
     preferences = bpy.context.preferences
-    preferences.addons[ADDON].preferences.gemini_seconds = 2
+    preferences.addons[ADDON].preferences.gemini_seconds = 2  # which Blender raises to 10
     preferences.system.use_online_access = True
     requests.clear()
     _responders[:] = [answer]
@@ -67,8 +67,23 @@ def test_a_proposal_is_shown_first_and_yields_to_the_users_words(rig, requests, 
     assert KEY not in "".join(capfd.readouterr())
 
 
-def refusal(code):
-    return lambda _: (code, {"error": {"code": code, "message": f"Not for {KEY}"}})
+def refusal(code, status=""):
+    return lambda _: (
+        code,
+        {"error": {"code": code, "message": f"Not for {KEY}", "status": status}},
+    )
+
+
+def ended_by(reason):
+    content = {"parts": [{"text": '{"joints": [{'}]}
+    return lambda _: (200, {"candidates": [{"content": content, "finishReason": reason}]})
+
+
+@pytest.mark.usefixtures("rig")
+def test_an_overloaded_service_is_asked_again(requests):
+    _responders.append(lambda request: (answer if requests[1:] else refusal(503))(request))
+    assert bpy.ops.sata.gemini_describe() == {"FINISHED"}
+    assert len(requests) == 2
 
 
 FAILURES = {
@@ -76,10 +91,13 @@ FAILURES = {
     "fault": (refusal(500), r"service failed \(500\)"),
     "retired": (refusal(404), "no model gemini-4-hydrogen. It may be retired"),
     "key": (refusal(403), "check the key"),
-    "timeout": (lambda _: time.sleep(3), "did not answer within 2 seconds"),
+    "timeout": (lambda _: time.sleep(10.5), "did not answer within 10 seconds"),
     "hang-up": (lambda _: None, "cannot be reached"),
     "malformed": (lambda _: text_reply('{"joints": [{'), "not in the form"),
-    "blocked": (lambda _: (200, {"promptFeedback": {}}), "not in the form"),
+    "blocked": (lambda _: (200, {"promptFeedback": {"blockReason": "OTHER"}}), "content filter"),
+    "unsafe": (ended_by("SAFETY"), "content filter"),
+    "cut off": (ended_by("MAX_TOKENS"), "too many bones"),
+    "region": (refusal(400, "FAILED_PRECONDITION"), "not offered in this region"),
     "unknown": (lambda r: answer(r, lambda j: [*j, j[0] | {"bone": "Fin"}]), r"not given \(Fin\)"),
     "missing": (lambda r: answer(r, lambda j: j[1:]), r"left a bone out \(Bone.000\)"),
     "twice": (lambda r: answer(r, lambda j: j + j[:1]), "a bone twice"),

@@ -168,7 +168,7 @@ def test_missing_weights(rigs):
 
 
 def test_a_worker_killed_halfway(rigs):
-    source, target = animate(walk(cycles=40).frames(slice(-9)), "Long"), rigs[1]
+    source, target = animate(walk(cycles=40).frames(slice(-9)), "Long"), build(dog())
     bpy.context.scene.sata.source = source
     select(target)
     status = installed("operators.base").status
@@ -190,6 +190,7 @@ def test_a_backend_python_that_is_not_there(monkeypatch):
     refused("Backend Python no-such-python cannot be run")
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGPIPE"), reason="this system has no such signal")
 @pytest.mark.usefixtures("rigs")
 def test_a_worker_that_ends_before_it_has_read_its_job(monkeypatch):
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as Blender starts
@@ -198,7 +199,7 @@ def test_a_worker_that_ends_before_it_has_read_its_job(monkeypatch):
     worker = client.worker_for(installed("operators.settings").backend(bpy.context))
     worker.process.wait()
     worker.post(installed("wire").Message("warm up"))
-    refused("worker stopped")
+    refused("worker could not start")
 
 
 def test_a_target_that_is_deleted_during_the_job(rigs):
@@ -215,5 +216,5 @@ def test_the_worker_lives_on_between_jobs(rigs):
     worker, first = installed("scene.jobs.client").running_worker(), played(rigs[1])
     retarget(*rigs)
     assert installed("scene.jobs.client").running_worker() is worker
-    assert worker.device.startswith(("CPU", "CUDA"))
+    assert worker.device.startswith(("CPU", "CUDA", "Apple"))
     assert np.allclose(played(rigs[1]).positions, first.positions, atol=1e-4)

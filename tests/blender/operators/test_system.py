@@ -11,6 +11,7 @@ import pytest
 from sata_blender.motion.procedural.skeletons import dog
 from tests.blender.scenes import ADDON, animate, build, installed, played, retarget
 from tests.file_host import hosting
+from tests.nvidia import posing_as
 from tests.support import RELEASED, walk
 
 
@@ -69,14 +70,12 @@ def test_weights_come_from_a_folder_or_a_repository(
 def test_the_card_is_noticed_and_diagnostics_hold_no_secret(monkeypatch, tmp_path, result):
     monkeypatch.setenv("GEMINI_API_KEY", "secret")
     result()
-    (tool := tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'NVIDIA Test Card, 590.1'\n")
-    tool.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", posing_as(tmp_path))
     text = installed("operators.system").diagnostics(bpy.context)
-    assert "NVIDIA card: NVIDIA Test Card, 590.1" in text
+    assert "NVIDIA card: NVIDIA Test Card, driver 590.1, compute capability 8.6" in text
     assert "Device: C" in text
     assert "secret" not in text
-    assert f"{Path.home()}/" not in text
+    assert f"{Path.home()}{os.sep}" not in text
     with pytest.raises(RuntimeError, match=r"Backend Python"):
         bpy.ops.sata.gpu_enable()
 
