@@ -83,7 +83,7 @@ def test_each_option_changes_the_result_and_the_command_gives_the_same(name):
     source = "own.bvh" if name in ("avoid_skin", "seed", "strike") else WALK
     own = crossing_arms() if name == "avoid_skin" else punch()
     if name.startswith("root_") and name != "root_motion":
-        source, target, own = "own.bvh", "rooted.bvh", jump() if name == "root_height" else own
+        source, target, own = "own.bvh", "rooted.bvh", jump() if name == "root_height" else walk()
         rig = replace(rig := rooted(human()), movable=np.isin(rig.names, ["root", "hips"]))
         bvh.write(Path(target), bvh.from_clip(Clip.at_rest(rig)))
     elif name == "loop":
@@ -93,7 +93,8 @@ def test_each_option_changes_the_result_and_the_command_gives_the_same(name):
     result = api.retarget(source, target, api.Options(**{name: value})).save(ours)
     done = sata("retarget", source, target, "-o", theirs, *flag)
     assert done.stdout.splitlines()[1:] == [f"  {line}" for line in result.report], done.stderr
-    a, b, c = (api.load_take(path).clip.positions for path in (plain, ours, theirs))
+    clips = (api.load_take(path).clip for path in (plain, ours, theirs))
+    a, b, c = (np.dstack([clip.positions, clip.rotations]) for clip in clips)
     assert np.array_equal(b, c)
     assert not np.array_equal(a, b)
 

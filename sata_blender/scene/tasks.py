@@ -22,8 +22,9 @@ Task = Generator[Progress, None, _Result]
 class Handle:
     """Finds a data-block again after an undo has replaced it, or says that it has gone."""
 
-    def __init__(self, block: Any, collection: str) -> None:
+    def __init__(self, block: Any, collection: str, *, is_in_a_scene: bool = True) -> None:
         self.name, self._uid, self._collection = block.name, block.session_uid, collection
+        self._needs_a_scene = is_in_a_scene and collection == "objects"
 
     def __call__(self) -> Any:
         if (block := self.get()) is None:
@@ -33,11 +34,7 @@ class Handle:
     def get(self) -> Any:
         block = self._find()
         # A deleted object lingers in the file while a setting still points at it.
-        return (
-            None
-            if block and self._collection == "objects" and not block.users_collection
-            else block
-        )
+        return None if block and self._needs_a_scene and not block.users_collection else block
 
     def remove(self) -> None:
         if block := self._find():

@@ -127,6 +127,15 @@ class Result:
             error_score=self.error_score + _FAILURE_SCORE * len(lines),
         )
 
+    def failing_as(self, other: "Result") -> "Result":
+        return replace(
+            self,
+            worst=other.worst if other.failures else self.worst,
+            failures=[*other.failures, *self.failures],
+            report=[*other.failures, *self.report],
+            error_score=self.error_score + _FAILURE_SCORE * len(other.failures),
+        )
+
     def noting(self, notes: list[str]) -> "Result":
         """With these lines in its report, after any failures and doubts."""
         draft = replace(self.draft, opening=notes + self.draft.opening)

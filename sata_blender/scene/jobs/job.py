@@ -62,7 +62,7 @@ class Job:
                 )
             self._leaders.update(leaders_of(self.targets))
             for index, source in enumerate(self.sources):
-                with self._skipping(source.title, ", ".join(t.name for t in self.targets)):
+                with self._skipping(source.title, self.targets):
                     yield from self._one_source(backend, source, index * share, share)
             if not self.results:
                 raise SataError(self.skipped[0].reason)
@@ -87,18 +87,18 @@ class Job:
                     self._one_pair(backend, take, target),
                     f"{take.title} on {target.name}",
                 )
-                with self._skipping(take.title, target.name):
+                with self._skipping(take.title, [target]):
                     self.results.append((yield from staged(steps, first, share, label)))
                 first += share
 
     @contextmanager
-    def _skipping(self, title: str, target: str) -> Iterator[None]:
+    def _skipping(self, title: str, targets: Sequence[Target]) -> Iterator[None]:
         try:
             yield
         except SataError as error:
             if isinstance(error, JobLostError) or not self.is_batch:
                 raise
-            self.skipped.append(Skipped(title, target, str(error)))
+            self.skipped.extend(Skipped(title, target.name, str(error)) for target in targets)
 
     def _one_pair(
         self, backend: Backend, take: Take, target: Target

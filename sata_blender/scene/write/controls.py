@@ -16,6 +16,7 @@ from ..read import sampling
 from ..read.armature import orientation
 from ..read.constraints import correctable, is_movable, outside_constraints
 from ..rigs.dependencies import reached, upstream
+from ..rigs.excerpt import excerpt
 from ..rigs.layout import RigLayout
 from ..tasks import Handle, in_thread, in_time_slices
 from . import keyframes
@@ -43,6 +44,7 @@ class Solver:
         self._find, self._rest, armature = find, rest, find()[0]
         self._frames, self._links, self._body = aims.frames, aims.links, aims.body
         self._goals, self._chords, self._stretches = aims.controls, aims.chords, aims.stretches
+        self._observed: Callable[[], Any] = lambda: find()[0]  # the armature that Blender poses
         self._locals: dict[str, Pose] = {}  # see `_local`
         # How the frames of some controls differ from the evaluation's, as Blender has shown.
         self._errors: dict[str, Pose] = {}
@@ -61,6 +63,14 @@ class Solver:
             raise SataError(
                 f"{armature.name} is set to Rest Position, which hides its constraints."
             )
+        with excerpt(self._find, {*self._body, *self._goals}) as self._observed:
+            yield from self._correct()
+        report = [
+            f"Keyed off, since it follows another object: {x}" for x in self._outside.values()
+        ]
+        return Keys((yield from self.channels()), report)
+
+    def _correct(self) -> Generator[float, None, None]:
         bends = [frame for stretch in self._stretches.values() for frame in stretch.frames]
         probes = np.unique([*bends, *np.linspace(0, self._frames - 1, _PROBES).astype(int)])
         seen = yield from self._observe(probes)
@@ -80,10 +90,6 @@ class Solver:
             if not left or loss < _LENGTH_KEPT:
                 break
             seen = yield from self._observe(probes)
-        report = [
-            f"Keyed off, since it follows another object: {x}" for x in self._outside.values()
-        ]
-        return Keys((yield from self.channels()), report)
 
     def _evaluated(
         self, known: dict[str, Pose], work: Callable[[ConstraintEvaluator, str], Pose]
@@ -152,9 +158,9 @@ class Solver:
         action = Handle(bpy.data.actions.new("SATA"), "actions")
         try:
             times = np.arange(len(frames), dtype=float)
-            yield from keyframes.write_curves(lambda: (action(), self._find()[0]), keys, times)
+            yield from keyframes.write_curves(lambda: (action(), self._observed()), keys, times)
             _, matrices = yield from sampling.read_poses(
-                lambda: (self._find()[0], action(), self._find()[1]), times, names
+                lambda: (self._observed(), action(), self._find()[1]), times, names
             )
         finally:
             action.remove()

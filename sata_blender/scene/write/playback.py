@@ -7,19 +7,22 @@ from typing import Any
 import numpy as np
 
 from ...motion.core import quat
-from ...motion.core.arrays import Bools, Floats, Ints, angle_between, length
+from ...motion.core.arrays import Bools, Floats, Ints, angle_between, dot, length
 from ...motion.core.clip import Clip
 from ...motion.retarget.checks import Spot
 from ...motion.retarget.measurement import Playback
 from ...motion.retarget.result import Result
+from .. import compat
 from ..read import sampling
 from ..read.constraints import what_holds
 from ..tasks import Handle, in_thread
 from .riders import Riders
 from .target import KeyedMotion, Target
 
-_MOST_BONE_FRAMES = 150_000  # about half a second of Blender's time
-_WINDOW_FRAMES = 20
+_MOST_BONE_FRAMES = 35_000  # about a quarter of a second on a control rig
+_WINDOW_FRAMES, _CANDIDATES = 3, 500  # the latter of the frames at which one may start
+_FEW_FRAMES, _SPOT_CHECKS = 100, 24
+_SAME_PLACE, _SAME_ANGLE = 1e-4, np.radians(0.1)  # the former in body sizes
 _HELD_ANGLE, _HELD_DISTANCE = np.radians(5), 0.02  # the latter in body sizes
 _SHORTEST, _EVEN_SCALE = 0.005, 1.05  # in body sizes, and as a ratio
 _MOST_NAMED = 4
@@ -31,19 +34,21 @@ def measure(
 ) -> Generator[float, None, Result]:
     """With the NLA that the armature has, unless it `is_alone`."""
     times = result.take.to_clip_frames(keyed.frames)
-    rows = _rows(len(times), len(target.find().pose.bones))
+    if len(times) > _FEW_FRAMES and _is_plain(target.find()) and not result.options.reduce_keys:
+        # Nothing can come between such a rig and its keys in only some frames.
+        rows = np.linspace(0, len(times) - 1, _SPOT_CHECKS).astype(int)
+        played, _ = yield from _played(target, action, keyed.frames[rows], [], is_alone=is_alone)
+        if _agree(played, keyed.clip.frames(rows), keyed.joints):
+            result = yield from in_thread(lambda: _as_keyed(result, keyed, times), 1.0)
+            return replace(result, report=result.report + keyed.report)
+    rows, whole = _rows(keyed, len(target.find().pose.bones)), result
     riders = Riders.of(target.find(), target.bones)
-    places, poses = yield from sampling.read_poses(
-        lambda: (target.check(), action(), target.scene()),
-        keyed.frames[rows],
-        [*target.bones.names, *riders.names],
-        as_assigned=not is_alone,
-    )
-    body = poses[:, : len(target.bones.names)]
-    played = yield from in_thread(
-        lambda: target.bones.clip(np.matmul(places[:, None], body), 1), 1.0
+    played, poses = yield from _played(
+        target, action, keyed.frames[rows], riders.names, is_alone=is_alone
     )
     result = result.measured(Playback(played, rows, times, keyed.joints))
+    if len(rows) < len(times) and not result.failures:  # the motion may fail in other frames
+        result = result.failing_as(whole)
     held = _held(target, played, keyed.clip.frames(rows), keyed.joints, times[rows])
     names = np.array(target.bones.skeleton.names)
     main = {
@@ -63,13 +68,64 @@ def measure(
     return result.failing(failures)
 
 
-def _rows(frames: int, bones: int) -> Ints:
-    """All frames or, of a long clip on a large rig, stretches from all over it."""
-    windows = max(_MOST_BONE_FRAMES // bones // _WINDOW_FRAMES, 3)
-    if frames <= windows * _WINDOW_FRAMES:
-        return np.arange(frames)
-    starts = np.linspace(0, frames - _WINDOW_FRAMES, windows).astype(int)
-    return np.unique(starts[:, None] + np.arange(_WINDOW_FRAMES))
+def _played(
+    target: Target, action: Handle, frames: Floats, others: list[str], *, is_alone: bool
+) -> Generator[float, None, tuple[Clip, Floats]]:
+    """Also the matrices [F, body + others, 4, 4] in the armature's space."""
+    places, poses = yield from sampling.read_poses(
+        lambda: (target.check(), action(), target.scene()),
+        frames,
+        [*target.bones.names, *others],
+        as_assigned=not is_alone,
+    )
+    body = np.matmul(places[:, None], poses[:, : len(target.bones.names)])
+    return (yield from in_thread(lambda: target.bones.clip(body, 1), 1.0)), poses
+
+
+def _is_plain(armature: Any) -> bool:
+    owners = [armature, *armature.pose.bones]
+    while owners[0].parent:
+        owners.insert(0, owners[0].parent)
+    moved = any(getattr(each, "animation_data", None) for each in owners if each != armature)
+    drivers = armature.animation_data and armature.animation_data.drivers
+    is_layered = drivers or list(compat.live_strips(armature))
+    return not (moved or is_layered or any(each.constraints for each in owners))
+
+
+def _agree(played: Clip, meant: Clip, joints: Bools) -> bool:
+    gaps = length(played.positions - meant.positions) / np.ptp(meant.skeleton.rest, axis=0).max()
+    angles = quat.angle(quat.relative(played.rotations, meant.rotations))
+    return bool(((gaps < _SAME_PLACE) & (angles < _SAME_ANGLE))[:, joints].all())
+
+
+def _as_keyed(result: Result, keyed: KeyedMotion, times: Floats) -> Result:
+    """The result comes with a report on its own frames and joints."""
+    rows, is_bone = np.arange(len(times)), np.array(result.draft.kinds) != ""
+    is_same = len(times) == len(result.clip) and np.allclose(times, rows, atol=1e-3)
+    if is_same and (keyed.joints == result.driven)[is_bone].all():
+        return result
+    return result.measured(Playback(keyed.clip, rows, times, keyed.joints))
+
+
+def _rows(keyed: KeyedMotion, bones: int) -> Ints:
+    """All frames or, of a long clip on a large rig, short stretches: half of them evenly spread,
+    and half at the poses that are least like those, where a limit is likeliest to hold a bone.
+    """
+    count, half = len(keyed.frames), max(_MOST_BONE_FRAMES // bones // _WINDOW_FRAMES // 2, 4)
+    if count <= 2 * half * _WINDOW_FRAMES:
+        return np.arange(count)
+    starts = np.arange(0, count - _WINDOW_FRAMES + 1, max(count // _CANDIDATES, 1))
+    poses = keyed.clip.frames(starts + 1).to_local()[0][:, keyed.joints]
+    chosen, likeness = (
+        list(np.linspace(0, len(starts) - 1, half).astype(int)),
+        np.zeros(len(starts)),
+    )
+    for index in range(2 * half):
+        if index >= half:
+            chosen.append(likeness.argmin())
+        own = np.abs(dot(poses, poses[chosen[index]])).min(axis=1, initial=1.0)
+        likeness = np.maximum(likeness, own)
+    return np.unique(starts[chosen][:, None] + np.arange(_WINDOW_FRAMES))
 
 
 def _held(

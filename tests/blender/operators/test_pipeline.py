@@ -81,7 +81,7 @@ def test_a_folder_gives_results_at_their_own_speed_and_nothing_else(tmp_path):
         f"{n} on Hero" for n in ("MM_Turn", "Strut Walk", "mocap")
     ]
     assert all(p.startswith(("actions/", "objects/Hero.")) for p in changes(before, snapshot()))
-    assert [each.title for each in installed("operators.base").status.skipped] == ["broken.bvh"]
+    assert {each.title for each in installed("operators.base").status.skipped} == {"broken.bvh"}
     turning = played(target)
     assert np.allclose(yaw(turning, "root"), np.arange(0, 91, 3), atol=0.5)
     assert np.allclose(at(turning, "root")[:, 1], -(np.linspace(0, 1, 31) ** 2), atol=0.01)

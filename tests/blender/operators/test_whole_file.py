@@ -16,6 +16,7 @@ ASSIGNED = r"objects/Target\.animation_data\.(action|last_slot)"
 NOTES = r"objects/Target\.pose\.bones\[\d+\]\.(sata_annotation|properties)"
 BODY = r"objects/Target\.(sata_body|properties|pose\.bones\[\d+\]\.(sata_reference|properties))"
 SETTINGS = r"scenes/Scene\.sata\."
+PROFILE = r"objects/Target\.(sata_profile|properties)"
 USERS = r"(objects|actions)/[^.]+\.users$"  # a setting that points at it counts as one
 KEYS = (POSED, ASSIGNED, r"actions/Walk on Target\.users")
 RESULT = (*KEYS, r"objects/Target\.pose\.bones\[\d+\]\.constraints\[0\]\.influence")
@@ -76,8 +77,16 @@ CASES = {
     "show_result": Case(
         (*RESULT, r"actions/Older\.users"), (edit_mode,), {"target": "Target", "action": "Older"}
     ),
-    "correct": Case((SETTINGS + "pairs", USERS)),
-    "corrections_clear": Case((SETTINGS + "pairs", USERS)),
+    "correct": Case((SETTINGS + "pairs", PROFILE, USERS)),
+    "corrections_clear": Case((SETTINGS + "pairs", PROFILE, USERS)),
+    "pin_add": Case((SETTINGS + "pairs",)),
+    "pin_remove": Case((SETTINGS + "pairs",)),
+    "preview": Case((), (spoil_worker,)),
+    "preview_apply": Case((*RESULT, "actions/Walk on Target", SETTINGS + "pairs"), ()),
+    "blend_parts": Case((SETTINGS + r"blend\.(use_)?parts",)),
+    "choose_files": Case((SETTINGS + "files",), (), {"directory": "."}),
+    "clear_files": Case((SETTINGS + "files",), ()),
+    "export": Case((), (spoil_worker,)),
     "contact_add": Case((SETTINGS + "pairs",)),
     "contact_remove": Case((SETTINGS + "pairs",)),
     "contacts_reset": Case((SETTINGS + "pairs",)),
@@ -90,6 +99,7 @@ CASES = {
 NOT_THE_FILE = {
     *("cancel", "blend_stop", "learn_stop", "copy_diagnostics", "gpu_enable", "gpu_remove"),
     *("gemini_confirm", "gemini_describe", "gemini_discard"),
+    *("preview_stop", "preview_wait", "results_page"),
 }
 
 
@@ -127,8 +137,14 @@ def prepare(name, folder):
         bpy.ops.sata.reference_pose(source="FRAME", frame=3)
     if name == "reference_file":
         bpy.data.libraries.write(str(folder / "twin.blend"), {target})
-    if name == "update_result":
+    if name in ("update_result", "preview_apply"):
         settings.mirror = True
+    if name == "pin_remove":
+        bpy.ops.sata.pin_add()
+    if name == "clear_files":
+        bpy.ops.sata.choose_files(directory=".")
+    if name == "export":
+        settings.export.folder = "//engine"
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "shot.blend"))
     bpy.context.scene.frame_set(9)
 
@@ -173,7 +189,11 @@ def test_an_operator_changes_what_it_says_or_nothing(name, tmp_path, monkeypatch
         bpy.context.scene.sata.source = source
 
     before = whole_file()
-    if issubclass(getattr(bpy.types, f"SATA_OT_{name}"), installed("operators.base").LongOperator):
+    if name == "preview_apply":
+        bpy.ops.sata.preview()
+    elif issubclass(
+        getattr(bpy.types, f"SATA_OT_{name}"), installed("operators.base").LongOperator
+    ):
         count = len(bpy.data.actions)
         moments = [lambda _: True]
         if spoil_worker in case.spoilers:
