@@ -20,6 +20,8 @@ def main() -> None:
     # On Windows, a library that looks at standard input as it loads waits for any pending read.
     requests = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    # numpy's matrices are small here. Its threads gain nothing, and crawl beside a busy Blender.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # By location, so that the extension's neighbours stay off the path.
     spec = importlib.util.spec_from_file_location("sata_blender", PACKAGE / "__init__.py")
     if spec and spec.loader:

@@ -1,5 +1,6 @@
 """Where the network runs."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -73,6 +74,8 @@ def fast_precision(device: torch.device) -> torch.autocast:
 @cache
 def fastest_precision(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it. Elsewhere torch emulates it, and crawls."""
+    if os.environ.get("SATA_FLOAT32"):
+        return torch.float32
     if device.type == "cuda":
         has_it = torch.cuda.is_bf16_supported(False)
     else:

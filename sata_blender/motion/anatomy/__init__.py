@@ -16,6 +16,8 @@ from .segments import divide, limb_roles
 from .tree import SHORT, Tree
 from .trunk import find_pelvis, label_trunk, midline, path_to_head
 
+_BUNDLE = 0.03  # of the body's size
+
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
@@ -100,7 +102,19 @@ def _trunk_labels(tree: Tree, centre: list[int], pairs: list[Pair], to_head: lis
         if role.chain != "face"
         and not (tree.only_passes_on(joint) and roles.get(tree.children[joint][0]) in network)
     }
-    return Labels(roles, aims)
+    return Labels(roles, aims | _bundled(tree, {j for j in roles if roles[j] in network} - {*aims}))
+
+
+def _bundled(tree: Tree, short: set[int]) -> dict[int, list[int]]:
+    """A long run of bones that are each too short to count moves in bundles. Gives their aims."""
+    aims, tops = {}, dict[int, int]()
+    for joint in (each for each in tree.joints if each in short):
+        top, child = tops.get(joint, joint), tree.children[joint][0]
+        if tree.gap(top, child) < _BUNDLE * tree.size:
+            tops[child] = top
+        else:
+            aims[top] = [child]
+    return aims
 
 
 def _add_branches(tree: Tree, pairs: list[Pair], labels: Labels, *, upright: bool) -> None:

@@ -126,3 +126,14 @@ def test_a_walk_goes_there_and_back(move, family, hide_names):
     assert limb_error(source, back) < 2
     assert degrees(direction(back, "hips", "head"), Z).max() < 3
     assert quat.angle(quat.relative(source.rotations, back.rotations)).mean() < 0.15
+
+
+@pytest.mark.parametrize("count", [100, 300, 900])
+def test_a_serpent_bends_all_along_however_fine_its_bones_are(count):
+    places = {
+        f"b{k}": (f"b{k - 1}" if k else None, np.array([0.1 * np.sin(9 * k / count), 3 * k / count, 0]))
+        for k in range(count)
+    }
+    body = Rig.of(from_joints("Snake", places)).body
+    assert body.plan == "serpent"
+    assert np.linalg.norm(body.ends - body.starts, axis=1).max() < 0.05
