@@ -1,6 +1,7 @@
 """Keeps a preview in step with the panel and the frame, and out of every file that is saved."""
 
 # mypy: disable-error-code="untyped-decorator"
+import time
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from . import lazy
 from .base import redraw, status
 
 _IDLE_SECONDS = 0.2
+_HURRY_SECONDS = 0.3  # for which the window waits for a new clip, since drawing would delay that
 previews: "list[lazy.Preview]" = []  # none or one
 _hidden: "list[lazy.Preview]" = []  # while the file is being saved
 
@@ -29,6 +31,7 @@ class Settling:
     problem: str = ""
     failed_on: object = None  # what was wanted then
     is_in_step: bool = False
+    hurries_until: float = 0.0
 
     def stop(self) -> None:
         task, self.task = self.task, None
@@ -43,10 +46,13 @@ class Settling:
             return False
         if not self.task:
             self.task, self.after, self.problem = preview.settle(), status.started, ""
+            self.hurries_until = time.perf_counter() + _HURRY_SECONDS
             redraw(bpy.context, "UI")
         try:
             self.is_in_step = True
             next(self.task)
+            while preview.shows_another_clip and time.perf_counter() < self.hurries_until:
+                next(self.task)
         except (StopIteration, SataError, OSError) as end:
             self.task = None
             if not isinstance(end, StopIteration):

@@ -508,14 +508,33 @@ def _live_speed(target, window, facts):
     facts["correction to posed mesh, worst ms"] = max(waits)
     yield from window.wait()
     shown, settled, preview = [], [], scenes.installed("operators.preview_handlers").previews[0]
-    for action in actions[:-1]:
-        before, began, scene.sata.action = head.matrix.copy(), time.perf_counter(), action
-        while bpy.context.view_layer.update() or head.matrix == before:
+    began, before = [], []
+
+    class Choose(bpy.types.Operator):
+        """On a key, since what a timer changes is drawn before any other timer has its turn."""
+
+        bl_idname, bl_label = "test.choose", "Choose"
+
+        def execute(self, _context):
+            before.append(head.matrix.copy())
+            began.append(time.perf_counter())
+            scene.sata.action = actions[len(began) - 1]
+            return {"FINISHED"}
+
+    def note_the_pose(updated, _graph):
+        if updated == scene and len(shown) < len(began) and head.matrix != before[-1]:
+            shown.append(1000 * (time.perf_counter() - began[-1]))
+
+    bpy.utils.register_class(Choose)
+    keys = bpy.context.window_manager.keyconfigs.addon.keymaps.new("Window").keymap_items
+    keys.new(Choose.bl_idname, "F19", "PRESS")
+    bpy.app.handlers.depsgraph_update_post.append(note_the_pose)
+    for count in range(1, len(actions)):
+        for value in ("PRESS", "RELEASE"):
+            window.window.event_simulate("F19", value)
+        while len(shown) < count or not preview.is_settled:
             yield "hurry"
-        shown.append(1000 * (time.perf_counter() - began))
-        while not preview.is_settled:
-            yield "hurry"
-        settled.append(1000 * (time.perf_counter() - began))
+        settled.append(1000 * (time.perf_counter() - began[-1]))
         yield from window.wait()
     facts["another clip to posed mesh, median ms"] = statistics.median(shown)
     facts["another clip to posed mesh, worst ms"] = max(shown)

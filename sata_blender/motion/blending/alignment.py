@@ -14,6 +14,7 @@ from .inputs import BlendInput
 IN_STEP = "step for step"
 _MOST_STRIDES = 6  # in a loop that both loops fit into
 _MOST_STRETCH = 2.0
+_SAME_WAY = 0.75  # a cosine
 _WARP_FRAMES = 240
 
 
@@ -104,10 +105,10 @@ def align(
 ) -> Alignment:
     """Both start on a frame of their own, so that a mix of 0 or 1 resamples nothing.
 
-    Between parts, only two gaits are brought into step: a gesture keeps its own time.
+    Between parts, only gaits that go the same way are brought into step: a dance keeps its time.
     """
     walkers = [index for index, end in enumerate((a, b)) if end.travels and end.gait()]
-    if by_parts and len(walkers) < 2:
+    if by_parts and a.way() @ b.way() < _SAME_WAY:
         found = _at_their_own_speeds(max(a.seconds, b.seconds * a.is_loop))
     elif len(walkers) == 1 and not (a.travels and b.travels):
         found = (

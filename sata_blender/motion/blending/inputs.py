@@ -7,7 +7,20 @@ import numpy as np
 from ..body.poses import NETWORK_FPS, Poses, from_network_rate
 from ..body.rig import Rig
 from ..core import quat
-from ..core.arrays import FORWARD, LEVEL, UP, Bools, Floats, Ints, dot, runs, sample
+from ..core.arrays import (
+    FORWARD,
+    LEVEL,
+    TINY,
+    UP,
+    Bools,
+    Floats,
+    Ints,
+    dot,
+    length,
+    runs,
+    sample,
+    velocity,
+)
 from ..gait.strides import Strides, strides, strides_of_swing
 from ..gait.treadmill import travels
 from ..retarget.joints import PosedRig
@@ -82,6 +95,13 @@ class BlendInput:
     def gait(self) -> Strides | None:
         by_stands = strides(self.depths > 0, is_loop=self.is_loop)
         return by_stands or strides_of_swing(self.swing, is_loop=self.is_loop)
+
+    def way(self) -> Floats:
+        """[3] where its gait takes it, as it faces: of length 1 if steadily, and 0 if nowhere."""
+        if not (self.travels and (gait := self.gait())) or np.ptp(gait.frames) < len(self.yaw) / 2:
+            return np.zeros(3)
+        steps = quat.rotate(quat.yaw(-self.yaw), velocity(self.root_position) * LEVEL)
+        return steps.mean(axis=0) / max(length(steps).mean(), TINY)
 
     def frames_at(self, seconds: Floats) -> tuple[Floats, Floats]:
         """The laps of a loop, and the frame. Any other clip holds its first and last pose."""

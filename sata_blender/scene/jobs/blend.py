@@ -11,6 +11,7 @@ from ...motion.core.take import Take
 from .. import compat
 from ..read.takes import SourceReader
 from ..tasks import scaled
+from ..write.recording import name_of
 
 
 def mix_curve(settings: Any, *, as_dragged: bool = False) -> Floats:
@@ -36,5 +37,6 @@ class BlendReader:
     def read(self) -> Generator[Any, None, Take]:
         first = yield from scaled(self.ends[0].read(), 0, 0.5)
         second = yield from scaled(self.ends[1].read(), 0.5, 0.5)
+        first, second = (replace(take, title=name_of(take)) for take in (first, second))
         end = self.start + first.end - first.start
         return replace(first.blended_with(second, self.mix, self.parts), start=self.start, end=end)

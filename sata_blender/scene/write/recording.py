@@ -5,14 +5,14 @@ from bpy.types import Action
 
 from ...motion.core.arrays import Floats
 from ...motion.core.clip_titles import clean_title
+from ...motion.core.take import Take
 from ...motion.retarget.result import Result
 from ..stored.record import Record, contacts_name, store_root
 from . import keyframes
 
 
-def name_of(result: Result) -> str:
+def name_of(take: Take) -> str:
     """A file's clips were named as it was read. A rig's action may have an importer's name."""
-    take = result.take
     is_from_a_rig = take.source and not take.inputs
     return clean_title(take.title, take.source, take.source) if is_from_a_rig else take.title
 
@@ -37,7 +37,7 @@ def record_for(result: Result) -> Record:
         played=take.played,
         source_digest=take.source_digest,
         file=str(take.inputs[0]) if take.inputs else "",
-        name=name_of(result),
+        name=name_of(take),
         plants=result.plants(),
         is_loop=result.options.loop,
     )

@@ -131,7 +131,10 @@ def test_a_walk_goes_there_and_back(move, family, hide_names):
 @pytest.mark.parametrize("count", [100, 300, 900])
 def test_a_serpent_bends_all_along_however_fine_its_bones_are(count):
     places = {
-        f"b{k}": (f"b{k - 1}" if k else None, np.array([0.1 * np.sin(9 * k / count), 3 * k / count, 0]))
+        f"b{k}": (
+            f"b{k - 1}" if k else None,
+            np.array([0.1 * np.sin(9 * k / count), 3 * k / count, 0]),
+        )
         for k in range(count)
     }
     body = Rig.of(from_joints("Snake", places)).body

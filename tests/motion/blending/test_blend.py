@@ -19,6 +19,7 @@ from tests.actions import wave
 from tests.support import (
     LIMBS,
     RUN,
+    SHARED,
     X,
     Y,
     armed,
@@ -199,6 +200,23 @@ def test_legs_walk_while_arms_wave(network, move, frames):
         assert degrees(seen(result, *limb), seen(meant, *limb)).max() < (
             6 if "arm" in limb[0] else 1
         )
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="it needs the sample rigs")
+@pytest.mark.parametrize("second", [5, 12, 20])
+def test_a_dance_that_steps_keeps_its_own_time_on_a_walks_legs(network, move, second):
+    walker, dancer = (
+        bvh.read(SHARED / "rigs" / name).clip().frames(slice(first, first + 256, 4))
+        for name, first in (("cmu_02_01_walk.bvh", 12), ("cmu_94_01_dance.bvh", 120 * second))
+    )
+    walker, dancer = replace(walker, fps=30), replace(dancer, fps=30)
+    arms = dict.fromkeys(["left arm", "right arm"], 1)
+    result = bake(blend(network, walker, dancer, human(), arms), 1)
+    legs, gesture = move(walker, human()), move(dancer, human())
+    for limb in LIMBS:
+        seen, meant = (as_the_chest_sees, gesture) if "arm" in limb[0] else (direction, legs)
+        errors = degrees(seen(result, *limb), seen(meant, *limb))
+        assert errors.max() < (10 if "arm" in limb[0] else 3)
 
 
 def test_a_creatures_tail_takes_its_share_and_the_rest_follows_a(network, move):

@@ -99,6 +99,10 @@ class Preview:
         """Whether its record may still be of another clip."""
         return not self._settled or self._settled[0].source != self.wanted.source
 
+    @property
+    def shows_another_clip(self) -> bool:
+        return bool(self._made_for and self._made_for.source != self.wanted.source)
+
     def is_alive(self) -> bool:
         return bool(self.scene.get() and self.armature.get())
 
