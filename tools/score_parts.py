@@ -15,6 +15,7 @@ from sata_blender.backend.evaluation.scores import table
 from sata_blender.backend.network.inference import Network
 from sata_blender.backend.network.memo import forget_all
 from sata_blender.backend.training.data.dataset import prepare
+from sata_blender.motion.blending.alignment import IN_STEP
 from sata_blender.motion.body.body import Body
 from sata_blender.motion.body.poses import NETWORK_FPS
 from sata_blender.motion.body.rig import Rig
@@ -59,7 +60,9 @@ def _both_ways(network: Network, rig: Rig, clips: list[Clip]) -> Floats:
     raw = [network.decode(each, body).rotations for each in latents]
     a, b = (Take("", clip, 1, _FRAMES) for clip in clips)
     results = api.blend(a, b, rig, 1.0, parts=_ARMS), api.retarget(a, rig), api.retarget(b, rig)
-    product = [rig.read(each.clip).rotations[:_FRAMES] for each in results]
+    if IN_STEP in results[0].report[0]:  # a stretch that walks is retimed on purpose
+        return np.zeros((2, 2, 0))
+    product = [rig.read(each.clip).rotations for each in results]
     decoded = in_the_decoder(network, body, latents, is_arm)
     return np.array([misses(body, decoded, *raw), misses(body, *product)])
 
