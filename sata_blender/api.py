@@ -179,7 +179,8 @@ def generate(
     """Motion from English text. With 0 `seconds`, each step of it has its usual length."""
     _check_applies(options, "generate")
     wanted, target = Prompt(prompt, seconds, seed), _loaded(target)
-    return retarget(generate_take(wanted, _rig(target), options), target, options, progress)
+    take = generate_take(wanted, _rig(target), options, lambda done, news: progress(done / 2, news))
+    return retarget(take, target, options, lambda done, news: progress((1 + done) / 2, news))
 
 
 def generate_take(

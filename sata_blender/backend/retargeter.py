@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import JobLostError, SataError
 from ..motion.acting.repertoire import Teachers
 from ..motion.blending import LatentBlend
+from ..motion.blending.parts import check_parts
 from ..motion.body.body import Body
 from ..motion.body.poses import Poses
 from ..motion.body.rig import Rig
@@ -68,6 +69,7 @@ class Retargeter:
     def blend(self, take: Take, target: Rig) -> LatentBlend:
         """Its ends are kept for the next mix."""
         (network, teachers), parts = self._styled(take), take.parts
+        check_parts(parts, target.body, target.skeleton.name)
         counting = _CountingPasses(network, self.progress, _BLEND_PASSES)
         key = network, target, digest(*take.clips, self.options.to_json(), sorted(parts))
         found = _blends.get(

@@ -160,7 +160,9 @@ class SATA_OT_reference_file(ImportHelper, _SaysOfBody):  # type: ignore[misc]
     bl_description = "Take the rest pose of the same character in another file"
 
     filter_glob: StringProperty(
-        default="*.fbx;*.glb;*.gltf;*.bvh;*.blend", description="Characters", options={"HIDDEN"}
+        default="*.fbx;*.glb;*.gltf;*.vrm;*.bvh;*.blend",
+        description="Characters",
+        options={"HIDDEN"},
     )
 
     def run(self, context: Context) -> None:

@@ -1,12 +1,11 @@
 """Corrections: a character's own, those for one source, and the contacts of each clip."""
 
-import uuid
 from typing import Any
 
 from bpy.types import Action, Context, Object
 
 from ..errors import SataError
-from ..scene import compat
+from ..scene.keyed_settings import remove_item
 from ..scene.stored import provenance
 from ..scene.stored.bone_annotations import check_editable
 from ..scene.stored.profile import chain_named, corrections_of
@@ -55,7 +54,7 @@ def _list_chains(chains: Any, labels: list[str]) -> None:
     kept = {*labels, *(each.chain for each in corrections_of(chains))}
     for index in reversed(range(len(chains))):
         if chains[index].name not in kept:
-            chains.remove(index)
+            remove_item(chains, index)
     for label in labels:
         chain_named(chains, label)
 
@@ -68,7 +67,6 @@ def refresh_for(context: Context, target: Object | None, result: Action | None) 
 
 
 def _refresh(pair: Any, record: Record) -> None:
-    pair.name = pair.name or uuid.uuid4().hex[:8]  # keys find it by its name, whatever its place
     pair.source_chains = "\n".join(record.source_chains)
     _list_chains(pair.chains, record.target_chains)
     clip = pair.clips.get(record.clip) or pair.clips.add()
@@ -134,8 +132,7 @@ class SATA_OT_corrections_clear(QuickOperator):
         pairs, target = scene_settings(context).pairs, active_rig(context)
         target.sata_profile.chains.clear()
         for index in reversed([i for i, pair in enumerate(pairs) if pair.target == target]):
-            compat.remove_curves_under(pairs[index])
-            pairs.remove(index)
+            remove_item(pairs, index)
 
 
 class SATA_OT_contact_add(EditsClip):

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ..motion.core.direction import MOST_STRENGTH, CorrectionKey, Pin
 from ..motion.core.options import Contacts
-from ..scene import compat
+from ..scene import compat, keyed_settings
 from ..scene.stored.profile import corrections_of
 from ..scene.stored.provenance import bones_digest
 from ..scene.tasks import Handle
@@ -57,13 +57,13 @@ def _of_clip(clip: Any, *, as_dragged: bool) -> "lazy.ClipCorrections":
 
 def _keys(chain: Any, *, as_dragged: bool) -> list[CorrectionKey]:
     """One for each frame from its first key to its last."""
-    curves = [curve for name in _VALUES if (curve := compat.curve_of(chain, name))]
+    curves = [curve for name in _VALUES if (curve := keyed_settings.curve_of(chain, name))]
     if not (curves or corrections_of([chain])):
         return []
     ends = [end for curve in curves for end in curve.range()] or [0]
     frames = range(math.floor(min(ends)), math.ceil(max(ends)) + 1)
     strengths, *angles = (
-        compat.values_over(chain, n, frames, as_dragged=as_dragged) for n in _VALUES
+        keyed_settings.values_over(chain, n, frames, as_dragged=as_dragged) for n in _VALUES
     )
     return [
         CorrectionKey(

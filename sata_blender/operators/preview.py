@@ -25,7 +25,7 @@ Asker = Callable[[Any, Any], "lazy.Wanted"]  # from the scene's settings and the
 def playing_of(source: Any, action: Any) -> tuple[Hashable, ...]:
     """What a source is read as."""
     playing = action or (source.animation_data and source.animation_data.action)
-    return source.session_uid, bool(action), playing and playing.session_uid
+    return lazy.signature(source), bool(action), playing and playing.session_uid
 
 
 def wanted_of(settings: Any, armature: Any, job: Job, **more: Any) -> "lazy.Wanted":
@@ -34,7 +34,7 @@ def wanted_of(settings: Any, armature: Any, job: Job, **more: Any) -> "lazy.Want
     is_keyed = settings.root_motion == "OBJECT" or bool(playing and lazy.moves_object(armature))
     place = () if is_keyed else tuple(row[:] for row in armature.matrix_world)
     rig = lazy.signature(armature), place, playing and playing.session_uid
-    more["source"] += (scene.render.fps, scene.frame_start, options.frames)
+    more["source"] += (scene.render.fps / scene.render.fps_base, scene.frame_start, options.frames)
     return lazy.Wanted(rig, options=options, backend=backend(bpy.context), **more)
 
 

@@ -28,10 +28,16 @@ class Settling:
 
     task: Generator[Any, None, None] | None = None
     after: int = 0  # so many operators had started when it did
-    problem: str = ""
+    failure: str = ""
     failed_on: object = None  # what was wanted then
+    invalid: str = ""  # why the panel's settings cannot be previewed just now
     is_in_step: bool = False
     hurries_until: float = 0.0
+
+    @property
+    def problem(self) -> str:
+        has_failed = previews and self.failed_on == previews[0].wanted
+        return self.invalid or (self.failure if has_failed else "")
 
     def stop(self) -> None:
         task, self.task = self.task, None
@@ -42,10 +48,10 @@ class Settling:
         """Returns whether there is more to do."""
         if status.progress or self.after != status.started:
             self.stop()
-        if status.progress or preview.is_settled or self.failed_on == preview.wanted:
+        if status.progress or preview.is_settled or self.problem:
             return False
         if not self.task:
-            self.task, self.after, self.problem = preview.settle(), status.started, ""
+            self.task, self.after, self.failed_on = preview.settle(), status.started, None
             self.hurries_until = time.perf_counter() + _HURRY_SECONDS
             redraw(bpy.context, "UI")
         try:
@@ -56,7 +62,7 @@ class Settling:
         except (StopIteration, SataError, OSError) as end:
             self.task = None
             if not isinstance(end, StopIteration):
-                self.problem, self.failed_on = sentence(end), preview.wanted
+                self.failure, self.failed_on = sentence(end), preview.wanted
             redraw(bpy.context, "UI", "WINDOW")
         finally:
             self.is_in_step = False
@@ -69,7 +75,7 @@ settling = Settling()
 def start_preview(preview: "lazy.Preview") -> None:
     stop_preview()
     previews.append(preview)
-    settling.problem, settling.failed_on = "", None
+    settling.invalid, settling.failed_on = "", None
     _wake()
 
 
@@ -77,7 +83,7 @@ def settle_preview() -> None:
     """At once, for a script. Raises with the reason if it cannot."""
     settling.stop()
     for preview in previews[:]:
-        preview.refresh()
+        _refresh(preview)
         finish(preview.settle())
 
 
@@ -90,8 +96,13 @@ def stop_preview(*_: object) -> None:
             previews.pop().pose.hide()
 
 
+def _refresh(preview: "lazy.Preview") -> None:
+    preview.refresh()
+    settling.invalid = ""
+
+
 def refresh_preview(*_: object) -> None:
-    _guarded(lambda preview: preview.refresh())
+    _guarded(_refresh)
     if previews and not (previews[0].is_settled or settling.task):
         _wake()
 
@@ -102,7 +113,7 @@ def _guarded(work: "Callable[[lazy.Preview], object]") -> None:
         try:
             work(preview)
         except (SataError, ValueError) as error:
-            settling.problem, settling.failed_on = str(error), preview.wanted
+            settling.invalid = str(error)
             if not preview.is_alive():
                 stop_preview()
 
@@ -115,7 +126,7 @@ def _wake() -> None:
 
 def _tick() -> float | None:
     if not settling.task:
-        _guarded(lambda preview: preview.refresh())
+        _guarded(_refresh)
     if not previews:
         return None
     return 0.0 if settling.step(previews[0]) else _IDLE_SECONDS

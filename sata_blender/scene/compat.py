@@ -102,28 +102,11 @@ def playing_curves(owner: Object) -> list[FCurve]:
     return list(animation.action.fcurves)
 
 
-def curve_of(group: Any, name: str) -> Any:
-    """That plays on a property of a group in a scene, or None."""
-    curves = playing_curves(group.id_data)
-    path = group.path_from_id(name) if curves else ""
-    return next((c for c in curves if c.data_path == path and not (c.mute or c.is_empty)), None)
-
-
-def remove_curves_under(group: Any) -> None:
-    """Before a group in a scene is removed, or its keys would be left behind."""
-    scene, path = group.id_data, group.path_from_id() + "."
-    for own in {c.data_path for c in playing_curves(scene) if c.data_path.startswith(path)}:
-        holder, _, name = own.rpartition(".")
-        while curve := curve_of(scene.path_resolve(holder), name):
-            scene.path_resolve(holder).keyframe_delete(name, frame=curve.keyframe_points[0].co.x)
-
-
-def values_over(group: Any, name: str, frames: range, *, as_dragged: bool = False) -> list[float]:
-    """With `as_dragged`, a keyed slider that is off its keys takes the whole curve along."""
-    if not (curve := curve_of(group, name)):
-        return [getattr(group, name)] * len(frames)
-    drag = getattr(group, name) - curve.evaluate(group.id_data.frame_current_final)
-    return [curve.evaluate(frame) + drag * (as_dragged and abs(drag) > 1e-4) for frame in frames]
+def remove_playing_curve(owner: Any, curve: FCurve) -> None:
+    holder = (animation := owner.animation_data).action
+    if HAS_SLOTS:
+        holder = holder.layers[0].strips[0].channelbag(animation.action_slot)
+    holder.fcurves.remove(curve)
 
 
 def selected_bones(armature: Any) -> set[str]:

@@ -20,6 +20,7 @@ from ..motion.core.options import NOTHING
 from ..operators.base import redraw
 from ..operators.pairs import digest_of
 from ..operators.pins import pinnable
+from ..scene.keyed_settings import remove_item
 from ..scene.stored.profile import chain_fields
 
 
@@ -157,4 +158,4 @@ def forget_deleted_rigs(*_: object) -> None:
             if pair.source and not pair.source.users_collection:
                 pair.source = None
             if not (pair.target and pair.target.users_collection):
-                scene.sata.pairs.remove(index)
+                remove_item(scene.sata.pairs, index)

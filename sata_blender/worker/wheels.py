@@ -40,8 +40,8 @@ def unpack(wheels: list[Path], folder: Path) -> None:
 def bundled_packages(wheels: list[Path], home: Path) -> Path:
     # A short name, since Windows limits the length of paths.
     folder = home / hashlib.sha256(" ".join(w.name for w in wheels).encode()).hexdigest()[:8]
+    _remove_leftovers(home, folder)
     if not folder.is_dir():
-        _remove_leftovers(home, folder)
         try:
             unpack(wheels, folder)
         except OSError as error:

@@ -30,7 +30,7 @@ def to_device(holder: _Holder, device: torch.device) -> _Holder:
     """A dataclass of tensors, and of more such dataclasses, on another device."""
     item: Any = holder
     if isinstance(item, Tensor):
-        item = item.to(device, non_blocking=True)
+        item = item.to(device, non_blocking=device.type == "cuda")  # MPS may read freed memory
     elif is_dataclass(item) and not isinstance(item, type):
         item = replace(
             item, **{f.name: to_device(getattr(item, f.name), device) for f in fields(item)}

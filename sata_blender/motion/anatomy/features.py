@@ -14,7 +14,6 @@ from .tree import SHORT
 RELATIONS = 9
 # The last columns: a bone's own tags, those further along its branch, and its side.
 _BRANCH_TAGS = [WORD_TAGS.index(t) for t in ("head", "tail", "arm", "leg", "wing", "fin", "end")]
-NAME_FEATURES = len(WORD_TAGS) + len(_BRANCH_TAGS) + 2
 _NEAR, _TOUCHING, _NEIGHBOURING = 0.02, 0.06, 0.15  # in body sizes
 _TWIN_REACH = 0.15  # the most that twins differ by, as a share
 

@@ -35,7 +35,7 @@ from ..retarget.solve.mechanics import within_limits
 from .alignment import Timing, align
 from .inputs import BlendInput, NetworkPass
 from .mixing import Blend, Mixed
-from .parts import Parts, check_parts
+from .parts import Parts
 
 _NEAR_AN_END = 0.08
 
@@ -62,7 +62,7 @@ class LatentBlend:
         def network(poses: Poses, body: Body) -> Poses:
             return autoencoder.decode(autoencoder.encode(poses), body)
 
-        check_parts(parts := parts or {}, target.body, target.skeleton.name)
+        parts = parts or {}
         sources, takes = list(map(Rig.of, clips)), [Take("", c, 1, len(c)) for c in clips]
         (a, pass_a), (b, pass_b) = (
             _end(Retargeting(*each, target, network, options, {}, teachers), autoencoder)

@@ -1,1 +1,1 @@
-"""The Blender that the command and the API start, to read and write FBX, glTF and .blend."""
+"""The Blender without a window that reads and writes files, for the API and the panel."""

@@ -48,7 +48,14 @@ def _key_file(request: Message) -> tuple[Any, list[Result]]:
     rigs = [armature, *garments_of(armature, scene.objects)]
     if suffix == ".fbx" and not is_blend(request.fields["path"]):
         apply_odd_scale(rigs)
-    target, *garments = (Target(scene, each, results[0].options) for each in rigs)
+    options = results[0].options
+    chosen = {each: tuple(n for n in options.bones if n in each.pose.bones) for each in rigs[1:]}
+    target = Target(scene, armature, options)
+    garments = [
+        Target(scene, each, replace(options, bones=bones))
+        for each, bones in chosen.items()
+        if bones or not options.bones
+    ]
     for each in (target, *garments):
         finish(each.read())
     if suffix != ".blend":

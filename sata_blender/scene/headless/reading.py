@@ -44,9 +44,10 @@ def read_takes(request: Message) -> Message:
     doubts = actions_for(source)
     titled = _titled(path, source, sorted(doubts, key=lambda each: bool(doubts[each])))
     actions: dict[str, Action | None] = {t: a for t, a in titled.items() if not doubts[a]}
-    if wanted:
-        # It may be given as the file has it, too.
-        found = [t for t, a in titled.items() if wanted in (t, a.name, *a.name.split("|")[1:])]
+    # It may be given as the file has it, too. What the NLA plays goes by the file's name.
+    found = [t for t, a in titled.items() if wanted in (t, a.name, *a.name.split("|")[1:])]
+    is_layered = is_blend(path) and compat.live_strips(source)
+    if wanted and (found or wanted != path.stem or (actions and not is_layered)):
         if not found:
             raise SataError(
                 f"{path.name} has no action {wanted}, but {', '.join(titled) or 'none'}."
@@ -54,7 +55,7 @@ def read_takes(request: Message) -> Message:
         actions = {(title := wanted if wanted in found else found[0]): titled[title]}
     else:
         notes += [f"Left out {title}: {doubts[a]}" for title, a in titled.items() if doubts[a]]
-        if not actions or (is_blend(path) and compat.live_strips(source)):
+        if not actions or is_layered:
             notes += [
                 f"Took what the NLA plays, and not the single actions: {', '.join(actions)}"
             ] * bool(actions)

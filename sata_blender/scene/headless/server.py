@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from pathlib import Path
 
 import bpy
@@ -50,6 +51,10 @@ def serve() -> None:
             reply = Message("choice", fields={"problem": error.problem, "argument": error.argument})
         except (SataError, OSError) as error:
             reply = Message("error", fields={"text": sentence(error)})
+        except Exception as error:  # noqa: BLE001 - nobody would see its traceback
+            cause = "".join(traceback.format_exception_only(error)).strip().splitlines()[-1]
+            text = f"Blender failed on {request.fields['path']} ({cause.rstrip('.')})."
+            reply = Message("error", fields={"text": text})
         with message_file.open("wb") as file:
             wire.send(file, reply)
         os.write(1, line)

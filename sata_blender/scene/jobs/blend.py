@@ -8,7 +8,7 @@ import numpy as np
 
 from ...motion.core.arrays import Floats
 from ...motion.core.take import Take
-from .. import compat
+from .. import keyed_settings
 from ..read.takes import SourceReader
 from ..tasks import scaled
 from ..write.recording import name_of
@@ -16,11 +16,11 @@ from ..write.recording import name_of
 
 def mix_curve(settings: Any, *, as_dragged: bool = False) -> Floats:
     """One value or, if Mix is keyed, one for each of the scene's frames."""
-    if not compat.curve_of(settings, "mix"):
+    if not keyed_settings.curve_of(settings, "mix"):
         return np.array([settings.mix])
     scene = settings.id_data
     frames = range(scene.frame_start, max(scene.frame_end, scene.frame_start + 1) + 1)
-    return np.clip(compat.values_over(settings, "mix", frames, as_dragged=as_dragged), 0, 1)
+    return np.clip(keyed_settings.values_over(settings, "mix", frames, as_dragged=as_dragged), 0, 1)
 
 
 @dataclass

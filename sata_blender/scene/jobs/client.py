@@ -36,7 +36,7 @@ class Backend:
     def command(self) -> list[str]:
         launch = str(PACKAGE / "worker" / "launch.py")
         if self.python:
-            return [self.python, "-I", launch]
+            return [self.python, "-I", "-X", "utf8", launch]
         if not any(WHEELS.glob("*.whl")):
             raise SataError("This build has no PyTorch: set Backend Python in its preferences.")
         tag = f"cp{sys.version_info.major}{sys.version_info.minor}"
@@ -46,6 +46,7 @@ class Backend:
             sys.executable,
             "-I",
             "-S",
+            *("-X", "utf8"),  # for its log
             launch,
             *map(str, filter(None, [self.unpack_into, self.cuda])),
         ]
@@ -116,7 +117,7 @@ class Worker:
             self.doing, self.last_used = "", time.monotonic()
 
     def post(self, request: Message) -> None:
-        request.job = next(self._jobs)
+        request.job, self.last_used = next(self._jobs), time.monotonic()
         request.fields |= {"weights": self.backend.weights, "online": self.backend.online}
         self._outbox.put(request)
 

@@ -11,10 +11,11 @@ import bpy
 
 from ...errors import SataError
 from ...motion.core.export import Export, file_name
-from ...saving import replacing
+from ...saving import check_not_read, replacing
 from ...wire import Message
 from ..character import parts_of
 from ..stored.profile import profile_of
+from ..stored.record import record_of
 from ..tasks import Handle, Task, staged
 from ..write.garments import garments_of
 from .client import Backend, worker_for
@@ -52,8 +53,12 @@ class FolderExport:
                 reply = yield from staged(steps, first + index * share, share, label)
                 self.lines.extend(reply.fields["notes"])
                 kept += reply.fields["kept"]
+            records = filter(None, (record_of(each()) for own in actions.values() for each in own))
+            sources, files = [Path(r.file) for r in records if r.file], sorted(made.iterdir())
+            for file in files:
+                check_not_read(self.folder / file.name, sources)
             self.folder.mkdir(parents=True, exist_ok=True)
-            for file in (files := sorted(made.iterdir())):
+            for file in files:
                 with replacing(self.folder / file.name) as partial:
                     shutil.copyfile(file, partial)
         self.lines.insert(

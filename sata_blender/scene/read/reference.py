@@ -65,7 +65,7 @@ def from_file(armature: Object, path: Path, scene: Scene) -> BodyChoice:
 
 def _skeleton_in(path: Path) -> Skeleton:
     """Of its armature with the most bones."""
-    if (suffix := path.suffix.lower()) not in (".fbx", ".glb", ".gltf", ".blend"):
+    if (suffix := path.suffix.lower()) not in (".fbx", ".glb", ".gltf", ".vrm", ".blend"):
         return bvh.read(path).clip().skeleton
     name = str(path.resolve(strict=True))
     with _scratch_scene() as scene:

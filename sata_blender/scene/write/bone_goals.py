@@ -63,8 +63,8 @@ def _hinged(rest: Rest, goals: dict[str, Pose], upper: str, lower: str) -> tuple
     given = quat.rotate(goals[upper].rotation, hinge)
     backward = np.maximum(-dot(bent, given), 0) * ramp(length(bent), 0.5, 0.25)
     normal = unit(reject(bent + (_HINGE_TRUST + 2 * backward)[:, None] * given, along))
-    in_thread = length(reject(first, along))[:, None] * cross(along, normal)
-    first = dot(first, along)[:, None] * along + in_thread
+    sideways = length(reject(first, along))[:, None] * cross(along, normal)
+    first = dot(first, along)[:, None] * along + sideways
     rotations = [
         quat.from_matrix(_axes(now, normal) @ _axes(before, hinge).T)
         for now, before in zip((first, line - first), bones, strict=True)

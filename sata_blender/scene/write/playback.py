@@ -16,7 +16,7 @@ from .. import compat
 from ..read import sampling
 from ..read.constraints import what_holds
 from ..tasks import Handle, in_thread
-from .riders import Riders
+from .helper_bones import HelperBones
 from .target import KeyedMotion, Target
 
 _MOST_BONE_FRAMES = 35_000  # about a quarter of a second on a control rig
@@ -42,9 +42,9 @@ def measure(
             result = yield from in_thread(lambda: _as_keyed(result, keyed, times), 1.0)
             return replace(result, report=result.report + keyed.report)
     rows, whole = _rows(keyed, len(target.find().pose.bones)), result
-    riders = Riders.of(target.find(), target.bones)
+    helpers = HelperBones.of(target.find(), target.bones)
     played, poses = yield from _played(
-        target, action, keyed.frames[rows], riders.names, is_alone=is_alone
+        target, action, keyed.frames[rows], helpers.names, is_alone=is_alone
     )
     result = result.measured(Playback(played, rows, times, keyed.joints))
     if len(rows) < len(times) and not result.failures:  # the motion may fail in other frames
@@ -56,7 +56,7 @@ def measure(
         *names[result.draft.chains.joints[result.draft.chains.axes.any(axis=1)]],
     }
     failures = [spot for spot, score in held if spot.bone in main and score > _FAILS][:1]
-    failures = [] if result.failures else failures + riders.come_away(poses, times[rows])
+    failures = [] if result.failures else failures + helpers.come_away(poses, times[rows])
     lines = [
         f"Check {result.described(spot)}" for spot, _ in held[:_MOST_NAMED] if spot not in failures
     ]

@@ -170,3 +170,15 @@ def test_the_list_goes_to_the_worst_bone_and_frame():
         20,
     )
     assert "shin_fk.L" in installed("scene.compat").selected_bones(target)
+
+
+def test_an_export_never_replaces_a_file_that_it_came_from(tmp_path):
+    settings, hero = bpy.context.scene.sata, build(human(), "Hero")
+    retarget(animate(walk(cycles=1)), hero)
+    settings.export.folder, settings.export.overwrite = str(tmp_path), True
+    bpy.ops.sata.export()
+    before = (tmp_path / "Hero.glb").read_bytes()
+    settings.files.add().path, settings.export.use = str(tmp_path / "Hero.glb"), True
+    with pytest.raises(RuntimeError, match="one of the inputs"):
+        bpy.ops.sata.retarget()
+    assert (tmp_path / "Hero.glb").read_bytes() == before

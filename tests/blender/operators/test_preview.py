@@ -15,6 +15,7 @@ from tests.blender.scenes import (
     animate,
     build,
     changes,
+    curves_of,
     installed,
     link,
     played,
@@ -214,3 +215,39 @@ def test_a_result_is_updated_under_a_layer_in_the_nla(settings):
     assert not [
         line for line in installed("operators.base").status.results[0].report if "Check" in line
     ]
+
+
+@pytest.mark.every_version
+def test_keyed_corrections_stay_with_their_character_when_another_forgets_its_own():
+    source, rigs, settings = animate(walk(cycles=1)), [], bpy.context.scene.sata
+    for angle in (0.1, 0.2, 0.3):
+        retarget(source, rig := build(human()))
+        bpy.ops.sata.correct()
+        chain = settings.pairs[-1].clips[0].chains["neck"]
+        chain.forward = angle
+        chain.keyframe_insert("forward", frame=1)
+        rigs.append(rig)
+    for curve in curves_of(bpy.context.scene):
+        curve.lock = True
+    select(rigs[0])
+    bpy.ops.sata.corrections_clear()
+    bpy.context.scene.frame_set(2)
+    angles = [pair.clips[0].chains["neck"].forward for pair in settings.pairs]
+    assert (angles, len(curves_of(bpy.context.scene))) == (pytest.approx([0.2, 0.3]), 2)
+
+
+def test_it_recovers_from_a_setting_that_was_not_valid_and_follows_what_is_said_of_the_source():
+    bpy.context.scene.sata.source = source = animate(walk(cycles=1))
+    select(build(human()))
+    bpy.ops.sata.preview()
+    handlers = installed("operators.preview_handlers")
+    for position in ("REST", "POSE"):
+        source.data.pose_position = position
+        handlers.refresh_preview()
+        assert ("Rest Position" in handlers.settling.problem) == (position == "REST")
+    assert handlers.previews[0].is_settled
+    select(source)
+    bpy.ops.sata.set_front(way="+X")
+    handlers.refresh_preview()
+    assert handlers.previews[0].is_reading
+    bpy.ops.sata.preview_stop()

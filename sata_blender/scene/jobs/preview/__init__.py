@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ....motion.blending.drafts import BlendDraft, Draft
+from ....motion.blending.drafts import BlendDraft
 from ....motion.body.rig import Rig
 from ....motion.core.arrays import Floats
 from ....motion.core.options import Options
 from ....motion.core.take import Take
+from ....motion.retarget.draft import Draft
 from ....motion.retarget.result import Result
 from ...stored.record import Record, playing_result, record_of
 from ...tasks import Handle, finish

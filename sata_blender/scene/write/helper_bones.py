@@ -14,14 +14,14 @@ _CHECKED_FRAMES = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Riders:
+class HelperBones:
     names: list[str]
     body: tuple[str, ...]
     segments: Ints  # [S, 2] the body's bones that each stretch of it lies between
     size: float  # in the armature's space
 
     @classmethod
-    def of(cls, armature: Any, bones: Bones) -> "Riders":
+    def of(cls, armature: Any, bones: Bones) -> "HelperBones":
         """Only those that lie on the body at rest."""
         parents, heads = bones.skeleton.parents[: len(bones.names)], bones.rest[:, :3, 3]
         ends = np.flatnonzero(parents >= 0)
@@ -34,15 +34,15 @@ class Riders:
         )
 
     def come_away(self, poses: Floats, times: Floats) -> list[Spot]:
-        """From matrices [F, body + riders, 4, 4]: the worst."""
+        """From matrices [F, body + helpers, 4, 4]: the worst."""
         if not self.names:
             return []
         rows = np.linspace(0, len(poses) - 1, min(len(poses), _CHECKED_FRAMES)).astype(int)
         heads = poses[rows, :, :3, 3]
         gaps = np.array([_gaps(each[len(self.body) :], each[self.segments]) for each in heads])
-        row, rider = np.unravel_index(gaps.argmax(), gaps.shape)
-        is_apart = gaps[row, rider] > (_ON_THE_BODY + APART) * self.size
-        worst = Spot(self.names[rider], "comes away from the body", float(times[rows[row]]))
+        row, helper = np.unravel_index(gaps.argmax(), gaps.shape)
+        is_apart = gaps[row, helper] > (_ON_THE_BODY + APART) * self.size
+        worst = Spot(self.names[helper], "comes away from the body", float(times[rows[row]]))
         return [worst] if is_apart else []
 
 
