@@ -62,7 +62,7 @@ class FolderExport:
                 with replacing(self.folder / file.name) as partial:
                     shutil.copyfile(file, partial)
         self.lines.insert(
-            0, f"Exported {len(files)} file{'s' * (len(files) != 1)} to {self.folder}"
+            0, f"Exported {len(files)} file{'s' * (len(files) != 1)} to {self.folder.name}"
         )
         if kept:
             self.lines.append(f"Check the folder: {kept} there already, and kept. Tick Overwrite")
