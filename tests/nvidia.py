@@ -6,10 +6,9 @@ import os
 def posing_as(folder, name="NVIDIA Test Card", driver="590.1", capability="8.6"):
     """Returns a PATH on which it is found. An old driver knows no capability, and fails."""
     if os.name == "nt":
-        answer = f"(echo {capability}& exit /b 0)" if capability else "exit /b 2"
-        script = (
-            f'@echo off\necho %* | find "compute_cap" >nul && {answer}\necho {name}, {driver}\n'
-        )
+        answer = f"echo {capability}" if capability else "exit /b 2"
+        # cmd splits its arguments at each = too.
+        script = f'@if "%2"=="compute_cap" (@{answer}) else (@echo {name}, {driver})\n'
         (folder / "nvidia-smi.bat").write_text(script)
     else:
         answer = f"echo {capability}" if capability else "exit 2"

@@ -83,8 +83,10 @@ class SATA_OT_choose_files(QuickOperator):
             raise SataError("Choose a folder, or files in it.")
         stamp_version(settings := scene_settings(context))
         settings.files.clear()
-        for name in [each.name for each in self.files if each.name] or [""]:
-            settings.files.add().path = str(Path(self.directory, name))
+        # With nothing selected, the browser gives the name of the open .blend.
+        paths = [Path(self.directory, each.name) for each in self.files]
+        for path in list(filter(Path.exists, paths)) or [Path(self.directory)]:
+            settings.files.add().path = str(path)
 
 
 class SATA_OT_clear_files(QuickOperator):

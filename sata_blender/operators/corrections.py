@@ -17,6 +17,11 @@ from .preview_handlers import previews
 from .settings import active_rig, scene_settings, stamp_version
 
 
+def corrected_rig(context: Context) -> Any:
+    """The active armature or, while a pin's object is being moved, the previewed one."""
+    return active_rig(context) or (previews[0].armature.get() if previews else None)
+
+
 def source_of(context: Context, target: Any, result: Action | None = None) -> Any:
     """Of a result on the target; by default, of the one that it plays. A file's clip has none."""
     result = result or playing_result(target)
@@ -44,7 +49,7 @@ def _pair_of(context: Context, target: Any, record: Record | None, source: Any) 
 
 def on_show(context: Context) -> tuple[Any, Any]:
     """The pair and the clip of the result on the active armature. Either may be None."""
-    record, source = result_in_view(context, target := active_rig(context))
+    record, source = result_in_view(context, target := corrected_rig(context))
     pair = _pair_of(context, target, record, source)
     return pair, pair and record and pair.clips.get(record.clip)
 
@@ -81,8 +86,8 @@ def _refresh(pair: Any, record: Record) -> None:
         clip.is_edited = False
 
 
-def _check_correctable(context: Context) -> None:
-    if not (target := active_rig(context)):
+def check_correctable(context: Context) -> None:
+    if not (target := corrected_rig(context)):
         raise SataError("Select an armature.")
     check_editable(target)
 
@@ -94,10 +99,10 @@ class SATA_OT_correct(QuickOperator):
         "List the character's chains for editing, and the contacts and the floor of the result "
         "that it plays"
     )
-    check_context = staticmethod(_check_correctable)
+    check_context = staticmethod(check_correctable)
 
     def run(self, context: Context) -> None:
-        settings, target = scene_settings(context), active_rig(context)
+        settings, target = scene_settings(context), corrected_rig(context)
         record, source = result_in_view(context, target)
         if not (labels := record.target_chains if record else []):
             labels = lazy.analysis_of(settings.id_data, target).rig.body.labels
@@ -126,10 +131,10 @@ class SATA_OT_corrections_clear(QuickOperator):
     bl_description = (
         "Remove all corrections of this character, for every source. Results stay as they are"
     )
-    check_context = staticmethod(_check_correctable)
+    check_context = staticmethod(check_correctable)
 
     def run(self, context: Context) -> None:
-        pairs, target = scene_settings(context).pairs, active_rig(context)
+        pairs, target = scene_settings(context).pairs, corrected_rig(context)
         target.sata_profile.chains.clear()
         for index in reversed([i for i, pair in enumerate(pairs) if pair.target == target]):
             remove_item(pairs, index)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import Context
 
 from ..errors import SataError
@@ -22,7 +21,9 @@ def results_on(armature: Any) -> list[Any]:
     for action in sorted(own, key=lambda each: bool(animation) and each == animation.action):
         if (record := record_of(action)) and not action.library:
             found[record.name or record.title, record.clip, record.file] = action
-    return [action for action in bpy.data.actions if action in found.values()]
+    # Of two clips with one name, the first keeps it. Blender has numbered the newer one.
+    newest_first = sorted(found.values(), key=lambda each: each.name, reverse=True)
+    return sorted(newest_first, key=lambda each: getattr(record_of(each), "name", ""))
 
 
 class SATA_OT_export(LongOperator):

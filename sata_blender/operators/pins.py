@@ -3,14 +3,13 @@
 from bpy.types import Context
 
 from ..errors import SataError
-from .corrections import EditsClip, on_show
-from .settings import active_rig
+from .corrections import EditsClip, corrected_rig, on_show
 
 _FRAMES = 20
 
 
 def pinnable(context: Context) -> list[str]:
-    labels = active_rig(context).sata_profile.chains.keys()
+    labels = corrected_rig(context).sata_profile.chains.keys()
     return [label for label in labels if label == "head" or " " in label]
 
 

@@ -8,10 +8,15 @@ import gpu
 from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 
-from ..operators.corrections import check_listed, on_show, result_in_view
-from ..operators.joints import active_armature
+from ..operators.corrections import (
+    check_correctable,
+    check_listed,
+    corrected_rig,
+    on_show,
+    result_in_view,
+)
 from ..operators.preview_handlers import previews
-from ..operators.settings import active_rig, scene_settings
+from ..operators.settings import scene_settings
 from ..scene.stored.profile import corrections_of
 from .layouts import Rows, SubPanel, builtin_shader, draw_refusal
 
@@ -38,8 +43,8 @@ class SATA_PT_corrections(SubPanel):
     bl_label = "Corrections"
 
     def draw(self, context: Context) -> None:
-        fields, (pair, clip), target = self.fields(), on_show(context), active_rig(context)
-        if draw_refusal(fields, context, active_armature):
+        fields, (pair, clip), target = self.fields(), on_show(context), corrected_rig(context)
+        if draw_refusal(fields, context, check_correctable):
             return
         record, own = result_in_view(context, target)[0], target.sata_profile
         if record and record.clip and not previews:
@@ -69,7 +74,7 @@ class SATA_PT_corrections(SubPanel):
 def _chains_on_show(context: Context) -> Any:
     pair, clip = on_show(context)
     owners = {"SOURCE": pair, "CLIP": clip} if clip else {}
-    return owners.get(scene_settings(context).scope, active_rig(context).sata_profile).chains
+    return owners.get(scene_settings(context).scope, corrected_rig(context).sata_profile).chains
 
 
 def _draw_chain(fields: Any, chain: Any) -> None:
@@ -95,7 +100,7 @@ class SATA_PT_contacts(SubPanel):
 
 def is_listed(fields: Any, context: Context) -> bool:
     """Whether the clip on show has its corrections listed. If not, it draws the way to that."""
-    record = result_in_view(context, active_rig(context))[0]
+    record = result_in_view(context, corrected_rig(context))[0]
     if record and record.clip and not on_show(context)[1]:
         fields.operator("sata.correct", icon="MODIFIER")
         return False

@@ -4,8 +4,7 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..operators.corrections import on_show
-from ..operators.settings import active_rig
+from ..operators.corrections import corrected_rig, on_show
 from .corrections import is_listed
 from .layouts import Rows, SubPanel
 
@@ -34,7 +33,7 @@ class SATA_PT_pins(SubPanel):
             fields.prop(pin, "chain")
             fields.prop(pin, "holder")
             if not pin.holder:
-                fields.prop_search(pin, "bone", active_rig(context).pose, "bones")
+                fields.prop_search(pin, "bone", corrected_rig(context).pose, "bones")
             frames = fields.column(align=True)
             for name in ("start", "end", "ease"):
                 frames.prop(pin, name)

@@ -50,6 +50,11 @@ class Pin:
         if not all(len(point) == 3 and math.isfinite(sum(point)) for point in path):
             raise SataError(f"The pin of {self.chain} needs places of three finite numbers.")
 
+    def crosses_an_end(self, start: float, end: float) -> bool:
+        """Of a clip, without holding all through it."""
+        is_whole = self.first <= start and self.last >= end
+        return not is_whole and (self.first - self.ease < start or self.last + self.ease > end)
+
 
 def check_correction(chain: str, strength: float, angles: float) -> None:
     if not (0 <= strength <= MOST_STRENGTH and math.isfinite(angles)):

@@ -152,6 +152,12 @@ class Options:
     def has_floor(self) -> bool:
         return self.floor != "none"
 
+    @property
+    def directed(self) -> set[str]:
+        """The chains that have a correction or a pin."""
+        asked: list[Any] = [*self.corrections, *self.correction_keys, *self.pins]
+        return {each.chain for each in asked}
+
     def only_for(self, job: Job) -> "Options":
         """With the defaults for what does not apply to the job."""
         return Options(**{name: getattr(self, name) for name in names_for(job)})

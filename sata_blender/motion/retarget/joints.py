@@ -78,7 +78,9 @@ def pose_rig(job: Retargeting) -> PosedRig:
         polished.exact.tolist() if polished else None,
     )
     exact, meant = (quat.mul(each, target.rest_correction) for each in (exact, meant))
-    chains = chain_claims(source.body, target, ours.body, is_exact, (exact, meant), fingers)
+    chains = chain_claims(
+        source.body, target, ours.body, is_exact, (exact, meant), fingers, job.options.directed
+    )
     return PosedRig(
         placed, ours, rotations, prop_motion(source, clip, target), shift, driven, chains, held
     )

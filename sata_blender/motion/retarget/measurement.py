@@ -42,6 +42,7 @@ class Chains:
     ends: Ints  # [N] the joint at which such a bone ends, or -1
     exact: Floats  # [F, N, 4]
     adjusted: Floats  # [N] the mean radians by which polish has moved each from there
+    is_directed: Bools  # [N] a correction or a pin has moved it, so that is no error
 
     def errors(self, played: Playback) -> Floats:
         """[n, N] in radians."""

@@ -86,6 +86,11 @@ def _retarget(job: Retargeting) -> Result:
     draft.closing.extend(
         f"Check the contacts: {clip.skeleton.name} has no {leg}" for leg in sorted(unknown)
     )
+    draft.closing.extend(
+        f"Check the pin of {pin.chain}: it holds at the loop's seam, so that may jump"
+        for pin in options.pins
+        if done.placed.main.source.cycle and pin.crosses_an_end(job.take.start, job.take.end)
+    )
     result = Result.of(target, written, done.driven, options, correctable, draft)
     return replace(
         result,

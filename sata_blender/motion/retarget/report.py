@@ -93,7 +93,7 @@ class ReportDraft:
         """
         names, times = played.clip.skeleton.names, played.times[played.frames]
         errors = np.degrees(self.chains.errors(played)) * played.keyed[self.chains.joints]
-        errors = errors * np.isin(self.chains.methods, [EXACT])
+        errors = errors * (np.isin(self.chains.methods, [EXACT]) & ~self.chains.is_directed)
         slips, per_step = self.feet.slips(played)
         ankles = self.feet.bones[np.unique(self.feet.legs, return_index=True)[1]]
         found = []
@@ -124,7 +124,7 @@ class ReportDraft:
             if method == EXACT and errors[:, own].max() > _EXACT_WITHIN:
                 mean, most = np.degrees([errors[:, own].mean(), errors[:, own].max()])
                 groups[adjusted].append(f"{name} by {mean:.1f}° ({most:.0f}° at most)")
-                worst = max(worst, mean)
+                worst = max(worst, np.degrees((errors * ~chains.is_directed)[:, own].mean()))
             else:
                 groups[method].append(name)
         return [f"{title}: {', '.join(names)}" for title, names in groups.items() if names], worst
@@ -146,6 +146,7 @@ def chain_claims(
     exact: list[bool] | None,
     rotations: tuple[Floats, Floats],
     fingers: set[int],
+    directed: set[str],
 ) -> Chains:
     """`exact` says which bones polish matched; None if it did not run. `rotations` [F, J, 4] are
     that match and the finished pose, away from the original's rest pose.
@@ -168,12 +169,15 @@ def chain_claims(
     axes = np.reshape([row[4] for row in rows], (-1, 3))
     matched, meant = (seen_from(each, joints, anchors) for each in rotations)
     moved = rotation_errors(meant, matched, axes).mean(axis=0)
-    return Chains(names, methods, joints, anchors, axes, ends, matched, moved)
+    tops = {target.joints[bone] for c in body.chains if c.label in directed for bone in c.bones}
+    is_directed = np.array([not tops.isdisjoint(target.anatomy.tree.path(j)) for j in joints], bool)
+    return Chains(names, methods, joints, anchors, axes, ends, matched, moved, is_directed)
 
 
 def no_chains() -> Chains:
     none = np.zeros(0, int)
-    return Chains([], [], none, none, np.zeros((0, 3)), none, np.zeros((1, 0, 4)), np.zeros(0))
+    axes, exact = np.zeros((0, 3)), np.zeros((1, 0, 4))
+    return Chains([], [], none, none, axes, none, exact, np.zeros(0), none > 0)
 
 
 def _method(

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,6 +75,12 @@ class FolderExport:
         scene, rig, path = self.scene(), armature(), out.with_name("character.blend")
         parts = parts_of([rig, *garments_of(rig, scene.objects)], scene.objects)
         own = [each() for each in actions]
+        names = Counter(record.name for record in map(record_of, own) if record)
+        self.lines.extend(
+            f"Check {rig.name}: it has {count} results called {name}, so they are numbered"
+            for name, count in names.items()
+            if name and count > 1
+        )
         bpy.data.libraries.write(str(path), {*parts, *own}, path_remap="ABSOLUTE", fake_user=True)
         units, is_there = scene.unit_settings, self.folder.is_dir() and not self.overwrite
         fields = {

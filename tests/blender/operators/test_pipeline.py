@@ -182,3 +182,19 @@ def test_an_export_never_replaces_a_file_that_it_came_from(tmp_path):
     with pytest.raises(RuntimeError, match="one of the inputs"):
         bpy.ops.sata.retarget()
     assert (tmp_path / "Hero.glb").read_bytes() == before
+
+
+def test_a_folder_is_taken_whole_though_the_browser_names_the_open_file(tmp_path):
+    bpy.ops.sata.choose_files(directory=str(tmp_path), files=[{"name": "shot.blend"}])
+    assert [each.path for each in bpy.context.scene.sata.files] == [str(tmp_path)]
+
+
+def test_of_two_results_with_one_name_the_newer_is_exported_under_it(tmp_path):
+    settings, hero = bpy.context.scene.sata, build(human(), "Hero")
+    retarget(animate(walk(cycles=2)), hero)
+    bvh.write(tmp_path / "Walk.bvh", bvh.from_clip(walk(cycles=1)))
+    settings.files.add().path, settings.export.folder = str(tmp_path / "Walk.bvh"), str(tmp_path)
+    bpy.ops.sata.retarget()
+    assert installed("operators.export").results_on(hero)[0] == hero.animation_data.action
+    bpy.ops.sata.export()
+    assert "2 results called Walk" in installed("operators.base").status.exported[1]

@@ -119,3 +119,14 @@ def test_a_keyed_correction_comes_and_goes_on_top_of_a_steady_one(move):
     assert gaps[[0, 14, 29, 44, 64]] == pytest.approx([0, 0, 40, 0, 0], abs=1)
     assert 15 < gaps[22] < 25
     assert length(at(result, "toe.L") - at(plain, "toe.L")).max() < 0.002
+
+
+def test_what_was_asked_for_is_not_ranked_as_an_error_but_a_loops_broken_seam_is_named():
+    take, rig = Take("walk", walk(), 1, 65), api.Rig.of(TALL)
+    plain = api.retarget(take, rig)
+    wide = api.retarget(take, rig, api.Options(corrections=(api.Correction("left arm", out=30),)))
+    assert wide.worst.bone == plain.worst.bone
+    assert wide.error_score == pytest.approx(plain.error_score, abs=0.1)
+    for last in (50, 62):
+        pinned = api.retarget(take, rig, api.Options(pins=(Pin("left arm", 46, last),)))
+        assert any("loop's seam" in line for line in pinned.report) == (last == 62)
