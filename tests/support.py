@@ -14,6 +14,7 @@ from sata_blender.motion.core.arrays import angle_between, length, ramp
 from sata_blender.motion.core.clip import Clip, Skeleton
 from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import Builder, human
+from tests import forked
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = Path(__file__).parent / "data"
@@ -37,6 +38,8 @@ SATA = [sys.executable, "-m", "sata_blender.cli"]
 
 
 def sata(*arguments, command=SATA):
+    if command == SATA and forked.can_fork():
+        return forked.run(list(map(str, arguments)))
     return subprocess.run(
         [*command, *map(str, arguments)], capture_output=True, text=True, check=False
     )

@@ -40,5 +40,7 @@ def tick(steps=session(), deadline=time.monotonic() + 240):  # noqa: B008
 
 
 bpy.context.preferences.view.show_splash = False
+if "SATA_PICTURES" not in os.environ:
+    bpy.context.preferences.system.viewport_aa = "OFF"
 bpy.ops.preferences.addon_enable(module=scenes.ADDON)
 bpy.app.timers.register(tick, first_interval=1, persistent=True)

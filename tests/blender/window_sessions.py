@@ -1,6 +1,6 @@
 """What a user does in a real window. Each session yields to let Blender draw, and notes facts."""
 
-import shutil
+import os
 import statistics
 import subprocess
 import time
@@ -85,7 +85,7 @@ class Window:
         self.snap(name)
 
     def snap(self, name):
-        if shutil.which("import"):
+        if "SATA_PICTURES" in os.environ:
             subprocess.run(["import", "-window", "root", self.folder / f"{name}.png"], check=True)
 
 

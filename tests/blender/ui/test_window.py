@@ -11,7 +11,9 @@ import bpy
 import pytest
 
 
-def play(session, folder, size=("1400", "1000")):
+def play(session, folder, size=None):
+    """Without a graphics card, a large window takes long to draw."""
+    size = size or (("1400", "1000") if "SATA_PICTURES" in os.environ else ("700", "600"))
     screen = ["xvfb-run", "-a", "-s", "-screen 0 1400x1000x24"] if shutil.which("xvfb-run") else []
     if sys.platform == "linux" and not screen and "DISPLAY" not in os.environ:
         pytest.fail("This test needs a display, or xvfb-run.")
