@@ -9,7 +9,7 @@ import pytest
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.blender.scenes import animate, build, installed, played, report, retarget
-from tests.support import at, degrees, direction, limb_error, planted, walk
+from tests.support import X, Y, at, degrees, direction, limb_error, planted, posed, turn, walk
 
 
 @pytest.fixture
@@ -108,10 +108,19 @@ def test_a_tail_that_is_left_to_the_nla_is_not_called_made_up(rigs):
     assert "tail" not in line("Made up")
 
 
-def test_a_long_clip_says_how_much_of_it_was_measured(rigs, monkeypatch):
+def test_a_long_clip_is_sampled_where_a_limit_is_likeliest_to_hold_a_bone(rigs, monkeypatch):
     monkeypatch.setattr(installed("scene.write.playback"), "_MOST_BONE_FRAMES", 1)
-    retarget(animate(walk(cycles=4), "Long"), rigs[1])
-    assert line("Measured on") == "Measured on 60 of 129 frames"
+    nod = 40 * np.exp(-(((np.arange(600) - 313) / 3) ** 2))
+    sway = turn(Y, 5 * np.sin(np.arange(600) / 9))
+    source = animate(posed(human(), {"head": turn(X, nod), "upperarm.L": sway}, 600), "Long")
+    retarget(source, rigs[1])
+    assert not line("Measured on") + line("Check")
+    limit = rigs[1].pose.bones["head"].constraints.new("LIMIT_ROTATION")
+    resting = rigs[1].data.bones["head"].matrix_local.to_euler().x
+    limit.use_limit_x, limit.min_x, limit.max_x = True, resting - 0.3, resting + 0.3
+    retarget(source, rigs[1])
+    assert re.fullmatch(r"Measured on 2\d of 600 frames", line("Measured on"))
+    assert re.search(r"° off at frame 31\d", line("Check head"))
 
 
 def test_figures_are_true_of_an_object_that_is_scaled_unevenly(rigs):
