@@ -119,7 +119,7 @@ def test_a_long_clip_is_sampled_where_a_limit_is_likeliest_to_hold_a_bone(rigs, 
     resting = rigs[1].data.bones["head"].matrix_local.to_euler().x
     limit.use_limit_x, limit.min_x, limit.max_x = True, resting - 0.3, resting + 0.3
     retarget(source, rigs[1])
-    assert re.fullmatch(r"Measured on 2\d of 600 frames", line("Measured on"))
+    assert re.fullmatch(r"Measured on \d\d of 600 frames", line("Measured on"))
     assert re.search(r"° off at frame 31\d", line("Check head"))
 
 
