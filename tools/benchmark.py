@@ -1,6 +1,6 @@
 """Measures, in a real Blender on Linux, how a job grows with its work and how a preview keeps up.
 
-Run it as `python -m tools.benchmark [enabling] [analysis] [growth] [preview] [live]`.
+Run it as `python -m tools.benchmark [enabling] [analysis] [growth] [bones] [preview] [live]`.
 Each row is a Blender of its own.
 """
 
@@ -102,8 +102,36 @@ for name, armature in rigs:
         row = f"{{name}}, read as {{found.rig.body.plan}}", len(armature.pose.bones), seconds
         print("|", " | ".join(map(str, row)), "|", file=table)
 """
+_BONES = """
+import sys, time
+import bpy, numpy as np
+sys.path += {paths!r}
+from sata_blender.motion.procedural.skeletons import dog, human
+from tests.blender import scenes
+from tests.support import from_joints, joints_of, walk
+
+bpy.ops.preferences.addon_enable(module=scenes.ADDON)
+bpy.context.scene.render.fps, count, is_hair = 30, {frames}, {actions!r} == "hair"
+scenes.retarget(source := scenes.animate(walk(cycles=3)), scenes.build(dog()))
+joints, rng = joints_of(human() if is_hair else dog()), np.random.default_rng(0)
+top, links = ("head", 10) if is_hair else ("hips", count)
+for index in range(count):
+    parent = f"b{{index - 1}}" if index % links else top
+    step = (0, 0.005, -0.04) if is_hair else (0, 1 / count, 0)
+    start = rng.normal(0, 0.05, 3) + (0, 0.05, 0.1) if is_hair else (0, 0.1, 0)
+    joints[f"b{{index}}"] = parent, joints[parent][1] + (step if index % links else start)
+target, began = scenes.build(from_joints("Big", joints)), time.perf_counter()
+scenes.retarget(source, target)
+with open({table!r}, "a") as table:
+    print(f"| {actions} | {{count}} | {{time.perf_counter() - began:.1f}} |", file=table)
+"""
 _PARTS: dict[str, tuple[list[str], str, list[Any]]] = {
     "analysis": (["rig", "bones", "seconds", "with reading it"], _ANALYSIS, [(0, 0)]),
+    "bones": (
+        ["as", "further bones", "seconds"],
+        _BONES,
+        [(kind, count) for kind in ("hair", "one chain") for count in (500, 1000, 2000)],
+    ),
     "enabling": (["ms to enable: the first time, and then again"], _ENABLING, [(0, 0)] * 2),
     "growth": (
         ["actions", "frames", "seconds", "Blender, MB", "worker, MB", "idle, MB"],
