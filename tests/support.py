@@ -113,6 +113,17 @@ def armed(skeleton, parent, name):
     return replace(rig, movable=np.ones(len(rig), dtype=bool))
 
 
+def kneeless(splay=0.0):
+    """A quadruped of blocks, whose feet stand `splay` further out than its hips."""
+    joints = {"body": (None, (0, 0, 0.35)), "head": ("body", (0, -0.3, 0.4))}
+    joints["head_end"] = "head", (0, -0.55, 0.4)
+    for side, x in (("left", 1), ("right", -1)):
+        for end, y in (("front", -0.22), ("back", 0.22)):
+            joints[leg := f"leg_{end}_{side}"] = "body", (0.12 * x, y, 0.25)
+            joints[f"{leg}_end"] = leg, ((0.12 + splay) * x, y, 0)
+    return from_joints("Kneeless", joints)
+
+
 def six_limbed():
     """Upright and nameless. Its upper arms rise like wings, and its lower ones touch the floor."""
     rig = Builder("hips", (0, 0, 0.8))

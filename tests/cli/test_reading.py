@@ -10,6 +10,7 @@ import pytest
 from sata_blender import api
 from sata_blender.errors import SataError
 from sata_blender.motion.core import quat
+from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import human
 from tests.support import (
@@ -27,6 +28,7 @@ from tests.support import (
 )
 from tools.blenders import find_blender, run_python
 
+RIGHT_ARM = "arm_right", "arm_right_end"
 NODES = """
 import bpy, json
 bpy.ops.wm.read_homefile(use_empty=True)
@@ -40,6 +42,40 @@ for frame, angle in ((1, 0), (30, 1)):
     arm.keyframe_insert("rotation_euler", frame=frame)
 bpy.context.scene.frame_set(1)
 bpy.ops.export_scene.gltf(filepath={path!r})
+"""
+BLOCKS = """
+import bpy
+bpy.ops.wm.read_homefile(use_empty=True)
+def part(name, parent, pivot, middle, size):
+    bpy.ops.mesh.primitive_cube_add(size=1, location=middle, scale=size)
+    (cube := bpy.context.object).name = name + " cube"
+    bpy.context.collection.objects.link(node := bpy.data.objects.new(name, None))
+    node.parent, node.location = parent, [a - b for a, b in zip(pivot, (0, 0, 0.8 * bool(parent)))]
+    cube.parent, cube.location = node, [a - b for a, b in zip(middle, pivot)]
+    return node
+body = part("body", None, (0, 0, 0.8), (0, 0, 1.15), (0.4, 0.2, 0.7))
+part("head", body, (0, 0, 1.5), (0, -0.02, 1.7), (0.4, 0.4, 0.4))
+for side, x in (("left", 1), ("right", -1)):
+    part(f"leg_{{side}}", body, (0.1 * x, 0, 0.8), (0.1 * x, 0, 0.4), (0.2, 0.2, 0.8))
+    arm = part(f"arm_{{side}}", body, (0.3 * x, 0, 1.45), (0.3 * x, 0, 1.1), (0.2, 0.2, 0.7))
+for frame, angle in ((1, 1.5), (30, 2.5)) * {is_animated}:  # a clip that starts far from the rest
+    arm.rotation_euler.y = angle
+    arm.keyframe_insert("rotation_euler", frame=frame)
+bpy.ops.export_scene.gltf(filepath={path!r}, export_format="GLTF_SEPARATE")
+"""
+CUBES_WALK = """
+import bpy, numpy as np
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.ops.import_scene.gltf(filepath="out.glb")
+cubes, paths = [each for each in bpy.data.objects if each.name.endswith(" cube")], []
+for frame in range(1, 50):
+    bpy.context.scene.frame_set(frame)
+    paths.append([cube.matrix_world.translation[:] for cube in cubes])
+paths = {cube.name.split()[0]: path for cube, path in zip(cubes, np.swapaxes(paths, 0, 1))}
+assert len(paths) == 6 and np.ptp(paths["body"][:, 1]) > 1
+assert np.ptp((paths["leg_left"] - paths["leg_right"])[:, 1]) > 0.3
+for name, height in (("head", 1.7), ("arm_left", 1.1), ("arm_right", 1.1), ("leg_left", 0.4)):
+    assert np.abs(paths[name][:, 2] - height).max() < 0.12, name
 """
 DRESSED = """
 import bpy
@@ -84,6 +120,21 @@ def test_a_gltf_clip_without_a_skin(files):
     )
     arm = direction(api.retarget("clip.glb", "tall.bvh").clip, "upperarm.L", "forearm.L")
     assert degrees(arm[0], arm[-1]) == pytest.approx(57.3, abs=2)
+
+
+@pytest.mark.parametrize("is_animated", [True, False])
+def test_a_body_of_rigid_parts_keeps_its_meshes_and_its_own_rest_pose(files, is_animated):
+    assert not run_python(
+        find_blender(), BLOCKS.format(is_animated=is_animated, path=str(files / "blocks.gltf"))
+    )
+    gltf = json.loads((files / "blocks.gltf").read_text())
+    for node in gltf["nodes"]:
+        node.pop("rotation", None)
+    (files / "blocks.gltf").write_text(json.dumps(gltf))
+    result = api.retarget("clips/walk.bvh", "blocks.gltf")
+    assert degrees(direction(Clip.at_rest(result.clip.skeleton), *RIGHT_ARM), -Z) < 1
+    assert not result.save("out.glb").failures
+    assert not run_python(find_blender(), CUBES_WALK)
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".fbx"])

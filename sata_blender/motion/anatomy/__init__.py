@@ -123,7 +123,8 @@ def _add_branches(tree: Tree, pairs: list[Pair], labels: Labels, *, upright: boo
     for pair, path in sorted(branches, key=lambda each: len(tree.path(each[1][0]))):
         role = Role(pair.chain, "", "left" if leaning(tree, path) > 0 else "right", pair.number)
         if pair.chain not in LIMBS:
-            labels.roles |= dict.fromkeys(tree.below(path[0]), role._replace(number=0))
+            riders = [joint for joint in tree.below(path[0]) if joint not in labels.aims]
+            labels.roles |= dict.fromkeys(riders, role._replace(number=0))
             continue
         division = divide(tree, path, pair, upright=upright)
         lower = min(pair.paths, key=lambda own: tree.points[own, 2].min())

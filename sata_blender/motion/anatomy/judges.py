@@ -19,7 +19,7 @@ def score(tokens: Tokens, tree: Tree, seen: Opinions, said: dict[int, str], plan
     chosen = [KINDS.index(tree.kinds[joint]) for joint in tokens.joints]
     fit = np.log(seen.kinds.mean(axis=0)[np.arange(len(tokens)), chosen] + _LEAST_CHANCE).mean()
     odds = _LABELS * fit + _NAMES * _names_agree(tree) + _SAID * _obeys(tree, said, plan)
-    odds += _SIDES * _sides_agree(tree)
+    odds += _SIDES * (_sides_agree(tree) + _ends_agree(tree))
     return float(odds + _HAS_LEGS * ("leg" in tree.kinds.values()))
 
 
@@ -49,6 +49,16 @@ def _sides_agree(tree: Tree) -> float:
     named = [j for j in tree.joints if tree.hints[j].side and tree.is_kind(j, *LIMBS)]
     signs = [tree.hints[joint].side * np.sign(tree.points[joint, 0]) for joint in named]
     return float(np.mean(signs)) if signs else 0.0
+
+
+def _ends_agree(tree: Tree) -> float:
+    """From -1 to 1: how far the limbs that are named front lie ahead of those named rear."""
+    limbs = [joint for joint in tree.joints if tree.is_kind(joint, *LIMBS)]
+    front, rear = ([j for j in limbs if tree.hints[j].says(end)] for end in ("front", "rear"))
+    if not (front and rear):
+        return 0.0
+    lead = tree.points[rear, 1].mean() - tree.points[front, 1].mean()
+    return float(np.clip(lead / _CLEARLY_AHEAD, -1, 1))
 
 
 def _obeys(tree: Tree, said: dict[int, str], plan: str) -> float:

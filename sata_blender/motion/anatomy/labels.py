@@ -148,6 +148,7 @@ def _without_loose_girdles(tree: Tree) -> Tree:
             tree.gap(tree.children[top][0], other)
             < _GIRDLE_GAP * min(tree.reach[top], tree.reach[other] / 2)
             for other in chains
+            if (tree.kinds[top], tree.kinds[other]) != ("arm", "leg")  # a hand hangs by the hip
         )
         for joint in tree.below(top)
     ]

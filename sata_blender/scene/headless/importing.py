@@ -16,7 +16,7 @@ from ..character import is_metarig
 from ..followers import controlling_armature
 from ..write.garments import garments_of
 from .bvh_armature import ImportedRig
-from .node_skeleton import armature_from_nodes
+from .node_skeleton import armature_from_nodes, resting_nodes
 
 _OPS: Any = bpy.ops
 _GLTF_RATE = 30  # glTF has seconds, which its importer counts in the scene's frames
@@ -43,7 +43,8 @@ def open_file(path: Path) -> None:
         elif suffix == ".fbx":
             _OPS.import_scene.fbx(filepath=name)
         elif suffix in GLTF:
-            _OPS.import_scene.gltf(filepath=name, disable_bone_shape=True)
+            with resting_nodes():
+                _OPS.import_scene.gltf(filepath=name, disable_bone_shape=True)
             _to_own_rate(list(bpy.data.actions))
         else:
             ImportedRig(bvh.read(path).clip().skeleton, path.stem)

@@ -9,7 +9,7 @@ from sata_blender.motion.anatomy.names import read_names
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from tests.support import X, Z, from_joints, joints_of, nameless, turn
+from tests.support import X, Z, from_joints, joints_of, kneeless, nameless, turn, walk
 
 
 def labels(skeleton, hide_names=True):
@@ -180,6 +180,39 @@ def test_a_misnamed_side_is_overruled_and_doubted():
         anatomy.doubts[anatomy.skeleton.names.index("thigh.R")]
         == "lies on the left, whatever its name"
     )
+
+
+@pytest.mark.parametrize("yaw", [0, 180])
+def test_names_say_which_end_of_a_headless_body_is_its_front(yaw):
+    joints = {name: joint for name, joint in joints_of(kneeless()).items() if "head" not in name}
+    names = {name: name.replace("left", "a").replace("right", "b") for name in [*joints, "body"]}
+    turned = {
+        names[name]: (names.get(parent), quat.rotate(turn(Z, yaw), point))
+        for name, (parent, point) in joints.items()
+    }
+    found = labels(from_joints("Table", turned), hide_names=False)
+    assert (found["leg_front_a"], found["leg_back_b"]) == ("left arm whole", "right leg whole")
+
+
+def test_an_arm_of_one_bone_that_hangs_by_the_hip_is_no_collarbone():
+    joints = {"body": (None, (0, 0, 0.9)), "head": ("body", (0, 0, 1.5))}
+    joints["head_end"] = "head", (0, 0, 1.8)
+    for side, x in (("left", 0.12), ("right", -0.12)):
+        arm, thigh, shin = (f"{part}_{side}" for part in ("arm", "thigh", "shin"))
+        joints |= {arm: ("body", (2 * x, 0, 1.45)), f"{arm}_end": (arm, (2 * x, 0, 0.85))}
+        joints |= {thigh: ("body", (x, 0, 0.9)), shin: (thigh, (x, -0.02, 0.45))}
+        joints[f"{shin}_end"] = shin, (x, 0, 0)
+    assert labels(from_joints("Blocks", joints), hide_names=False)["arm_left"] == "left arm whole"
+
+
+def test_a_jaw_under_a_lopsided_skull_keeps_a_role_that_the_network_knows(move):
+    joints = joints_of(kneeless())
+    joints["head"] = "body", (-0.05, -0.3, 0.4)
+    del joints["head_end"]
+    joints |= {"snout": ("head", (0, -0.36, 0.42)), "mouth": ("snout", (0, -0.4, 0.39))}
+    skeleton = from_joints("Lopsided", joints | {"mouth_end": ("mouth", (0, -0.6, 0.33))})
+    assert labels(skeleton, hide_names=False)["mouth"] == "centre jaw"
+    assert np.isfinite(move(walk(), skeleton).positions).all()
 
 
 def test_a_single_bone_is_refused():

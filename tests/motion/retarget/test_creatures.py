@@ -13,7 +13,19 @@ from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
 from sata_blender.motion.retarget.polish.tail import carry_tail
-from tests.support import Z, at, degrees, direction, in_place, planted, posed, turn, walk
+from tests.support import (
+    Z,
+    at,
+    degrees,
+    direction,
+    in_place,
+    kneeless,
+    planted,
+    posed,
+    rotation,
+    turn,
+    walk,
+)
 
 BODIES = {
     "human": human(),
@@ -51,6 +63,15 @@ def test_every_weight_bearing_limb_steps(move, source, target):
     assert quat.speed(result.rotations).max() < np.radians(35)
     for limb in rig.body.legs:
         assert ik.signed_bends(rig.body, limb, rig.read(result).rotations)[0][:, 0].min() > -0.01
+
+
+@pytest.mark.parametrize("splay", [0.0, 0.5])
+def test_legs_without_knees_do_not_rock_the_trunk(move, splay):
+    result = move(walk(cycles=3), kneeless(splay))
+    assert degrees(quat.rotate(rotation(result, "body"), Z), Z).max() < 4
+    assert np.ptp(at(result, "body")[:, 2]) < 0.03
+    assert np.ptp((at(result, "leg_front_left_end") - at(result, "body"))[:, 1]) > 0.12
+    assert splay or all(share > 0.25 for share in planted_shares(result))
 
 
 def test_a_dog_does_not_make_a_human_crawl(move):
