@@ -27,8 +27,8 @@ def resting_nodes() -> Iterator[None]:
 
     It notes their own transforms in this property, if there is one.
     """
-    matrix: Any = bpy.props.FloatVectorProperty(size=(4, 4), subtype="MATRIX")
-    setattr(bpy.types.Object, _REST, matrix)
+    props: Any = bpy.props
+    setattr(bpy.types.Object, _REST, props.FloatVectorProperty(size=(4, 4), subtype="MATRIX"))
     try:
         yield
         for node in bpy.data.objects:

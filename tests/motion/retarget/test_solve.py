@@ -18,6 +18,7 @@ from sata_blender.motion.retarget.pipeline import retarget
 from sata_blender.motion.retarget.solve.linkage import ball_joints
 from sata_blender.motion.retarget.solve.rows import WORLD, Rows
 from sata_blender.motion.retarget.solve.solver import minimise
+from sata_blender.motion.retarget.solve.terms.smoothness import Smoothness
 from tests.support import (
     X,
     Y,
@@ -99,6 +100,25 @@ def test_a_body_that_lies_down_rests_on_its_skin(move, radii):
     result = move(lying_down(), skinned(human(spine=4), radii))
     assert np.abs(lowest(result)).max() < 0.015
     assert lowest(result, TRUNK)[-10:].max() < 0.015
+
+
+@pytest.mark.parametrize("reach", [30, 60, 90])
+def test_a_body_that_has_fallen_lies_still(move, reach):
+    share = ramp(np.arange(70), 5, 20)
+    path = np.outer(share, 0.98 * Y - 0.89 * Z)
+    arms = both_sides({"upperarm": quat.mul(turn(X, reach * share), turn(Y, 80))})
+    source = posed(human(), arms | {"hips": turn(X, -90 * share)}, 70, path)
+    rotations = move(source, skinned(human(spine=4), STOUT)).rotations[25:]
+    assert np.degrees(quat.angle(quat.relative(rotations[-1], rotations))).max() < 3
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=30).filter(any), st.integers(0, 99))
+@settings(max_examples=30, deadline=None, derandomize=True)
+def test_smoothness_among_some_frames_is_the_whole_with_the_others_held(is_active, seed):
+    rng, frames = np.random.default_rng(seed), np.flatnonzero(is_active)
+    whole = Smoothness.at(10, rng.random(len(is_active) - 1))
+    change = rng.normal(size=(len(is_active), 2)) * np.array(is_active)[:, None]
+    assert whole.among(frames)(change[frames]) == pytest.approx(whole(change)[frames])
 
 
 def test_a_stout_source_does_not_leave_a_slim_target_in_the_air(move):

@@ -25,6 +25,7 @@ from ..footsteps import Steps
 
 _HEEL_RISE = 0.7
 _MOST_CURL = 0.9
+_MOST_HELD = np.radians(20)  # of a planted foot's heading, against the leg's
 _TOE_SNAP, _TOE_SECONDS = np.radians(750), 0.04  # a toe that springs back faster is slowed
 
 
@@ -86,6 +87,7 @@ def _rolling_flat(motion: Motion, limb: Limb, plan: Steps, yaw: Floats) -> Float
             dot(root_position - (root_position[0] + root_position[-1]) / 2, ahead[start:stop])
             / body.leg_length
         )
+    held /= (1 + (held / _MOST_HELD) ** 4) ** 0.25  # in a spin it pivots, or it would snap round
     heel = (
         _HEEL_RISE
         * ramp(behind, 0.2, 0.55)

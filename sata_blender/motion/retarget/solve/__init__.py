@@ -21,6 +21,7 @@ from .terms.pins import Pinned
 from .terms.planted_feet import PlantedFeet
 from .terms.resting_hands import RestingHands
 from .terms.self_collision import SelfCollision
+from .terms.smoothness import rest_shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,4 +64,5 @@ def solve(problem: Problem) -> Motion:
         terms.append(HandContact.of(problem.source[0], motion, exact))
     terms.append(hinges := Hinges.of(motion, exact))
     unknowns = freedoms(motion, exact, hinges.in_world(motion), moves_body=problem.moves_body)
-    return minimise(unknowns, [term for term in terms if term])
+    at_rest = 0.0 if problem.pins else rest_shares(motion)  # a pin may move a body that rests
+    return minimise(unknowns, [term for term in terms if term], at_rest)

@@ -23,18 +23,22 @@ _REACH_SECONDS = 0.15  # around a frame that has not settled, the others are sol
 _SETTLED, _LONGEST_STEP = 0.035, 0.6  # in radians or body sizes
 
 
-def minimise(freedoms: Freedoms, terms: Sequence[Term]) -> Motion:
-    """From coarse to fine in time, since conjugate gradients are slow to find slow changes."""
+def minimise(freedoms: Freedoms, terms: Sequence[Term], at_rest: Floats | float = 0.0) -> Motion:
+    """From coarse to fine in time, since conjugate gradients are slow to find slow changes.
+
+    `at_rest` [F - 1] is how far the correction is to stay as it is from one frame to the next.
+    """
     count, fps = len(freedoms.reference), freedoms.reference.fps
     fine = max(round(fps / _FINE_FPS), 1)
     factor = max(round(SECONDS * fps / fine), 1)
     levels = [(fine * factor, _COARSE_STEPS), (fine, _FINE_STEPS)] + [(1, _LAST_STEPS)] * (fine > 1)
     found, before = np.zeros((count, len(freedoms.tolerances)), "f4"), 1
-    caution = np.ones(count)
+    caution, rested = np.ones(count), np.r_[0, np.cumsum(at_rest * np.ones(count - 1))]
     for stride, steps in levels:
         frames = np.arange(0, count, stride)
         start = _resampled(found, frames / before), sample(caution, frames / before)
-        found, caution = _descend(freedoms, terms, frames, start, steps)
+        smoothness = Smoothness.at(fps / stride, np.diff(rested[frames]) / stride)
+        found, caution = _descend(freedoms, terms, smoothness, frames, start, steps)
         before = stride
     return freedoms.corrected(found * freedoms.tolerances)[0]
 
@@ -42,6 +46,7 @@ def minimise(freedoms: Freedoms, terms: Sequence[Term]) -> Motion:
 def _descend(
     freedoms: Freedoms,
     terms: Sequence[Term],
+    smoothness: Smoothness,
     frames: Ints,
     start: tuple[Floats, Floats],
     steps: int,
@@ -49,7 +54,7 @@ def _descend(
     """From a correction, and the caution [F] by which each frame's step is divided."""
     (found, caution), last = start, np.zeros_like(start[0])
     fps = freedoms.reference.fps / (frames[1] - frames[0] if len(frames) > 1 else 1)
-    smoothness, tolerances = Smoothness.at(fps), freedoms.tolerances.astype("f4")
+    tolerances = freedoms.tolerances.astype("f4")
     active = np.arange(len(frames))  # the others have settled, and stay as they are
     for _ in range(steps):
         parts = np.array_split(active, -(-len(active) // _BLOCK))
@@ -59,7 +64,7 @@ def _descend(
                 terms,
                 frames[part],
                 found[part] * tolerances,
-                1 + smoothness.diagonal,
+                1 + smoothness.diagonal[part],
             )
             for part in parts
         ]
@@ -67,9 +72,7 @@ def _descend(
             np.vstack([each.gradient for each in blocks]) + (found + smoothness(found))[active]
         )
         step = np.zeros_like(found)
-        step[active] = _conjugate_gradients(
-            blocks, smoothness.among(active, len(frames)), -gradient
-        )
+        step[active] = _conjugate_gradients(blocks, smoothness.among(active), -gradient)
         change = np.abs(step * tolerances).max(axis=1)
         # Not every term has an energy to search along. A frame that turns back has overshot.
         turns_back = (dot(step, last) < -0.5 * length(step) * length(last)) & (change > _SETTLED)
@@ -89,7 +92,7 @@ class _Block:
 
     gradient: Floats  # [F, D]
     factor: Floats  # [F, R, D] such that the inverse is (I - factorᵀ factor) / d
-    diagonal: float
+    diagonal: Floats  # [F, 1]
 
     @classmethod
     def of(
@@ -98,7 +101,7 @@ class _Block:
         terms: Sequence[Term],
         frames: Ints,
         correction: Floats,
-        diagonal: float,
+        diagonal: Floats,
     ) -> "_Block":
         pose, axes = part.corrected(correction)
         found = [rows for term in terms for rows in term.rows(pose, frames) if len(rows.errors)]
@@ -110,7 +113,7 @@ class _Block:
         if scales.min() < 1:
             jacobian, errors = jacobian * scales[..., None], errors * scales
         gram = jacobian @ jacobian.swapaxes(1, 2)
-        lower = np.linalg.cholesky(gram + np.float32(diagonal) * np.eye(gram.shape[1], dtype="f4"))
+        lower = np.linalg.cholesky(gram + diagonal[..., None] * np.eye(gram.shape[1], dtype="f4"))
         return cls((errors[:, None] @ jacobian)[:, 0], _inverted(lower) @ jacobian, diagonal)
 
     def solve(self, vectors: Floats) -> Floats:

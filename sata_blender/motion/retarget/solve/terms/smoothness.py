@@ -4,40 +4,62 @@ A loop is solved with a second of itself on either side, so its seam is a frame 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ....core.arrays import Floats, Ints
+from ....body.body import Motion
+from ....core.arrays import Floats, Ints, length, ramp
 
 SECONDS = 0.13  # a correction that takes this long costs as much for its speed as for its size
+_AT_REST_SECONDS = 3.0  # the same while the body rests, or a corpse's hand would go on settling
+_MOVING, _AT_REST = 0.06, 0.02  # the joints' mean speed, in body sizes a second
+
+
+def rest_shares(motion: Motion) -> Floats:
+    """[F - 1] how far the body is at rest between each two frames."""
+    speeds = length(np.diff(motion.ends, axis=0)).mean(axis=1) * motion.fps
+    return ramp(speeds, _MOVING, _AT_REST)
 
 
 @dataclass(frozen=True, eq=False)
 class Smoothness:
     weight: float  # on the square of the second difference
+    holds: Floats  # [F - 1, 1] on that of the first
     rows: Ints | None = None  # the only frames that change
 
     @classmethod
-    def at(cls, fps: float) -> "Smoothness":
-        return cls(float((SECONDS * fps) ** 4))
+    def at(cls, fps: float, at_rest: Floats) -> "Smoothness":
+        holds = (_AT_REST_SECONDS * fps) ** 2 * at_rest
+        return cls(float((SECONDS * fps) ** 4), holds.astype("f4")[:, None])
 
-    def among(self, frames: Ints, count: int) -> "Smoothness":
-        """For a change to these of `count` frames. Gaps of two held frames are as good as any."""
-        gaps = np.diff(frames, prepend=-1, append=count).clip(max=3)
-        return Smoothness(self.weight, np.cumsum(gaps) - 1) if len(frames) < count else self
+    def among(self, frames: Ints) -> "Smoothness":
+        """For a change to these frames. Those more than two from any play no part."""
+        is_changed = np.zeros(len(self.holds) + 1, bool)
+        is_changed[frames] = True
+        is_near = np.convolve(is_changed, np.ones(5))[2:-2] > 0
+        near = np.flatnonzero(is_near)
+        rows = None if is_changed.all() else np.flatnonzero(is_changed[near])
+        return Smoothness(self.weight, self.holds[near[:-1]], rows)
 
-    @property
-    def diagonal(self) -> float:
-        return 6 * self.weight
+    @cached_property
+    def diagonal(self) -> Floats:
+        """[F, 1]"""
+        holds = np.pad(self.holds, [(1, 1), (0, 0)])
+        whole = 6 * self.weight + holds[1:] + holds[:-1]
+        return whole if self.rows is None else whole[self.rows]
 
     def __call__(self, correction: Floats) -> Floats:
         """The term's gradient [F, D]."""
         if self.rows is not None:
-            whole = np.zeros((self.rows[-1], correction.shape[1]), correction.dtype)
-            whole[self.rows[:-1]] = correction
-            return Smoothness(self.weight)(whole)[self.rows[:-1]]
-        bends, gradient = self.weight * np.diff(correction, 2, axis=0), np.zeros_like(correction)
-        gradient[:-2] += bends
-        gradient[1:-1] -= 2 * bends
-        gradient[2:] += bends
+            whole = np.zeros((len(self.holds) + 1, correction.shape[1]), correction.dtype)
+            whole[self.rows] = correction
+            return Smoothness(self.weight, self.holds)(whole)[self.rows]
+        steps = np.diff(correction, axis=0)
+        bends, pulls = self.weight * np.diff(steps, axis=0), self.holds * steps
+        pulls[:-1] -= bends
+        pulls[1:] += bends
+        gradient = np.zeros_like(correction)
+        gradient[:-1] -= pulls
+        gradient[1:] += pulls
         return gradient
