@@ -21,6 +21,7 @@ Made = dict[str, Floats]  # by data path: [K, 1 + n] each key's frame and values
 
 def store_made(action: Any, made: Made) -> None:
     action[_PATHS] = json.dumps({path: keys.shape for path, keys in made.items()})
+    action.pop(_KEYS, None)  # Blender copies a buffer into the old array, whatever its length
     action[_KEYS] = np.concatenate([keys.ravel() for keys in made.values()], dtype="f4")
 
 

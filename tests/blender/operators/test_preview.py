@@ -198,6 +198,16 @@ def test_an_animators_edits_stay_on_top_of_each_update_until_they_are_dropped(se
     assert np.abs(head_pitch(target) - plain) == pytest.approx([20, 20], abs=0.5)
 
 
+@pytest.mark.every_version
+def test_an_update_may_have_more_keys_than_its_result_had(settings):
+    settings.use_range, settings.frame_start, settings.frame_end = True, 1, 3
+    retarget(settings.source, target := build(human()))
+    settings.frame_end = 55
+    bpy.ops.sata.update_result()
+    made = installed("scene.write.fixes").made_keys(target.animation_data.action)
+    assert made['pose.bones["thigh.L"].rotation_quaternion'][:, 0].tolist() == [*range(1, 56)]
+
+
 def test_a_result_is_updated_under_a_layer_in_the_nla(settings):
     retarget(settings.source, target := build(human()))
     animation, plain = target.animation_data, head_pitch(target)

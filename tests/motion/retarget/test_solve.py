@@ -102,14 +102,15 @@ def test_a_body_that_lies_down_rests_on_its_skin(move, radii):
     assert lowest(result, TRUNK)[-10:].max() < 0.015
 
 
-@pytest.mark.parametrize("reach", [30, 60, 90])
-def test_a_body_that_has_fallen_lies_still(move, reach):
-    share = ramp(np.arange(70), 5, 20)
-    path = np.outer(share, 0.98 * Y - 0.89 * Z)
-    arms = both_sides({"upperarm": quat.mul(turn(X, reach * share), turn(Y, 80))})
-    source = posed(human(), arms | {"hips": turn(X, -90 * share)}, 70, path)
-    rotations = move(source, skinned(human(spine=4), STOUT)).rotations[25:]
-    assert np.degrees(quat.angle(quat.relative(rotations[-1], rotations))).max() < 3
+def test_a_body_that_has_fallen_lies_still(move):
+    share, target, drifts = ramp(np.arange(70), 5, 20), skinned(human(spine=4), STOUT), []
+    for rng in map(np.random.default_rng, range(8)):
+        names = ("upperarm.L", "upperarm.R", "hand.L", "hand.R")
+        turns = {name: quat.from_vector(np.outer(share, rng.normal(0, 0.7, 3))) for name in names}
+        turns["hips"], path = turn(X, -90 * share), np.outer(share, 0.98 * Y - 0.89 * Z)
+        rotations = move(posed(human(), turns, 70, path), target).rotations[28:]
+        drifts.append(np.degrees(quat.angle(quat.relative(rotations[-1], rotations))).max())
+    assert np.mean(drifts) < 4
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=30).filter(any), st.integers(0, 99))

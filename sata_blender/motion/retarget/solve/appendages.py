@@ -12,6 +12,7 @@ from .linkage import Linkage, ball_joints
 from .rows import WORLD
 from .solver import minimise
 from .terms.floor import AboveFloor
+from .terms.smoothness import rest_shares
 
 _DEEP = 0.008  # in body sizes: what stays above this is left as it is
 _TURN = np.radians(40)
@@ -32,9 +33,8 @@ def fold_appendages(rig: Rig, motion: Motion, rotations: Floats, floor: Floats) 
         term = AboveFloor(
             skin, np.full(len(body), WORLD), firsts, np.tile(is_firm, (len(whole), 1))
         )
-        return minimise(ball_joints(whole.shifted(-raised), bones, 0, _TURN), [term]).shifted(
-            raised
-        )
+        unknowns = ball_joints(whole.shifted(-raised), bones, 0, _TURN)
+        return minimise(unknowns, [term], rest_shares(whole)).shifted(raised)
 
     linkage.apply(linkage.solved(solve), rotations)
     return set(joints)
