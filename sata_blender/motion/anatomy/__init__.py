@@ -9,7 +9,7 @@ from ..core.roles import CENTRE, LIMBS, Role
 from .annotation_hints import apply_bearing_hints, apply_limb_hints, notes_of
 from .doubts import find_doubts
 from .hands import Hand
-from .limbs import Pair, carrier_of, find_pairs, is_upright, leaning, name_pairs
+from .limbs import Pair, carrier_of, find_pairs, is_upright, leaning, name_pairs, take_named_arms
 from .overrides import Labels, apply_overrides
 from .readings import Reading, readings
 from .segments import divide, limb_roles
@@ -56,6 +56,8 @@ def anatomy_of(reading: Reading, rivals: Sequence[Reading] = ()) -> Anatomy:
     pairs, notes, centre = find_pairs(tree), notes_of(skeleton), midline(tree)
     apply_bearing_hints(tree, pairs, notes)
     upright = is_upright(tree, pairs) or skeleton.choice.plan == "biped"
+    if upright and not skeleton.choice.plan:
+        take_named_arms(tree, pairs)
     name_pairs(pairs, upright=upright)
     apply_limb_hints(pairs, notes)
     to_head = path_to_head(tree, centre, find_pelvis(tree, pairs), upright=upright)

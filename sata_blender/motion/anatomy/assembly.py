@@ -90,7 +90,8 @@ def _with_limbs_made_whole(body: Tree, kinds: Mapping[int, str]) -> Tree:
         top, end = tops[row], ends[column]
         limb = next((joint for joint in body.path(end) if joint in tops), top)
         is_far_out = from_trunk[row] > _FAR_OUT * body.reach[top]
-        if limb != top and is_far_out and body.reach[top] < body.reach[limb]:
+        is_apart = limb == top or _are_named_apart(body.hints[top], body.hints[end])
+        if is_far_out and not is_apart and body.reach[top] < body.reach[limb]:
             offers.append((float(gaps[row, column]), top, end))
     if not (joined := _one_to_each(offers)):
         return body
@@ -114,8 +115,11 @@ def _pieces(flesh: Flesh, body: Tree, top: int) -> list[int]:
 
 def _are_named_apart(piece: Hint, end: Hint) -> bool:
     """A foot may follow a forearm, but a whole leg follows no arm."""
-    is_leg = piece.says("leg") and not piece.says("end", "front", "helper")
-    return piece.side * end.side < 0 or (is_leg and end.says("arm", "wing"))
+    return piece.side * end.side < 0 or (_is_named_leg(piece) and end.says("arm", "wing"))
+
+
+def _is_named_leg(hint: Hint) -> bool:
+    return hint.says("leg") and not hint.says("end", "front", "helper")
 
 
 def _one_to_each(offers: list[tuple[float, int, int]]) -> dict[int, int]:
@@ -174,6 +178,8 @@ class _Joiner:
         owners = [body.parent[joint] for joint in joints]
         gaps = segment_gaps(points[pieces], points[owners], points[joints])
         costs = gaps + _TO_THE_HEAD * length(points[pieces][:, None] - points[owners])
+        legs = [_is_named_leg(body.hints[piece]) for piece in pieces]
+        costs += np.outer(legs, [body.hints[owner].says("arm", "wing") for owner in owners])
         heads, found = [owner for owner in owners if kinds.get(owner) == "head"], {}
         for piece, gap, cost in zip(pieces, gaps.min(axis=1), costs, strict=True):
             is_chain = flesh.counts[piece] > 1 and (

@@ -68,6 +68,7 @@ def _of_a_limb(reading: Reading, pair: Pair) -> Iterator[tuple[int, str]]:
         named = [fits for joint in bones if (fits := kinds_that_fit(tree.hints[joint]))]
         if kind not in LIMBS:
             continue  # the user has made it one
+        kind = pair.chain if kind in ("wing", "fin") else kind  # its name may have decided
         is_denied = kind != "fin" and any(denies_a_limb(tree.hints[joint]) for joint in bones)
         if (named or is_denied) and not any(kind in fits for fits in named):
             yield top, f"taken for {_CALLED[kind]}, whatever its name"

@@ -12,6 +12,7 @@ from .tree import Tree
 _OFF_MIDLINE, _LIMB_SIZED, _NO_TRUNK, _ON_FLOOR = 0.01, 0.2, 0.08, 0.1
 _LIKE_LENGTH = 0.6  # of the longest: limbs on one stem are at least so long
 _SHORT_STEM = 0.25  # of the longest limb on it
+_WING_WORDS = ("wing", "fin", "feather")
 _STEEP = 1.5  # rise over run
 _ORDER_WEIGHTS = 0.25, 0.1  # of a limb's tip and of its height, beside its top, in front to back
 
@@ -149,6 +150,15 @@ def is_upright(tree: Tree, pairs: list[Pair]) -> bool:
         ahead = [tree.points[j] - hips for j in tree.joints if tree.is_kind(j, "root", *TRUNK)]
         trunk = max(ahead, key=lambda point: point[2] - point[1])
     return bool(trunk[2] > _STEEP * abs(trunk[1]))
+
+
+def take_named_arms(tree: Tree, pairs: list[Pair]) -> None:
+    """For an upright body. Riggers call a bird's wings arms, but a stubby mascot's are arms."""
+    free = [pair for pair in pairs if pair.chain in ("arm", "wing", "fin")]
+    if len(free) == 1 and any(pair.bears_weight for pair in pairs):
+        bones = tree.bones(free[0].paths[0])
+        if tree.says(bones, "arm") and not tree.says(tree.below(bones[0]), *_WING_WORDS):
+            free[0].chain = "arm"
 
 
 def name_pairs(pairs: list[Pair], *, upright: bool) -> None:

@@ -18,7 +18,7 @@ from .tree import Tree
 # In natural logarithms of odds.
 _NOT_Z_UP, _FRAMES_UP, _FACES_MINUS_Y, _TRAVELS_FORWARD, _LESSER_AXIS = 4.0, 3.0, 0.5, 1.0, 0.7
 _UPSIDE_DOWN = 3.0  # on top of `_NOT_Z_UP`: exporters lay a rig down, but seldom on its head
-_WORTH_A_LOOK = 4.0
+_ON_FLOOR, _WORTH_A_LOOK = 2.0, 4.0
 _MOST_WAYS = 4
 _SLANTING, _NEARLY_SQUARE = np.radians([2, 15])
 _NARROW = 0.05  # in body sizes
@@ -40,10 +40,12 @@ class Expectation:
     up: Floats
     ahead: Floats
     choice: BodyChoice
+    is_on_floor: bool  # a rig that an exporter has laid down lies half under it
 
     def score(self, frame: Floats) -> float:
         _, back, up = frame
         odds = _FRAMES_UP * max(self.up @ up, 0) - _NOT_Z_UP * (up[2] < _PARALLEL)
+        odds += _ON_FLOOR * (self.is_on_floor and up[2] > _PARALLEL)
         odds -= _UPSIDE_DOWN * (up[2] < -_PARALLEL and self.up @ up < _NEARER)
         return float(odds + _FACES_MINUS_Y * back[1] - _TRAVELS_FORWARD * self.ahead @ back)
 

@@ -34,6 +34,7 @@ Pose = Literal["rest", "turned", "frames", "reference", "evened"]
 # In natural logarithms of odds.
 _WITHOUT_SKIN, _FROM_FRAMES = 1.0, 6.0
 _UPRIGHT = 0.999  # as a cosine
+_ON_FLOOR = -0.02, 0.1  # the height of the lowest joint, in body sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,9 @@ class _Proposal:
             return []
         tokens, hips = Tokens.of(whole), self.correction[self.frames.hips]
         up, ahead = quat.rotate(hips, np.array([self.frames.up, self.frames.ahead]))
-        expected = Expectation(up, ahead, self.flesh.skeleton.choice)
+        lowest = whole.points[whole.joints, 2].min() / whole.size
+        is_on_floor = self.pose == "rest" and _ON_FLOOR[0] < lowest < _ON_FLOOR[1]
+        expected = Expectation(up, ahead, self.flesh.skeleton.choice, is_on_floor)
         features = Features(self.flesh, tokens)
         every = every or bool(self._said or expected.choice.plan)
         ways = orientations(tokens, lambda f: opinions(*features.seen_in(f)), expected, every=every)

@@ -9,7 +9,7 @@ from sata_blender.motion.anatomy.names import read_names
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from tests.support import X, Z, from_joints, joints_of, kneeless, nameless, turn, walk
+from tests.support import X, Y, Z, from_joints, joints_of, kneeless, nameless, turn, walk
 
 
 def labels(skeleton, hide_names=True):
@@ -203,6 +203,30 @@ def test_an_arm_of_one_bone_that_hangs_by_the_hip_is_no_collarbone():
         joints |= {thigh: ("body", (x, 0, 0.9)), shin: (thigh, (x, -0.02, 0.45))}
         joints[f"{shin}_end"] = shin, (x, 0, 0)
     assert labels(from_joints("Blocks", joints), hide_names=False)["arm_left"] == "left arm whole"
+
+
+def test_what_an_upright_body_calls_its_arms_are_no_wings():
+    joints = {"body": (None, (0, 0, 0.15)), "head": ("body", (0, 0, 0.46))}
+    joints["head_end"] = "head", (0, 0, 1)
+    for side, x in (("left", 1), ("right", -1)):
+        arm, leg = f"arm_{side}", f"leg_{side}"
+        joints |= {arm: ("body", (0.15 * x, 0, 0.43)), f"{arm}_end": (arm, (0.22 * x, 0.05, 0.2))}
+        joints |= {leg: ("body", (0.07 * x, 0, 0.14)), f"{leg}_end": (leg, (0.07 * x, 0, 0))}
+    assert labels(from_joints("Mascot", joints), hide_names=False)["arm_left"] == "left arm whole"
+
+
+def test_a_fish_that_rests_on_the_floor_is_the_right_way_up_whatever_its_fins():
+    joints = {"body": (None, (0, 0, 0.3))}
+    for name, way in (("head", -Y / 4), ("tail", Y / 4), ("top", 0.15 * Z), ("keel", -0.15 * Z)):
+        joints |= {name: ("body", 0.3 * Z + way), f"{name}_end": (name, 0.3 * Z + 2 * way)}
+    for rng in map(np.random.default_rng, range(20)):
+        start = np.array([0.1, -0.13, 0.3])
+        end = start + rng.normal(0, 0.12, 3) * (Y + Z) + 0.2 * X
+        for name, sign in (("a", 1), ("b", 1 - 2 * X)):
+            joints |= {name: ("body", sign * start), f"{name}_end": (name, sign * end)}
+        found = analyse(nameless(from_joints("Fish", joints)))
+        assert found.reading.pose == "rest"
+        assert "little shows which way is up" not in found.doubts.values()
 
 
 def test_a_jaw_under_a_lopsided_skull_keeps_a_role_that_the_network_knows(move):
