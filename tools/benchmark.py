@@ -39,7 +39,8 @@ scenes.retarget(scenes.animate(walk(cycles=1)), target := scenes.build(dog()))
 source = scenes.animate(walk(cycles={frames} // 32 + 1).frames(slice({frames})))
 for _ in range({actions}):
     settings.batch.add().action = source.animation_data.action.copy()
-settings.use_batch, began = True, time.perf_counter()
+bpy.context.view_layer.update()
+settings.use_batch, before, began = True, megabytes("self", "VmRSS"), time.perf_counter()
 scenes.retarget(source, target)
 seconds = time.perf_counter() - began
 worker = scenes.installed("scene.jobs.client").running_worker()
@@ -47,7 +48,7 @@ made = len(scenes.installed("operators.base").status.results)
 time.sleep(22)
 memory = ("self", "VmHWM"), (worker.process.pid, "VmHWM"), (worker.process.pid, "VmRSS")
 with open({table!r}, "a") as table:
-    row = made, {frames}, f"{{seconds:.1f}}", *(megabytes(*each) for each in memory)
+    row = made, {frames}, f"{{seconds:.1f}}", before, *(megabytes(*each) for each in memory)
     print("|", " | ".join(map(str, row)), "|", file=table)
 """
 _PREVIEW = """
@@ -134,7 +135,7 @@ _PARTS: dict[str, tuple[list[str], str, list[Any]]] = {
     ),
     "enabling": (["ms to enable: the first time, and then again"], _ENABLING, [(0, 0)] * 2),
     "growth": (
-        ["actions", "frames", "seconds", "Blender, MB", "worker, MB", "idle, MB"],
+        ["actions", "frames", "seconds", "before, MB", "Blender, MB", "worker, MB", "idle, MB"],
         _GROWTH,
         CASES,
     ),

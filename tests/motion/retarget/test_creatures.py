@@ -9,17 +9,20 @@ from sata_blender.motion.body import ik
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length, ramp
+from sata_blender.motion.files.corpus import RigFile
 from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
 from sata_blender.motion.retarget.polish.tail import carry_tail
 from tests.support import (
+    SHARED,
     Z,
     at,
     degrees,
     direction,
     in_place,
     kneeless,
+    needs_shared,
     planted,
     posed,
     rotation,
@@ -72,6 +75,22 @@ def test_legs_without_knees_do_not_rock_the_trunk(move, splay):
     assert np.ptp(at(result, "body")[:, 2]) < 0.03
     assert np.ptp((at(result, "leg_front_left_end") - at(result, "body"))[:, 1]) > 0.12
     assert splay or all(share > 0.25 for share in planted_shares(result))
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("action", "rig"),
+    [
+        ("2H_Melee_Attack_Spinning", "mesh2motion/fox"),
+        ("Unarmed_Melee_Attack_Kick", "mesh2motion/horse"),
+        ("Death_A", "quaternius/spider"),
+    ],
+)
+def test_no_foot_flips(move, action, rig):
+    source = RigFile(SHARED / "corpus/kaykit/knight.npz").clip(action)
+    result = move(source, RigFile(SHARED / f"corpus/{rig}.npz").skeleton)
+    limit = max(1.5 * quat.speed(source.rotations).max(), np.radians(50))
+    assert quat.speed(result.rotations).max() < limit
 
 
 def test_a_dog_does_not_make_a_human_crawl(move):

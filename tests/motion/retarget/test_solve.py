@@ -18,6 +18,7 @@ from sata_blender.motion.retarget.pipeline import retarget
 from sata_blender.motion.retarget.solve.linkage import ball_joints
 from sata_blender.motion.retarget.solve.rows import WORLD, Rows
 from sata_blender.motion.retarget.solve.solver import minimise
+from sata_blender.motion.retarget.solve.terms.hinges import Hinges
 from sata_blender.motion.retarget.solve.terms.smoothness import Smoothness
 from tests.support import (
     X,
@@ -120,6 +121,15 @@ def test_smoothness_among_some_frames_is_the_whole_with_the_others_held(is_activ
     whole = Smoothness.at(10, rng.random(len(is_active) - 1))
     change = rng.normal(size=(len(is_active), 2)) * np.array(is_active)[:, None]
     assert whole.among(frames)(change[frames]) == pytest.approx(whole(change)[frames])
+
+
+@pytest.mark.parametrize("deepest", [-160, 160])
+def test_a_knee_that_folds_shut_either_way_is_not_pulled_round(deepest):
+    clip = posed(dog(), {"shin.L": turn(X, np.linspace(0, deepest, 20))}, 20)
+    motion = Rig.of(dog()).read(clip)
+    hinges = Hinges.of(motion, np.ones(len(motion.body), bool))
+    assert not any(len(rows.errors) for rows in hinges.rows(motion, np.arange(20)))
+    assert np.abs(np.diff(hinges.bends, axis=0)).max() < np.radians(10)
 
 
 def test_a_stout_source_does_not_leave_a_slim_target_in_the_air(move):

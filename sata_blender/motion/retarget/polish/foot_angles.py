@@ -20,11 +20,14 @@ from ...core.arrays import (
     length,
     ramp,
     runs,
+    smooth,
 )
 from ..footsteps import Steps
+from .network_pose import without_flips
 
 _HEEL_RISE = 0.7
-_MOST_CURL = 0.9
+_MOST_CURL, _UNCURL_SECONDS = 0.9, 0.08  # the first in radians
+_ROLLED_OVER = 0.3, 0.8  # cosines of the trunk's tilt
 _MOST_HELD = np.radians(20)  # of a planted foot's heading, against the leg's
 _TOE_SNAP, _TOE_SECONDS = np.radians(750), 0.04  # a toe that springs back faster is slowed
 
@@ -39,9 +42,8 @@ def lay_feet(source: Body, motion: Motion, steps: list[Steps]) -> Motion:
         other = counterpart(source, limb) if plan.is_exact else None
         if not other:
             flat = _rolling_flat(motion, limb, plan, yaw)
-            rotations[:, limb.foot] = quat.blend(
-                _uncurled(motion, limb, yaw), flat[:, None], near[:, None]
-            )
+            laid = quat.blend(_uncurled(motion, limb, yaw), flat[:, None], near[:, None])
+            rotations[:, limb.foot] = without_flips(laid, rotations[:, limb.foot], motion.fps)
         else:
             excess = max(1 - _foot_length(source, other) / _foot_length(motion.body, limb), 0)
             seconds = 0.012 + 0.04 * excess  # a long foot would pass its jitter on to the knee
@@ -69,7 +71,10 @@ def _uncurled(motion: Motion, limb: Limb, yaw: Floats) -> Floats:
     curl = quat.relative(level, motion.rotations[:, limb.foot])
     angle = np.maximum(quat.angle(curl), 1e-6)
     leg = motion.starts[:, limb.segments[0], 2] - motion.ends[:, limb.segments[-1], 2]
-    hangs = ramp(leg / motion.body.leg_length, 0.1, 0.3)[:, None]
+    hangs = smooth(ramp(leg / motion.body.leg_length, 0.1, 0.3), _UNCURL_SECONDS * motion.fps)
+    # The legs of a body that rolls over hang for a while, and land nowhere.
+    upright = quat.rotate(motion.rotations[:, motion.body.pelvis], UP)[:, 2]
+    hangs = (hangs * ramp(upright, *_ROLLED_OVER))[:, None]
     return quat.mul(
         level, quat.scale(curl, 1 - hangs * (1 - _MOST_CURL * np.tanh(angle / _MOST_CURL) / angle))
     )

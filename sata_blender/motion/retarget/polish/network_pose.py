@@ -16,7 +16,7 @@ _FASTEST_ROTATION = np.radians(25)  # in a frame at the network's rate, unless t
 
 def calmed(rotations: Floats, source: Floats, fps: float) -> Floats:
     """Take the jitter out, and slow any rotation that is far faster than the source's."""
-    return _without_flips(quat.smooth(rotations, 0.5 * fps / NETWORK_FPS), source, fps)
+    return without_flips(quat.smooth(rotations, 0.5 * fps / NETWORK_FPS), source, fps)
 
 
 def with_joints_in_range(motion: Motion, exact: Bools, source: Floats) -> Motion:
@@ -29,11 +29,11 @@ def with_joints_in_range(motion: Motion, exact: Bools, source: Floats) -> Motion
             mend = quat.about(hinges, bends.clip(LEAST_BEND, TIGHTEST_BEND) - bends)
             moved = (limb.segments if limb.bears_weight else limb.bones)[joint + 1 :]
             mended = quat.mul(mend[:, None], rotations[:, moved])
-            rotations[:, moved] = _without_flips(mended, source, motion.fps)
+            rotations[:, moved] = without_flips(mended, source, motion.fps)
     return replace(motion, rotations=rotations)
 
 
-def _without_flips(rotations: Floats, source: Floats, fps: float) -> Floats:
+def without_flips(rotations: Floats, source: Floats, fps: float) -> Floats:
     frame = fps / NETWORK_FPS
     limit = np.maximum(envelope(quat.speed(source).max(axis=1), frame), _FASTEST_ROTATION / frame)
     for sigma in (2 * frame, 3 * frame):  # half a circle in one frame needs both

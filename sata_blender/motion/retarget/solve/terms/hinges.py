@@ -8,7 +8,7 @@ import numpy as np
 from ....body.body import Body, Limb, Motion
 from ....body.ik import SHUT, TIGHTEST_BEND, signed_bends
 from ....core import quat
-from ....core.arrays import Bools, Floats, Ints, cross, dot, ramp, smooth, unit
+from ....core.arrays import Bools, Floats, Ints, cross, dot, ramp, runs, smooth, unit
 from ..rows import Rows
 
 # In radians.
@@ -27,6 +27,7 @@ class Hinges:
 
     bones: Ints  # [K]
     axes: Floats  # [F, K, 3] as the bone before sees them
+    bends: Floats  # [F, K] in the reference
     least: Floats  # [F, K]
     most: Floats  # [F, K]
 
@@ -37,12 +38,12 @@ class Hinges:
         bones = np.array([bone for limb in limbs for bone in limb.segments[1:]], int)
         axes = [_axes(reference, limb, is_exact=bool(exact[limb.segments[0]])) for limb in limbs]
         stacked = np.hstack([np.zeros((len(reference), 0, 3)), *axes])
-        bends = _bends(reference, bones, stacked)[0]
+        bends = _past_shut(_bends(reference, bones, stacked)[0])
         backward = bends * (1 - ramp(-bends, *_ROLLED_OVER) * body.upright)
         forward = np.maximum((1 - _STRAIGHTENS) * bends, _KEPT * np.minimum(bends, LEAST_BEND))
         is_limited = np.isin(bones, [bone for limb in limbs for bone in folds_one_way(body, limb)])
         least = np.where(is_limited, np.where(bends < 0, backward, forward), -np.inf)
-        return cls(bones, stacked, least, np.maximum(bends, TIGHTEST_BEND))
+        return cls(bones, stacked, bends, least, np.maximum(bends, TIGHTEST_BEND))
 
     def in_world(self, motion: Motion) -> dict[int, Floats]:
         """Each joint's axis [F, 3]."""
@@ -51,6 +52,7 @@ class Hinges:
 
     def rows(self, pose: Motion, frames: Ints) -> Iterator[Rows]:
         bends, axes = _bends(pose, self.bones, self.axes[frames])
+        bends += 2 * np.pi * np.round((self.bends[frames] - bends) / (2 * np.pi))
         for sign, excess in ((-1, self.least[frames] - bends), (1, bends - self.most[frames])):
             rows, joints = np.nonzero(excess > 0)
             where = rows, self.bones[joints], pose.body.parents[self.bones[joints]]
@@ -84,4 +86,15 @@ def _bends(motion: Motion, bones: Ints, axes: Floats) -> tuple[Floats, Floats]:
     angles = np.arctan2(
         dot(cross(upper, lower), axes), dot(upper, lower) - dot(upper, axes) * dot(lower, axes)
     )
-    return np.where(angles < -SHUT, angles + 2 * np.pi, angles), axes
+    return angles, axes
+
+
+def _past_shut(angles: Floats) -> Floats:
+    """[F, K]. A joint that is nearly shut got there forward, unless it came and went backward."""
+    bends = angles.copy()
+    for own in bends.T:
+        for start, stop in runs(np.abs(own) > SHUT):
+            beside = np.r_[own[:start][-1:], own[stop:][:1]]
+            is_backward = len(beside) > 0 and beside.max() < 0
+            own[start:stop] = own[start:stop] % (2 * np.pi) - 2 * np.pi * is_backward
+    return bends
