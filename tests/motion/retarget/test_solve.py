@@ -123,12 +123,12 @@ def test_smoothness_among_some_frames_is_the_whole_with_the_others_held(is_activ
     assert whole.among(frames)(change[frames]) == pytest.approx(whole(change)[frames])
 
 
-@pytest.mark.parametrize("deepest", [-160, 160])
+@pytest.mark.parametrize("deepest", [-225, 110])
 def test_a_knee_that_folds_shut_either_way_is_not_pulled_round(deepest):
-    clip = posed(dog(), {"shin.L": turn(X, np.linspace(0, deepest, 20))}, 20)
+    clip = posed(dog(), {"shin.L": turn(X, np.linspace(0, deepest, 40))}, 40)
     motion = Rig.of(dog()).read(clip)
     hinges = Hinges.of(motion, np.ones(len(motion.body), bool))
-    assert not any(len(rows.errors) for rows in hinges.rows(motion, np.arange(20)))
+    assert not any(len(rows.errors) for rows in hinges.rows(motion, np.arange(40)))
     assert np.abs(np.diff(hinges.bends, axis=0)).max() < np.radians(10)
 
 

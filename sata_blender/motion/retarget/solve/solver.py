@@ -3,8 +3,9 @@
 The unknowns are in units of their tolerances, so staying near the reference is the identity matrix.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from .terms.smoothness import SECONDS, Smoothness
 
 _COARSE_STEPS, _FINE_STEPS, _LAST_STEPS, _ITERATIONS = 12, 4, 2, 12
 _FINE_FPS = 32.0  # a faster clip gets only its last steps at its own rate
+_AT_REST_PACE = 0.1  # the share of its time that counts on the coarse level
 _STIFFEST = 1e5  # a row's weight over the diagonal's, which single precision can still factor
 _BLOCK = 256  # frames that are linearised at once
 _STEP_SECONDS = 0.05  # over which a shortened step is eased in
@@ -28,33 +30,41 @@ def minimise(freedoms: Freedoms, terms: Sequence[Term], at_rest: Floats | float 
 
     `at_rest` [F - 1] is how far the correction is to stay as it is from one frame to the next.
     """
-    count, fps = len(freedoms.reference), freedoms.reference.fps
-    fine = max(round(fps / _FINE_FPS), 1)
-    factor = max(round(SECONDS * fps / fine), 1)
-    levels = [(fine * factor, _COARSE_STEPS), (fine, _FINE_STEPS)] + [(1, _LAST_STEPS)] * (fine > 1)
-    found, before = np.zeros((count, len(freedoms.tolerances)), "f4"), 1
-    caution, rested = np.ones(count), np.r_[0, np.cumsum(at_rest * np.ones(count - 1))]
-    for stride, steps in levels:
-        frames = np.arange(0, count, stride)
-        start = _resampled(found, frames / before), sample(caution, frames / before)
-        smoothness = Smoothness.at(fps / stride, np.diff(rested[frames]) / stride)
-        found, caution = _descend(freedoms, terms, smoothness, frames, start, steps)
-        before = stride
+    fps, rests = freedoms.reference.fps, at_rest * np.ones(len(freedoms.reference) - 1)
+    found, before = np.zeros((1, len(freedoms.tolerances)), "f4"), np.zeros(1, int)
+    caution = np.ones(1)
+    for level in _levels(fps, rests):
+        places = np.interp(level.frames, before, np.arange(len(before)))
+        start, before = (_resampled(found, places), sample(caution, places)), level.frames
+        found, caution = _descend(freedoms, terms, level, start)
     return freedoms.corrected(found * freedoms.tolerances)[0]
 
 
+class _Level(NamedTuple):
+    frames: Ints
+    fps: float  # of those frames, where the body moves
+    smoothness: Smoothness
+    steps: int
+
+
+def _levels(fps: float, rests: Floats) -> Iterator[_Level]:
+    """The coarsest has few frames in a long rest, which would be slow to move as a whole."""
+    fine, rested = max(round(fps / _FINE_FPS), 1), np.r_[0, np.cumsum(rests)]
+    coarse, every = fine * max(round(SECONDS * fps / fine), 1), np.arange(len(rested))
+    clock = every - (1 - _AT_REST_PACE) * rested
+    sparse = np.flatnonzero(np.diff(clock // coarse, prepend=-1))
+    plans = [(sparse, coarse, _COARSE_STEPS), (every[::fine], fine, _FINE_STEPS)]
+    for frames, stride, steps in plans + [(every, 1, _LAST_STEPS)] * (fine > 1):
+        at_rest = np.diff(rested[frames]) * stride / np.diff(frames) ** 2
+        yield _Level(frames, fps / stride, Smoothness.at(fps / stride, at_rest), steps)
+
+
 def _descend(
-    freedoms: Freedoms,
-    terms: Sequence[Term],
-    smoothness: Smoothness,
-    frames: Ints,
-    start: tuple[Floats, Floats],
-    steps: int,
+    freedoms: Freedoms, terms: Sequence[Term], level: _Level, start: tuple[Floats, Floats]
 ) -> tuple[Floats, Floats]:
     """From a correction, and the caution [F] by which each frame's step is divided."""
     (found, caution), last = start, np.zeros_like(start[0])
-    fps = freedoms.reference.fps / (frames[1] - frames[0] if len(frames) > 1 else 1)
-    tolerances = freedoms.tolerances.astype("f4")
+    (frames, fps, smoothness, steps), tolerances = level, freedoms.tolerances.astype("f4")
     active = np.arange(len(frames))  # the others have settled, and stay as they are
     for _ in range(steps):
         parts = np.array_split(active, -(-len(active) // _BLOCK))
