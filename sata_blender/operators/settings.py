@@ -4,6 +4,7 @@ import math
 import os
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import bpy
@@ -94,7 +95,12 @@ def target_for(
 
 
 def preferences(context: Context) -> Any:
-    return context.preferences.addons[ADDON].preferences
+    """`blender --addons` enables an add-on without any preferences, so it gets their defaults."""
+    if addon := context.preferences.addons.get(ADDON):
+        return addon.preferences
+    kinds: list[Any] = bpy.types.AddonPreferences.__subclasses__()
+    fields = next(k for k in kinds if k.bl_idname == ADDON and k.is_registered).bl_rna.properties
+    return SimpleNamespace(**{key: getattr(each, "default", None) for key, each in fields.items()})
 
 
 def situation(context: Context) -> object:

@@ -177,6 +177,16 @@ def ticks():
     return {item.name: item.use for item in bpy.context.scene.sata.batch}
 
 
+def test_it_works_when_enabled_without_preferences_as_the_command_line_does(source):
+    addons = bpy.context.preferences.addons
+    addons.remove(addons[ADDON])
+    try:
+        retarget(source, rig := build(human()))
+    finally:
+        addons.new().module = ADDON
+    assert limb_error(played(source), played(rig)) < 2
+
+
 def test_a_batch_ticks_the_sources_own_actions_alone(source):
     twin, settings = animate(walk(cycles=1), "Twin"), bpy.context.scene.sata
     twin.animation_data.action.name = "Run"

@@ -7,7 +7,7 @@ from ...core.arrays import LEVEL, Floats, length, ramp, runs
 from ...gait.contacts import GroundedMotion, pivot_steps
 from ...gait.footfalls import leading_leg
 
-_LONGEST_STEP = 0.85  # in leg lengths
+_LONGEST_STEP, _WITHOUT_KNEES = 0.85, 1.0  # in leg lengths; a longer step would lock a knee
 _SHOWS_ITS_STEP = 0.1, 0.4  # in leg lengths: how far planted feet must have carried the body
 
 
@@ -27,7 +27,8 @@ def travel_scale(source: GroundedMotion, posed: Motion, *, is_exact: bool) -> fl
         for start, stop in runs(flags)
     ]
     steps = [step for step in steps if step > 0.3]
-    return by_legs * min(1.0, _LONGEST_STEP / float(np.percentile(steps, 75))) if steps else by_legs
+    longest = _LONGEST_STEP if any(leg.segments[1:] for leg in body.legs) else _WITHOUT_KNEES
+    return by_legs * min(1.0, longest / float(np.percentile(steps, 75))) if steps else by_legs
 
 
 def _fit_to_feet(source: GroundedMotion, posed: Motion, by_legs: float) -> float:
