@@ -7,7 +7,7 @@ import pytest
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.blender import control_rigs
-from tests.blender.scenes import animate, build, installed, played, reopen, report, retarget
+from tests.blender.scenes import ADDON, animate, build, installed, played, reopen, report, retarget
 from tests.support import at, limb_error, walk, without
 from tools.stage import select
 
