@@ -69,6 +69,13 @@ def posed(skeleton, rotations, frames=1, root=0):
     return Clip.from_local(skeleton, local, offsets, 30.0)
 
 
+def whirl():
+    """A spin attack of one and a half turns a second, with the hips further out than the feet."""
+    yaw, lean = turn(Z, 18 * np.arange(61.0)), turn(X, -15)
+    bends = {"hips": yaw} | both_sides({"thigh": lean, "foot": quat.inverse(lean)})
+    return posed(human(), bends, 61, quat.rotate(yaw, 0.35 * Y) - 0.03 * Z)
+
+
 def both_sides(rotations):
     """The turns for the left bones, and their mirror images for the right."""
     return {f"{n}.L": q for n, q in rotations.items()} | {

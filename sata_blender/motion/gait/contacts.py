@@ -25,6 +25,7 @@ from .treadmill import foot_lifts, foot_places, recover_travel
 _NEAR_FLOOR = 0.1
 _SKATING_HEIGHT, _OVER_A_STAIR = 0.25, 0.25
 _PIVOT_SOFTNESS = 0.01
+_LEAST_TRAVEL = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +72,7 @@ def ground(
     )
     motion = motion.shifted((np.arange(len(motion))[:, None] - origin) * treadmill)
     heights, still, pushes = foot_heights(motion), _is_still(motion), _pushes_back(motion)
-    covered = length(np.diff(motion.root_position * LEVEL, axis=0))[pushes[1:].any(axis=1)].sum()
-    slides = (still & pushes).sum() < 0.5 * pushes.sum() and covered > 1.5 * body.leg_length
+    slides = (still & pushes).sum() < 0.5 * pushes.sum() and _gets_anywhere(motion, pushes)
     skates = bool(treadmill.any() or (slides and np.median(heights[pushes]) < _SKATING_HEIGHT))
     offset = _sole_offset(motion, heights, pushes if skates else None, still)
     offset *= has_floor or skates
@@ -131,6 +131,13 @@ def _pushes_back(motion: Motion) -> Bools:
     lags = dot(velocity(foot_places(motion)), unit(travel)[:, None]) < 0.75 * pace
     room = np.clip(0.6 * np.ptp(lifts, axis=0), 0.05, 0.12)
     return lags & (lifts < np.percentile(lifts, 10, axis=0) + room) & (pace * motion.fps > 0.15)
+
+
+def _gets_anywhere(motion: Motion, pushes: Bools) -> bool:
+    """By pushing with its feet. The hips of a body that spins on the spot only go round."""
+    path = motion.root_position * LEVEL / motion.body.leg_length
+    covered = length(np.diff(path, axis=0))[pushes[1:].any(axis=1)].sum()
+    return bool(covered > _LEAST_TRAVEL and length(np.ptp(path, axis=0)) > _LEAST_TRAVEL)
 
 
 def _sole_offset(motion: Motion, heights: Floats, pushes: Bools | None, still: Bools) -> float:

@@ -28,6 +28,7 @@ from tests.support import (
     rotation,
     turn,
     walk,
+    whirl,
 )
 
 BODIES = {
@@ -140,6 +141,11 @@ def test_a_dog_steps_round_when_its_source_spins_on_the_spot(move):
     assert min(planted_shares(result)) > 0.3
     assert at(result, "paw.L_end")[:, 2].max() > 0.02
     assert length(direction(result, "upperarm.L", "paw.L") * (1, 1, 0)).max() < 0.35
+
+
+def test_legs_skim_the_floor_in_a_spin_too_fast_for_steps(move):
+    result = move(whirl(), BODIES["spider"])
+    assert np.degrees(quat.speed(result.rotations)).max() < 1.3 * 18
 
 
 def test_a_snake_follows_its_path_round_a_corner(move):

@@ -30,6 +30,7 @@ from tests.support import (
     rotation,
     turn,
     walk,
+    whirl,
     with_rest,
     without,
 )  # fmt: skip
@@ -238,6 +239,10 @@ def test_a_pirouette_and_a_backflip_come_through(move):
     assert limb_error(source, result) < 2
     assert quat.speed(result.rotations).max() < 1.1 * quat.speed(source.rotations).max()
     assert degrees(unit(direction(result, "hips", "head")), -Z).min() < 15
+
+
+def test_hips_that_go_round_in_a_spin_are_no_walk(move):
+    assert limb_error(whirl(), move(whirl(), human(thigh=0.38, spine=4))) < 2
 
 
 def test_knees_that_are_built_to_point_back_stay_so(move):
