@@ -14,18 +14,20 @@ from ...motion.body.body import Body
 from ...motion.body.poses import Poses
 from ...motion.body.rig import Rig
 from ...motion.core import quat
-from ...motion.core.arrays import Floats, unit
+from ...motion.core.arrays import Floats, Ints, spline, unit
+from ...motion.core.key_reduction import knots_needed
 from ...motion.core.options import ModelName
 from ...motion.procedural.skeletons import human
 from ...paths import WEIGHTS
 from .devices import best_device, fastest_precision, inference_precision
-from .graphs import Graphs, PoseTensors, to_device
+from .graphs import Graphs, PoseTensors, motion_features, to_device
 from .lexicon import Lexicon
 from .memo import Memo, digest
 from .weights import files_stamp, has_model, load_model
 from .windows import TOKENS_AT_ONCE, NetworkHalf, Progress, Windows
 
-_LONG_CLIP = 600  # frames
+_LONG_CLIP, _LONGEST_STRIDE = 600, 4  # frames
+_INTERPOLATED = 0.015  # in body sizes, for the worst joint. Its cost is about that of bfloat16
 _FASTEST = 15.0  # leg lengths or radians a second; a teleport must not reach the network
 _AGREEING_DEGREES = 1.0  # between two devices, in the mean. Half precision costs a tenth of it
 _encoded, _decoded = Memo[Floats](4), Memo[Poses](12)
@@ -89,8 +91,15 @@ class Network:
 
     def __call__(self, poses: Poses, target: Body, progress: Progress = _unwatched) -> Poses:
         """The same motion on another body. Poses are at the network's rate."""
-        latents = self.encode(poses, lambda done: progress(done / 2))
-        return self.decode(latents, target, lambda done: progress(0.5 + done / 2))
+        knots = self.knots(poses)
+        latents = self._latents(poses, knots, lambda done: progress(done / 2))
+        return self._poses(latents, knots, target, lambda done: progress(0.5 + done / 2))
+
+    def knots(self, poses: Poses) -> Ints:
+        """The frames to run on. In a long clip a CPU leaves out those that a spline gives."""
+        if self.device.type != "cpu" or len(poses.root) < _LONG_CLIP:
+            return np.arange(len(poses.root))
+        return knots_needed(poses.ends, _INTERPOLATED, _LONGEST_STRIDE)
 
     def precision(self, frames: int) -> torch.dtype:
         """bfloat16 is coarse, so a CPU uses it only where it saves time that one would notice."""
@@ -108,15 +117,25 @@ class Network:
         return other
 
     def encode(self, poses: Poses, progress: Progress = _unwatched) -> Floats:
-        """[F, latent], with no trace of the skeleton. A source is encoded once for all targets."""
-        key = self._key(poses.body, poses.rotations, poses.root, poses.contacts)
-        return _encoded.get(key, lambda: self._encode(poses, progress).cpu().numpy()).copy()
+        """[F, latent], with no trace of the skeleton."""
+        return self._latents(poses, np.arange(len(poses.root)), progress)
 
     def decode(self, latents: Floats, body: Body, progress: Progress = _unwatched) -> Poses:
-        def decoded() -> Poses:
-            return self._decode(torch.from_numpy(latents).float().to(self.device), body, progress)
+        return self._poses(latents, np.arange(len(latents)), body, progress)
 
-        found = _decoded.get(self._key(body, latents), decoded)
+    def _latents(self, poses: Poses, knots: Ints, progress: Progress) -> Floats:
+        """[K, latent]. A source is encoded once for all targets."""
+        key = self._key(poses.body, poses.rotations, poses.root, poses.contacts, knots)
+        return _encoded.get(key, lambda: self._encode(poses, knots, progress).cpu().numpy()).copy()
+
+    def _poses(self, latents: Floats, knots: Ints, body: Body, progress: Progress) -> Poses:
+        """For all frames up to the last knot."""
+
+        def decoded() -> Poses:
+            on_device = torch.from_numpy(latents).float().to(self.device)
+            return self._decode(on_device, knots, body, progress)
+
+        found = _decoded.get(self._key(body, latents, knots), decoded)
         return Poses(body, found.rotations.copy(), found.root.copy(), found.contacts.copy())
 
     def _key(self, body: Body, *arrays: Floats) -> Hashable:
@@ -124,7 +143,7 @@ class Network:
         return self.model, self.only_precision, self.windows.size, digest(*shape, *arrays)
 
     @torch.inference_mode()
-    def _encode(self, poses: Poses, progress: Progress) -> Tensor:
+    def _encode(self, poses: Poses, knots: Ints, progress: Progress) -> Tensor:
         graphs, root = self._graphs(poses.body), poses.root.clip(-_FASTEST, _FASTEST)
         # The first frame's lead-in carries on the line of the first two, so it has a velocity.
         opening = quat.unroll(poses.rotations[:2])
@@ -132,16 +151,19 @@ class Network:
         root, contacts = (np.concatenate([curve[:1], curve]) for curve in (root, poses.contacts))
         whole = Poses(poses.body, rotations[None], root[None], contacts[None])
         clip = PoseTensors.of([whole], self.device)
+        with_lead_in = torch.from_numpy(knots[:, None] + [0, 1]).to(self.device)
 
         def run(frames: Tensor) -> Tensor:
-            rows = torch.cat([frames[:, :1], frames + 1], dim=1)
-            windows = (each[:, 0, rows] for each in (clip.rotations, clip.root, clip.contacts))
-            return self.model.encoder(graphs, PoseTensors(*windows))[0][0]
+            rows = with_lead_in[frames.flatten()]
+            pairs = (each[:, 0, rows] for each in (clip.rotations, clip.root, clip.contacts))
+            with torch.autocast(self.device.type, enabled=False):
+                features = motion_features(graphs, PoseTensors(*pairs))[:, :, 0]
+            return self.model.encoder.of_features(graphs, features.unflatten(1, frames.shape))[0][0]
 
-        return self._slide(run, len(poses.root), poses.body, progress)
+        return self._slide(run, knots, poses.body, progress)
 
     @torch.inference_mode()
-    def _decode(self, latents: Tensor, body: Body, progress: Progress) -> Poses:
+    def _decode(self, latents: Tensor, knots: Ints, body: Body, progress: Progress) -> Poses:
         graphs = self._graphs(body)
 
         def run(frames: Tensor) -> Tensor:
@@ -151,7 +173,9 @@ class Network:
             )
             return torch.cat([decoded.root[0], bones.permute(1, 2, 0, 3).flatten(2)], dim=-1)
 
-        blended = self._slide(run, len(latents), body, progress)
+        blended = self._slide(run, knots, body, progress)
+        if len(knots) <= knots[-1]:
+            blended = torch.from_numpy(spline(knots, blended.numpy(), np.arange(knots[-1] + 1)))
         blended = (blended.cpu() if blended.is_mps else blended).double()  # which MPS lacks
         # Errors from frame to frame would show as jerk. This leaves slower motion as it is.
         blended[2:-2] -= blended.diff(n=4, dim=0) / 16
@@ -164,8 +188,9 @@ class Network:
         root, contacts, flat = np.split(parcel, [4, 4 + len(body)], axis=1)
         return Poses(body, flat.reshape(len(flat), -1, 4), root, contacts)
 
-    def _slide(self, half: NetworkHalf, frames: int, body: Body, progress: Progress) -> Tensor:
-        result = self.windows.slide(half, (frames, len(body)), self.precision(frames), progress)
+    def _slide(self, half: NetworkHalf, knots: Ints, body: Body, progress: Progress) -> Tensor:
+        precision = self.precision(knots[-1] + 1)
+        result = self.windows.slide(half, (len(knots), len(body)), precision, progress)
         if self.device.type != "cpu" and not result.isfinite().all():
             raise RuntimeError("it gave numbers that are not finite")
         return result

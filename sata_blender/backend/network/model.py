@@ -157,6 +157,9 @@ class Encoder(nn.Module):
         """The mean and log variance [G, W, T - 1, latent]; the first frame only leads in."""
         with torch.autocast(poses.rotations.device.type, enabled=False):
             features = motion_features(graphs, poses)
+        return self.of_features(graphs, features)
+
+    def of_features(self, graphs: Graphs, features: Tensor) -> tuple[Tensor, Tensor]:
         tokens = self.widen(self.blocks(self.embed(features), graphs))
         pooled = torch.stack([graph.amax(dim=0) for graph in tokens.float().split(graphs.sizes)])
         with torch.autocast(pooled.device.type, enabled=False):

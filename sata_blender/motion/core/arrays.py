@@ -138,5 +138,18 @@ def sample(curve: Floats, times: Floats) -> Floats:
     return curve[before] * (1 - share) + curve[after] * share
 
 
+def spline(knots: Ints, values: Floats, frames: Ints) -> Floats:
+    """[F, n] at these frames, on a Catmull-Rom spline through values [K, n] at rising knots."""
+    if len(knots) < 2:
+        return values.repeat(len(frames), axis=0)
+    slopes = np.gradient(values, knots, axis=0).astype(values.dtype)
+    left = (np.searchsorted(knots, frames, side="right") - 1).clip(0, len(knots) - 2)
+    span = np.diff(knots)[left, None].astype(values.dtype)
+    t = ((frames - knots[left])[:, None] / span).clip(0, 1).astype(values.dtype)
+    rise = values[left + 1] - values[left]
+    bulge = (1 - t) * (span * slopes[left] - rise) - t * (span * slopes[left + 1] - rise)
+    return values[left] + t * (rise + (1 - t) * bulge)
+
+
 def _windows(padded: Floats, radius: int) -> Floats:
     return np.lib.stride_tricks.sliding_window_view(padded, 2 * radius + 1, axis=0)

@@ -1,8 +1,8 @@
-"""Drops the keys that straight lines between the others can stand for."""
+"""Drops the frames that interpolation between the others can stand for."""
 
 import numpy as np
 
-from .arrays import Floats, Ints, length
+from .arrays import Floats, Ints, length, spline
 
 
 def keys_needed(times: Floats, values: Floats, tolerance: float) -> Ints:
@@ -21,3 +21,15 @@ def keys_needed(times: Floats, values: Floats, tolerance: float) -> Ints:
         if not worst.any():
             return kept
         kept = np.union1d(kept, np.flatnonzero(worst))
+
+
+def knots_needed(points: Floats, tolerance: float, longest: int) -> Ints:
+    """The frames of [F, n, 3] whose `spline` misses no point. They are at most `longest` apart."""
+    frames, curves = np.arange(len(points)), points.reshape(len(points), -1).astype("f4")
+    knots = np.union1d(frames[::longest], frames[-1:])
+    while True:
+        misses = (spline(knots, curves[knots], frames) - curves).reshape(points.shape)
+        after = np.searchsorted(knots, frames[length(misses).max(axis=1) > tolerance])
+        if not len(after):
+            return knots
+        knots = np.union1d(knots, (knots[after - 1] + knots[after]) // 2)
