@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import quat
-from ..core.arrays import Floats, dot, length, ramp, smooth, unit, velocity
+from ..core.arrays import Bools, Floats, dot, length, ramp, smooth, unit, velocity
 from .cues import Cues, Part, parts, stature
 
 _JITTER_SECONDS = 0.02
@@ -93,11 +93,11 @@ def _of_part(cues: Cues, part: Part) -> Iterator[Stroke]:
     places = smooth(cues.places(part), _JITTER_SECONDS * cues.motion.fps)
     steps = velocity(places) * cues.motion.fps
     speeds, ways = length(steps), unit(steps)
-    around = np.pad(speeds, 1)
+    around, turns_back = np.pad(speeds, 1), dot(ways[:-1], ways[1:]) < 0
     for peak in np.flatnonzero(
         (speeds > around[:-2]) & (speeds >= around[2:]) & (speeds > _SLOWEST)
     ):
-        first, last = (_edge(speeds, ways, int(peak), step) for step in (-1, 1))
+        first, last = (_edge(speeds, turns_back, int(peak), step) for step in (-1, 1))
         span = slice(first, last + 1)
         if (
             speeds[span].argmax() + first == peak
@@ -107,12 +107,12 @@ def _of_part(cues: Cues, part: Part) -> Iterator[Stroke]:
                 yield Stroke(part, first, int(peak), last, places[span], speeds[peak], is_recoil)
 
 
-def _edge(speeds: Floats, ways: Floats, peak: int, step: int) -> int:
+def _edge(speeds: Floats, turns_back: Bools, peak: int, step: int) -> int:
     """The frame at which the part has stopped, turned back, or begun another stroke."""
     frame = peak
     while 0 <= frame + step < len(speeds) and speeds[frame] > _ENDED * speeds[peak]:
         speeds_up = speeds[frame] < min(speeds[frame + step], _DIPPED * speeds[peak])
-        if speeds_up or dot(ways[frame], ways[frame + step]) < 0:
+        if speeds_up or turns_back[min(frame, frame + step)]:
             break
         frame += step
     return frame

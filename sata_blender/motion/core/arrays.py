@@ -79,16 +79,15 @@ def smooth(curve: Floats, sigma: float) -> Floats:
     kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
     padding = [(radius, radius)] + [(0, 0)] * (curve.ndim - 1)
     padded = np.pad(curve, padding, mode="reflect", reflect_type="odd")
-    return _windows(padded, radius) @ (kernel / kernel.sum())
+    return _blurred(padded, kernel)
 
 
 def envelope(curve: Floats, sigma: float) -> Floats:
     """A smooth curve that is nowhere below `curve`."""
     radius = max(1, int(2 * sigma + 0.5))
-    padding = [(radius, radius)] + [(0, 0)] * (curve.ndim - 1)
-    peaks = _windows(np.pad(curve, padding, mode="edge"), radius).max(axis=-1)
-    kernel = np.hanning(2 * radius + 3)[1:-1]
-    return _windows(np.pad(peaks, padding, mode="edge"), radius) @ (kernel / kernel.sum())
+    padded = np.arange(-radius, len(curve) + radius).clip(0, len(curve) - 1)
+    peaks = _windows(curve[padded], radius).max(axis=-1)
+    return _blurred(peaks[padded], np.hanning(2 * radius + 3)[1:-1])
 
 
 def opening(curve: Floats, frames: float) -> Floats:
@@ -149,6 +148,12 @@ def spline(knots: Ints, values: Floats, frames: Ints) -> Floats:
     rise = values[left + 1] - values[left]
     bulge = (1 - t) * (span * slopes[left] - rise) - t * (span * slopes[left + 1] - rise)
     return values[left] + t * (rise + (1 - t) * bulge)
+
+
+def _blurred(padded: Floats, kernel: Floats) -> Floats:
+    """Each window is a matrix as it lies in memory, which numpy multiplies far faster."""
+    windows = _windows(padded.reshape(len(padded), -1), len(kernel) // 2).swapaxes(1, 2)
+    return (kernel / kernel.sum() @ windows).reshape(len(windows), *padded.shape[1:])
 
 
 def _windows(padded: Floats, radius: int) -> Floats:

@@ -66,8 +66,9 @@ def yaw(angle: Floats | float) -> Floats:
 
 def from_vector(vectors: Floats) -> Floats:
     """The rotation whose axis times angle is `vectors`."""
-    half = length(vectors)[..., None] / 2
-    return np.concatenate([np.cos(half), vectors * np.sinc(half / np.pi) / 2], axis=-1)
+    angles = np.maximum(length(vectors), TINY)
+    share = np.sin(angles / 2) / angles
+    return arrays.joined(np.cos(angles / 2), *(vectors[..., axis] * share for axis in range(3)))
 
 
 def to_vector(q: Floats) -> Floats:
@@ -127,7 +128,9 @@ def unroll(q: Floats) -> Floats:
 
 def speed(q: Floats) -> Floats:
     """The angle from the frame before to each frame."""
-    return angle(relative(np.concatenate([q[:1], q[:-1]]), q))
+    before = np.concatenate([q[:1], q[:-1]])
+    chords = length(q - before), length(q + before)
+    return 4 * np.arctan2(np.minimum(*chords), np.maximum(*chords))
 
 
 def sample(q: Floats, times: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What a term tells the solver: how far a pose is from a wish, and which way mends that."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Protocol
 
 import numpy as np
@@ -44,6 +44,12 @@ class Rows:
         if points is None:
             return cls.of_turns(thrice, axes, errors.ravel())
         return cls.of_points(thrice, points.repeat(3, axis=0), axes, errors.ravel())
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        none = np.zeros(0, int)
+        parts = [cls(none, none, none, np.zeros((0, 6)), np.zeros(0)), *parts]
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     def weighted(self, weights: Floats | float) -> "Rows":
         """`weights` are the roots of those in the sum of squares: one over a tolerance."""

@@ -1,10 +1,9 @@
-"""Gauss-Newton over the whole clip. Each step is solved by preconditioned conjugate gradients.
+"""Gauss-Newton over the whole clip.
 
 The unknowns are in units of their tolerances, so staying near the reference is the identity matrix.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +11,13 @@ import numpy as np
 from ...body.body import Motion
 from ...core.arrays import Floats, Ints, dot, envelope, length, sample
 from .freedoms import Freedoms
-from .rows import Rows, Term
+from .normal_equations import linearised, solved
+from .rows import Term
 from .terms.smoothness import SECONDS, Smoothness
 
-_COARSE_STEPS, _FINE_STEPS, _LAST_STEPS, _ITERATIONS = 12, 4, 2, 12
+_COARSE_STEPS, _FINE_STEPS, _LAST_STEPS = 12, 4, 2
 _FINE_FPS = 32.0  # a faster clip gets only its last steps at its own rate
 _AT_REST_PACE = 0.1  # the share of its time that counts on the coarse level
-_STIFFEST = 1e5  # a row's weight over the diagonal's, which single precision can still factor
-_BLOCK = 256  # frames that are linearised at once
 _STEP_SECONDS = 0.05  # over which a shortened step is eased in
 _REACH_SECONDS = 0.15  # around a frame that has not settled, the others are solved with it
 _SETTLED, _LONGEST_STEP = 0.035, 0.6  # in radians or body sizes
@@ -67,22 +65,15 @@ def _descend(
     (frames, fps, smoothness, steps), tolerances = level, freedoms.tolerances.astype("f4")
     active = np.arange(len(frames))  # the others have settled, and stay as they are
     for _ in range(steps):
-        parts = np.array_split(active, -(-len(active) // _BLOCK))
-        blocks = [
-            _Block.of(
-                freedoms.frames(frames[part]),
-                terms,
-                frames[part],
-                found[part] * tolerances,
-                1 + smoothness.diagonal[part],
-            )
-            for part in parts
-        ]
-        gradient = (
-            np.vstack([each.gradient for each in blocks]) + (found + smoothness(found))[active]
+        blocks = linearised(
+            freedoms,
+            terms,
+            frames[active],
+            found[active] * tolerances,
+            1 + smoothness.diagonal[active],
         )
         step = np.zeros_like(found)
-        step[active] = _conjugate_gradients(blocks, smoothness.among(active), -gradient)
+        step[active] = solved(blocks, smoothness.among(active), (found + smoothness(found))[active])
         change = np.abs(step * tolerances).max(axis=1)
         # Not every term has an energy to search along. A frame that turns back has overshot.
         turns_back = (dot(step, last) < -0.5 * length(step) * length(last)) & (change > _SETTLED)
@@ -94,67 +85,6 @@ def _descend(
         if not len(active := np.flatnonzero(is_near)):
             break
     return found, caution
-
-
-@dataclass(frozen=True, eq=False)
-class _Block:
-    """Some frames' share of the normal equations, d I + JᵀJ, inverted by the Woodbury identity."""
-
-    gradient: Floats  # [F, D]
-    factor: Floats  # [F, R, D] such that the inverse is (I - factorᵀ factor) / d
-    diagonal: Floats  # [F, 1]
-
-    @classmethod
-    def of(
-        cls,
-        part: Freedoms,
-        terms: Sequence[Term],
-        frames: Ints,
-        correction: Floats,
-        diagonal: Floats,
-    ) -> "_Block":
-        pose, axes = part.corrected(correction)
-        found = [rows for term in terms for rows in term.rows(pose, frames) if len(rows.errors)]
-        if not found:
-            return cls(0 * correction, 0 * correction[:, None], diagonal)
-        rows = Rows(*(np.concatenate([getattr(r, f.name) for r in found]) for f in fields(Rows)))
-        jacobian, errors = part.jacobian(pose, axes, rows)
-        scales = 1 / np.sqrt(np.maximum(dot(jacobian, jacobian) / (_STIFFEST * diagonal), 1))
-        if scales.min() < 1:
-            jacobian, errors = jacobian * scales[..., None], errors * scales
-        gram = jacobian @ jacobian.swapaxes(1, 2)
-        lower = np.linalg.cholesky(gram + diagonal[..., None] * np.eye(gram.shape[1], dtype="f4"))
-        return cls((errors[:, None] @ jacobian)[:, 0], _inverted(lower) @ jacobian, diagonal)
-
-    def solve(self, vectors: Floats) -> Floats:
-        projected = (self.factor @ vectors[..., None]).swapaxes(1, 2) @ self.factor
-        return (vectors - projected[:, 0]) / self.diagonal
-
-
-def _inverted(lower: Floats) -> Floats:
-    """numpy's own inverse does not know that the matrices [F, R, R] are triangular."""
-    lower = np.ascontiguousarray(lower.transpose(1, 2, 0))
-    inverse = np.zeros_like(lower)
-    for row, own in enumerate(lower):
-        inverse[row, row] = 1 / own[row]
-        inverse[row, :row] = np.einsum("kf,kcf->cf", own[:row], inverse[:row, :row]) / -own[row]
-    return np.ascontiguousarray(inverse.transpose(2, 0, 1))
-
-
-def _conjugate_gradients(blocks: list[_Block], smoothness: Smoothness, residual: Floats) -> Floats:
-    """The preconditioner is the matrix's own blocks, so their product comes for nothing."""
-    found, direction, by_blocks = (np.zeros_like(residual) for _ in range(3))
-    before, borders = np.inf, np.cumsum([len(block.gradient) for block in blocks])[:-1]
-    for _ in range(_ITERATIONS):
-        solved = np.vstack(list(map(_Block.solve, blocks, np.split(residual, borders))))
-        if (size := float(np.vdot(residual, solved))) < 1e-12:
-            break
-        direction = solved + size / before * direction
-        by_blocks = residual + size / before * by_blocks
-        product = by_blocks + smoothness(direction) - smoothness.diagonal * direction
-        rate = size / float(np.vdot(direction, product))
-        found, residual, before = found + rate * direction, residual - rate * product, size
-    return found
 
 
 def _resampled(values: Floats, times: Floats) -> Floats:

@@ -1,0 +1,99 @@
+"""One Gauss-Newton step, by conjugate gradients that each frame's own terms precondition."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ...core.arrays import Floats, Ints, dot
+from .freedoms import Freedoms
+from .rows import Rows, Term
+from .terms.smoothness import Smoothness
+
+_ITERATIONS = 12
+_STIFFEST = 1e5  # a row's weight over the diagonal's, which single precision can still factor
+_THREADS = 2  # more would only wait for the interpreter's lock
+_FEWEST_SHARED, _MOST_AT_ONCE, _IN_A_BLOCK = 300, 512, 128  # frames
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some frames' share of the equations, d I + JᵀJ, inverted by the Woodbury identity."""
+
+    places: Ints  # [F] among the frames that are solved
+    gradient: Floats  # [F, D]
+    factor: Floats  # [F, R, D] such that the inverse is (I - factorᵀ factor) / d
+    diagonal: Floats  # [F, 1]
+
+    @classmethod
+    def of(cls, places: Ints, jacobian: Floats, errors: Floats, diagonal: Floats) -> "Block":
+        scales = 1 / np.sqrt(np.maximum(dot(jacobian, jacobian) / (_STIFFEST * diagonal), 1))
+        if scales.min(initial=1) < 1:
+            jacobian, errors = jacobian * scales[..., None], errors * scales
+        gram = jacobian @ jacobian.swapaxes(1, 2)
+        lower = np.linalg.cholesky(gram + diagonal[..., None] * np.eye(gram.shape[1], dtype="f4"))
+        gradient = (errors[:, None] @ jacobian)[:, 0]
+        return cls(places, gradient, _inverted(lower) @ jacobian, diagonal)
+
+    def solve(self, vectors: Floats) -> Floats:
+        projected = (self.factor @ vectors[..., None]).swapaxes(1, 2) @ self.factor
+        return (vectors - projected[:, 0]) / self.diagonal
+
+
+def linearised(
+    freedoms: Freedoms, terms: Sequence[Term], frames: Ints, correction: Floats, diagonal: Floats
+) -> list[Block]:
+    """At a correction [F, D] of these frames. The machine has no say in how they are divided."""
+
+    def blocks(places: Ints) -> list[Block]:
+        part = freedoms.frames(frames[places])
+        pose, axes = part.corrected(correction[places])
+        rows = Rows.joined([rows for term in terms for rows in term.rows(pose, frames[places])])
+        jacobian, errors = part.jacobian(pose, axes, rows)
+        # A block is padded to its fullest frame, and costs the square of that.
+        counts = np.bincount(rows.frames, minlength=len(places))
+        alike = np.array_split(np.argsort(counts, kind="stable"), -(-len(places) // _IN_A_BLOCK))
+        return [
+            Block.of(places[own], jacobian[own, :most], errors[own, :most], diagonal[places[own]])
+            for own, most in ((own, counts[own[-1]]) for own in alike)
+        ]
+
+    if len(frames) < _FEWEST_SHARED:
+        return blocks(np.arange(len(frames)))
+    count = _THREADS * -(-len(frames) // (_THREADS * _MOST_AT_ONCE))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        found = pool.map(blocks, np.array_split(np.arange(len(frames)), count))
+        return [block for some in found for block in some]
+
+
+def solved(blocks: list[Block], smoothness: Smoothness, gradient: Floats) -> Floats:
+    """The step [F, D]. `gradient` is that of all but the blocks' own terms.
+
+    The preconditioner is the matrix's own blocks, so their product comes for nothing.
+    """
+    residual, before = -gradient, np.inf
+    for block in blocks:
+        residual[block.places] -= block.gradient
+    found, direction, by_blocks, eased = (np.zeros_like(residual) for _ in range(4))
+    for _ in range(_ITERATIONS):
+        for block in blocks:
+            eased[block.places] = block.solve(residual[block.places])
+        if (size := float(np.vdot(residual, eased))) < 1e-12:
+            break
+        direction = eased + size / before * direction
+        by_blocks = residual + size / before * by_blocks
+        product = by_blocks + smoothness(direction) - smoothness.diagonal * direction
+        rate = size / float(np.vdot(direction, product))
+        found, residual, before = found + rate * direction, residual - rate * product, size
+    return found
+
+
+def _inverted(lower: Floats) -> Floats:
+    """numpy's own inverse does not know that the matrices [F, R, R] are triangular."""
+    lower = np.ascontiguousarray(lower.transpose(1, 2, 0))
+    inverse = np.zeros_like(lower)
+    for row, own in enumerate(lower):
+        inverse[row, row] = 1 / own[row]
+        inverse[row, :row] = np.einsum("kf,kcf->cf", own[:row], inverse[:row, :row]) / -own[row]
+    return np.ascontiguousarray(inverse.transpose(2, 0, 1))
