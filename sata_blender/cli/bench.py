@@ -88,7 +88,7 @@ def _network_table(clip: Clip, network: Network) -> str:
 
     def run() -> None:
         forget_all()
-        network(poses, body)
+        network.decode(network.encode(poses), body)  # on every frame
 
     operations = _operations(run)
     for precision in precisions:

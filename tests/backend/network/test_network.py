@@ -16,7 +16,7 @@ from sata_blender.motion.core import quat, roles
 from sata_blender.motion.core.options import Options
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget.pipeline import retarget
-from tests.support import direction, limb_error, walk
+from tests.support import X, direction, limb_error, turn, walk
 
 
 def walking(skeleton, cycles=1):
@@ -147,6 +147,19 @@ def test_half_precision_agrees_with_the_processors_full_one(device, half, cm, na
     print(f"{misses.mean():.2f} cm on average, {misses.max():.2f} at most")
     assert 0 < misses.mean() < cm
     assert misses.max() < 10 * cm
+
+
+def test_a_long_clip_is_run_on_fewer_frames_and_keeps_a_sudden_move(network):
+    poses, body = walking(human(), cycles=22), Rig.of(dog()).body
+    arm = next(limb for limb in poses.body.limbs if limb.role.chain == "arm")
+    poses.rotations[301:303, arm.bones] = turn(X, -90)
+    knots = network.knots(poses)
+    assert len(knots) < 0.6 * len(poses.root)
+    assert {300, 301, 302, 303} <= set(knots)
+    whole = network.decode(network.encode(poses), body)
+    misses = 170 * np.linalg.norm(network(poses, body).ends - whole.ends, axis=-1)
+    assert 0 < misses.mean() < 0.3
+    assert misses.max() < 3
 
 
 def test_cores_that_take_their_own_windows_agree_with_one_and_stop_when_cancelled(network):

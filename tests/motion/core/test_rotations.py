@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from sata_blender.motion.body import ik
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
-from sata_blender.motion.core.arrays import envelope, length, smooth, unit
+from sata_blender.motion.core.arrays import envelope, length, smooth, spline, unit
+from sata_blender.motion.core.key_reduction import knots_needed
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import X, Y, Z, turn
 
@@ -74,3 +75,13 @@ def test_legs_reach_and_never_bend_backward(rng, make):
     reached = quat.rotate(rotations[:, leg.segments], body.vectors[leg.segments]).sum(axis=1)
     assert length(reached - wanted).max() < 1e-3 * span
     assert ik.signed_bends(body, leg, rotations)[0].min() > 0
+
+
+@seeded
+@given(generators)
+def test_a_spline_through_the_knots_misses_no_point(rng):
+    points = smooth(rng.normal(size=(rng.integers(1, 200), 3, 3)), rng.uniform(0, 6))
+    knots, frames = knots_needed(points, 0.02, 4), np.arange(len(points))
+    found = spline(knots, points[knots].reshape(len(knots), -1), frames).reshape(points.shape)
+    assert length(found - points).max() < 0.0201
+    assert np.diff(knots).max(initial=0) <= 4
