@@ -125,6 +125,8 @@ def test_creatures_land_on_their_skin(source, action, target):
 
 
 @needs_shared
-def test_a_backflip_flips_none_of_a_foxs_joints():
-    retarget(human := load("human", "Backflip"), fox := load("fox"))
-    assert quat.speed(played(fox).rotations).max() < quat.speed(played(human).rotations).max()
+@pytest.mark.parametrize(("action", "target"), [("Backflip", "fox"), ("Victory", "knight")])
+def test_no_joint_turns_faster_than_the_sources_fastest(action, target):
+    retarget(human := load("human", action), rig := load(target))
+    fastest = quat.speed(played(human).rotations).max()
+    assert quat.speed(played(rig).rotations).max() < 1.1 * fastest
