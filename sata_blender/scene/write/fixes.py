@@ -4,6 +4,7 @@ The action keeps a copy of the keys as they were made. A fix is how its curves d
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -38,18 +39,26 @@ def with_fixes(
     action: Action, armature: Object, channels: list[Channel], frames: Floats
 ) -> list[Channel]:
     """Those of the new channels that the animator has edited in the action, with those edits."""
-    made, found = made_keys(action), []
+    found = []
+    for channel, keys, edited in edits(action, armature, channels):
+        before = np.stack([np.interp(frames, keys[:, 0], c) for c in keys.T[1:]], axis=1)
+        after = before.copy()
+        after[:, list(edited)] = [[c.evaluate(frame) for c in edited.values()] for frame in frames]
+        found.append(replace(channel, values=_layered(channel, before, after)))
+    return found
+
+
+def edits(
+    action: Action, armature: Object, channels: list[Channel]
+) -> Iterator[tuple[Channel, Floats, dict[int, Any]]]:
+    """Each edited channel, its keys as they were made, and its edited curves by their index."""
+    made = made_keys(action)
     curves = {(c.data_path, c.array_index): c for c in compat.curves_for(action, armature)}
     for channel in (each for each in channels if each.data_path in made):
         keys = made[channel.data_path]
-        own = [curves.get((channel.data_path, index)) for index in range(keys.shape[1] - 1)]
-        edited = [i for i, c in enumerate(own) if c and _is_edited(c, keys[:, [0, i + 1]])]
-        if edited:
-            before = np.stack([np.interp(frames, keys[:, 0], c) for c in keys.T[1:]], axis=1)
-            after = before.copy()
-            after[:, edited] = [[own[i].evaluate(frame) for i in edited] for frame in frames]
-            found.append(replace(channel, values=_layered(channel, before, after)))
-    return found
+        own = {index: curves.get((channel.data_path, index)) for index in range(keys.shape[1] - 1)}
+        if edited := {i: c for i, c in own.items() if c and _is_edited(c, keys[:, [0, i + 1]])}:
+            yield channel, keys, edited
 
 
 def _is_edited(curve: Any, keys: Floats) -> bool:

@@ -13,7 +13,7 @@ from ..stored import provenance, restoring
 from ..stored.record import Record, record_of
 from ..tasks import Handle, finish, scaled
 from . import keyframes, playback, recording
-from .fixes import made_keys, store_made, with_fixes
+from .fixes import edits, made_keys, store_made, with_fixes
 from .target import KeyedMotion, Target
 
 
@@ -72,6 +72,8 @@ class Transaction:
             keyed.report.append(
                 f"Check {target.name}: the NLA is set to blend its action with others"
             )
+        if redo and self.keeps_fixes and any(edits(redo(), target.find(), keyed.channels)):
+            keyed.report.append("Your edits to its curves are kept, on top of what was checked")
         measuring = playback.measure(target, action, result, keyed, is_alone=is_alone)
         measured = yield from scaled(measuring, 1, 0)
         if redo:

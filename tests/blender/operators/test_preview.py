@@ -176,6 +176,10 @@ def head_pitch(target):
     )
 
 
+def says_edits_are_kept():
+    return any("edits" in line for line in installed("operators.base").status.results[0].report)
+
+
 def test_an_animators_edits_stay_on_top_of_each_update_until_they_are_dropped(settings):
     retarget(settings.source, target := build(human()))
     plain = head_pitch(target)
@@ -189,12 +193,14 @@ def test_an_animators_edits_stay_on_top_of_each_update_until_they_are_dropped(se
         target.sata_profile.chains["head"].forward = np.radians(angle)
         bpy.ops.sata.update_result()
         assert np.abs(head_pitch(target) - edited) == pytest.approx([angle] * 2, abs=0.5)
+    assert says_edits_are_kept()
     updated = head_pitch(target)
     bpy.ops.sata.preview()
     assert np.allclose(head_pitch(target), updated, atol=0.01)
     bpy.ops.sata.preview_apply()
     assert len(bpy.data.actions) == 2
     bpy.ops.sata.update_result(keep_fixes=False)
+    assert not says_edits_are_kept()
     assert np.abs(head_pitch(target) - plain) == pytest.approx([20, 20], abs=0.5)
 
 
