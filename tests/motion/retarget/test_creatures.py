@@ -143,7 +143,7 @@ def test_a_dog_steps_round_when_its_source_spins_on_the_spot(move):
     assert length(direction(result, "upperarm.L", "paw.L") * (1, 1, 0)).max() < 0.35
 
 
-def test_legs_skim_the_floor_in_a_spin_too_fast_for_steps(move):
+def test_a_fast_spin_flips_none_of_a_spiders_joints(move):
     result = move(whirl(), BODIES["spider"])
     assert np.degrees(quat.speed(result.rotations)).max() < 1.3 * 18
 
