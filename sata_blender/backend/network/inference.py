@@ -27,7 +27,7 @@ from .weights import files_stamp, has_model, load_model
 from .windows import TOKENS_AT_ONCE, NetworkHalf, Progress, Windows
 
 _LONG_CLIP, _LONGEST_STRIDE = 600, 4  # frames
-_INTERPOLATED = 0.015  # in body sizes, for the worst joint. Its cost is about that of bfloat16
+_INTERPOLATED = 0.015  # in body sizes, for the source's worst joint
 _FASTEST = 15.0  # leg lengths or radians a second; a teleport must not reach the network
 _AGREEING_DEGREES = 1.0  # between two devices, in the mean. Half precision costs a tenth of it
 _encoded, _decoded = Memo[Floats](4), Memo[Poses](12)

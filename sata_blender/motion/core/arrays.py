@@ -137,7 +137,7 @@ def sample(curve: Floats, times: Floats) -> Floats:
     return curve[before] * (1 - share) + curve[after] * share
 
 
-def spline(knots: Ints, values: Floats, frames: Ints) -> Floats:
+def spline(knots: Ints, values: Floats, frames: Floats) -> Floats:
     """[F, n] at these frames, on a Catmull-Rom spline through values [K, n] at rising knots."""
     if len(knots) < 2:
         return values.repeat(len(frames), axis=0)

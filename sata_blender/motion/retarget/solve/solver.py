@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...body.body import Motion
-from ...core.arrays import Floats, Ints, dot, envelope, length, sample
+from ...core.arrays import Floats, Ints, dot, envelope, length, sample, spline
 from .freedoms import Freedoms
 from .normal_equations import linearised, solved
 from .rows import Term
@@ -88,8 +88,5 @@ def _descend(
 
 
 def _resampled(values: Floats, times: Floats) -> Floats:
-    """At fractional rows, by Catmull-Rom splines."""
-    padded = np.pad(values, [(1, 2), (0, 0)], mode="edge")
-    rows, t = times.astype(int), (times % 1).astype("f4")[:, None]
-    a, b, c, d = (padded[rows + offset] for offset in range(4))
-    return b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)))
+    """At fractional rows. The values hold beyond both ends, so the spline eases out there."""
+    return spline(np.arange(-1, len(values) + 1), np.pad(values, [(1, 1), (0, 0)], "edge"), times)
