@@ -12,7 +12,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch_geometric.nn import GINEConv
 
-from .graphs import EDGE_WIDTH, GEOMETRY_WIDTH, MOTION_WIDTH, Graphs, PoseTensors, motion_features
+from .attention import Attention
+from .graphs import (
+    EDGE_WIDTH,
+    GEOMETRY_WIDTH,
+    MOTION_WIDTH,
+    Graphs,
+    PoseTensors,
+    beside,
+    motion_features,
+)
 from .lexicon import TEXT_WIDTH
 from .sizes import Part, Size
 
@@ -60,31 +69,6 @@ class Modulation(nn.Module):
         return motion + self.gate(context).sigmoid() * (normal * (1 + scale) + shift)
 
 
-class Attention(nn.Module):
-    def __init__(self, size: Size) -> None:
-        super().__init__()
-        self.heads = size.heads
-        self.project = nn.Linear(size.width, 3 * size.width)
-        self.out = nn.Linear(size.width, size.width)
-
-    def over_joints(self, tokens: Tensor, sizes: list[int]) -> Tensor:
-        projected = self.project(tokens).flatten(1, 2)
-        attended = [self._attend(graph.transpose(0, 1)) for graph in projected.split(sizes)]
-        return self.out(torch.cat([graph.transpose(0, 1) for graph in attended]).view_as(tokens))
-
-    def over_time(self, tokens: Tensor) -> Tensor:
-        return self.out(self._attend(self.project(tokens).flatten(0, 1)).view_as(tokens))
-
-    def _attend(self, projected: Tensor) -> Tensor:
-        """[batch, length, 3 * width] to [batch, length, width]."""
-        # On a CPU, attention over so few tokens is ten times slower in half precision.
-        projected = projected.float() if projected.is_cpu else projected
-        query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        with torch.autocast("cpu", enabled=False):
-            attended = functional.scaled_dot_product_attention(query, key, value)
-        return attended.transpose(1, 2).flatten(2)
-
-
 class SpatialLayer(nn.Module):
     """Message passing along the bones beside attention over all joints of the frame."""
 
@@ -101,7 +85,7 @@ class SpatialLayer(nn.Module):
         if self.without != "gnn":
             tokens = tokens + self.bones(normal, graphs.edges, graphs.edge_features[:, None, None])
         if self.without != "spatial":
-            tokens = tokens + self.attention.over_joints(normal, graphs.sizes)
+            tokens = tokens + self.attention.over_joints(normal, graphs)
         return tokens + self.mlp(self.mlp_norm(tokens))
 
 
@@ -161,7 +145,7 @@ class Encoder(nn.Module):
 
     def of_features(self, graphs: Graphs, features: Tensor) -> tuple[Tensor, Tensor]:
         tokens = self.widen(self.blocks(self.embed(features), graphs))
-        pooled = torch.stack([graph.amax(dim=0) for graph in tokens.float().split(graphs.sizes)])
+        pooled = graphs.padded(tokens.float(), -torch.inf).amax(dim=1)
         with torch.autocast(pooled.device.type, enabled=False):
             mean, log_variance = self.gaussian(pooled - 1).chunk(2, dim=-1)
         return mean, log_variance - 7  # start nearly free of noise
@@ -182,8 +166,8 @@ class Decoder(nn.Module):
         with torch.autocast(tokens.device.type, enabled=False):
             rotations, root, contacts = self.head(tokens.float()).split([6, 4, 1], dim=-1)
             columns = rotations.unflatten(-1, (3, 2)) + torch.eye(3, 2, device=tokens.device)
-            root = torch.stack([graph.mean(dim=0) for graph in root.split(graphs.sizes)])
-            root = root * root.new_tensor([3, 2, 2, 0.5]) + root.new_tensor([0, 0, 0, 1])
+            root = graphs.padded(root * graphs.shares[:, None, None, None]).sum(dim=1)
+            root = root * beside(root, 3, 2, 2, 0.5) + beside(root, 0, 0, 0, 1)
             return PoseTensors(roma.special_gramschmidt(columns, 1e-6), root, 5 * contacts[..., 0])
 
 

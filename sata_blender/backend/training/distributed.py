@@ -25,9 +25,10 @@ class Processes:
 
     def any(self, flag: bool) -> bool:
         """Whether it is set in any of the processes."""
+        if self.size == 1:
+            return flag
         count = torch.tensor([float(flag)], device=self.device)
-        if self.size > 1:
-            distributed.all_reduce(count)
+        distributed.all_reduce(count)
         return bool(count > 0)
 
 

@@ -41,17 +41,18 @@ class Muon(Optimizer):
             by_shape = defaultdict(list)
             for matrix in group["params"]:
                 if matrix.grad is not None:
-                    state = self.state[matrix]
-                    velocity = state.setdefault("velocity", torch.zeros_like(matrix))
-                    velocity.lerp_(matrix.grad, 1 - group["momentum"])
-                    ahead = matrix.grad.lerp(velocity, group["momentum"])
-                    by_shape[matrix.shape].append((matrix, ahead))
-            for (rows, columns), pairs in by_shape.items():
-                gradients = torch.stack([ahead for _, ahead in pairs])
-                updates = _orthogonalise(gradients.to(self.precision))
+                    by_shape[matrix.shape].append(matrix)
+                    if not self.state[matrix]:
+                        self.state[matrix]["velocity"] = torch.zeros_like(matrix)
+            for (rows, columns), matrices in by_shape.items():
+                gradients = [matrix.grad for matrix in matrices]
+                velocities = [self.state[matrix]["velocity"] for matrix in matrices]
+                torch._foreach_lerp_(velocities, gradients, 1 - group["momentum"])
+                ahead = torch.stack(gradients).lerp_(torch.stack(velocities), group["momentum"])
+                updates = _orthogonalise(ahead.to(self.precision)).float().contiguous()
                 step = group["lr"] * max(1, rows / columns) ** 0.5
-                for (matrix, _), update in zip(pairs, updates, strict=True):
-                    matrix.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=step)
+                torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+                torch._foreach_sub_(matrices, updates.unbind(), alpha=step)
 
 
 def _orthogonalise(matrices: Tensor) -> Tensor:

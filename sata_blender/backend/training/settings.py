@@ -40,6 +40,10 @@ class Settings:
     """The share of the steps that sees single frames only, before windows begin."""
     batch: int = 10
     """Skeletons in a batch, or the generator's segments, in each process."""
+    windows: int = 1
+    """Take this many times the windows of each skeleton. On a GPU they cost little."""
+    workers: int | None = None
+    """Processes that draw batches for a GPU. The default is one for each spare core."""
     invented: int = 200
     """Procedural creatures to add to the data."""
     rate: float | None = None
@@ -77,8 +81,10 @@ class Settings:
 
     def shape(self, step: int) -> Shape:
         if self.recipe == "paper":
-            return Shape(self.batch, 1, 8)
+            return Shape(self.batch, self.windows, 8)
         windows, frames = _WINDOWS[
             step % len(_WINDOWS) if step >= self.pose_share * self.steps else 0
         ]
-        return Shape(max(1, min(self.batch, 13 * self.batch // frames)), windows, frames)
+        return Shape(
+            max(1, min(self.batch, 13 * self.batch // frames)), self.windows * windows, frames
+        )

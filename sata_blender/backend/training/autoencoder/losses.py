@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ....motion.body.poses import NETWORK_FPS
-from ...network.graphs import Graphs, PoseTensors
+from ...network.graphs import Graphs, PoseTensors, beside
 from ...network.model import Sata
 from .batches import Batch
 
@@ -52,9 +52,7 @@ def reconstruction_losses(
     decoded: PoseTensors, batch: Batch, penalty: Callable[[Tensor], Tensor]
 ) -> dict[str, Tensor]:
     graphs, goal = batch.targets, batch.goal
-    # Every graph counts the same, however many bones it has.
-    sizes = torch.tensor(graphs.sizes, device=graphs.graph_of.device)
-    share = 1 / (sizes[graphs.graph_of] * len(sizes))
+    share = graphs.shares / len(graphs.sizes)  # every graph counts the same, whatever its size
 
     def average(values: Tensor, weights: Tensor) -> Tensor:
         return (values.flatten(1).mean(dim=1) * weights * share).sum()
@@ -72,7 +70,7 @@ def reconstruction_losses(
             penalty(local(decoded.rotations) - local(goal.rotations)), turned
         ),
         "position": average(penalty(miss), placed),
-        "root": penalty((decoded.root - goal.root) * miss.new_tensor([0.05, 0.2, 0.2, 1])).mean(),
+        "root": penalty((decoded.root - goal.root) * beside(miss, 0.05, 0.2, 0.2, 1)).mean(),
         "contact": functional.binary_cross_entropy_with_logits(logits, goal.contacts),
         "penetration": average(
             (batch.goal_ends[..., 2].clamp(max=0) - ends[..., 2]).relu(), share > 0

@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from ....errors import SataError
 from ....paths import WEIGHTS
-from ...network.graphs import to_device
+from ...network.graphs import to_device, with_arrays
 from ...network.lexicon import Lexicon
 from ...network.model import Sata
 from ...network.sizes import SIZES
@@ -48,7 +48,8 @@ class _Batches(Dataset[Batch]):
 
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self.settings.seed, self.rank, step])
-        return self.sampler.draw(self.settings.shape(step), rng)
+        # As arrays, since a process hands over each tensor by a slow exchange of its own.
+        return with_arrays(self.sampler.draw(self.settings.shape(step), rng), Tensor.numpy)
 
 
 class AutoencoderStage:
@@ -82,7 +83,7 @@ class AutoencoderStage:
         """On a GPU, spare cores prepare batches ahead. On a CPU there are none to spare."""
         source = _Batches(Sampler(self.subjects, self.lexicon), self.settings, self.processes.rank)
         spare = (os.cpu_count() or 1) // max(torch.cuda.device_count(), 1) - 1
-        workers = min(spare, 16) if self.processes.device.type == "cuda" else 0
+        workers = (self.settings.workers or min(spare, 16)) * (self.processes.device.type == "cuda")
         for batch in DataLoader(source, batch_size=None, sampler=steps, num_workers=workers):
             yield to_device(batch, self.processes.device)
 

@@ -45,7 +45,8 @@ class GeneratorDataset:
         self.wordings |= {Label(OTHER): sorted(captions)} if captions else {}
         examples = [a for each in EXAMPLES for step in steps_of(each) for a in actions_of(step)]
         texts = [text for texts in self.wordings.values() for text in texts]
-        self.embedded = embed([*texts, *map(_caption, self.segments), *examples])
+        embedded = embed([*texts, *map(_caption, self.segments), *examples])
+        self.embedded = {text: each.to(self.codebooks.device) for text, each in embedded.items()}
         self.examples = {text: self.embedded[text] for text in examples}
         self.vocabulary = Vocabulary(
             [*KINDS, OTHER, UNKNOWN],
@@ -60,9 +61,7 @@ class GeneratorDataset:
         chosen = [self.segments[i] for i in rng.choice(len(self.weights), batch, p=self.weights)]
         goals, before, counted = self._steps(chosen, rng)
         device, words = goals.device, self.vocabulary
-        text = generator.prompt_encoder(
-            [self.embedded[self._say(c, rng)].to(device) for c in chosen]
-        )[0]
+        text = generator.prompt_encoder([self.embedded[self._say(c, rng)] for c in chosen])[0]
         told = torch.tensor(rng.random((batch, 1)) > _UNCONDITIONED, device=device)
         plans = torch.tensor([words.plans.index(c.clip.plan) for c in chosen], device=device)
         once = torch.tensor([c.label.kind in words.once for c in chosen], device=device)
@@ -96,7 +95,7 @@ class GeneratorDataset:
         sizes = np.sqrt([len(self.wordings[label]) * (1 if label.way else 4) for label in labels])
         chosen = [labels[i] for i in rng.choice(len(labels), _SENTENCES, p=sizes / sizes.sum())]
         device = generator.plans.device
-        texts = [self.embedded[str(rng.choice(self.wordings[each]))].to(device) for each in chosen]
+        texts = [self.embedded[str(rng.choice(self.wordings[each]))] for each in chosen]
         _, kinds, ways = generator.prompt_encoder(texts)
         words = self.vocabulary
         right = [[words.kinds.index(kind), words.ways.index(way)] for kind, way in chosen]
