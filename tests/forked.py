@@ -3,6 +3,7 @@
 import atexit
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,8 @@ from pathlib import Path
 
 
 def can_fork():
-    return sys.platform == "linux" and "bpy" not in sys.modules
+    """CUDA does not survive a fork, and the imports wake it."""
+    return sys.platform == "linux" and "bpy" not in sys.modules and not shutil.which("nvidia-smi")
 
 
 def run(arguments):

@@ -13,6 +13,9 @@ from .sizes import Size
 
 _TILE = 64  # tokens
 
+# cuDNN compiles a kernel for each new shape, and nearly every clip and batch has its own.
+torch.backends.cuda.enable_cudnn_sdp(False)
+
 
 class Attention(nn.Module):
     def __init__(self, size: Size) -> None:

@@ -118,8 +118,9 @@ class Blocks(nn.Module):
         tokens = self.modulation(motion, graphs).float()
         frames, width = tokens.shape[2:]
         # A short training window may stand anywhere in a full one.
-        first = int(torch.randint(max(WINDOW - frames, 0) + 1, ())) if self.training else 0
-        times = torch.arange(first, first + frames, device=tokens.device)
+        times = torch.arange(frames, device=tokens.device)
+        if self.training:
+            times += torch.randint(max(WINDOW - frames, 0) + 1, (), device=tokens.device)
         which = torch.arange(width // 2, device=tokens.device) * _FREQUENCIES // (width // 2)
         angles = times[:, None] * 200.0 ** (-which / (_FREQUENCIES - 1))
         positions = torch.cat([angles.sin(), angles.cos()], dim=-1)

@@ -19,7 +19,7 @@ from ..training.muon import muon_and_adam, set_rate
 from .dataset import StyleBatch, StyleDataset
 from .style import Changes
 
-_RATE = 1.5e-3
+_RATE = 4e-4
 _HUMAN_SHARE = 0.8
 _CHECKS = 8
 _NEWEST_SHARE = 0.12

@@ -37,10 +37,12 @@ def in_processes(work: Callable[[Processes], int]) -> int:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")  # MPS lacks float64
     if "LOCAL_RANK" not in os.environ:
         return work(Processes(device))
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+    cards = torch.cuda.device_count() if device.type == "cuda" else 0
+    if cards:
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]) % cards)
         torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    has_own_card = cards >= int(os.environ.get("LOCAL_WORLD_SIZE", "1"))  # as NCCL demands
+    distributed.init_process_group("nccl" if has_own_card else "gloo")
     try:
         return work(Processes(device, distributed.get_rank(), distributed.get_world_size()))
     finally:

@@ -48,5 +48,5 @@ def test_wrong_numbers_are_noticed_and_half_precision_is_not(network, fault):
     check_agree(other, network)
     other = Network()
     other.model.encoder.embed.register_forward_hook(lambda _layer, _inputs, out: out * fault)
-    with pytest.raises(RuntimeError, match="differ from the CPU's"):
+    with pytest.raises(RuntimeError, match=r"differ from the CPU's|not finite"):
         check_agree(other, network)

@@ -149,7 +149,8 @@ def test_half_precision_agrees_with_the_processors_full_one(device, half, cm, na
     assert misses.max() < 10 * cm
 
 
-def test_a_long_clip_is_run_on_fewer_frames_and_keeps_a_sudden_move(network):
+def test_a_long_clip_is_run_on_fewer_frames_and_keeps_a_sudden_move():
+    network = Network(device=torch.device("cpu"))
     poses, body = walking(human(), cycles=22), Rig.of(dog()).body
     arm = next(limb for limb in poses.body.limbs if limb.role.chain == "arm")
     poses.rotations[301:303, arm.bones] = turn(X, -90)

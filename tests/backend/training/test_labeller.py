@@ -24,7 +24,7 @@ def opinions_of(weights, example):
 def test_numpy_gives_what_torch_does(pool):
     torch.manual_seed(0)
     model = Labeller(pool[0].features.shape[1])
-    logits = model(*padded(pool[:3])[:3])
+    logits = model(*padded(pool[:3], torch.device("cpu"))[:3])
     weights = {name: value[None] for name, value in model.arrays().items()}
     for row, example in enumerate(pool[:3]):
         for ours, theirs in zip(opinions_of(weights, example), logits, strict=True):

@@ -169,10 +169,7 @@ def procedural_subjects(count: int, seed: int) -> list[Subject]:
     """Procedural creatures with procedural gaits, since real creature motion is scarce."""
     rng, subjects = np.random.default_rng(seed), []
     for index in range(count):
-        pairs = int(rng.choice(5, p=[0.14, 0.22, 0.4, 0.12, 0.12]))
-        wings = rng.random() < (0, 0.6, 0.2, 0.15, 0)[pairs]
-        is_odd = index % 2  # the labeller's bodies are the more varied, and the less natural
-        body = Rig.of(random_body(rng).clip() if is_odd else creature(rng, pairs, wings=wings)).body
+        body = _invented_body(rng, is_odd=bool(index % 2))
         gaits = [Gait.random(rng, body) for _ in range(3)]
         entries = [
             Entry("", "", "fly" if gait.flap else "walk", source=PROCEDURAL) for gait in gaits
@@ -180,6 +177,16 @@ def procedural_subjects(count: int, seed: int) -> list[Subject]:
         clips = [prepare(animate_gait(body, gait)) for gait in gaits]
         subjects.append(subject(list(zip(entries, clips, strict=True)), [1.0] * len(clips)))
     return subjects
+
+
+def _invented_body(rng: np.random.Generator, *, is_odd: bool) -> Body:
+    """The labeller's odd bodies are the more varied, and the less natural."""
+    pairs = int(rng.choice(5, p=[0.14, 0.22, 0.4, 0.12, 0.12]))
+    wings = rng.random() < (0, 0.6, 0.2, 0.15, 0)[pairs]
+    try:
+        return Rig.of(random_body(rng).clip() if is_odd else creature(rng, pairs, wings=wings)).body
+    except SataError:  # a few are a single bone
+        return _invented_body(rng, is_odd=is_odd)
 
 
 def sampling_weights(subjects: list[Subject]) -> Floats:

@@ -14,12 +14,13 @@ from ....motion.anatomy.labeller import TURNS
 from ....motion.core.arrays import Floats
 from ....motion.procedural.labelled_rig import LabelledRig
 from ....saving import replacing
-from ...network.devices import fastest_precision
+from ...network.devices import best_device, fast_precision
+from ...network.graphs import to_device
 from ..muon import muon_and_adam, set_rate
 from .examples import UNLABELLED, Example, draw
 from .model import Labeller
 
-_BATCH, _SORTED_BATCHES = 64, 40
+_SORTED_BATCHES, _SHOWN_EVERY = 40, 50
 _RATE, _ADAM_SHARE, _WEIGHT_DECAY, _WARM_UP = 0.012, 0.2, 0.03, 60  # the last in steps
 _TURNED_WEIGHT = 0.25  # of the labels of a body that is the wrong way round
 _SMOOTHING = 0.004
@@ -30,26 +31,25 @@ def draw_pool(families: list[list[LabelledRig]], count: int, seed: int = 0) -> l
     return [draw(rng, families) for _ in tqdm(range(count), "Drawing rigs", disable=None)]
 
 
-def fit(pool: list[Example], steps: int, seed: int) -> dict[str, Floats]:
+def fit(pool: list[Example], steps: int, seed: int, batch: int = 64) -> dict[str, Floats]:
     """One labeller's weights."""
     torch.manual_seed(seed)
-    model, batches = (
-        Labeller(pool[0].features.shape[1]),
-        _batches(pool, np.random.default_rng(seed)),
-    )
+    device = best_device()
+    model = Labeller(pool[0].features.shape[1]).to(device)
+    batches = _batches(pool, batch, np.random.default_rng(seed))
     optimisers = muon_and_adam(list(model.parameters()), _WEIGHT_DECAY)
-    has_bfloat16 = fastest_precision(torch.device("cpu")) == torch.bfloat16
     for step in (bar := tqdm(range(steps), "Training", disable=None)):
-        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16):
-            loss = _loss(model, next(batches))
+        with fast_precision(device):
+            loss = _loss(model, next(batches), device)
         model.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         for optimiser in optimisers:
             set_rate(optimiser, _RATE * min((step + 1) / _WARM_UP, 1 - step / steps), _ADAM_SHARE)
             optimiser.step()
-        bar.set_postfix(loss=loss.item(), refresh=False)
-    return model.arrays()
+        if step % _SHOWN_EVERY == 0:  # reading it waits for a GPU
+            bar.set_postfix(loss=loss.item(), refresh=False)
+    return model.cpu().arrays()
 
 
 def save(members: Sequence[dict[str, Floats]], path: Path) -> None:
@@ -58,19 +58,19 @@ def save(members: Sequence[dict[str, Floats]], path: Path) -> None:
         np.savez_compressed(file, allow_pickle=False, **arrays)
 
 
-def _batches(pool: list[Example], rng: Generator) -> Iterator[list[Example]]:
+def _batches(pool: list[Example], batch: int, rng: Generator) -> Iterator[list[Example]]:
     """Each of rigs with about as many bones, to waste little on padding."""
     while True:
         order = rng.permutation(len(pool))
-        for rows in np.array_split(order, max(len(pool) // (_BATCH * _SORTED_BATCHES), 1)):
+        for rows in np.array_split(order, max(len(pool) // (batch * _SORTED_BATCHES), 1)):
             like = sorted((pool[row] for row in rows), key=lambda example: len(example.kinds))
-            for first in rng.permutation(np.arange(0, len(like), _BATCH)):
-                yield like[first : first + _BATCH]
+            for first in rng.permutation(np.arange(0, len(like), batch)):
+                yield like[first : first + batch]
 
 
-def _loss(model: Labeller, batch: list[Example]) -> Tensor:
-    features, relations, mask, kinds, parts = padded(batch)
-    turns = torch.tensor([example.turn for example in batch])
+def _loss(model: Labeller, batch: list[Example], device: torch.device) -> Tensor:
+    features, relations, mask, kinds, parts = padded(batch, device)
+    turns = to_device(torch.tensor([example.turn for example in batch]), device)
     of_kinds, of_parts, of_turns = model(features, relations, mask)
     weights = torch.where(turns == 0, 1.0, _TURNED_WEIGHT * (turns < len(TURNS)))
     per_bone = functional.cross_entropy(
@@ -80,15 +80,15 @@ def _loss(model: Labeller, batch: list[Example]) -> Tensor:
     return (weights * per_rig).mean() + 0.3 * functional.cross_entropy(of_turns, turns)
 
 
-def padded(batch: list[Example]) -> tuple[Tensor, ...]:
+def padded(batch: list[Example], device: torch.device) -> tuple[Tensor, ...]:
     """Features, relations, which tokens are real, kinds and parts."""
     count, first = max(len(example.kinds) for example in batch), batch[0]
-    features = np.zeros((len(batch), count, first.features.shape[1]), "f4")
-    relations = np.zeros((len(batch), count, count, first.relations.shape[2]), "f4")
+    features = np.zeros((len(batch), count, first.features.shape[1]), "f2")
+    relations = np.zeros((len(batch), count, count, first.relations.shape[2]), "u1")
     mask, labels = np.zeros((len(batch), count), bool), np.full((2, len(batch), count), UNLABELLED)
     for row, example in enumerate(batch):
         own = len(example.kinds)
         features[row, :own], relations[row, :own, :own] = example.features, example.relations
         mask[row, :own], labels[:, row, :own] = True, (example.kinds, example.parts)
-    relations /= 255
-    return tuple(map(torch.from_numpy, (features, relations, mask, *labels)))
+    moved = [to_device(torch.from_numpy(a), device) for a in (features, relations, mask, *labels)]
+    return moved[0].float(), moved[1] / 255, *moved[2:]
