@@ -30,13 +30,15 @@ def run_tests(
     blender: Path, archive: Path, parts: list[Path], arguments: list[str], python: str
 ) -> None:
     """Each part, a file or a folder, gets a Blender of its own."""
-    paths = [sysconfig.get_path("purelib"), str(ROOT)]
+    paths, failed = [sysconfig.get_path("purelib"), str(ROOT)], []
     with fresh_profile(blender, archive, python) as env:
         for part in parts:
             own = [str(part), "-q", "--disable-plugin-autoload", *arguments]
             code = _RUN.format(paths=paths, arguments=own, may_be_empty=len(parts) > 1)
             if run_python(blender, code, env):
-                sys.exit(f"The tests of {part.name} failed in {blender}.")
+                failed.append(part.name)
+    if failed:
+        sys.exit(f"The tests of {', '.join(failed)} failed in {blender}.")
 
 
 def run_newest() -> None:

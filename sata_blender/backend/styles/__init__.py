@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ...errors import JobLostError, SataError
+from ...errors import SataError
 from ...motion.acting.own_clips import OwnClips
 from ...motion.acting.repertoire import Teachers
 from ...motion.core.clip import Clip
@@ -39,7 +39,8 @@ def styled(
     The encoder has learned one rig only, so other sources go through the base's.
     """
     style = Style.load(path)
-    fitted = style.fits.get(fingerprint(network.model)) or _refit(style, network, path, progress)
+    fitted = style.fits.get(fingerprint(network.model))
+    fitted = _refit(style, network, path, progress) if fitted is None else fitted
     is_own = all(clip.skeleton.names == style.clips[0].skeleton.names for clip in sources)
     changes = {n: c for n, c in fitted.items() if is_own or n.startswith("decoder")}
     try:
@@ -64,13 +65,10 @@ def _refit(
     def watch(state: Fit) -> None:
         progress(state.done)
 
+    # Better weights may need no changes. The clips then still teach their gaits, blows and falls.
     changes = fit(style.clips, network, style.seconds, watch).changes
-    if not changes:  # every other clip of a batch would wait for the same answer
-        raise JobLostError(
-            f"The style {path.name} does not improve on these weights: leave it out."
-        )
     changes = as_stored(changes)  # or the first result would differ from all later ones
-    fits = [*((name, own) for name, own in style.fits.items() if own), (base, changes)]
+    fits = [*style.fits.items(), (base, changes)]
     try:
         replace(style, fits=dict(fits[-_KEPT_FITS:])).save(path)
     except OSError:

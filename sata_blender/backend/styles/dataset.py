@@ -11,7 +11,7 @@ from ...motion.body.loops import cycle_length, repeat
 from ...motion.body.poses import NETWORK_FPS, Poses
 from ...motion.body.rig import Rig
 from ...motion.core import quat
-from ...motion.core.arrays import Bools, Floats, length
+from ...motion.core.arrays import Bools, Floats, Ints, length
 from ...motion.core.clip import Clip
 from ...motion.files.corpus import Entry
 from ...motion.gait.footfalls import leading_leg
@@ -25,7 +25,7 @@ from ..training.data.dataset import prepare, subject
 _HELD_SHARE, _HELD_EVERY = 0.15, 45  # one stretch in so many frames, or in each lap of a loop
 _FEWEST_FRAMES = 8
 _VALIDATION_FRAMES = 24
-_HUMAN_WALKS = 12
+_HUMAN_WALKS, _VALIDATION_WALKS = 12, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +69,11 @@ class StyleDataset:
             list(zip(entries, seen, strict=True)), [len(p.root) ** 0.5 for p in seen]
         )
         self.humans = [_human_walker(rng) for _ in range(_HUMAN_WALKS)]
+        stranger = _human_walker(rng)
+        times = rng.integers(len(stranger.root) - 4, size=(_VALIDATION_WALKS, 1)) + np.arange(5)
+        self.validation_walk = self.walk and StyleBatch(
+            stranger.frames(times), self._answer(self.walk, stranger, times)
+        )
 
     def own_batch(self, windows: int, frames: int) -> StyleBatch:
         """Its own poses, of which some are bent and tumbled, since it will do more than these."""
@@ -89,15 +94,17 @@ class StyleDataset:
             return StyleBatch(
                 source, pseudo_target(source.without_lead_in(), self.body, self.own.mean_posture)
             )
-        goal = pseudo_target(source.without_lead_in(), self.body, self.own.mean_posture).poses
-        rotations, height = self._own_walk(self.walk, walker, times[:, 1:])
-        goal = replace(
-            goal, rotations=rotations, root=np.concatenate([goal.root[..., :3], height], axis=-1)
-        )
         # People walk in many ways, which must all be answered with this one.
-        return StyleBatch(
-            augment.perturb(source, rng, rng.uniform(0, 0.3)), TrainingTarget.exactly(goal)
-        )
+        source = augment.perturb(source, rng, rng.uniform(0, 0.3))
+        return StyleBatch(source, self._answer(self.walk, walker, times))
+
+    def _answer(self, walk: Poses, walker: Poses, times: Ints) -> TrainingTarget:
+        """Its own walk at the human's pace, for those frames [W, T + 1] without their lead-in."""
+        source = walker.frames(times).without_lead_in()
+        goal = pseudo_target(source, self.body, self.own.mean_posture).poses
+        rotations, height = self._own_walk(walk, walker, times[:, 1:])
+        root = np.concatenate([goal.root[..., :3], height], axis=-1)
+        return TrainingTarget.exactly(replace(goal, rotations=rotations, root=root))
 
     def _own_walk(self, walk: Poses, walker: Poses, times: Floats) -> tuple[Floats, Floats]:
         """Its rotations and height in step with the human. Each leg keeps time with its lead."""

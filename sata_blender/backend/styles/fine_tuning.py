@@ -9,10 +9,11 @@ import torch
 
 from ...motion.body.body import Body
 from ...motion.core.clip import Clip
+from ...motion.retarget.metrics import BODY_CM
 from ..network.devices import fast_precision
-from ..network.graphs import Graphs, to_device
+from ..network.graphs import Graphs, PoseTensors, to_device
 from ..network.inference import Network
-from ..training.autoencoder.batches import collate
+from ..training.autoencoder.batches import Batch, collate
 from ..training.autoencoder.losses import WEIGHTS, reconstruction_losses
 from ..training.autoencoder.validation import position_errors
 from ..training.muon import muon_and_adam, set_rate
@@ -29,7 +30,7 @@ _WINDOWS = {"cpu": 16, "mps": 16, "cuda": 128}
 
 @dataclass
 class Fit:
-    """Errors are those of the validation frames: the mean over the bones' ends, in cm."""
+    """Errors are those of the validation frames and walk: the mean over the bones' ends, in cm."""
 
     before: float
     after: float = np.inf
@@ -57,7 +58,7 @@ def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit
     network.model.requires_grad_(False)
     start = {name: weight.requires_grad_().detach().clone() for name, weight in tuned.items()}
     optimisers = muon_and_adam(list(tuned.values()), weight_decay=0.0)
-    state, checks, stop = Fit(_validation_error(dataset, base)), 0, False
+    state, checks, stop = Fit(_validation_error(dataset, base, base)), 0, False
     while not stop:
         windows = _WINDOWS[network.device.type]
         with fast_precision(network.device):
@@ -78,27 +79,36 @@ def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit
         state.done = min((time.monotonic() - began) / seconds, 1)
         stop = bool(watch(state)) or state.done == 1
         if stop or state.done * _CHECKS >= checks + 1:
-            checks, now = checks + 1, _validation_error(dataset, steady)
+            checks, now = checks + 1, _validation_error(dataset, base, steady)
             if now < min(state.after, state.before):
                 state.changes = {name: (means[name] - start[name]).cpu() for name in tuned}
             state.after = min(state.after, now)
     return state
 
 
-def _loss(sample: StyleBatch, encoding: Network, decoding: Network) -> torch.Tensor:
+def _decoded(sample: StyleBatch, encoding: Network, decoding: Network) -> tuple[PoseTensors, Batch]:
     def graphs(bodies: list[Body]) -> Graphs:
         return Graphs.of(bodies, decoding.lexicon.embed(bodies[0].roles))
 
     batch = to_device(collate([sample.source], [], [(0, sample.goal)], graphs), decoding.device)
-    with torch.set_grad_enabled(encoding is decoding):
+    with torch.set_grad_enabled(torch.is_grad_enabled() and encoding is decoding):
         latents = encoding.model.encoder(batch.sources, batch.motion)[0]
-    decoded = decoding.model.decoder(latents, batch.targets)
-    with torch.autocast(latents.device.type, enabled=False):
+    return decoding.model.decoder(latents, batch.targets), batch
+
+
+def _loss(sample: StyleBatch, encoding: Network, decoding: Network) -> torch.Tensor:
+    decoded, batch = _decoded(sample, encoding, decoding)
+    with torch.autocast(decoding.device.type, enabled=False):
         terms = reconstruction_losses(decoded, batch, torch.abs)
     return torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
 
 
-def _validation_error(dataset: StyleDataset, network: Network) -> float:
-    return (
-        position_errors(network.model, network.lexicon, dataset.validation)[:, :, 1].mean().item()
-    )
+@torch.no_grad()
+def _validation_error(dataset: StyleDataset, base: Network, network: Network) -> float:
+    """The base may know the rig's poses well, and still not walk as the rig does."""
+    errors = [position_errors(network.model, network.lexicon, dataset.validation)[:, :, 1].mean()]
+    if dataset.validation_walk:
+        decoded, batch = _decoded(dataset.validation_walk, base, network)
+        misses = batch.targets.ends(decoded.rotations, decoded.root) - batch.goal_ends
+        errors.append(BODY_CM * misses.norm(dim=-1).mean())
+    return torch.stack(errors).mean().item()

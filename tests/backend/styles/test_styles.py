@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from sata_blender.backend import styles
-from sata_blender.backend.network.weights import fingerprint
+from sata_blender.backend.network.weights import fingerprint, model_files
 from sata_blender.backend.retargeter import Retargeter
 from sata_blender.backend.styles import fine_tuning
 from sata_blender.backend.styles.dataset import StyleDataset
@@ -20,6 +20,7 @@ from sata_blender.motion.core.take import Take
 from sata_blender.motion.files import bvh
 from sata_blender.motion.files.corpus import RigFile
 from sata_blender.motion.procedural.skeletons import dog, human
+from sata_blender.paths import WEIGHTS
 from tests.support import SHARED, Z, at, degrees, direction, needs_shared, planted, sata, walk
 
 
@@ -48,10 +49,12 @@ def moved(network, style, clip):
     return retargeter.run(Take("Clip", clip, 1, len(clip)), Rig.of(dog())).clip
 
 
-def test_one_clip_lowers_the_held_back_error_and_makes_a_small_file(learned):
+def test_one_clip_lowers_the_held_back_error_and_makes_a_small_file(network, learned):
     path, found = learned
     assert found.after < 0.8 * found.before
-    assert path.stat().st_size < 3e6
+    assert path.stat().st_size < 0.7 * sum(
+        each.stat().st_size for each in model_files(WEIGHTS, network.name)
+    )
 
 
 def test_a_human_walk_takes_on_the_carriage_and_keeps_its_timing_and_path(network, learned):
@@ -122,13 +125,17 @@ def test_a_read_only_style_is_fitted_once_and_left_as_it_is(
     assert path.read_bytes() == learned[0].read_bytes()
 
 
-def test_a_refit_that_fails_is_not_saved(network, learned, tmp_path, monkeypatch):
+def test_a_style_still_works_on_weights_that_it_cannot_improve(
+    network, learned, tmp_path, monkeypatch
+):
     path = shutil.copy(learned[0], tmp_path / "style.safetensors")
     later = network.changed_by({"decoder.head.bias": torch.full((11,), 0.04)})
-    monkeypatch.setattr(styles, "fit", lambda *_: fine_tuning.Fit(1, 2))
-    with pytest.raises(SataError, match="does not improve on these weights"):
-        moved(later, path, walk(cycles=1))
-    assert path.read_bytes() == learned[0].read_bytes()
+    runs = []
+    monkeypatch.setattr(styles, "fit", lambda *_: runs.append(1) or fine_tuning.Fit(1, 2))
+    for _ in range(2):
+        assert fingerprint(styles.styled(later, path, [], print).model) == fingerprint(later.model)
+    assert len(runs) == 1
+    assert Style.load(path).fits[fingerprint(network.model)]
 
 
 @pytest.mark.parametrize(

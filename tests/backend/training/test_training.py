@@ -106,9 +106,8 @@ def test_training_on_a_corpus_in_two_processes(corpus):
 
 
 def test_eval_puts_the_network_ahead_of_the_still_baselines(corpus):
-    printed = sata(
-        "eval", "--data", corpus, "--splits", "valid", "--sheet", corpus / "sheet.png"
-    ).stdout
+    choices = "--splits", "valid", "--model", "compact", "--sheet", corpus / "sheet.png"
+    printed = sata("eval", "--data", corpus, *choices).stdout
     table = printed.split("## ")[1].splitlines()
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table if "|" in line]
     errors = {(row[1], row[2]): float(row[rows[0].index("JP")]) for row in rows[2:]}

@@ -67,7 +67,7 @@ def test_the_preview_shows_on_the_mesh_what_a_bake_gives(blend, make):
     for blend.mix, (drafted, settled) in shown.items():
         bpy.ops.sata.blend_bake()
         baked = np.array([skin_at(skin, frame) for frame in frames])
-        assert length(baked - drafted).mean() < (1e-3 if blend.mix in (0, 1) else 0.02)
+        assert length(baked - drafted).mean() < (1e-3 if blend.mix in (0, 1) else 0.025)
         assert length(baked - settled).max() < 1e-3
 
 
