@@ -18,6 +18,7 @@ from sata_blender.backend.network.tokens import Tokenizer, tokens_file
 from sata_blender.backend.network.weights import fingerprint, save_model
 from sata_blender.backend.text.embeddings import Embedder
 from sata_blender.backend.training.autoencoder.widening import widen
+from sata_blender.backend.training.data import dataset
 from sata_blender.backend.training.data.dataset import load_subjects, prepare, read_clips
 from sata_blender.backend.training.data.latents import encoded_clips
 from sata_blender.backend.training.generator import captions
@@ -26,6 +27,7 @@ from sata_blender.backend.training.settings import Settings
 from sata_blender.backend.training.tokens import codebooks, inheriting
 from sata_blender.errors import SataError
 from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core.clip import Skeleton
 from sata_blender.motion.core.prompts import Prompt
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.paths import WEIGHTS
@@ -220,3 +222,11 @@ def test_a_run_can_keep_to_humans_or_to_creatures(corpus):
 @needs_shared
 def test_every_rig_of_the_train_split_is_accepted():
     assert sum(1 for _ in read_clips(SHARED / "corpus", "train")) > 150
+
+
+def test_an_invented_body_that_is_a_single_bone_is_drawn_again(monkeypatch):
+    bone = Skeleton("Bone", ("bone", "tip"), np.array([-1, 0]), np.array([[0.0, 0, 0], [0, 0, 1]]))
+    bodies = iter([bone, dog()])
+    monkeypatch.setattr(dataset, "creature", lambda *_, **__: next(bodies))
+    (invented,) = dataset.procedural_subjects(1, seed=0)
+    assert invented.body.plan == "quadruped"

@@ -19,6 +19,14 @@ from ..data.dataset import Subject, sampling_weights
 from ..settings import Shape
 from .pseudo_targets import TrainingTarget, pseudo_target
 
+# The chance of each change to a sample. A pair is for a creature, and for a human.
+_MIRRORED, _MORE_ARMS, _BORROWED = 0.5, 0.02, 0.3
+_PERTURBED, _CONTORTED = (0.5, 0.15), (0.4, 0.05)
+_OTHER_SPECIES, _OTHER_SPECIES_IF_CHANGED, _TWINNED = 0.6, 0.15, 0.12
+# And to a body.
+_VARIED_SOURCE, _VARIED_TARGET, _VARIED_SPECIES = 0.55, 0.6, 0.7
+_RESTRUCTURED, _RESHAPED = 0.5, 0.4
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -49,15 +57,15 @@ class Sampler:
         twins = []
         for index in rng.choice(len(self.subjects), shape.subjects, p=self.weights):
             poses = self.subjects[index].windows(rng, shape.windows, shape.frames + 1)
-            poses = poses.mirrored() if rng.random() < 0.5 else poses
-            if poses.body.upright and rng.random() < 0.02:
+            poses = poses.mirrored() if rng.random() < _MIRRORED else poses
+            if poses.body.upright and rng.random() < _MORE_ARMS:
                 poses = copy_rotations(poses, augment.add_arms(poses.body, rng))
             plain, is_human = poses, poses.body.plan == "biped"
-            if not is_human and rng.random() < 0.3:
+            if not is_human and rng.random() < _BORROWED:
                 poses = copy_rotations(poses, self._of_its_plan(poses.body, rng))
-            if rng.random() < (0.15 if is_human else 0.5):
+            if rng.random() < _PERTURBED[is_human]:
                 poses = augment.perturb(poses, rng, rng.uniform(0.1, 0.6))
-            if rng.random() < (0.05 if is_human else 0.4):
+            if rng.random() < _CONTORTED[is_human]:
                 poses = contort(poses, rng)
             elif poses is not plain and not poses.body.upright:
                 poses = augment.tumble(poses, rng, 0.15, levels=0.4)
@@ -65,9 +73,9 @@ class Sampler:
             here = len(sources)
             sources.append(source)
             goals.append((here, TrainingTarget.exactly(target.without_lead_in())))
-            if rng.random() < (0.6 if poses is plain else 0.15):
+            if rng.random() < (_OTHER_SPECIES if poses is plain else _OTHER_SPECIES_IF_CHANGED):
                 goals.append((here, self._other_species(poses.without_lead_in(), rng)))
-            if rng.random() < 0.12 and _same_limbs(source.body, target.body):
+            if rng.random() < _TWINNED and _same_limbs(source.body, target.body):
                 twins.append((here, len(sources)))
                 sources.append(target)
         return collate(sources, twins, goals, lambda bodies: self._graphs(bodies, rng))
@@ -82,7 +90,7 @@ class Sampler:
             if not other.body.plan == source.body.plan == "biped":
                 break
         body, mean_posture = other.body, other.mean_posture
-        if rng.random() < 0.7:
+        if rng.random() < _VARIED_SPECIES:
             usual = Poses(body, mean_posture, np.array([0, 0, 0, 1.0]), np.zeros(len(body)))
             body = _vary(body, rng, 0.3)
             extra = rng.random()
@@ -133,9 +141,9 @@ def _same_limbs(one: Body, other: Body) -> bool:
 
 
 def _vary(body: Body, rng: Generator, spread: float) -> Body:
-    if rng.random() < 0.5:
+    if rng.random() < _RESTRUCTURED:
         body = augment.restructure(body, rng)
-    if rng.random() < 0.4:
+    if rng.random() < _RESHAPED:
         body = augment.reshape(body, rng)
     return augment.reproportion(body, rng, spread)
 
@@ -143,10 +151,10 @@ def _vary(body: Body, rng: Generator, spread: float) -> Body:
 def _two_views(poses: Poses, rng: Generator) -> tuple[Poses, Poses]:
     """One motion on two bodies, of which the second never needs what the first has lost."""
     source = poses
-    if rng.random() < 0.55:
+    if rng.random() < _VARIED_SOURCE:
         source = copy_rotations(poses, _vary(poses.body, rng, 0.5))
     body = source.body
-    if rng.random() < 0.6:
+    if rng.random() < _VARIED_TARGET:
         body = _vary(poses.body, rng, 0.5)
     words = rng.random()
     if words < 0.05:

@@ -21,7 +21,7 @@ from .examples import UNLABELLED, Example, draw
 from .model import Labeller
 
 _SORTED_BATCHES, _SHOWN_EVERY = 40, 50
-_RATE, _ADAM_SHARE, _WEIGHT_DECAY, _WARM_UP = 0.012, 0.2, 0.03, 60  # the last in steps
+_RATE, _ADAM_SHARE, _WEIGHT_DECAY, _WARM_UP = 0.007, 0.2, 0.03, 60  # the last in steps
 _TURNED_WEIGHT = 0.25  # of the labels of a body that is the wrong way round
 _SMOOTHING = 0.004
 
