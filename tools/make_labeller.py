@@ -12,15 +12,14 @@ from sata_blender.motion.anatomy.labeller import FILE
 def main(
     corpus: Path,
     /,
-    members: int = 3,
-    examples: int = 680_000,
-    steps: int = 10_000,
-    batch: int = 256,
+    members: int = 2,
+    examples: int = 280_000,
+    steps: int = 11_000,
     out: Path = FILE,
 ) -> None:
     families = read_families(corpus, without_split="test-rig")
     pool = draw_pool(list(families.values()), examples)
-    save([fit(pool, steps, seed, batch) for seed in range(members)], out)
+    save([fit(pool, steps, seed) for seed in range(members)], out)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ class _Worker:
         if self.asked.get(job) == "cancel":
             raise _Cancelled
         self._send(Message("progress", job, {"done": done, **news}))
-        return job in self.asked
+        return self.asked.get(job) == "finish"
 
     def _send(self, message: Message) -> None:
         with self.sending:  # a download reports from threads of its own

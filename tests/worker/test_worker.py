@@ -1,5 +1,6 @@
 """The worker as a process: how it starts, how it fails, and what it holds on to."""
 
+import io
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from sata_blender.errors import JobLostError
 from sata_blender.paths import PACKAGE
 from sata_blender.scene.jobs import client
 from sata_blender.wire import Message
+from sata_blender.worker import server
 from tests.file_host import hosting
 
 
@@ -100,3 +102,19 @@ def test_renaming_is_tried_again_but_not_for_ever(tmp_path, monkeypatch):
     with pytest.raises(PermissionError):
         saving.rename(tmp_path / "kept", tmp_path / "again")
     assert [each.name for each in tmp_path.iterdir()] == ["kept"]
+
+
+def test_a_cancel_that_crosses_a_report_of_progress_is_no_request_to_finish(monkeypatch):
+    """Or a cancelled style would be saved."""
+    worker, saved = server._Worker(io.BytesIO()), []
+
+    def learn(_request, progress):
+        monkeypatch.setattr(worker, "_send", lambda _: worker.asked.update({1: "cancel"}))
+        while not progress(0.5):
+            pass
+        saved.append(True)
+        return Message("result")
+
+    monkeypatch.setitem(server.JOBS, "learn", learn)
+    worker.answer(Message("learn", 1))
+    assert not saved

@@ -8,7 +8,7 @@ from ....motion.anatomy.features import RELATIONS
 from ....motion.anatomy.labeller import KINDS, NORM_EPSILON, PARTS, TURN_SHARES
 from ....motion.core.arrays import Floats
 
-_WIDTH, _HEADS, _LAYERS = 128, 4, 6
+_WIDTH, _HEADS, _LAYERS = 128, 4, 4
 _RELATION_GAIN = 6.0  # lets the few weights on relations learn as fast as the others
 
 

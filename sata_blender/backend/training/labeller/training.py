@@ -20,8 +20,8 @@ from ..muon import muon_and_adam, set_rate
 from .examples import UNLABELLED, Example, draw
 from .model import Labeller
 
-_SORTED_BATCHES, _SHOWN_EVERY = 40, 50
-_RATE, _ADAM_SHARE, _WEIGHT_DECAY, _WARM_UP = 0.007, 0.2, 0.03, 60  # the last in steps
+_BATCH, _SORTED_BATCHES, _SHOWN_EVERY = 64, 40, 50
+_RATE, _ADAM_SHARE, _WEIGHT_DECAY, _WARM_UP = 0.012, 0.2, 0.03, 60  # the last in steps
 _TURNED_WEIGHT = 0.25  # of the labels of a body that is the wrong way round
 _SMOOTHING = 0.004
 
@@ -31,12 +31,12 @@ def draw_pool(families: list[list[LabelledRig]], count: int, seed: int = 0) -> l
     return [draw(rng, families) for _ in tqdm(range(count), "Drawing rigs", disable=None)]
 
 
-def fit(pool: list[Example], steps: int, seed: int, batch: int = 64) -> dict[str, Floats]:
+def fit(pool: list[Example], steps: int, seed: int) -> dict[str, Floats]:
     """One labeller's weights."""
     torch.manual_seed(seed)
     device = best_device()
     model = Labeller(pool[0].features.shape[1]).to(device)
-    batches = _batches(pool, batch, np.random.default_rng(seed))
+    batches = _batches(pool, np.random.default_rng(seed))
     optimisers = muon_and_adam(list(model.parameters()), _WEIGHT_DECAY)
     for step in (bar := tqdm(range(steps), "Training", disable=None)):
         with fast_precision(device):
@@ -58,14 +58,14 @@ def save(members: Sequence[dict[str, Floats]], path: Path) -> None:
         np.savez_compressed(file, allow_pickle=False, **arrays)
 
 
-def _batches(pool: list[Example], batch: int, rng: Generator) -> Iterator[list[Example]]:
+def _batches(pool: list[Example], rng: Generator) -> Iterator[list[Example]]:
     """Each of rigs with about as many bones, to waste little on padding."""
     while True:
         order = rng.permutation(len(pool))
-        for rows in np.array_split(order, max(len(pool) // (batch * _SORTED_BATCHES), 1)):
+        for rows in np.array_split(order, max(len(pool) // (_BATCH * _SORTED_BATCHES), 1)):
             like = sorted((pool[row] for row in rows), key=lambda example: len(example.kinds))
-            for first in rng.permutation(np.arange(0, len(like), batch)):
-                yield like[first : first + batch]
+            for first in rng.permutation(np.arange(0, len(like), _BATCH)):
+                yield like[first : first + _BATCH]
 
 
 def _loss(model: Labeller, batch: list[Example], device: torch.device) -> Tensor:
