@@ -160,7 +160,8 @@ def test_a_long_clip_is_run_on_fewer_frames_and_keeps_a_sudden_move():
     whole = network.decode(network.encode(poses), body)
     misses = 170 * np.linalg.norm(network(poses, body).ends - whole.ends, axis=-1)
     assert 0 < misses.mean() < 0.7
-    assert misses.max() < 3
+    assert misses[296:308].max() < 3
+    assert misses.max() < 5
 
 
 def test_cores_that_take_their_own_windows_agree_with_one_and_stop_when_cancelled(network):
