@@ -13,7 +13,7 @@ from ..repertoire import Repertoire
 from .layer import FOOT_LAG, Layer
 
 _TOPPLES = np.radians([8, 30])
-_TOPPLING_SECONDS = 0.3  # of smoothing: real creatures roll over more slowly than humans drop
+_TOPPLING_SECONDS = 0.12  # a long body is slower to roll over than a human is to drop
 _SPRAWLS = 1.6  # the width of its stand over its height: such a body cannot rest on its side
 _LOW_HEAD = 0.25  # over its hips, as a share of that width; a higher one would prop it up
 _BEHIND_ITS_FEET = 0.45  # where its hips sit, in leg lengths
