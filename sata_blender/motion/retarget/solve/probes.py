@@ -79,14 +79,14 @@ class Probes:
         return replace(self, pairs=self.pairs[pairs])
 
     def where(self, found: Overlaps) -> tuple[Ints, Ints, Ints]:
-        """For `Rows`. A limb gives way to the trunk and the head, and two limbs to each other."""
+        """For `Rows`. Two arms or two legs give way to each other. Else only the limb does."""
         body, bones = self.skin.body, self.bones[self.pairs[found.pairs, 0]]
         carriers = np.zeros(len(body), int)
         for limb in body.limbs:
             carriers[limb.bones] = limb.carrier
-        others = np.where(
-            self.is_between_limbs[found.pairs], self.volume_bones[found.pairs], carriers[bones]
-        )
+        into, bears = self.volume_bones[found.pairs], body.bears_weight
+        is_mutual = self.is_between_limbs[found.pairs] & (bears[bones] == bears[into])
+        others = np.where(is_mutual, into, carriers[bones])
         return found.frames, bones, others
 
     def depths_at_rest(self) -> Floats:

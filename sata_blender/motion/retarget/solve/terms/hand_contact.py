@@ -15,6 +15,7 @@ from ..rows import Rows
 TOLERANCE, _CAP = 0.01, 0.1
 _TOUCHING, _APART = 0.2, 0.38
 _LONGEST_GRIP, _GRIP_WANDER = 1.0, 0.025
+_HANGING = 0.8, 0.92  # the wrist under the shoulder
 _ANGLE_TOLERANCE = np.radians(2)  # or the wrists would take up the gap, and aim a prop elsewhere
 
 
@@ -58,6 +59,12 @@ class HandContact:
             yield found.weighted(closeness.repeat(3) / _ANGLE_TOLERANCE)
 
 
+def hangs(motion: Motion, arm: Limb) -> Floats:
+    """[F] from 0 to 1. Its own weight puts such a hand where it is, and no purpose."""
+    drop = motion.starts[:, arm.segments[0], 2] - motion.ends[:, arm.segments[-1], 2]
+    return ramp(drop / _span(motion, [arm]), *_HANGING)
+
+
 def _hands(motion: Motion, arms: list[Limb]) -> Floats:
     hands = [arm.sole[:2][-1] for arm in arms]
     return quat.relative(motion.rotations[:, [arms[1].carrier]], motion.rotations[:, hands])
@@ -74,6 +81,7 @@ def _grips(motion: Motion, arms: list[Limb]) -> Floats:
     holds = ramp(wander, 2 * _GRIP_WANDER, _GRIP_WANDER) * ramp(
         np.min(reaches, 0) / span, 0.1, 0.25
     )
+    holds *= 1 - np.max([hangs(motion, arm) for arm in arms], axis=0)
     return smooth(holds * ramp(length(gap), 1.2 * _LONGEST_GRIP, _LONGEST_GRIP), 0.08 * motion.fps)
 
 

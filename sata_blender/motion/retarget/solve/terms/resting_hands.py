@@ -8,15 +8,16 @@ import numpy as np
 from ....body.body import Body, Limb, Motion
 from ....body.matching import counterpart
 from ....core import quat
-from ....core.arrays import Bools, Floats, Ints, envelope, length, ramp, smooth, velocity
+from ....core.arrays import Bools, Floats, Ints, envelope, length, opening, ramp, smooth, velocity
 from ..probes import Overlaps, Probes
 from ..rows import Rows
+from .hand_contact import hangs
 
 # In body sizes.
 TOLERANCE, _CAP = 0.006, 0.01
 _TOUCHING, _APART, _FURTHEST = 0.008, 0.02, 0.12
 _RESTING, _PASSING = 0.05, 0.15  # in a second
-_SECONDS = 0.1
+_SECONDS, _SHORTEST = 0.1, 0.3  # in seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class RestingHands:
         for arm, other in arms:
             for part, their_part in _parts(body, source.body):
                 own = found.only(_pairs(theirs, other, their_part)[found.pairs])
-                weights = _resting(source, own, theirs)
+                weights = _resting(source, own, theirs, 1 - hangs(source, other))
                 if weights.any() and (pairs := _pairs(ours, arm, part)).any():
                     touches.append(_Touch(pairs, weights))
         return cls(ours, touches)
@@ -87,7 +88,7 @@ def _nearest(found: Overlaps) -> Overlaps:
     return found.only(order[np.unique(found.frames[order], return_index=True)[1]])
 
 
-def _resting(source: Motion, found: Overlaps, probes: Probes) -> Floats:
+def _resting(source: Motion, found: Overlaps, probes: Probes, is_meant: Floats) -> Floats:
     """[F] from 0 to 1: the hand touches, and does not merely brush past."""
     weights, found = np.zeros(len(source)), _nearest(found)
     frames, hands = probes.where(found)[:2]
@@ -100,4 +101,6 @@ def _resting(source: Motion, found: Overlaps, probes: Probes) -> Floats:
         own = parts == part
         weights[frames[own]] = ramp(speeds[frames[own]], _PASSING, _RESTING)
     weights[frames] *= ramp(-found.depths, _APART, _TOUCHING)
-    return smooth(weights, _SECONDS * source.fps).clip(0, 1)
+    return smooth(opening(weights * is_meant, _SHORTEST * source.fps), _SECONDS * source.fps).clip(
+        0, 1
+    )
