@@ -9,6 +9,7 @@ from ..core.arrays import FORWARD, LEVEL, Floats, length, sample, unit, velocity
 _FAR_END, _FAR_REACH = 0.5, 1.0  # in body sizes
 _ONE_STEP = 0.5  # in leg lengths
 _STILL, _PAUSES = 0.12, 0.3  # of the feet's top speed; of the frames, in which all are that slow
+_MORE_SLIDE = 1.75  # times that of low feet without travel: they step back and forth, as in a throw
 
 
 def travels(motion: Motion) -> bool:
@@ -66,7 +67,9 @@ def recover_travel(motion: Motion) -> Floats:
     pushes = is_low & (back > 0.15 * np.percentile(back, 90))
     if pushes.mean() < 0.05:
         return np.zeros(3)
-    return way * back[pushes].mean() * body.leg_length
+    travel = way * back[pushes].mean()
+    slides = length(steps + travel)[is_low].sum() > _MORE_SLIDE * length(steps)[is_low].sum()
+    return travel * body.leg_length * (not slides)
 
 
 def _way_of_travel(motion: Motion, lifts: Floats, steps: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....body.body import Body, Motion
 from ....core import quat
-from ....core.arrays import LEFT, UP, Bools, Floats, cross, unit
+from ....core.arrays import LEFT, UP, Bools, Floats, cross, envelope, ramp, unit
 from ..freedoms import Freedoms
 
 _SHIFT = np.array([0.04, 0.04, 0.08])  # in leg lengths
@@ -13,6 +13,7 @@ _TRUNK = {"spine": 4.0, "neck": 10.0, "head": 10.0, "jaw": 6.0, "tail": 45.0}
 _LIMB = {"girdle": 4.0, "upper": 10.0, "whole": 10.0, "end": 25.0, "toe": 30.0, "feather": 25.0}
 _FIRST_BONE, _HINGE, _FREE_CHAIN, _LEG_GIRDLE = 3.0, 16.0, 25.0, 1.0
 _NETWORK_LIMB = 2.0  # times as much, since the network's pose is a proposal
+_ROLLING, _ROLL_SECONDS = np.radians([450, 1200]), 0.06  # the first in a second
 _NO_LENGTH = 1e-4  # in body sizes
 
 
@@ -28,9 +29,15 @@ def freedoms(
             continue
         if bone in hinges:
             own, tolerance = hinges[bone][:, None], _HINGE
+            if not body.bears_weight[bone]:
+                own = own * _steadiness(reference, int(body.parents[bone]))[:, None, None]
         elif role.part == "toe":
             across = toe_axis(body, bone)
             own, tolerance = quat.rotate(reference.rotations[:, [bone]], across), _LIMB["toe"]
+        elif role.part in ("upper", "whole"):
+            # As the trunk sees it. What holds an arm out must not turn round as the arm rolls.
+            own = reference.matrices[:, body.parents[bone], :, :3].swapaxes(1, 2)
+            tolerance = _tolerance(body, bone)
         else:
             along = quat.to_matrix(quat.between(UP, body.vectors[bone])) if bone else np.eye(3)
             own = (reference.matrices[:, bone, :, :3] @ along.astype("f4")).swapaxes(1, 2)
@@ -52,6 +59,13 @@ def freedoms(
 def toe_axis(body: Body, bone: int) -> Floats:
     """In the stance."""
     return unit(cross(body.vectors[bone], UP) - 1e-6 * LEFT)
+
+
+def _steadiness(motion: Motion, bone: int) -> Floats:
+    """[F] from 0 to 1. An elbow that the solve had bent would whip round as its arm rolls."""
+    turns = quat.to_vector(quat.relative(motion.rotations[:-1, bone], motion.rotations[1:, bone]))
+    rolls = np.r_[np.abs(turns @ unit(motion.body.vectors[bone])), 0] * motion.fps
+    return 1 - envelope(ramp(rolls, *_ROLLING), _ROLL_SECONDS * motion.fps)
 
 
 def _tolerance(body: Body, bone: int) -> float:
