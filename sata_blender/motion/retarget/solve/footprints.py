@@ -28,7 +28,7 @@ from ..footsteps import Steps
 _MOST_SHIFT, _A_STRIDE = 0.06, (0.2, 0.4)  # in leg lengths
 _CENTRING = 0.7  # of the way
 _LIFTED_FIRMNESS = {True: 0.15, False: 0.5}  # for an exact leg, and for the network's
-_LETS_GO_SECONDS = 0.03
+_LETS_GO_SECONDS = 0.05
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from ...core.arrays import Floats, Ints, cross, length
 from .rows import Rows
 
 SHIFTS = 3  # the first unknowns; the others are angles
+_TRUNK_INERTIA = 1.3  # times as long as a limb takes
 _IN_PLAIN_SIGHT = 0.1  # the length of what a joint carries, in body sizes
 
 
@@ -52,6 +53,13 @@ class Freedoms:
         return np.r_[
             np.ones(SHIFTS), np.minimum(reaches.max(axis=0, initial=0) / _IN_PLAIN_SIGHT, 1)
         ]
+
+    @cached_property
+    def inertia(self) -> Floats:
+        """[SHIFTS + D] the trunk is heavy, so a sudden contact is left to the limbs."""
+        roles = self.reference.body.roles
+        is_trunk = [True] * SHIFTS + [roles[bone].chain == "spine" for bone in self.bones]
+        return np.where(is_trunk, _TRUNK_INERTIA, 1.0)
 
     def frames(self, which: Ints) -> "Freedoms":
         return replace(self, reference=self.reference.frames(which), axes=self.axes[which])

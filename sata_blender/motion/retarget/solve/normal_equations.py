@@ -25,23 +25,25 @@ class Block:
 
     places: Ints  # [F] among the frames that are solved
     gradient: Floats  # [F, D]
-    factor: Floats  # [F, R, D] such that the inverse is (I - factorᵀ factor) / d
-    diagonal: Floats  # [F, 1]
+    factor: Floats  # [F, R, D] such that the inverse is 1 / d - factorᵀ factor
+    diagonal: Floats  # [F, D]
 
     @classmethod
     def of(cls, places: Ints, jacobian: Floats, errors: Floats, diagonal: Floats) -> "Block":
-        scales = 1 / np.sqrt(np.maximum(dot(jacobian, jacobian) / (_STIFFEST * diagonal), 1))
+        eased = jacobian / diagonal[:, None]
+        scales = 1 / np.sqrt(np.maximum(dot(jacobian, eased) / _STIFFEST, 1))
         if scales.min(initial=1) < 1:
-            jacobian, errors = jacobian * scales[..., None], errors * scales
-        gram = jacobian @ jacobian.swapaxes(1, 2)
-        np.einsum("fii->fi", gram)[:] += diagonal
+            jacobian, eased = jacobian * scales[..., None], eased * scales[..., None]
+            errors = errors * scales
+        gram = jacobian @ eased.swapaxes(1, 2)
+        np.einsum("fii->fi", gram)[:] += 1
         lower = np.linalg.cholesky(gram)
         gradient = (errors[:, None] @ jacobian)[:, 0]
-        return cls(places, gradient, _inverted(lower) @ jacobian, diagonal)
+        return cls(places, gradient, _inverted(lower) @ eased, diagonal)
 
     def solve(self, vectors: Floats) -> Floats:
         projected = (self.factor @ vectors[..., None]).swapaxes(1, 2) @ self.factor
-        return (vectors - projected[:, 0]) / self.diagonal
+        return vectors / self.diagonal - projected[:, 0]
 
 
 def linearised(
@@ -86,7 +88,7 @@ def solved(blocks: list[Block], smoothness: Smoothness, gradient: Floats) -> Flo
     """
     residual, before = -gradient, np.inf
     # The preconditioner understates a slow change by as much as its diagonal.
-    enough = _CONVERGED * len(residual) / (1 + smoothness.diagonal.max())
+    enough = _CONVERGED * len(residual) / (1 + smoothness.diagonal.min(axis=1).max())
     for block in blocks:
         residual[block.places] -= block.gradient
     found, direction, by_blocks, eased = (np.zeros_like(residual) for _ in range(4))

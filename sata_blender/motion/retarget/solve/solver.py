@@ -15,7 +15,7 @@ from .normal_equations import linearised, solved
 from .rows import Term
 from .terms.smoothness import SECONDS, Smoothness
 
-_COARSE_STEPS, _FINE_STEPS, _LAST_STEPS = 12, 4, 2
+_COARSE_STEPS, _FINE_STEPS, _LAST_STEPS = 16, 4, 2
 _FINE_FPS = 32.0  # a faster clip gets only its last steps at its own rate
 _AT_REST_PACE = 0.1  # the share of its time that counts on the coarse level
 _STEP_SECONDS = 0.05  # over which a shortened step is eased in
@@ -31,7 +31,7 @@ def minimise(freedoms: Freedoms, terms: Sequence[Term], at_rest: Floats | float 
     fps, rests = freedoms.reference.fps, at_rest * np.ones(len(freedoms.reference) - 1)
     found, before = np.zeros((1, len(freedoms.tolerances)), "f4"), np.zeros(1, int)
     caution = np.ones(1)
-    for level in _levels(fps, rests):
+    for level in _levels(fps, rests, freedoms.inertia):
         places = np.interp(level.frames, before, np.arange(len(before)))
         start, before = (_resampled(found, places), sample(caution, places)), level.frames
         found, caution = _descend(freedoms, terms, level, start)
@@ -45,7 +45,7 @@ class _Level(NamedTuple):
     steps: int
 
 
-def _levels(fps: float, rests: Floats) -> Iterator[_Level]:
+def _levels(fps: float, rests: Floats, inertia: Floats) -> Iterator[_Level]:
     """The coarsest has few frames in a long rest, which would be slow to move as a whole."""
     fine, rested = max(round(fps / _FINE_FPS), 1), np.r_[0, np.cumsum(rests)]
     coarse, every = fine * max(round(SECONDS * fps / fine), 1), np.arange(len(rested))
@@ -54,7 +54,7 @@ def _levels(fps: float, rests: Floats) -> Iterator[_Level]:
     plans = [(sparse, coarse, _COARSE_STEPS), (every[::fine], fine, _FINE_STEPS)]
     for frames, stride, steps in plans + [(every, 1, _LAST_STEPS)] * (fine > 1):
         at_rest = np.diff(rested[frames]) * stride / np.diff(frames) ** 2
-        yield _Level(frames, fps / stride, Smoothness.at(fps / stride, at_rest), steps)
+        yield _Level(frames, fps / stride, Smoothness.at(fps / stride, at_rest, inertia), steps)
 
 
 def _descend(

@@ -12,7 +12,7 @@ from ...footsteps import Steps
 from ..rows import WORLD, Rows
 
 # In body sizes.
-TOLERANCE, _NEAR = 0.002, 0.012
+TOLERANCE, _NEAR = 0.0014, 0.012
 _SQUASH = 0.002  # flesh gives so much, which leaves a flat sole to its own term
 _DEEPEST = 2  # points of each patch
 _GIVES_WAY = ("tail", "wing", "fin", "tentacle")

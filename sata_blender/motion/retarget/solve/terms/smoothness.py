@@ -11,7 +11,7 @@ import numpy as np
 from ....body.body import Motion
 from ....core.arrays import Floats, Ints, length, opening, ramp
 
-SECONDS = 0.13  # a correction that takes this long costs as much for its speed as for its size
+SECONDS = 0.16  # a correction that takes this long costs as much for its speed as for its size
 _AT_REST_SECONDS = 3.0  # the same while the body rests, or a corpse's hand would go on settling
 _MOVING, _AT_REST = 0.06, 0.02  # the joints' mean speed, in body sizes a second
 _SHORTEST_REST = 0.3  # in seconds: the top of a push-up is none
@@ -26,14 +26,15 @@ def rest_shares(motion: Motion) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Smoothness:
-    weight: float  # on the square of the second difference
+    weight: Floats  # [D] on the square of the second difference
     holds: Floats  # [F - 1, 1] on that of the first
     rows: Ints | None = None  # the only frames that change
 
     @classmethod
-    def at(cls, fps: float, at_rest: Floats) -> "Smoothness":
+    def at(cls, fps: float, at_rest: Floats, inertia: Floats) -> "Smoothness":
+        """`inertia` [D] is how many times as long each unknown takes."""
         holds = (_AT_REST_SECONDS * fps) ** 2 * at_rest
-        return cls(float((SECONDS * fps) ** 4), holds.astype("f4")[:, None])
+        return cls(((SECONDS * inertia * fps) ** 4).astype("f4"), holds.astype("f4")[:, None])
 
     def among(self, frames: Ints) -> "Smoothness":
         """For a change to these frames. Those more than two from any play no part."""
@@ -46,7 +47,7 @@ class Smoothness:
 
     @cached_property
     def diagonal(self) -> Floats:
-        """[F, 1]"""
+        """[F, D]"""
         holds = np.pad(self.holds, [(1, 1), (0, 0)])
         whole = 6 * self.weight + holds[1:] + holds[:-1]
         return whole if self.rows is None else whole[self.rows]
