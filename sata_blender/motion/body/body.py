@@ -150,6 +150,10 @@ class Body:
         return sorted(bearing, key=lambda limb: (limb.role.chain != "leg", -limb.role.number))
 
     @property
+    def has_knees(self) -> bool:
+        return any(leg.segments[1:] for leg in self.legs)
+
+    @property
     def has_wings(self) -> bool:
         return any(limb.role.chain == "wing" for limb in self.limbs)
 

@@ -8,6 +8,7 @@ from ...gait.contacts import GroundedMotion, pivot_steps
 from ...gait.footfalls import leading_leg
 
 _LONGEST_STEP, _WITHOUT_KNEES = 0.85, 1.0  # in leg lengths; a longer step would lock a knee
+_WIDER_SWING = 1.1  # times: in the corpus's walks, legs without knees swing further
 _SHOWS_ITS_STEP = 0.1, 0.4  # in leg lengths: how far planted feet must have carried the body
 
 
@@ -27,8 +28,8 @@ def travel_scale(source: GroundedMotion, posed: Motion, *, is_exact: bool) -> fl
         for start, stop in runs(flags)
     ]
     steps = [step for step in steps if step > 0.3]
-    longest = _LONGEST_STEP if any(leg.segments[1:] for leg in body.legs) else _WITHOUT_KNEES
-    return by_legs * min(1.0, longest / float(np.percentile(steps, 75))) if steps else by_legs
+    gain, longest = (1.0, _LONGEST_STEP) if body.has_knees else (_WIDER_SWING, _WITHOUT_KNEES)
+    return by_legs * min(gain, longest / float(np.percentile(steps, 75))) if steps else by_legs
 
 
 def _fit_to_feet(source: GroundedMotion, posed: Motion, by_legs: float) -> float:

@@ -12,7 +12,7 @@ from ....core.arrays import Bools, Floats, Ints, cross, dot, ramp, runs, smooth,
 from ..rows import Rows
 
 # In radians.
-TOLERANCE, LEAST_BEND = np.radians([0.3, 4])
+TOLERANCE, LEAST_BEND = np.radians([0.2, 4])
 _STANDS_BENT = 0.3  # past the knee, a straighter joint may fold either way, as a fetlock does
 _ROLLED_OVER = 0.6, 0.3  # an exact limb that is bent so far back is one that its own rig rolls
 _STRAIGHTENS = 0.75  # of the way from its bend to straight, since a locked knee pops
