@@ -108,6 +108,7 @@ def _layered(
 ) -> Motion:
     body, fps, turn = literal.body, literal.fps, quat.yaw(yaw)
     own = bends_between(body, rest, quat.mul(quat.inverse(turn)[:, None], literal.rotations))
+    own = quat.to_vector(quat.from_vector(own))  # or a layer would unwind an earlier somersault
     # A boxer holds his head turned from his hips, and the target already faces that way.
     is_axial = np.array([role.chain in ("spine", "neck", "head") for role in body.roles])
     own[:, is_axial, 2] -= stands[:, None] * slowly(own[:, is_axial, 2], HABIT_SECONDS * fps)

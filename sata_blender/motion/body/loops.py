@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import LEVEL, Floats, length
+from ..core.arrays import LEVEL, Floats, length, ramp
 from .body import Motion
 
 MARGIN_SECONDS = 1.0  # of itself, that a loop is given on either side
@@ -63,17 +63,15 @@ def repeat(loop: Motion, cycle: int, first: int, stop: int) -> Motion:
 
 
 def close(motion: Motion, first: int, cycle: int, travel: Floats) -> Motion:
-    """Make the cycle that starts at `first` end as it began, and repeat it over all the frames."""
-    loop = motion.frames(slice(first, first + cycle + 1))
-    share = np.linspace(0, 1, cycle + 1)[:, None]
-    miss = quat.mul(loop.rotations[0], quat.inverse(loop.rotations[-1]))
-    rotations = quat.mul(quat.scale(miss, share), loop.rotations)
-    root_position = loop.root_position + share * (
-        loop.root_position[0] + travel - loop.root_position[-1]
-    )
-    return repeat(
-        replace(loop, rotations=rotations, root_position=root_position),
-        cycle,
-        -first,
-        len(motion) - first,
-    )
+    """Make the cycle that starts at `first` end as it began, and repeat it over all the frames.
+
+    Across the seam it fades into the next lap. What holds in both, such as a planted foot or a
+    joint's limit, then still holds.
+    """
+    frames, reach = np.arange(cycle + 1), min(cycle, first) // 2
+    laps = np.where(frames < cycle / 2, 1, -1)
+    shares = ramp(np.minimum(frames, cycle - frames), reach, -reach)
+    own, other = (motion.frames(first + frames + cycle * each) for each in (0, laps * (shares > 0)))
+    misses = other.root_position - np.outer(laps, travel) - own.root_position
+    loop = replace(own, rotations=quat.blend(own.rotations, other.rotations, shares[:, None]))
+    return repeat(loop.shifted(shares[:, None] * misses), cycle, -first, len(motion) - first)

@@ -103,8 +103,10 @@ def transfer(
     scale = polished.travel_scale if polished else body.leg_length / motion.body.leg_length
     path = source.motion.root_position * LEVEL * scale
     result = polished.motion if polished else to_motion(decoded, yaw, fps)
-    if options.raw:
-        result = result.shifted(path[margin] - result.root_position[margin] * LEVEL)
+    if options.raw:  # it starts on the path, and a loop also ends there
+        start, end = (path - result.root_position * LEVEL)[[margin, margin + cycle]]
+        laps = (np.arange(len(result)) - margin) / (cycle or 1)
+        result = result.shifted(start + np.outer(laps, end - start))
     if cycle:
         result = loops.close(result, margin, cycle, path[margin + cycle] - path[margin])
     elevation = source.elevation * body.leg_length / motion.body.leg_length
