@@ -20,8 +20,10 @@ from ..core.arrays import (
     Bools,
     Floats,
     angle_between,
+    envelope,
     length,
     ramp,
+    sliding_maximum,
     smooth,
     velocity,
 )
@@ -33,6 +35,7 @@ _PATH_SECONDS, _FACING_SECONDS, _GAZE_SECONDS = 0.3, 0.4, 2.0
 _TRAVELS = 0.35, 0.8  # in leg lengths a second
 _GETS_AWAY = 0.7, 1.2  # in leg lengths, within two seconds
 _WIDEST_GAZE, _TURNS, _ON_AXIS = np.radians([75, 25, 35])
+_SPINS, _SPIN_SECONDS, _QUICK_SECONDS = np.radians([100, 150]), 1.0, 0.1
 _HUMAN_LIMBS = {"forelimb": 0.37, "foot": 0.58}  # in statures
 
 
@@ -150,8 +153,16 @@ class Cues:
 
     @cached_property
     def facing(self) -> Floats:
-        """The yaw that it attends to. A boxer's hips stand side-on, and swing with each punch."""
-        motion, hips = self.motion, heading(self.motion)
+        """The yaw that it attends to. In a spin, that goes round with its hips."""
+        hips, fps = heading(self.motion), self.motion.fps
+        steady, radius = self._steady_facing(hips), self.frames(_SPIN_SECONDS / 2)
+        turns = sliding_maximum(hips, radius) + sliding_maximum(-hips, radius)
+        spins = envelope(ramp(turns, *_SPINS), _FACING_SECONDS * fps / 2)
+        return steady + spins * (smooth(hips, _QUICK_SECONDS * fps) - steady)
+
+    def _steady_facing(self, hips: Floats) -> Floats:
+        """A boxer's hips stand side-on, and swing with each punch."""
+        motion = self.motion
         steady = slowly(hips, _FACING_SECONDS * motion.fps)
         gaze = facing_yaw(motion.rotations[:, _head(motion.body)[-1:]]) - steady
         gaze = np.arctan2(np.sin(gaze), np.cos(gaze)).clip(-_WIDEST_GAZE, _WIDEST_GAZE)

@@ -9,9 +9,10 @@ from ..body.body import Motion
 from ..body.poses import Poses
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import LEVEL, UP, Floats, ramp, smooth
+from ..core.arrays import LEVEL, UP, Floats, envelope, ramp, smooth
 from ..core.options import Options
 from ..gait.footfalls import Footfall, footfalls
+from .bearing import own_bends
 from .cues import Cues, parts, slowly
 from .events import Event, find_events, weights_of
 from .feet import HABIT_SECONDS, Footing
@@ -19,10 +20,10 @@ from .follow_through import follow_through
 from .gaits import Gaits
 from .grounding import on_the_floor
 from .layers import Layer, event_layers, gait_layers, weight_of
-from .primitive import bends_between, bent
+from .primitive import bent
 from .repertoire import Repertoire
 
-_DETAIL_SECONDS, _SWAY_SECONDS = 0.25, 0.3
+_DETAIL_SECONDS, _SWAY_SECONDS, _INERTIA_SECONDS = 0.25, 0.3, 0.06
 _DETAIL = 0.4  # of the literal pose's quick movement, which shows through a layer
 _RAISED_HAND = 0.2, 0.35  # over the other one, in statures
 _GUARD = 0.1  # of the root's height: a human's bent knees are no crouch for a creature
@@ -61,7 +62,8 @@ def perform(
     ]
     layers += gait_layers(gaits)
     stands = native * (1 - cues.travels) * cues.motion.body.upright
-    motion = _layered(literal, yaw, layers, repertoire.rest, stands)
+    own = own_bends(cues, literal, yaw, repertoire.rest, stands)
+    motion = _layered(literal, own, yaw, layers, repertoire.rest, stands)
     lies, sits = (weight_of(layers, kind, len(cues)) for kind in ("fall", "sit"))
     motion = on_the_floor(motion, yaw, skin, lies, sits)
     motion, feet = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(feet)
@@ -104,35 +106,48 @@ def _mixed_footfalls(poses: Poses, literal: Motion, plain: Floats) -> list[Footf
 
 
 def _layered(
-    literal: Motion, yaw: Floats, layers: list[Layer], rest: Floats, stands: Floats
+    literal: Motion, own: Floats, yaw: Floats, layers: list[Layer], rest: Floats, stands: Floats
 ) -> Motion:
+    """`own` [F, B, 3] are its bends without them."""
     body, fps, turn = literal.body, literal.fps, quat.yaw(yaw)
-    own = bends_between(body, rest, quat.mul(quat.inverse(turn)[:, None], literal.rotations))
-    own = quat.to_vector(quat.from_vector(own))  # or a layer would unwind an earlier somersault
-    # A boxer holds his head turned from his hips, and the target already faces that way.
-    is_axial = np.array([role.chain in ("spine", "neck", "head") for role in body.roles])
-    own[:, is_axial, 2] -= stands[:, None] * slowly(own[:, is_axial, 2], HABIT_SECONDS * fps)
-    bends, taken, grounded = 0 * own, np.zeros(own.shape[:2]), np.zeros(len(own))
-    tilt, shift = np.zeros((2, len(own), 3))
+    is_axial = np.array([role.side == "centre" and role.chain != "jaw" for role in body.roles])
+    bends, taken = 0 * own, np.zeros(own.shape[:2])
+    tilt, shift, grounded = np.zeros((3, len(own), 3))
     for layer in layers:
         weight = layer.weight[:, None]
         shares = weight * layer.bones * np.ones(len(body))
         bends[layer.span] += shares[..., None] * layer.played.bends
-        taken[layer.span] += shares * (body.plan != "serpent")  # which keeps its winding
+        # A serpent keeps its winding.
+        taken[layer.span] += shares * ~(is_axial & layer.adds) * (body.plan != "serpent")
         tilt[layer.span] += weight * layer.played.tilt
         if layer.kind not in ("jump", "flight", "wings"):  # those keep the source's height
             shift[layer.span] += weight * layer.played.shift
-            grounded[layer.span] += shares[:, body.pelvis]
-    taken, grounded = taken.clip(max=1)[..., None], grounded.clip(max=1)[:, None]
+            grounded[layer.span] += shares[:, [body.pelvis]] * [1, 1, not layer.adds]
     is_loose = ~body.bears_weight & np.array([r.chain not in ("spine", "wing") for r in body.roles])
     detail = _DETAIL * (own - slowly(own, _DETAIL_SECONDS * fps)) * is_loose[:, None]
-    rotations = bent(body, rest, own + taken * (detail - own) + bends)
-    rotations = quat.mul(quat.mul(turn, quat.from_vector(tilt))[:, None], rotations)
+    bends += own + taken.clip(max=1)[..., None] * (detail - own)
+    bends, shift = _with_inertia(literal, layers, bends, shift)
+    rotations = quat.mul(quat.mul(turn, quat.from_vector(tilt))[:, None], bent(body, rest, bends))
     steady = smooth(literal.root_position * LEVEL, _SWAY_SECONDS * fps) + body.root_position * UP
     crouch = slowly(body.root_position[2] - literal.root_position[:, 2], HABIT_SECONDS * fps)
     root = literal.root_position + np.outer(stands * crouch.clip(0, _GUARD * body.root_height), UP)
-    root += grounded * (steady - root)
+    root += grounded.clip(max=1) * (steady - root)
     return replace(literal, rotations=rotations, root_position=root + quat.rotate(turn, shift))
+
+
+def _with_inertia(
+    literal: Motion, layers: list[Layer], bends: Floats, shift: Floats
+) -> tuple[Floats, Floats]:
+    """A whole body cannot follow a fist's snap. Its jaws can."""
+    sigma, shares = _INERTIA_SECONDS * literal.fps, np.zeros(len(literal))
+    for layer in (each for each in layers if each.adds):
+        shares[layer.span] += layer.weight
+    shares = envelope(shares.clip(max=1), sigma)[:, None]
+    is_heavy = np.array([role.chain != "jaw" for role in literal.body.roles])
+    return (
+        bends + (shares * is_heavy)[..., None] * (smooth(bends, sigma) - bends),
+        shift + shares * (smooth(shift, sigma) - shift),
+    )
 
 
 def summary(names: list[str]) -> list[str]:

@@ -44,7 +44,9 @@ def blow_layer(
     steps = _steps(event, played, body) * bool(part and stands.min() > 0.5)
     name = event.kind + f" with its {part}" * bool(part) + " from its style" * bool(own)
     bones = np.where(carries, stands, 1)
-    return Layer(event.kind, event.span, played, event.weight, lifted * stands, steps, bones, name)
+    return Layer(
+        event.kind, event.span, played, event.weight, lifted * stands, steps, bones, name, not own
+    )
 
 
 def _drawn(

@@ -24,6 +24,7 @@ class Layer:
     stepped: Floats | float = 0.0  # [n, legs] how far each has stepped to under its hip
     bones: Floats | float = 1.0  # [n, B] the share of the weight that each bone takes
     name: str = ""  # for the report
+    adds: bool = False  # to the literal pose of the trunk, head and tail, and does not replace it
 
 
 def weight_of(layers: list[Layer], kind: str, frames: int) -> Floats:
