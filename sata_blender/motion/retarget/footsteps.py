@@ -17,6 +17,7 @@ _LONGEST_STAND = 1.25
 _CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
 _STAIR = 0.1
 _NOISE = 0.05
+_QUICKEST, _SKIMS = 6.0, 0.15  # steps a second; past that a foot stays this far into its swing
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,5 +143,6 @@ def _add_steps(
             phase = (in_whole_cycles(covered / _CYCLE, cycle)[start:stop] + lag) % 1
             swing = np.clip((phase - _DUTY) / (1 - _DUTY), 0, 1)
             pace = np.gradient(covered)[start:stop] * motion.fps
+            swing[pace > _QUICKEST * _CYCLE] = _SKIMS
             level[start:stop] += _LIFT * np.sin(np.pi * swing) * ramp(pace, 0.0, 0.2)
             planted[start:stop] = swing == 0

@@ -101,7 +101,7 @@ def test_a_punch_is_a_lunge_that_lands_with_the_fist(move, target, impact):
 
 def test_a_punch_with_the_whole_body_behind_it_is_a_larger_bite_than_a_jab(move):
     jab, dive = (move(actions.punch(crouch=each), dog()) for each in (0, 70))
-    small, large = (np.ptp(tip(clip, "head")[:, 1]) for clip in (jab, dive))
+    small, large = (np.linalg.norm(np.ptp(at(clip, "hips"), axis=0)) for clip in (jab, dive))
     assert large > 1.2 * small
 
 

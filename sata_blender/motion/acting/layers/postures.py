@@ -4,16 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...body.body import Body
-from ...core.arrays import FORWARD, length, ramp, smooth
+from ...body.body import Body, Motion
+from ...body.skin_proxy import SkinProxy
+from ...body.surface import Surface
+from ...core import quat
+from ...core.arrays import FORWARD, TINY, UP, Floats, length, ramp, smooth
 from ..cues import Cues
 from ..events import Event
-from ..primitive import Primitive
+from ..grounding import on_the_floor
+from ..primitive import SAMPLES, Primitive, bent
 from ..repertoire import Repertoire
 from .layer import FOOT_LAG, Layer
 
 _TOPPLES = np.radians([8, 30])
-_TOPPLING_SECONDS = 0.12  # a long body is slower to roll over than a human is to drop
+_FASTEST_FALL = 0.7  # the joints' mean speed, in body sizes a second
+_TOPPLING_SECONDS, _LATE_SECONDS = 0.08, 0.1
+_TAKES_OVER = 0.6  # in phase
 _SPRAWLS = 1.6  # the width of its stand over its height: such a body cannot rest on its side
 _LOW_HEAD = 0.25  # over its hips, as a share of that width; a higher one would prop it up
 _BEHIND_ITS_FEET = 0.45  # where its hips sit, in leg lengths
@@ -24,12 +30,38 @@ def fall_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> L
     phase, primitive = event.phase, (own := repertoire.own("fall", take))
     if not own and (drawn := repertoire.drawn("fall", event, take)):
         primitive = _rolled(repertoire.body, drawn)
-        phase = smooth(phase, _TOPPLING_SECONDS * cues.motion.fps).clip(min=0)
+        phase = _unhurried(phase, _way_down(repertoire, primitive), cues.motion.fps)
     if not primitive:
         return None
     played, name = primitive.at(phase), "fall" + " from its style" * bool(own)
     lifted = np.maximum(ramp(length(played.tilt), *_TOPPLES), ramp(phase, 0.8, 1.2))
-    return Layer("fall", event.span, played, event.weight, lifted[:, None], name=name)
+    weight = np.maximum(event.weight, ramp(phase, 0, _TAKES_OVER))
+    return Layer("fall", event.span, played, weight, lifted[:, None], name=name)
+
+
+def _way_down(repertoire: Repertoire, fall: Primitive) -> Floats:
+    """[K] how far its joints have moved on average by each sample, in body sizes."""
+    body, tilts = repertoire.body, quat.from_vector(fall.tilt)[:, None]
+    rotations = quat.mul(tilts, bent(body, repertoire.rest, fall.bends))
+    motion, ones = (
+        Motion(body, rotations, body.root_position + fall.shift * UP, 1),
+        np.ones(len(tilts)),
+    )
+    ends = on_the_floor(
+        motion, 0 * ones, SkinProxy(body, Surface.standard(body)), ones, 0 * ones
+    ).ends
+    return np.r_[0, np.cumsum(length(np.diff(ends, axis=0)).mean(axis=1) + TINY)]
+
+
+def _unhurried(phase: Floats, way: Floats, fps: float) -> Floats:
+    """A long body rolls over more slowly than a human drops. To land with it, it begins sooner."""
+    phases, frames = np.arange(len(way)) / SAMPLES, np.arange(len(phase))
+    done = np.interp(phase, phases, way)
+    deadlines = np.minimum(frames + _LATE_SECONDS * fps, max(frames[-1], 1))
+    pace = max(_FASTEST_FALL / fps, float(((done - done[0]) / deadlines).max()))
+    ahead = np.maximum.accumulate((done - pace * frames)[::-1])[::-1] + pace * frames
+    ahead = np.minimum(ahead, done[0] + pace * frames)
+    return np.interp(smooth(ahead, _TOPPLING_SECONDS * fps), way, phases)
 
 
 def _rolled(body: Body, fall: Primitive) -> Primitive:
