@@ -126,7 +126,8 @@ def test_creatures_land_on_their_skin(source, action, target):
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("action", "target", "most"), [("Backflip", "fox", 1), ("Victory", "knight", 1.1)]
+    ("action", "target", "most"),
+    [("Backflip", "fox", 1), ("Backflip", "wolf", 1), ("Victory", "knight", 1.1)],
 )
 def test_no_joint_turns_faster_than_the_sources_fastest(action, target, most):
     retarget(human := load("human", action), rig := load(target))

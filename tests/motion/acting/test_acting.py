@@ -17,7 +17,7 @@ from sata_blender.motion.core.options import Options
 from sata_blender.motion.procedural.skeletons import Builder, creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
 from tests import actions
-from tests.support import RUN, X, Y, Z, at, degrees, direction, planted, posed, turn, walk
+from tests.support import RUN, X, Y, Z, at, degrees, direction, planted, posed, rotation, turn, walk
 
 RAPTOR = creature(np.random.default_rng(11), 1)
 BIRD = creature(np.random.default_rng(12), 1, wings=True)
@@ -103,6 +103,27 @@ def test_a_punch_with_the_whole_body_behind_it_is_a_larger_bite_than_a_jab(move)
     jab, dive = (move(actions.punch(crouch=each), dog()) for each in (0, 70))
     small, large = (np.linalg.norm(np.ptp(at(clip, "hips"), axis=0)) for clip in (jab, dive))
     assert large > 1.2 * small
+
+
+def test_a_bite_winds_up_to_the_fists_side_and_lands_straight(move):
+    aside = tip(move(actions.punch(impact=22), dog()), "head")[:, 0]
+    assert aside[:22].max() > 0.15
+    assert max(abs(aside[0]), np.abs(aside[25:]).max()) < 0.4 * aside.max()
+
+
+def test_a_creature_spins_when_its_source_does(move):
+    yaw = actions.keyed(70, (25, 0), (43, 360))
+    result = move(posed(human(), actions.HANGING | {"hips": turn(Z, yaw)}, 70), dog())
+    across = direction(result, "thigh.R", "thigh.L")
+    turned = np.degrees(np.unwrap(np.arctan2(across[:, 1], across[:, 0])))
+    assert np.abs(turned - yaw).max() < 65
+
+
+def test_a_sudden_drop_is_a_slower_roll_that_ends_with_it(move):
+    source = actions.death().at(np.interp(np.arange(50), [0, 14, 24, 49], [0, 14, 38, 59]))
+    roll = degrees(quat.rotate(rotation(move(source, dog()), "hips"), Z), Z)
+    assert np.diff(roll).max() < 9
+    assert roll[30] > 0.9 * roll[-1] > 60
 
 
 def test_native_goes_evenly_from_the_one_to_the_other(move):

@@ -263,3 +263,20 @@ def test_a_new_term_needs_no_change_to_the_solver(seed, frames, fps):
 
 
 BODY = Rig.of(dog()).body
+
+
+def test_hands_that_only_hang_hold_no_prop(move):
+    """They keep their distance, which on a stout body would bring them round to its front."""
+    lean = 14 + 12 * np.sin(np.arange(90) / 12)
+    arms = both_sides({"upperarm": quat.mul(turn(X, -lean), turn(Y, 86))})
+    source = posed(human(), {"spine1": turn(X, lean)} | arms, 90)
+    hand = at(move(source, skinned(human(spine=4), STOUT)), "hand.L")
+    assert hand[:, 0].min() > 0.29
+    assert hand[:, 1].min() > -0.24
+
+
+def test_an_arm_that_is_held_out_of_the_belly_stays_so_as_it_rolls(move):
+    roll = quat.mul(turn(Y, 80), turn(X, 170 * ramp(np.arange(40.0), 18, 19)))
+    source = posed(human(), both_sides({"upperarm": roll}), 40)
+    hand = at(move(source, skinned(human(spine=4), STOUT)), "hand.L")
+    assert length(np.diff(hand, axis=0)).max() < 0.01
