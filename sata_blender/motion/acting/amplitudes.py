@@ -16,7 +16,7 @@ from .primitive import Primitive, bent
 _LEAST_GAIN = 0.6
 _ROOM_TO_RISE = (-0.8, 0.0), (1.0, 0.35)  # a tail's slope as a sine, and its share of the rise
 # In the order of `amplitudes`. A limb has many joints to go wrong in.
-_MOST_GAINS = 3.5, 3.5, 2.0, 2.5, 2.0, 1.5, 1.5, 3.0
+_MOST_GAINS = 4.0, 4.0, 2.0, 2.5, 3.0, 2.0, 1.5, 4.0
 
 
 def _groups(body: Body) -> list[tuple[list[int], list[int], int | None]]:

@@ -23,7 +23,7 @@ from .layers import Layer, event_layers, gait_layers, weight_of
 from .primitive import bent
 from .repertoire import Repertoire
 
-_DETAIL_SECONDS, _SWAY_SECONDS, _INERTIA_SECONDS = 0.25, 0.3, 0.05
+_DETAIL_SECONDS, _SWAY_SECONDS, _INERTIA_SECONDS = 0.25, 0.3, 0.06
 _DETAIL = 0.4  # of the literal pose's quick movement, which shows through a layer
 _RAISED_HAND = 0.2, 0.35  # over the other one, in statures
 _GUARD = 0.1  # of the root's height: a human's bent knees are no crouch for a creature

@@ -21,8 +21,8 @@ _LONG_LUNGE = 0.3  # in leg lengths
 _STEPS_OUT = (0.95, 1.7), (2.75, 2.3)  # in phase
 _REACH = 0.72  # of a leg's whole length
 _SPINS = np.radians(150)
-_USUAL_RANGES = {"strike": 0.24, "hit": 0.09}  # of a human's joints, in statures
-_VIGOUR_POWER, _VIGOURS = 0.7, (0.7, 1.7)  # the least still reads as a blow
+_USUAL_RANGES = {"strike": 0.19, "hit": 0.09}  # of a human's joints, in statures
+_VIGOURS = 0.7, 2.2  # the least still reads as a blow
 
 
 def blow_layer(
@@ -72,7 +72,7 @@ def _vigour(cues: Cues, event: Event) -> float:
     """A blow that throws the source's whole body about gets a larger answer than a flick does."""
     motion = cues.motion.frames(event.span)
     ranges = length(np.ptp(motion.ends_in_place, axis=0)).mean() / stature(motion.body)
-    return float(np.clip((ranges / _USUAL_RANGES[event.kind]) ** _VIGOUR_POWER, *_VIGOURS))
+    return float(np.clip(ranges / _USUAL_RANGES[event.kind], *_VIGOURS))
 
 
 def _steps(event: Event, played: Primitive, body: Body) -> Floats:
