@@ -43,7 +43,7 @@ class Settings:
     windows: int = 1
     """Take this many times the windows of each skeleton. On a GPU they cost little."""
     workers: int | None = None
-    """Processes that draw batches for a GPU. The default is one for each spare core."""
+    """Processes that draw batches. The default is one for each spare core on a GPU, else none."""
     invented: int = 200
     """Procedural creatures to add to the data."""
     rate: float | None = None

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
-from sata_blender.motion.core.arrays import length
+from sata_blender.motion.core.arrays import length, unit
 from sata_blender.motion.files import corpus
 from sata_blender.motion.procedural.skeletons import human
 from sata_blender.motion.retarget.metrics import jerk
@@ -61,3 +61,17 @@ def test_lying_down_and_getting_up_are_as_smooth_as_the_capture(move, radii):
     source = corpus.RigFile(folder / file).clip("113_08")
     result = move(source, skinned(human(), radii))
     assert jerk(Rig.of(human()).read(result)) < 1.1 * jerk(motion_of(source))
+
+
+@needs_shared
+@pytest.mark.parametrize("radii", [SLIM, STOUT], ids=["slim", "stout"])
+def test_a_gentle_getting_up_stays_gentle_on_far_longer_limbs(move, radii):
+    """By the limbs' directions, since the same angles move a long limb's end further."""
+
+    def angular_jerk(motion):
+        bones = [bone for limb in motion.body.limbs for bone in limb.segments]
+        return length(np.diff(unit(motion.ends - motion.starts)[:, bones], 3, axis=0)).mean()
+
+    source = corpus.RigFile(SHARED / "corpus/kaykit/knight.npz").clip("Lie_StandUp")
+    result = Rig.of(human()).read(move(source, skinned(human(), radii)))
+    assert angular_jerk(result) < 1.1 * angular_jerk(motion_of(source))

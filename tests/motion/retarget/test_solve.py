@@ -118,7 +118,9 @@ def test_a_body_that_has_fallen_lies_still(move):
 @settings(max_examples=30, deadline=None, derandomize=True)
 def test_smoothness_among_some_frames_is_the_whole_with_the_others_held(is_active, seed):
     rng, frames = np.random.default_rng(seed), np.flatnonzero(is_active)
-    whole = Smoothness.at(10, rng.random(len(is_active) - 1), np.array([1.0, 1.3]))
+    whole = Smoothness.at(
+        10, rng.random(len(is_active) - 1), rng.uniform(1, 2, (len(is_active), 2))
+    )
     change = rng.normal(size=(len(is_active), 2)) * np.array(is_active)[:, None]
     assert whole.among(frames)(change[frames]) == pytest.approx(whole(change)[frames])
 

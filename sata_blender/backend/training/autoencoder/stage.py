@@ -83,7 +83,8 @@ class AutoencoderStage:
         """On a GPU, spare cores prepare batches ahead. On a CPU there are none to spare."""
         source = _Batches(Sampler(self.subjects, self.lexicon), self.settings, self.processes.rank)
         spare = (os.cpu_count() or 1) // max(torch.cuda.device_count(), 1) - 1
-        workers = (self.settings.workers or min(spare, 16)) * (self.processes.device.type == "cuda")
+        usual = min(spare, _MOST_WORKERS) if self.processes.device.type == "cuda" else 0
+        workers = usual if self.settings.workers is None else self.settings.workers
         for batch in DataLoader(source, batch_size=None, sampler=steps, num_workers=workers):
             yield to_device(batch, self.processes.device)
 

@@ -22,7 +22,7 @@ from .terms.pins import Pinned
 from .terms.planted_feet import PlantedFeet
 from .terms.resting_hands import RestingHands
 from .terms.self_collision import SelfCollision
-from .terms.smoothness import rest_shares
+from .terms.smoothness import rest_shares, slowness
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,8 @@ def solve(problem: Problem) -> Motion:
     terms.append(hinges := Hinges.of(motion, exact))
     unknowns = freedoms(motion, exact, hinges.in_world(motion), moves_body=problem.moves_body)
     at_rest = 0.0 if problem.pins else rest_shares(motion)  # a pin may move a body that rests
-    solved = minimise(unknowns, [term for term in terms if term], at_rest)
-    if problem.source and exact[motion.body.pelvis]:  # another kind of body has its own jerk
-        return without_excess_jerk(solved, problem.source[0], planted_feet(steps, solved))
-    return solved
+    wishes = [term for term in terms if term]
+    if not (problem.source and exact[motion.body.pelvis]):  # another kind has its own jerk
+        return minimise(unknowns, wishes, at_rest)
+    solved = minimise(unknowns, wishes, at_rest, slowness(problem.reference))
+    return without_excess_jerk(solved, problem.source[0], planted_feet(steps, solved))

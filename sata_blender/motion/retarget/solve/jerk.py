@@ -26,7 +26,7 @@ from ...core.arrays import (
 _WIDTHS = 0.7, 1.1, 1.7, 2.5  # of the filters that are used in turn, in frames
 _WINDOW_SECONDS = 0.15  # over which jerk is compared
 _TOO_MUCH = 1.01, 1.1  # times the source's
-_MOST_MOVED, _MOST_SLID = 0.004, 0.0003  # any joint and a planted foot, in body sizes
+_MOST_MOVED, _MOST_SLID = 0.006, 0.0003  # any joint and a planted foot, in body sizes
 
 
 def without_excess_jerk(motion: Motion, source: Motion, planted: Bools) -> Motion:

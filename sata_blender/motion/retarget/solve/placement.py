@@ -8,7 +8,7 @@ from ...core.arrays import UP, Floats, bridge, envelope, ramp, smooth
 from ..footsteps import Steps
 from .terms.floor_contact import FloorContact
 
-_EXACT_SECONDS, _NETWORK_SECONDS, _TRUNK_SECONDS = 0.12, 0.15, 0.12
+_EXACT_SECONDS, _NETWORK_SECONDS, _TRUNK_SECONDS = 0.1, 0.15, 0.08
 _ON_ITS_FEET = 0.25, 0.5  # the hips over the soles, as a share of that in the stance
 _TRUNK_WEIGHT = 10.0  # against that of one foot
 

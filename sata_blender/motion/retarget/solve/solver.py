@@ -23,15 +23,22 @@ _REACH_SECONDS = 0.15  # around a frame that has not settled, the others are sol
 _SETTLED, _LONGEST_STEP = 0.035, 0.6  # in radians or body sizes
 
 
-def minimise(freedoms: Freedoms, terms: Sequence[Term], at_rest: Floats | float = 0.0) -> Motion:
+def minimise(
+    freedoms: Freedoms,
+    terms: Sequence[Term],
+    at_rest: Floats | float = 0.0,
+    slowness: Floats | float = 1.0,
+) -> Motion:
     """From coarse to fine in time, since conjugate gradients are slow to find slow changes.
 
-    `at_rest` [F - 1] is how far the correction is to stay as it is from one frame to the next.
+    `at_rest` [F - 1] is how far the correction is to stay as it is from one frame to the next,
+    and `slowness` [F] how many times as long it takes to change.
     """
     fps, rests = freedoms.reference.fps, at_rest * np.ones(len(freedoms.reference) - 1)
     found, before = np.zeros((1, len(freedoms.tolerances)), "f4"), np.zeros(1, int)
     caution = np.ones(1)
-    for level in _levels(fps, rests, freedoms.inertia):
+    inertia = np.outer(slowness * np.ones(len(freedoms.reference)), freedoms.inertia)
+    for level in _levels(fps, rests, inertia):
         places = np.interp(level.frames, before, np.arange(len(before)))
         start, before = (_resampled(found, places), sample(caution, places)), level.frames
         found, caution = _descend(freedoms, terms, level, start)
@@ -54,7 +61,9 @@ def _levels(fps: float, rests: Floats, inertia: Floats) -> Iterator[_Level]:
     plans = [(sparse, coarse, _COARSE_STEPS), (every[::fine], fine, _FINE_STEPS)]
     for frames, stride, steps in plans + [(every, 1, _LAST_STEPS)] * (fine > 1):
         at_rest = np.diff(rested[frames]) * stride / np.diff(frames) ** 2
-        yield _Level(frames, fps / stride, Smoothness.at(fps / stride, at_rest, inertia), steps)
+        yield _Level(
+            frames, fps / stride, Smoothness.at(fps / stride, at_rest, inertia[frames]), steps
+        )
 
 
 def _descend(

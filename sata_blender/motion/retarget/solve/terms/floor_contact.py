@@ -13,14 +13,14 @@ from ....core.arrays import UP, Bools, Floats, Ints, ramp, smooth
 from ..rows import WORLD, Rows
 
 # In body sizes.
-TOLERANCE, _CAP, _SLACK = 0.004, 0.015, 0.006
+TOLERANCE, _CAP, _SLACK = 0.006, 0.015, 0.006
 _TOUCHING, _GUESSED, _CLEAR = 0.012, 0.035, 0.1  # the second is for a source without a mesh
 _SOFTNESS = 0.01  # of the lowest point, which would otherwise jump from corner to corner
 _ON_THE_FLOOR = 0.02  # a part that stands so low says nothing by touching
 _OF_ITS_HEIGHT = 0.5  # a part that stands low must come down by this share to count
 _LYING = 0.45, 0.25  # the hips' height, as a share of that in the stance
 _HEAD_WEIGHT = 0.12  # a stout sleeper's head tips back a little, and not all the way
-_SECONDS, _NO_WEIGHT = 0.06, 0.01
+_SECONDS, _NO_WEIGHT = 0.09, 0.01
 
 
 class Touch(NamedTuple):

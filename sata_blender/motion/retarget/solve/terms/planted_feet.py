@@ -12,7 +12,7 @@ from ..footprints import FootPath
 from ..rows import WORLD, Rows
 from .near_pose import toe_axis
 
-TOLERANCE, _LIFTED_TOLERANCE = 0.0002, 0.05  # in leg lengths
+TOLERANCE, _LIFTED_TOLERANCE = 0.00012, 0.05  # in leg lengths
 _KNEELESS_TOLERANCE, _KNEELESS_CAP = 0.005, 0.002  # the same; beyond the cap it pulls no harder
 _ANGLE_TOLERANCE = np.radians(0.3)
 _LIFTED = 0.01  # the firmness of a foot that is free

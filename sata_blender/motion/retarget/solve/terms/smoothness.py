@@ -9,11 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from ....body.body import Motion
-from ....core.arrays import Floats, Ints, length, opening, ramp
+from ....core.arrays import TINY, Floats, Ints, envelope, length, opening, ramp
 
 SECONDS = 0.16  # a correction that takes this long costs as much for its speed as for its size
 _AT_REST_SECONDS = 3.0  # the same while the body rests, or a corpse's hand would go on settling
 _MOVING, _AT_REST = 0.06, 0.02  # the joints' mean speed, in body sizes a second
+_BRISK, _SLOWEST = 400.0, 2.3  # the first is a mean jerk, in body sizes over cubed seconds
+_AROUND_SECONDS = 0.3
 _SHORTEST_REST = 0.3  # in seconds: the top of a push-up is none
 
 
@@ -24,15 +26,24 @@ def rest_shares(motion: Motion) -> Floats:
     return opening(shares, _SHORTEST_REST * motion.fps) if len(shares) else shares
 
 
+def slowness(motion: Motion) -> Floats:
+    """[F] how many times as long a correction takes. In a gentle motion it would show sooner."""
+    if len(motion) < 4:
+        return np.ones(len(motion))
+    jerks = length(np.diff(motion.ends_in_place, 3, axis=0)).mean(axis=1) * motion.fps**3
+    around = envelope(np.pad(jerks, (1, 2), "edge"), _AROUND_SECONDS * motion.fps)
+    return np.cbrt(_BRISK / (around + TINY)).clip(1, _SLOWEST)
+
+
 @dataclass(frozen=True, eq=False)
 class Smoothness:
-    weight: Floats  # [D] on the square of the second difference
+    weights: Floats  # [F, D] on the square of the second difference
     holds: Floats  # [F - 1, 1] on that of the first
     rows: Ints | None = None  # the only frames that change
 
     @classmethod
     def at(cls, fps: float, at_rest: Floats, inertia: Floats) -> "Smoothness":
-        """`inertia` [D] is how many times as long each unknown takes."""
+        """`inertia` [F, D] is how many times as long each unknown takes."""
         holds = (_AT_REST_SECONDS * fps) ** 2 * at_rest
         return cls(((SECONDS * inertia * fps) ** 4).astype("f4"), holds.astype("f4")[:, None])
 
@@ -43,13 +54,13 @@ class Smoothness:
         is_near = np.convolve(is_changed, np.ones(5))[2:-2] > 0
         near = np.flatnonzero(is_near)
         rows = None if is_changed.all() else np.flatnonzero(is_changed[near])
-        return Smoothness(self.weight, self.holds[near[:-1]], rows)
+        return Smoothness(self.weights[near], self.holds[near[:-1]], rows)
 
     @cached_property
     def diagonal(self) -> Floats:
         """[F, D]"""
         holds = np.pad(self.holds, [(1, 1), (0, 0)])
-        whole = 6 * self.weight + holds[1:] + holds[:-1]
+        whole = 6 * self.weights + holds[1:] + holds[:-1]
         return whole if self.rows is None else whole[self.rows]
 
     def __call__(self, correction: Floats) -> Floats:
@@ -57,9 +68,9 @@ class Smoothness:
         if self.rows is not None:
             whole = np.zeros((len(self.holds) + 1, correction.shape[1]), correction.dtype)
             whole[self.rows] = correction
-            return Smoothness(self.weight, self.holds)(whole)[self.rows]
+            return Smoothness(self.weights, self.holds)(whole)[self.rows]
         steps = correction[1:] - correction[:-1]
-        bends, pulls = self.weight * (steps[1:] - steps[:-1]), self.holds * steps
+        bends, pulls = self.weights[1:-1] * (steps[1:] - steps[:-1]), self.holds * steps
         pulls[:-1] -= bends
         pulls[1:] += bends
         gradient = np.zeros_like(correction)
