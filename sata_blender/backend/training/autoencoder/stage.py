@@ -28,6 +28,8 @@ from .losses import losses
 from .validation import validate
 from .widening import widen
 
+_MOST_WORKERS = 16
+
 
 def _first_model(settings: Settings) -> Sata:
     size, folder = SIZES[settings.model], settings.start_from

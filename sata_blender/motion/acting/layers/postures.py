@@ -43,13 +43,9 @@ def _way_down(repertoire: Repertoire, fall: Primitive) -> Floats:
     """[K] how far its joints have moved on average by each sample, in body sizes."""
     body, tilts = repertoire.body, quat.from_vector(fall.tilt)[:, None]
     rotations = quat.mul(tilts, bent(body, repertoire.rest, fall.bends))
-    motion, ones = (
-        Motion(body, rotations, body.root_position + fall.shift * UP, 1),
-        np.ones(len(tilts)),
-    )
-    ends = on_the_floor(
-        motion, 0 * ones, SkinProxy(body, Surface.standard(body)), ones, 0 * ones
-    ).ends
+    motion = Motion(body, rotations, body.root_position + fall.shift * UP, fps=1)
+    skin, never = SkinProxy(body, Surface.standard(body)), np.zeros(len(motion))
+    ends = on_the_floor(motion, never, skin, lies=1 - never, sits=never).ends
     return np.r_[0, np.cumsum(length(np.diff(ends, axis=0)).mean(axis=1) + TINY)]
 
 

@@ -22,7 +22,7 @@ from ..solve.placement import clear_of_floor
 from .corrections import correct_chains
 from .exact_angles import exact_bones, take_exact_rotations
 from .foot_angles import lay_feet
-from .network_pose import calmed, speed_limit, with_joints_in_range, without_flips
+from .network_pose import calmed, speed_limit, with_joints_in_range
 from .path_following import follow_path
 from .tail import carry_tail
 from .travel import travel_scale
@@ -115,18 +115,7 @@ def polish(
         own_posture=acted.down,
     )
     began, solved = time.perf_counter(), solve(problem)
-    seconds, solved = time.perf_counter() - began, _with_steady_hands(solved, limit)
-    return Polished(solved, exact, matched, steps, scale, seconds, acted)
-
-
-def _with_steady_hands(motion: Motion, limit: Floats) -> Motion:
-    """An elbow that the solve has bent would whip its hand round as the arm rolls."""
-    hands = [bone for limb in motion.body.limbs if not limb.bears_weight for bone in limb.foot]
-    if not hands:
-        return motion
-    rotations = motion.rotations.copy()
-    rotations[:, hands] = without_flips(rotations[:, hands], limit, motion.fps)
-    return replace(motion, rotations=rotations)
+    return Polished(solved, exact, matched, steps, scale, time.perf_counter() - began, acted)
 
 
 def _without_jitter(motion: Motion) -> Motion:

@@ -13,7 +13,7 @@ _TRUNK = {"spine": 4.0, "neck": 10.0, "head": 10.0, "jaw": 6.0, "tail": 45.0}
 _LIMB = {"girdle": 4.0, "upper": 10.0, "whole": 10.0, "end": 25.0, "toe": 30.0, "feather": 25.0}
 _FIRST_BONE, _HINGE, _FREE_CHAIN, _LEG_GIRDLE = 3.0, 16.0, 25.0, 1.0
 _NETWORK_LIMB = 2.0  # times as much, since the network's pose is a proposal
-_ROLLING, _ROLL_SECONDS = np.radians([450, 1200]), 0.06  # the first in a second
+_ROLLING, _ROLL_SECONDS = np.radians([450, 1200]), 0.06  # the first is a rate, in a second
 _NO_LENGTH = 1e-4  # in body sizes
 
 

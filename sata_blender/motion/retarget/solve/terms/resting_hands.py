@@ -101,6 +101,5 @@ def _resting(source: Motion, found: Overlaps, probes: Probes, is_meant: Floats) 
         own = parts == part
         weights[frames[own]] = ramp(speeds[frames[own]], _PASSING, _RESTING)
     weights[frames] *= ramp(-found.depths, _APART, _TOUCHING)
-    return smooth(opening(weights * is_meant, _SHORTEST * source.fps), _SECONDS * source.fps).clip(
-        0, 1
-    )
+    lasting = opening(weights * is_meant, _SHORTEST * source.fps)
+    return smooth(lasting, _SECONDS * source.fps).clip(0, 1)

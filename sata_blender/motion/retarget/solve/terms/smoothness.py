@@ -15,7 +15,7 @@ SECONDS = 0.16  # a correction that takes this long costs as much for its speed 
 _AT_REST_SECONDS = 3.0  # the same while the body rests, or a corpse's hand would go on settling
 _MOVING, _AT_REST = 0.06, 0.02  # the joints' mean speed, in body sizes a second
 _BRISK, _SLOWEST = 400.0, 2.3  # the first is a mean jerk, in body sizes over cubed seconds
-_AROUND_SECONDS = 0.3
+_AROUND_SECONDS = 0.3  # a sudden move counts for so long before and after it
 _SHORTEST_REST = 0.3  # in seconds: the top of a push-up is none
 
 
