@@ -6,7 +6,7 @@ import numpy as np
 
 from ....errors import SataError
 from ...body.body import Body
-from ...core.arrays import Floats, length, ramp
+from ...core.arrays import LEVEL, Floats, length, ramp
 from ...core.options import Striker
 from ..cues import Cues, forelimbs, stature
 from ..events import STAGES, Event
@@ -20,9 +20,11 @@ _LONG_ARM = 0.35  # in statures
 _LONG_LUNGE = 0.3  # in leg lengths
 _STEPS_OUT = (0.95, 1.7), (2.75, 2.3)  # in phase
 _REACH = 0.72  # of a leg's whole length
+_SHOVE = np.array([0.15, 0.3, 0.2])  # aside, back and down, in leg lengths
+_REARS, _REELS = 0.3, np.radians([0, 14, 10])  # the first is the share that is kept
 _SPINS = np.radians(150)
 _USUAL_RANGES = {"strike": 0.19, "hit": 0.09}  # of a human's joints, in statures
-_VIGOURS = 0.7, 2.2  # the least still reads as a blow
+_VIGOURS = {"strike": (0.7, 2.2), "hit": (0.7, 1.1)}  # the least still reads as a blow
 
 
 def blow_layer(
@@ -44,9 +46,8 @@ def blow_layer(
     steps = _steps(event, played, body) * bool(part and stands.min() > 0.5)
     name = event.kind + f" with its {part}" * bool(part) + " from its style" * bool(own)
     bones = np.where(carries, stands, 1)
-    return Layer(
-        event.kind, event.span, played, event.weight, lifted * stands, steps, bones, name, not own
-    )
+    layer = Layer(event.kind, event.span, played, event.weight, lifted * stands, steps, bones, name)
+    return replace(layer, adds=bool(part) and not own)
 
 
 def _drawn(
@@ -58,7 +59,9 @@ def _drawn(
     name, gains = (strike, _room_to_wind_up(cues, event)) if part else ("hit", None)
     if not (primitive := repertoire.drawn(name, event, take, gains, _vigour(cues, event))):
         return None
-    played = primitive.at(event.phase)
+    played = (
+        primitive.at(event.phase) if part else _flinching(event, primitive.at(event.phase), body)
+    )
     played = replace(played, shift=_in_reach(body, played.shift))
     if part:
         played = (with_whip if part == "tail" else with_snap)(event, played, body)
@@ -68,11 +71,21 @@ def _drawn(
     return with_rearing(event, played, body) if lies_flat and part != "tail" else played
 
 
+def _flinching(event: Event, played: Primitive, body: Body) -> Primitive:
+    """Shoved back and aside, on legs that give. One that only reared would seem to roar."""
+    bends, jolt = played.bends.copy(), ramp(event.phase, 0, 0.9) * ramp(event.phase, 2, 1.1)
+    bends[:, [0, *body.chain("spine")], 0] *= _REARS
+    bends[:, body.chain("jaw")] = 0
+    bends[:, 0] += np.outer(jolt, _REELS * [0, event.sign, -event.sign])
+    shove = _SHOVE * [event.sign, 1, -1] * body.leg_length * bool(body.legs)
+    return replace(played, bends=bends, shift=played.shift * LEVEL + np.outer(jolt, shove))
+
+
 def _vigour(cues: Cues, event: Event) -> float:
     """A blow that throws the source's whole body about gets a larger answer than a flick does."""
     motion = cues.motion.frames(event.span)
     ranges = length(np.ptp(motion.ends_in_place, axis=0)).mean() / stature(motion.body)
-    return float(np.clip(ranges / _USUAL_RANGES[event.kind], *_VIGOURS))
+    return float(np.clip(ranges / _USUAL_RANGES[event.kind], *_VIGOURS[event.kind]))
 
 
 def _steps(event: Event, played: Primitive, body: Body) -> Floats:
