@@ -173,6 +173,12 @@ def test_a_part_that_the_target_lacks_is_named(move):
         move(actions.punch(), dog(), strike="wing")
 
 
+def test_a_hit_is_a_flinch_and_no_roar(move):
+    result = move(actions.hit(), dog())
+    assert at(result, "hips")[:, 2].min() < 0.93 * at(result, "hips")[0, 2]
+    assert degrees(quat.rotate(rotation(result, "hips"), Y), Y).max() < 20
+
+
 def test_a_hit_knocks_the_head_back(move):
     head = tip(move(actions.hit(), dog()), "head")
     assert (head[:, 1] - head[0, 1]).max() > 0.06
