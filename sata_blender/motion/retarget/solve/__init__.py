@@ -69,5 +69,6 @@ def solve(problem: Problem) -> Motion:
     wishes = [term for term in terms if term]
     if not (problem.source and exact[motion.body.pelvis]):  # another kind has its own jerk
         return minimise(unknowns, wishes, at_rest)
-    solved = minimise(unknowns, wishes, at_rest, slowness(problem.reference))
-    return without_excess_jerk(solved, problem.source[0], planted_feet(steps, solved))
+    planted = planted_feet(steps, motion)
+    solved = minimise(unknowns, wishes, at_rest, slowness(motion, planted))
+    return without_excess_jerk(solved, problem.source[0], planted)

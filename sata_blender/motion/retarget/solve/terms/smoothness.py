@@ -9,13 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from ....body.body import Motion
-from ....core.arrays import TINY, Floats, Ints, envelope, length, opening, ramp
+from ....core.arrays import TINY, Bools, Floats, Ints, envelope, length, opening, ramp
 
-SECONDS = 0.16  # a correction that takes this long costs as much for its speed as for its size
+SECONDS = 0.135  # a correction that takes this long costs as much for its speed as for its size
 _AT_REST_SECONDS = 3.0  # the same while the body rests, or a corpse's hand would go on settling
 _MOVING, _AT_REST = 0.06, 0.02  # the joints' mean speed, in body sizes a second
-_BRISK, _SLOWEST = 400.0, 2.3  # the first is a mean jerk, in body sizes over cubed seconds
+_BRISK, _SLOWEST = 650.0, 2.7  # the first is a mean jerk, in body sizes over cubed seconds
 _AROUND_SECONDS = 0.3  # a sudden move counts for so long before and after it
+_ON_ITS_FEET, _STEP_SECONDS = 0.8, 0.1  # the first is a share of the hips' standing height
 _SHORTEST_REST = 0.3  # in seconds: the top of a push-up is none
 
 
@@ -26,13 +27,20 @@ def rest_shares(motion: Motion) -> Floats:
     return opening(shares, _SHORTEST_REST * motion.fps) if len(shares) else shares
 
 
-def slowness(motion: Motion) -> Floats:
-    """[F] how many times as long a correction takes. In a gentle motion it would show sooner."""
+def slowness(motion: Motion, planted: Bools) -> Floats:
+    """[F] how many times as long a correction takes. In a gentle motion it would show sooner.
+
+    In a gait it must keep up with the steps, which `planted` [F, legs] gives.
+    """
     if len(motion) < 4:
         return np.ones(len(motion))
     jerks = length(np.diff(motion.ends_in_place, 3, axis=0)).mean(axis=1) * motion.fps**3
     around = envelope(np.pad(jerks, (1, 2), "edge"), _AROUND_SECONDS * motion.fps)
-    return np.cbrt(_BRISK / (around + TINY)).clip(1, _SLOWEST)
+    is_up = motion.root_position[:, 2] > _ON_ITS_FEET * motion.body.root_height
+    steps = is_up & planted.any(axis=1) & ~planted.all(axis=1)
+    steps = envelope(1.0 * steps, _STEP_SECONDS * motion.fps)
+    slowest = np.cbrt(_BRISK / (around + TINY)).clip(1, _SLOWEST)
+    return slowest + steps * (1 - slowest)
 
 
 @dataclass(frozen=True, eq=False)
