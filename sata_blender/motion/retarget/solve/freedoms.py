@@ -56,10 +56,10 @@ class Freedoms:
 
     @cached_property
     def inertia(self) -> Floats:
-        """[SHIFTS + D] the trunk is heavy, so a sudden contact is left to the knees."""
+        """[SHIFTS + D] an upright trunk is heavy, so a sudden contact is left to the knees."""
         body = self.reference.body
         is_trunk = [True] * SHIFTS + [body.roles[bone].chain == "spine" for bone in self.bones]
-        return np.where(is_trunk, _TRUNK_INERTIA if body.has_knees else 1.0, 1.0)
+        return np.where(is_trunk, _TRUNK_INERTIA if body.upright and body.has_knees else 1.0, 1.0)
 
     def frames(self, which: Ints) -> "Freedoms":
         return replace(self, reference=self.reference.frames(which), axes=self.axes[which])
