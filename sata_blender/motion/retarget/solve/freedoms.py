@@ -11,7 +11,7 @@ from ...core.arrays import Floats, Ints, cross, length
 from .rows import Rows
 
 SHIFTS = 3  # the first unknowns; the others are angles
-_TRUNK_INERTIA = 1.3  # times as long as a limb takes
+_TRUNK_INERTIA = 1.25  # times as long as a limb takes
 _IN_PLAIN_SIGHT = 0.1  # the length of what a joint carries, in body sizes
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from ....body.body import Motion
 from ....core.arrays import TINY, Bools, Floats, Ints, envelope, length, opening, ramp
 
-SECONDS = 0.135  # a correction that takes this long costs as much for its speed as for its size
+SECONDS = 0.13  # a correction that takes this long costs as much for its speed as for its size
 _AT_REST_SECONDS = 3.0  # the same while the body rests, or a corpse's hand would go on settling
 _MOVING, _AT_REST = 0.06, 0.02  # the joints' mean speed, in body sizes a second
-_BRISK, _SLOWEST = 650.0, 2.7  # the first is a mean jerk, in body sizes over cubed seconds
+_BRISK, _SLOWEST = 750.0, 2.8  # the first is a mean jerk, in body sizes over cubed seconds
 _AROUND_SECONDS = 0.3  # a sudden move counts for so long before and after it
 _ON_ITS_FEET, _STEP_SECONDS = 0.8, 0.1  # the first is a share of the hips' standing height
 _SHORTEST_REST = 0.3  # in seconds: the top of a push-up is none
