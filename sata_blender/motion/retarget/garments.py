@@ -30,6 +30,10 @@ def is_worn_by(garment: Skeleton, body: Skeleton) -> bool:
     if garment.skinned is None:
         return False
     shared, skinned = shared_joints(garment, body) >= 0, garment.skinned
+    names = {name.rpartition(":")[2] for name in body.names}
+    is_named = skinned & [name.rpartition(":")[2] in names for name in garment.names]
+    if (shared & skinned).sum() <= _SHARED * is_named.sum():  # another build on the same spot
+        return False
     is_held = shared.copy()
     for joint, parent in enumerate(garment.parents.tolist()):
         is_held[joint] |= parent >= 0 and is_held[parent]
