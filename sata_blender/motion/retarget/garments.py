@@ -17,10 +17,15 @@ _SHARED = 0.5  # of the garment's bones with skin
 _LEAST_SHARED = 2
 
 
+def _namesakes(garment: Skeleton, body: Skeleton) -> Ints:
+    """[J] the body's joint that has the same name, or -1."""
+    by_name = {name.rpartition(":")[2]: joint for joint, name in enumerate(body.names)}
+    return np.array([by_name.get(name.rpartition(":")[2], -1) for name in garment.names])
+
+
 def shared_joints(garment: Skeleton, body: Skeleton) -> Ints:
     """[J] the body's joint that has the same name and place, or -1."""
-    by_name = {name.rpartition(":")[2]: joint for joint, name in enumerate(body.names)}
-    twins = np.array([by_name.get(name.rpartition(":")[2], -1) for name in garment.names])
+    twins = _namesakes(garment, body)
     gaps = length(garment.rest - body.rest[twins]) / np.ptp(body.rest, axis=0).max()
     return np.where((gaps < _SAME_JOINT) & [bool(below) for below in garment.children], twins, -1)
 
@@ -30,8 +35,7 @@ def is_worn_by(garment: Skeleton, body: Skeleton) -> bool:
     if garment.skinned is None:
         return False
     shared, skinned = shared_joints(garment, body) >= 0, garment.skinned
-    names = {name.rpartition(":")[2] for name in body.names}
-    is_named = skinned & [name.rpartition(":")[2] in names for name in garment.names]
+    is_named = skinned & (_namesakes(garment, body) >= 0)
     if (shared & skinned).sum() <= _SHARED * is_named.sum():  # another build on the same spot
         return False
     is_held = shared.copy()

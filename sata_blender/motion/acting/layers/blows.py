@@ -59,9 +59,8 @@ def _drawn(
     name, gains = (strike, _room_to_wind_up(cues, event)) if part else ("hit", None)
     if not (primitive := repertoire.drawn(name, event, take, gains, _vigour(cues, event))):
         return None
-    played = (
-        primitive.at(event.phase) if part else _flinching(event, primitive.at(event.phase), body)
-    )
+    played = primitive.at(event.phase)
+    played = played if part else _flinching(event, played, body)
     played = replace(played, shift=_in_reach(body, played.shift))
     if part:
         played = (with_whip if part == "tail" else with_snap)(event, played, body)
