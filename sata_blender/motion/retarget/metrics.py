@@ -5,7 +5,7 @@ import numpy as np
 from ..body.body import Motion
 from ..body.matching import counterpart
 from ..core import quat
-from ..core.arrays import LEVEL, Bools, Floats, angle_between, length, runs
+from ..core.arrays import LEVEL, Bools, Floats, angle_between, length, runs, unit
 from ..gait.contacts import pivot_steps
 
 BODY_CM = 170.0
@@ -81,12 +81,21 @@ def swing_ratio(motion: Motion, truth: Motion) -> float:
     return swing(motion) / expected if expected > 0.01 * max(len(truth.body.limbs), 1) else np.nan
 
 
+def third_differences(points: Floats) -> Floats:
+    """[F - 3] their mean length, over the points [F, n, 3]."""
+    return length(np.diff(points, n=3, axis=0)).mean(axis=1)
+
+
+def directions(motion: Motion) -> Floats:
+    """[F, n, 3] of the limbs' segments or, without limbs, of all bones."""
+    bones = [bone for limb in motion.body.limbs for bone in limb.segments]
+    return unit(motion.ends - motion.starts)[:, bones or slice(None)]
+
+
 def jerk(motion: Motion) -> float:
     """The joints' mean third difference, in cm at 30 fps."""
-    changes = np.diff(_joints_in_place(motion), n=3, axis=0)
-    return (
-        BODY_CM * (motion.fps / 30) ** 3 * float(length(changes).mean()) if len(changes) else np.nan
-    )
+    changes = third_differences(_joints_in_place(motion))
+    return BODY_CM * (motion.fps / 30) ** 3 * float(changes.mean()) if len(changes) else np.nan
 
 
 def limb_angle_error(motion: Motion, source: Motion) -> float:

@@ -26,6 +26,8 @@ from ...gait.contacts import pivot_shares, pivot_steps
 from ..footsteps import Steps
 
 _MOST_SHIFT, _A_STRIDE = 0.06, (0.2, 0.4)  # in leg lengths
+_MOST_SWAY = 0.05  # in leg lengths; beyond it a walk lurches, so the legs give instead
+_SWAY_SECONDS = 0.4, 0.04  # the hips follow what lies between
 _CENTRING = 0.7  # of the way
 _LIFTED_FIRMNESS = {True: 0.15, False: 0.5}  # for an exact leg, and for the network's
 _LETS_GO_SECONDS = 0.05
@@ -76,7 +78,9 @@ def sway_with_feet(motion: Motion, steps: list[Steps]) -> Motion:
     drift = np.cumsum(
         np.sum(slides, axis=0) / np.maximum(np.sum([_stays(s) for s in steps], axis=0), 1), axis=0
     )
-    return motion.shifted(smooth(drift, 0.4 * motion.fps) - smooth(drift, 0.04 * motion.fps))
+    slow, quick = (smooth(drift, seconds * motion.fps) for seconds in _SWAY_SECONDS)
+    most = _MOST_SWAY * motion.body.leg_length
+    return motion.shifted((slow - quick) / np.hypot(1, length(slow - quick) / most)[:, None])
 
 
 def _stays(plan: Steps) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from ...body.body import Motion
 from ...core import quat
 from ...core.arrays import (
-    LEVEL,
+    TINY,
     Bools,
     Floats,
     convolved,
@@ -22,11 +22,14 @@ from ...core.arrays import (
     smooth,
     unit,
 )
+from ..metrics import directions, third_differences
 
-_WIDTHS = 0.7, 1.1, 1.7, 2.5  # of the filters that are used in turn, in frames
+_WIDTHS = 0.7, 1.1, 1.7, 2.5, 3.5, 5.0  # of the filters that are used in turn, in frames
 _WINDOW_SECONDS = 0.15  # over which jerk is compared
 _TOO_MUCH = 1.01, 1.1  # times the source's
-_MOST_MOVED, _MOST_SLID = 0.006, 0.0003  # any joint and a planted foot, in body sizes
+_MOST_MOVED = 0.006  # any joint, in body sizes
+_MOST_SLID = 0.001, 0.0003  # a planted foot, with the hips on the floor and over the feet
+_HIPS = 0.6, 0.85  # those two heights, as shares of the standing one
 
 
 def without_excess_jerk(motion: Motion, source: Motion, planted: Bools) -> Motion:
@@ -34,25 +37,28 @@ def without_excess_jerk(motion: Motion, source: Motion, planted: Bools) -> Motio
     if len(motion) < 4:
         return motion
     limits = np.full(motion.ends.shape[:2], _MOST_MOVED)
+    slid = np.interp(motion.root_position[:, 2] / motion.body.root_height, _HIPS, _MOST_SLID)
     for leg, down in zip(motion.body.legs, planted.T, strict=True):
-        limits[np.ix_(down, leg.sole)] = _MOST_SLID
-    allowed = _jerk(source.ends, source.root_position, source.fps) + 1e-9
-    rotations, root, ends = quat.unroll(motion.rotations), motion.root_position, motion.ends
+        limits[np.ix_(down, leg.sole)] = slid[down, None]
+    allowed = _jerks(source) + TINY
+    found = replace(motion, rotations=quat.unroll(motion.rotations))
     for width in _WIDTHS:
-        shares = ramp(_jerk(ends, root, motion.fps) / allowed, *_TOO_MUCH)
+        shares = ramp((_jerks(found) / allowed).max(axis=1), *_TOO_MUCH)
         if not shares.any():
             break
-        room = (limits - length(ends - motion.ends)).clip(min=1e-9)
-        excess = (length(_change(ends, shares, width)) / room).max(axis=1)
+        room = (limits - length(found.ends - motion.ends)).clip(min=TINY)
+        excess = (length(_change(found.ends, shares, width)) / room).max(axis=1)
         shares /= np.maximum(sliding_maximum(excess, round(2 * width))[1:-2], 1)
-        rotations, root, ends = (x + _change(x, shares, width) for x in (rotations, root, ends))
-    return replace(motion, rotations=unit(rotations), root_position=root)
+        curves = found.rotations, found.root_position
+        rotations, root = (curve + _change(curve, shares, width) for curve in curves)
+        found = replace(found, rotations=unit(rotations), root_position=root)
+    return found
 
 
-def _jerk(ends: Floats, root: Floats, fps: float) -> Floats:
-    """[F - 3] the joints' mean third difference around each frame, with the travel left out."""
-    jerks = length(np.diff(ends - (root * LEVEL)[:, None], 3, axis=0)).mean(axis=1)
-    return smooth(jerks, _WINDOW_SECONDS * fps).clip(min=0)
+def _jerks(motion: Motion) -> Floats:
+    """[F - 3, 2] of the joints' places, and of the limbs' directions, which short limbs hide."""
+    jerks = np.c_[third_differences(motion.ends_in_place), third_differences(directions(motion))]
+    return smooth(jerks, _WINDOW_SECONDS * motion.fps).clip(min=0)
 
 
 def _change(curve: Floats, shares: Floats, width: float) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ....body.body import Motion
 from ....core.arrays import TINY, Bools, Floats, Ints, envelope, length, opening, ramp
+from ...metrics import third_differences
 
 SECONDS = 0.13  # a correction that takes this long costs as much for its speed as for its size
 _AT_REST_SECONDS = 3.0  # the same while the body rests, or a corpse's hand would go on settling
@@ -34,7 +35,7 @@ def slowness(motion: Motion, planted: Bools) -> Floats:
     """
     if len(motion) < 4:
         return np.ones(len(motion))
-    jerks = length(np.diff(motion.ends_in_place, 3, axis=0)).mean(axis=1) * motion.fps**3
+    jerks = third_differences(motion.ends_in_place) * motion.fps**3
     around = envelope(np.pad(jerks, (1, 2), "edge"), _AROUND_SECONDS * motion.fps)
     is_up = motion.root_position[:, 2] > _ON_ITS_FEET * motion.body.root_height
     steps = is_up & planted.any(axis=1) & ~planted.all(axis=1)
