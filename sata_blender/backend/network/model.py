@@ -6,6 +6,8 @@ frames, so that poses can be learned first. A node is a bone, with its own direc
 static features, so tips cost nothing.
 """
 
+from typing import Any
+
 import roma
 import torch
 from torch import Tensor, nn
@@ -43,6 +45,12 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), _Relu(), nn.Linear(hidden, outputs))
 
 
+class _Gine(GINEConv):
+    def propagate(self, *args: Any, **kwargs: Any) -> Any:
+        """Without one of its own, PyG compiles this through a temporary file that it leaves."""
+        return super().propagate(*args, **kwargs)
+
+
 class Modulation(nn.Module):
     """Lets each joint's place and sentence decide what its motion features mean."""
 
@@ -76,7 +84,7 @@ class SpatialLayer(nn.Module):
         super().__init__()
         self.without, width = without, size.width
         self.norm, self.mlp_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.bones = GINEConv(_mlp(width, width, width), edge_dim=EDGE_WIDTH, node_dim=0)
+        self.bones = _Gine(_mlp(width, width, width), edge_dim=EDGE_WIDTH, node_dim=0)
         self.attention = Attention(size)
         self.mlp = _mlp(width, size.hidden, width)
 

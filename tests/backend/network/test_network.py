@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -198,3 +201,9 @@ def test_batches_shrink_until_they_fit_in_the_memory(network):
     forget_all()
     with pytest.raises(torch.OutOfMemoryError):
         tight(poses, body)
+
+
+def test_loading_it_leaves_no_file_behind(tmp_path):
+    load = "from sata_blender.backend.network.inference import Network; Network()"
+    subprocess.run([sys.executable, "-c", load], env={**os.environ, "TMPDIR": tmp_path}, check=True)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
