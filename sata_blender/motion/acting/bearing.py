@@ -9,7 +9,7 @@ from ..core.arrays import Floats
 from .cues import Cues, slowly
 from .events import Event
 from .feet import HABIT_SECONDS
-from .primitive import bends_between
+from .primitive import added_rotations
 
 # The most that its forequarters and its hips turn, and the source's twist that gives 3/4 of that.
 _FOREQUARTERS, _HIPS, _WIDE_TWIST = np.radians([35, 9, 23])
@@ -21,7 +21,7 @@ def own_bends(
     """[F, B, 3] from `rest`. `stands` [F] is how far the source is a human on the spot."""
     body, seen = literal.body, quat.mul(quat.yaw(-yaw)[:, None], literal.rotations)
     # The short way round, or a layer would unwind an earlier somersault.
-    bends = quat.to_vector(quat.from_vector(bends_between(body, rest, seen)))
+    bends = quat.to_vector(added_rotations(body, rest, seen))
     # A boxer holds his head turned from his hips, and the target already faces that way.
     is_axial = np.array([role.chain in ("spine", "neck", "head") for role in body.roles])
     habit = slowly(bends[:, is_axial, 2], HABIT_SECONDS * literal.fps)

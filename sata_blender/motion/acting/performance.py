@@ -142,6 +142,8 @@ def _with_inertia(
     sigma, shares = _INERTIA_SECONDS * literal.fps, np.zeros(len(literal))
     for layer in (each for each in layers if each.adds):
         shares[layer.span] += layer.weight
+    if not shares.any():
+        return bends, shift
     shares = envelope(shares.clip(max=1), sigma)[:, None]
     is_heavy = np.array([role.chain != "jaw" for role in literal.body.roles])
     return (

@@ -30,10 +30,15 @@ def world_rotations(body: Body, local: Floats) -> Floats:
     return rotations
 
 
-def bends_between(body: Body, rest: Floats, rotations: Floats) -> Floats:
-    """[F, B, 3] as rotation vectors: what each joint adds to the pose `rest` [B, 4]."""
+def added_rotations(body: Body, rest: Floats, rotations: Floats) -> Floats:
+    """[F, B, 4] what each joint adds to the pose `rest` [B, 4]."""
     local, resting = (local_rotations(body, each) for each in (rotations, rest))
-    return quat.to_path(quat.mul(local, quat.inverse(resting)))
+    return quat.mul(local, quat.inverse(resting))
+
+
+def bends_between(body: Body, rest: Floats, rotations: Floats) -> Floats:
+    """[F, B, 3] the same as rotation vectors, which go on growing past half a turn."""
+    return quat.to_path(added_rotations(body, rest, rotations))
 
 
 def bent(body: Body, rest: Floats, bends: Floats) -> Floats:

@@ -230,3 +230,12 @@ def test_an_invented_body_that_is_a_single_bone_is_drawn_again(monkeypatch):
     monkeypatch.setattr(dataset, "creature", lambda *_, **__: next(bodies))
     (invented,) = dataset.procedural_subjects(1, seed=0)
     assert invented.body.plan == "quadruped"
+
+
+def test_workers_draw_the_batches_that_the_process_itself_would(corpus):
+    prints = []
+    for workers in (0, 1):
+        out = corpus / f"run{workers}"
+        train(Settings(corpus, out, steps=3, batch=2, invented=1, workers=workers))
+        prints.append(fingerprint(Network(out).model))
+    assert prints[0] == prints[1]

@@ -10,6 +10,7 @@ from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length, ramp
 from sata_blender.motion.files.corpus import RigFile
+from sata_blender.motion.gait.treadmill import recover_travel
 from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
@@ -185,3 +186,10 @@ def test_a_hanging_tail_does_not_drag_a_long_one_to_the_floor():
     assert hanging.ends[:, tip, 2].max() < 0.2 * body.ends[tip, 2]
     assert carried.ends[:, tip, 2].min() > 0.35 * body.ends[tip, 2]
     assert np.allclose(quat.speed(carried.rotations), quat.speed(hanging.rotations), atol=0.01)
+
+
+@needs_shared
+@pytest.mark.parametrize(("name", "travels"), [("Throw", False), ("Walking_A", True)])
+def test_feet_that_step_back_and_forth_in_a_throw_are_no_walk_on_the_spot(name, travels):
+    clip = RigFile(SHARED / "corpus/kaykit/knight.npz").clip(name)
+    assert recover_travel(Rig.of(clip).read(clip)).any() == travels

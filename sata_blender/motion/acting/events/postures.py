@@ -28,6 +28,7 @@ _TIPPED, _SEATED_THIGH = np.radians([58, 55])
 _STANDING, _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.85, 0.62, 0.5, 0.27  # of standing heights
 _FEET_AHEAD, _HANGING = 0.12, 0.45  # in leg lengths
 _CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
+_TAKES_OVER = {"fall": 0.6, "sit": 1.0}  # in phase
 _PROPPED = 0.6  # the shoulders over the hands, in arm lengths
 _LEANS = 0.35  # as a sine; short of that, lying down, lying and getting up agree on a side
 
@@ -121,8 +122,12 @@ def _posture(cues: Cues, kind: Kind, heights: Floats, start: int, stop: int) -> 
         phase[: down[-1] - first + 1] = phase_between(cues, down)
     if stop < len(cues):
         phase[up[-1] - first :] = last - phase_between(cues, up[::-1])
-    weight = ramp(phase, 0, 1 if kind == "sit" else 0.6)
-    return Event(kind, first, phase, weight, start)
+    return Event(kind, first, phase, taken_over(kind, phase), start)
+
+
+def taken_over(kind: Kind, phase: Floats) -> Floats:
+    """How far the posture has taken the place of the literal pose."""
+    return ramp(phase, 0, _TAKES_OVER[kind])
 
 
 def _way_down(cues: Cues, heights: Floats, arrival: int, limit: int, way: int = 1) -> list[int]:

@@ -11,6 +11,7 @@ from ...core import quat
 from ...core.arrays import FORWARD, TINY, UP, Floats, length, ramp, smooth
 from ..cues import Cues
 from ..events import Event
+from ..events.postures import taken_over
 from ..grounding import on_the_floor
 from ..primitive import SAMPLES, Primitive, bent
 from ..repertoire import Repertoire
@@ -19,7 +20,6 @@ from .layer import FOOT_LAG, Layer
 _TOPPLES = np.radians([8, 30])
 _FASTEST_FALL = 0.7  # the joints' mean speed, in body sizes a second
 _TOPPLING_SECONDS, _LATE_SECONDS = 0.08, 0.1
-_TAKES_OVER = 0.6  # in phase
 _SPRAWLS = 1.6  # the width of its stand over its height: such a body cannot rest on its side
 _LOW_HEAD = 0.25  # over its hips, as a share of that width; a higher one would prop it up
 _BEHIND_ITS_FEET = 0.45  # where its hips sit, in leg lengths
@@ -35,7 +35,7 @@ def fall_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> L
         return None
     played, name = primitive.at(phase), "fall" + " from its style" * bool(own)
     lifted = np.maximum(ramp(length(played.tilt), *_TOPPLES), ramp(phase, 0.8, 1.2))
-    weight = np.maximum(event.weight, ramp(phase, 0, _TAKES_OVER))
+    weight = np.maximum(event.weight, taken_over("fall", phase))
     return Layer("fall", event.span, played, weight, lifted[:, None], name=name)
 
 
