@@ -1,4 +1,4 @@
-"""What an armature's meshes say about its bones: by their weights, or as rigid parts."""
+"""What an armature's meshes say about its bones: by weights, by envelopes or as rigid parts."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ..motion.core.arrays import Floats, length
+from .envelopes import envelope_weights, has_envelopes
 from .followers import carrying_bone, leading_bones
 
 Skin = dict[str, Floats]  # by bone, rows of x, y, z and weight in the armature's space
@@ -77,9 +78,15 @@ def group_bones(owner: Any, names: Mapping[str, str], *, is_flipped: bool) -> di
 def weighted_skin(armature: Any) -> Skin:
     rows: dict[str, list[Floats]] = {}
     for owner, names, to_armature in weighted_meshes(armature):
-        for name, points in _weighted_vertices(owner, names):
+        is_enveloped = has_envelopes(owner, armature)
+        for name, points in () if is_enveloped else _weighted_vertices(owner, names):
             points[:, :3] = points[:, :3] @ to_armature[:3, :3].T + to_armature[:3, 3]
             rows.setdefault(name, []).append(points)
+        for places, _ in halves(owner) if is_enveloped else ():
+            points = places[:: len(places) // _SAMPLED_VERTICES + 1]
+            points = points @ to_armature[:3, :3].T + to_armature[:3, 3]
+            for name, weights in envelope_weights(armature, points).items():
+                rows.setdefault(name, []).append(np.c_[points, weights][weights > 0])
     return {name: np.concatenate(parts) for name, parts in rows.items()}
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...motion.core.arrays import Floats, Ints, segment_gaps
 from ...motion.core.skin import INFLUENCES, is_loose_bone, is_loose_mesh
+from ..envelopes import envelope_weights, has_envelopes
 from ..rigs.layout import RigLayout
 from ..skin import group_bones, halves, rigid_meshes, vertex_places, weighted_meshes
 
@@ -61,7 +62,10 @@ def _meshes(armature: Any, cell: float) -> Iterator[tuple[Floats, Influences]]:
     for owner, names, matrix in weighted:
         for points, is_flipped in halves(owner) if owner in shown else []:
             rows = _thinned(placed := points @ matrix[:3, :3].T + matrix[:3, 3], cell)
-            yield placed[rows], _influences(owner, names, rows, is_flipped=is_flipped)
+            if has_envelopes(owner, armature):
+                yield placed[rows], _by_envelopes(armature, placed[rows])
+            else:
+                yield placed[rows], _influences(owner, names, rows, is_flipped=is_flipped)
     for owner, bone, matrix in rigid:
         for points, _ in halves(owner) if owner in shown else []:
             rows = _thinned(placed := points @ matrix[:3, :3].T + matrix[:3, 3], cell)
@@ -73,6 +77,11 @@ def _thinned(points: Floats, cell: float) -> Ints:
     cells = np.floor(np.nan_to_num(points) / cell).astype(np.int64) @ [1, 1 << 20, 1 << 40]
     firsts, lasts = (np.unique(each, return_index=True)[1] for each in (cells, cells[::-1]))
     return np.union1d(firsts, len(cells) - 1 - lasts)
+
+
+def _by_envelopes(armature: Any, points: Floats) -> Influences:
+    found = envelope_weights(armature, points).items()
+    return [(row, bone, own[row]) for bone, own in found for row in np.flatnonzero(own).tolist()]
 
 
 def _influences(

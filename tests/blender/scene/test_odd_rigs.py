@@ -8,6 +8,8 @@ from mathutils import Matrix, Vector
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import human
+from sata_blender.scene.envelopes import envelope_weights
+from sata_blender.scene.skin import vertex_places
 from tests.blender.control_rigs import constrain
 from tests.blender.likenesses import (
     ARMS,
@@ -295,3 +297,22 @@ def test_clothes_that_were_not_selected_are_named_and_left_alone(source):
     retarget(source, body)
     assert warnings() == ["Check Jacket: it has bones of its own, so select it too"]
     assert not jacket.animation_data
+
+
+def test_a_mesh_on_envelopes_is_skin_as_blender_deforms_it(source):
+    (body,) = (rig := make(rows := human_rows())).children
+    body.vertex_groups.clear()
+    body.modifiers[0].use_bone_envelopes = True
+    for bone in rig.data.bones:
+        bone.head_radius, bone.tail_radius, bone.envelope_distance = 0.05, 0.03, 0.15
+    assert analysis_of(rig).sample.skeleton.skinned[: len(rows)].all()
+    rig.pose.bones["hand.L"].scale = 2, 2, 2
+    rest = vertex_places(body.data.vertices)
+    posed = vertex_places(body.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices)
+    weights = envelope_weights(rig, rest)
+    shares = weights["hand.L"] / sum(weights.values())
+    assert ((shares > 0.1) & (shares < 0.9)).any()
+    wrist = np.array(rig.data.bones["hand.L"].head_local)
+    assert np.allclose(posed - rest, shares[:, None] * (rest - wrist), atol=1e-4)
+    rig.pose.bones["hand.L"].scale = 1, 1, 1
+    assert error_after_a_click(source, rig) < 2
