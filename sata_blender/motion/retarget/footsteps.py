@@ -16,7 +16,7 @@ from ..gait.footfalls import Footfall, leading_leg
 _LONGEST_STAND = 1.25
 _CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
 _STAIR = 0.1
-_NOISE = 0.05
+_NOISE, _WANDER = 0.05, 0.065  # of a sole under the floor, and of a planted foot along it
 _QUICKEST, _SKIMS = 6.0, 0.15  # steps a second; past that a foot stays this far into its swing
 
 
@@ -118,7 +118,7 @@ def _meant_slip(source: Motion, limb: Limb, planted: Bools) -> Floats:
     slip = pivot_steps(source, limb) / source.body.leg_length
     for start, stop in runs(planted):
         wander = length(np.ptp(np.cumsum(slip[start:stop], axis=0), axis=0))
-        slip[start:stop] *= max(0.0, 1 - _NOISE / max(float(wander), 1e-9))
+        slip[start:stop] *= max(0.0, 1 - _WANDER / max(float(wander), 1e-9))
     return slip
 
 

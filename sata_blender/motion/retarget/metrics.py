@@ -87,8 +87,8 @@ def third_differences(points: Floats) -> Floats:
 
 
 def directions(motion: Motion) -> Floats:
-    """[F, n, 3] of the limbs' segments or, without limbs, of all bones."""
-    bones = [bone for limb in motion.body.limbs for bone in limb.segments]
+    """[F, n, 3] of each limb's first and last segment or, without limbs, of all bones."""
+    bones = [limb.segments[end] for limb in motion.body.limbs for end in (0, -1)]
     return unit(motion.ends - motion.starts)[:, bones or slice(None)]
 
 
@@ -96,6 +96,12 @@ def jerk(motion: Motion) -> float:
     """The joints' mean third difference, in cm at 30 fps."""
     changes = third_differences(_joints_in_place(motion))
     return BODY_CM * (motion.fps / 30) ** 3 * float(changes.mean()) if len(changes) else np.nan
+
+
+def limb_jerk(motion: Motion) -> float:
+    """That of the limbs' directions, in degrees at 30 fps, which no limb's length changes."""
+    changes = third_differences(directions(motion)) * (motion.fps / 30) ** 3
+    return float(np.degrees(changes.mean())) if len(changes) else np.nan
 
 
 def limb_angle_error(motion: Motion, source: Motion) -> float:

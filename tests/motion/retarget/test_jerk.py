@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
-from sata_blender.motion.core.arrays import length, unit
+from sata_blender.motion.core.arrays import length
 from sata_blender.motion.files import corpus
 from sata_blender.motion.procedural.skeletons import human
-from sata_blender.motion.retarget.metrics import jerk
+from sata_blender.motion.retarget.metrics import jerk, limb_jerk
 from sata_blender.motion.retarget.solve.jerk import without_excess_jerk
 from tests.motion.retarget.test_solve import SLIM, STOUT, skinned
 from tests.support import SHARED, needs_shared, walk
@@ -28,6 +28,7 @@ def shaken(motion, seed, degrees):
 
 
 WALK = motion_of(walk())
+TREMBLING_ROOT = np.outer((-1) ** np.arange(len(WALK)), [0, 0, 0.01])
 NO_FEET = np.zeros((len(WALK), 2), bool)
 
 
@@ -67,11 +68,15 @@ def test_lying_down_and_getting_up_are_as_smooth_as_the_capture(move, radii):
 @pytest.mark.parametrize("radii", [SLIM, STOUT], ids=["slim", "stout"])
 def test_a_gentle_getting_up_stays_gentle_on_far_longer_limbs(move, radii):
     """By the limbs' directions, since the same angles move a long limb's end further."""
-
-    def angular_jerk(motion):
-        bones = [bone for limb in motion.body.limbs for bone in limb.segments]
-        return length(np.diff(unit(motion.ends - motion.starts)[:, bones], 3, axis=0)).mean()
-
     source = corpus.RigFile(SHARED / "corpus/kaykit/knight.npz").clip("Lie_StandUp")
     result = Rig.of(human()).read(move(source, skinned(human(), radii)))
-    assert angular_jerk(result) < 1.1 * angular_jerk(motion_of(source))
+    assert limb_jerk(result) < 1.1 * limb_jerk(motion_of(source))
+
+
+def test_a_tremor_is_taken_out_of_short_limbs_whose_ends_hardly_show_it():
+    short = motion_of(walk(human(thigh=0.15, shin=0.14)))
+    rough = shaken(short, 0, 0.4)
+    source = replace(short, root_position=rough.root_position + TREMBLING_ROOT)
+    assert jerk(rough) < jerk(source)
+    assert limb_jerk(rough) > 1.3 * limb_jerk(source)
+    assert limb_jerk(without_excess_jerk(rough, source, NO_FEET)) < 1.1 * limb_jerk(source)
