@@ -17,7 +17,7 @@ def main(
     steps: int = 11_000,
     out: Path = FILE,
 ) -> None:
-    families = read_families(corpus, without_split="test-rig")
+    families = read_families(corpus, without_split="test-rig", every_action=True)
     pool = draw_pool(list(families.values()), examples)
     save([fit(pool, steps, seed) for seed in range(members)], out)
 

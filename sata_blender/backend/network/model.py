@@ -45,7 +45,7 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), _Relu(), nn.Linear(hidden, outputs))
 
 
-class _Gine(GINEConv):
+class _Gine(GINEConv):  # type: ignore[misc]
     def propagate(self, *args: Any, **kwargs: Any) -> Any:
         """Without one of its own, PyG compiles this through a temporary file that it leaves."""
         return super().propagate(*args, **kwargs)

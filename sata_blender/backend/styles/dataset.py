@@ -71,8 +71,10 @@ class StyleDataset:
         self.humans = [_human_walker(rng) for _ in range(_HUMAN_WALKS)]
         stranger = _human_walker(rng)
         times = rng.integers(len(stranger.root) - 4, size=(_VALIDATION_WALKS, 1)) + np.arange(5)
-        self.validation_walk = self.walk and StyleBatch(
-            stranger.frames(times), self._answer(self.walk, stranger, times)
+        self.validation_walk = (
+            StyleBatch(stranger.frames(times), self._answer(self.walk, stranger, times))
+            if self.walk
+            else None
         )
 
     def own_batch(self, windows: int, frames: int) -> StyleBatch:

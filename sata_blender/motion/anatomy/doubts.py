@@ -13,7 +13,7 @@ from .readings import Reading
 
 _SURE = 0.75  # the probability that every labeller must give its verdict on a limb
 _LIKELY = 0.5  # the mean probability that will do where the limb's name agrees
-_CLOSE_RIVAL = 1.5  # in natural logarithms of odds
+_CLOSE_RIVAL = 2.5  # in natural logarithms of odds
 _SAME_WAY = 0.9  # as a cosine
 _LIMB_SIZED, _OFF_MIDLINE = 0.06, 0.02  # in body sizes
 _LIMB_COLUMNS = [KINDS.index(kind) for kind in LIMBS]

@@ -7,12 +7,13 @@ import numpy as np
 
 from ..core.arrays import MIRROR, Floats, dot, length, unit
 from .flesh import Flesh
+from .movement import COLUMNS, Movement
 from .names import WORD_TAGS
 from .tokens import Tokens
 from .tree import SHORT
 
 RELATIONS = 9
-# The last columns: a bone's own tags, those further along its branch, and its side.
+# Beside a bone's own tags, the labeller is told of these further along its branch.
 _BRANCH_TAGS = [WORD_TAGS.index(t) for t in ("head", "tail", "arm", "leg", "wing", "fin", "end")]
 _NEAR, _TOUCHING, _NEIGHBOURING = 0.02, 0.06, 0.15  # in body sizes
 _TWIN_REACH = 0.15  # the most that twins differ by, as a share
@@ -22,6 +23,7 @@ _TWIN_REACH = 0.15  # the most that twins differ by, as a share
 class Features:
     flesh: Flesh
     tokens: Tokens
+    movement: Movement | None  # if it has frames of its own
 
     def seen_in(self, frame: Floats) -> tuple[Floats, Floats]:
         """[N, features] and [N, N, RELATIONS]. The rows of `frame` are left, back and up."""
@@ -40,6 +42,11 @@ class Features:
         sides = self._sides * np.tanh(branch[:, 0] / _NEAR)
         columns = [*shape, 4 * branch * flips, np.exp(-off_mirror / _NEAR), self._structure]
         columns += [self._tags, np.abs(self._sides), sides]
+        columns.append(
+            self.movement.columns(frame, flips, mirror_gaps.argmin(axis=1))
+            if self.movement
+            else np.zeros((len(tokens), COLUMNS))
+        )
         near = np.exp(-_gaps(middles, middles) / _NEIGHBOURING), np.exp(-mirror_gaps / _TOUCHING)
         relations = np.stack([*self._kinship, *near], axis=-1)
         return np.column_stack(columns).astype("f4"), relations.astype("f4")

@@ -10,7 +10,7 @@ from .tokens import Tokens
 from .tree import Tree
 
 # In natural logarithms of odds.
-_LABELS, _NAMES, _SIDES, _HAS_LEGS, _SAID = 3.0, 4.0, 1.0, 1.5, 12.0
+_LABELS, _NAMES, _SIDES, _ENDS, _HAS_LEGS, _SAID = 3.0, 4.0, 1.75, 3.0, 1.5, 12.0
 _SURE, _LEAST_CHANCE = 0.9, 1e-3  # as probabilities
 _CLEARLY_AHEAD = 0.1  # in body sizes
 
@@ -19,7 +19,7 @@ def score(tokens: Tokens, tree: Tree, seen: Opinions, said: dict[int, str], plan
     chosen = [KINDS.index(tree.kinds[joint]) for joint in tokens.joints]
     fit = np.log(seen.kinds.mean(axis=0)[np.arange(len(tokens)), chosen] + _LEAST_CHANCE).mean()
     odds = _LABELS * fit + _NAMES * _names_agree(tree) + _SAID * _obeys(tree, said, plan)
-    odds += _SIDES * (_sides_agree(tree) + _ends_agree(tree))
+    odds += _SIDES * _sides_agree(tree) + _ENDS * _ends_agree(tree)
     return float(odds + _HAS_LEGS * ("leg" in tree.kinds.values()))
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from ..core.arrays import Bools, Floats
 from ..core.roles import LIMBS, TRUNK
 from .labeller import KINDS, PARTS, Opinions
+from .limb_rules import tidied
 from .limbs import limb_starts
 from .names import Hint
 from .tokens import Tokens
-from .tree import SHORT, Tree
+from .tree import Tree
 
 # In natural logarithms of odds.
 _AGAINST_NAME, _AGAINST_USER, _LIMB_ON_LIMB, _NEVER = 2.5, 12.0, 8.0, 1e4
@@ -23,7 +24,6 @@ _NAMED_LIMBS = {word: (word,) for word in ("wing", "fin", "tentacle", "leg")} | 
 _LIMB_WORDS = (*LIMBS, "girdle", "shoulder", "hip", "upper", "lower", "end", "toe", "feather")
 _DENIED = np.isin(KINDS, [kind for kind in LIMBS if kind != "fin"])  # a fish has pectorals
 _BACKBONE = "spine", "neck", "tail"
-_GIRDLE_GAP = 0.6  # of its length
 _MANY = 99
 # For each plan, the least and the most legs, wings, fins and arms.
 _PLANS = {
@@ -124,7 +124,7 @@ def labelled(
         kinds = {joint: KINDS[best[row]] for joint, row in tokens.rows.items()}
         kinds |= {joint: _RIDERS.get(kinds[joint], kinds[joint]) for joint in tokens.unseen}
         tree = replace(seen, kinds=kinds, stems=stems, digits=digits)
-        return _without_loose_girdles(_with_shared_stems_as_trunk(tree))
+        return tidied(tree)
 
     return _as_planned(decoded, scores, is_beside, plan) if plan else decoded(scores)
 
@@ -167,38 +167,3 @@ def _best_path(tokens: Tokens, scores: Floats) -> list[int]:
     for row in range(1, len(tokens)):
         best.append(int(choices[row, best[parents[row]]]))
     return best
-
-
-def _without_loose_girdles(tree: Tree) -> Tree:
-    """One bone that ends by a long limb's start is its collarbone. One without length is none."""
-    tops = limb_starts(tree)
-    chains = [top for top in tops if tree.bones(tree.children[top])]
-    girdles = [
-        joint
-        for top in tops
-        if tree.children[top] and not tree.bones(tree.children[top])
-        if any(
-            tree.gap(tree.children[top][0], other)
-            < _GIRDLE_GAP * min(tree.reach[top], tree.reach[other] / 2)
-            for other in chains
-            if (tree.kinds[top], tree.kinds[other]) != ("arm", "leg")  # a hand hangs by the hip
-        )
-        for joint in tree.below(top)
-    ]
-    girdles += [j for top in tops if tree.reach[top] <= SHORT for j in tree.below(top)]
-    return replace(tree, kinds={**tree.kinds, **dict.fromkeys(girdles, "other")})
-
-
-def _with_shared_stems_as_trunk(tree: Tree) -> Tree:
-    """A bone on the midline that carries a left limb and a right one belongs to neither."""
-    kinds = dict(tree.kinds)
-    for joint in tree.joints:
-        below = tree.bones(tree.children[joint])
-        if len(below) > 1 and kinds[joint] in LIMBS:
-            path = [j for j in tree.path(joint) if kinds[j] in LIMBS]
-            if np.abs(tree.points[path, 0]).max() >= _OFF_MIDLINE:
-                continue
-            across = [tree.points[tree.below(top), 0].mean() for top in below]
-            if min(across) < -_OFF_MIDLINE and max(across) > _OFF_MIDLINE:
-                kinds |= dict.fromkeys(path, "spine")
-    return replace(tree, kinds=kinds)

@@ -85,7 +85,9 @@ def _alike(tree: Tree, joint: int) -> list[int]:
 def leaning(tree: Tree, path: list[int]) -> float:
     """How far to the left a branch sets out. Its stem and its end may both cross over."""
     own = [joint for joint in path if joint not in tree.stems or not tree.is_kind(joint, *LIMBS)]
-    across = tree.points[own or path, 0] - tree.points[carrier_of(tree, path[0]), 0]
+    # A bone of the trunk that carries only this branch may lie further out than the branch does.
+    forks = (j for j in tree.path(carrier_of(tree, path[0]))[::-1] if tree.children[j][1:])
+    across = tree.points[own or path, 0] - tree.points[next(forks, tree.root), 0]
     return float(next((x for x in across if abs(x) > 2 * _OFF_MIDLINE), across.mean()))
 
 

@@ -16,7 +16,7 @@ from .tokens import Tokens
 from .tree import Tree
 
 # In natural logarithms of odds.
-_NOT_Z_UP, _FRAMES_UP, _FACES_MINUS_Y, _TRAVELS_FORWARD, _LESSER_AXIS = 4.0, 3.0, 0.5, 1.0, 0.7
+_NOT_Z_UP, _FRAMES_UP, _FACES_MINUS_Y, _TRAVELS_FORWARD, _LESSER_AXIS = 4.0, 3.0, 1.2, 1.5, 0.7
 _UPSIDE_DOWN = 3.0  # on top of `_NOT_Z_UP`: exporters lay a rig down, but seldom on its head
 _ON_FLOOR, _WORTH_A_LOOK = 2.0, 4.0
 _MOST_WAYS = 4

@@ -8,6 +8,8 @@ import numpy as np
 from ..core import quat
 from ..core.arrays import LEVEL, TINY, UP, Floats, angle_between, length, ramp, unit
 from ..core.clip import Clip, Skeleton
+from .movement import Movement
+from .tokens import Tokens
 
 _FRAMES = 100
 _TRAVEL, _FOOT_HEIGHT, _SHORTEST_STEP = 0.7, 0.08, 0.04  # in body sizes
@@ -31,6 +33,10 @@ class OwnFrames:
     @cached_property
     def leave_the_rest_pose(self) -> bool:
         return bool(np.abs(self.clip.rotations[..., 0]).min() < np.cos(_STILL / 2))
+
+    def movement(self, tokens: Tokens, correction: Floats) -> Movement | None:
+        """`correction` [J, 4] takes the rest pose to the one that the tokens are in."""
+        return Movement.of(tokens, self.clip, correction) if self.leave_the_rest_pose else None
 
     @cached_property
     def up(self) -> Floats:

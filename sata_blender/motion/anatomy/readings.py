@@ -127,7 +127,7 @@ class _Proposal:
         lowest = whole.points[whole.joints, 2].min() / whole.size
         is_on_floor = self.pose == "rest" and _ON_FLOOR[0] < lowest < _ON_FLOOR[1]
         expected = Expectation(up, ahead, self.flesh.skeleton.choice, is_on_floor)
-        features = Features(self.flesh, tokens)
+        features = Features(self.flesh, tokens, self.frames.movement(tokens, self.correction))
         every = every or bool(self._said or expected.choice.plan)
         ways = orientations(tokens, lambda f: opinions(*features.seen_in(f)), expected, every=every)
         found = [self._read(tokens, way) for way in ways]
@@ -149,7 +149,8 @@ class _Proposal:
         is_same = body.joints == whole.tree.joints and np.array_equal(
             body.points, whole.tree.points
         )
-        features = Features(flesh, tokens := whole if is_same else Tokens.of(body))
+        tokens, correction = whole if is_same else Tokens.of(body), quat.mul(turn, self.correction)
+        features = Features(flesh, tokens, self.frames.movement(tokens, correction))
         seen = way.opinions if is_same else opinions(*features.seen_in(frame))
         tree, size, seen = self._labelled(tokens, frame, turn, seen)
         if (squared := square_to_limbs(tree, frame)) is not None:
@@ -157,7 +158,6 @@ class _Proposal:
             tree, size, seen = self._labelled(
                 tokens, frame, turn, opinions(*features.seen_in(frame))
             )
-        correction = quat.mul(turn, self.correction)
         _, back, up = quat.rotate(quat.inverse(correction[self.frames.hips]), frame)
         by = "" if original.skinned is None else "skin" if flesh.by_skin else "bones"
         return Reading(
@@ -199,7 +199,8 @@ class _Proposal:
         rotations, points = self.frames.on_resting_hips
         flesh = self.flesh.posed(self.flesh.skeleton.resting_as(rotations, points), rotations)
         posed = replace(tokens, tree=tokens.tree.moved(flesh.points))
-        again = opinions(*Features(flesh, posed).seen_in(frame))
+        features = Features(flesh, posed, self.frames.movement(posed, rotations))
+        again = opinions(*features.seen_in(frame))
         return seen._replace(kinds=(seen.kinds + again.kinds) / 2)
 
 

@@ -7,7 +7,18 @@ import numpy as np
 from ..anatomy import Anatomy
 from ..anatomy.readings import Reading
 from ..core import quat
-from ..core.arrays import FORWARD, LEFT, MIRROR, UP, Floats, angle_between, cross, length, unit
+from ..core.arrays import (
+    FORWARD,
+    LEFT,
+    MIRROR,
+    UP,
+    Floats,
+    angle_between,
+    cross,
+    length,
+    ramp,
+    unit,
+)
 from ..core.clip import Clip
 from .body import Body, Limb
 
@@ -15,6 +26,7 @@ _LOPSIDED, _BENT, _CLEARLY_BENT = np.radians([12, 25, 8])
 _FOOT_SLOPE = np.radians(30)  # from the ankle down to the ball, where nothing shows it
 _NECK_LEAN = np.radians(12)
 _MOST_TWIST, _NARROW = np.radians(50), 0.03  # the latter in body sizes
+_SHOWS_ITS_WAY = 0.05, 0.12  # a trunk's length in body sizes; a spider's points anywhere
 _FRAMES = 100
 
 
@@ -82,6 +94,7 @@ def _squared_trunk(body: Body, twins: list[tuple[Limb, Limb]], *, erect: bool) -
     """[B, 4] that put each pair's tops straight across, and the trunk on the mirror plane."""
     line = body.shoulders + body.starts[body.chest] * LEFT - body.root_position
     whole = quat.between(line, UP if erect else line * (1 - LEFT))
+    whole = quat.scale(whole, ramp(length(line), *_SHOWS_ITS_WAY))
     rotations, squared = np.tile(whole, (len(body), 1)), set[int]()
     for left, right in twins:
         tops = body.starts[[left.segments[0], right.segments[0]]] - body.starts[left.carrier]

@@ -172,7 +172,7 @@ def bird_or_dinosaur(rng: Generator) -> Joint:
 
 
 def arthropod(rng: Generator) -> Joint:
-    pairs = pick(rng, [3] * 7 + [4] * 7 + [5, 6, 7, 2, 2])
+    pairs = pick(rng, [3] * 7 + [4] * 7 + [5, 6, 7, 2, 2, 2])
     height, size = rng.uniform(0.1, 0.8), rng.uniform(0.04, 0.4) * pairs
     trunk = _Trunk(rng, UP * height, rng.normal(0, 5), size, pick(rng, [1, 1, 2, 3, pairs]), None)
     count, fan, width = int(rng.integers(1, 6)), rng.uniform(10, 70), rng.uniform(0.05, 0.35)
@@ -224,7 +224,9 @@ def _arthropod_front(rng: Generator, trunk: _Trunk, width: float) -> None:
             add_appendage(
                 rng, trunk.chest, name, trunk.at(1, 0.06)[1], way, rng.uniform(0.1, 0.4), 3
             )
-    if rng.random() < 0.33:
+    if rng.random() < 0.12:
+        _add_folded_arms(rng, trunk, width)
+    elif rng.random() < 0.33:
         way, count = heading(rng.uniform(-10, 25), rng.uniform(25, 80)), int(rng.integers(2, 5))
         line = curve(rng, trunk.at(1, width)[1], way, rng.uniform(0.6, 1.4), count, 0.1)
         line[2:, 0] -= (line[2:, 0] - line[1, 0]) * rng.uniform(0.5, 1.3)
@@ -233,6 +235,18 @@ def _arthropod_front(rng: Generator, trunk: _Trunk, width: float) -> None:
         add_limb(
             rng, trunk.chest, line, "arm", words, has_end=count > 2, digits=pick(rng, [0, 2, 2])
         )
+
+
+def _add_folded_arms(rng: Generator, trunk: _Trunk, width: float) -> None:
+    """As a mantis holds them: down, up and down again, clear of the floor."""
+    carrier, top = trunk.at(1, width * rng.uniform(0.4, 1), -rng.uniform(0, 0.4))
+    pitches, size = rng.normal([-50, 55, -65, -40], 20), rng.uniform(0.2, 0.6)
+    steps = [
+        heading(pitch, rng.uniform(-5, 40)) * size * rng.uniform(0.6, 1.4) for pitch in pitches
+    ]
+    line = np.cumsum([top, *steps[: rng.integers(3, 5)]], axis=0)
+    line[:, 2] = np.maximum(line[:, 2], 0.3 * top[2])
+    add_limb(rng, carrier, line, "arm", pick(rng, ARM_WORDS), has_end=True)
 
 
 def fish(rng: Generator) -> Joint:
@@ -272,6 +286,12 @@ def serpent(rng: Generator) -> Joint:
     waves = np.sin(np.linspace(0, rng.uniform(3, 12), len(line))) * rng.uniform(0, 0.3)
     line[:, 0] += waves * (rng.random() < 0.35)
     add_tail(rng, trunk.hips, line, pick(rng, ["tail", "spine", "body"]))
+    carrier, top = trunk.at(rng.uniform(0.5, 1), rng.uniform(0.04, 0.12))
+    if rng.random() < 0.15:
+        add_wing(rng, carrier, top, rng.uniform(0.4, 1.5), None)
+    elif rng.random() < 0.18:
+        way = heading(rng.uniform(-30, 0) * (rise > 0), rng.uniform(30, 90))
+        add_arm(rng, carrier, top, way, rng.uniform(0.25, 0.7), pick(rng, ARM_WORDS))
     return trunk.hips
 
 

@@ -130,3 +130,19 @@ def test_a_gait_on_the_spot_shows_the_front(skeleton, yaw):
     assert OwnFrames.of(gait).ahead @ quat.rotate(turn(Z, yaw), -Y) > 0.5
     to_and_fro = gait.frames(np.r_[: len(gait), len(gait) - 1 : -1 : -1])
     assert not OwnFrames.of(to_and_fro).ahead.any()
+
+
+def test_a_lopsided_body_with_no_length_of_trunk_is_not_turned_over():
+    joints = {"body": (None, (0, 0, 0.3)), "tail": ("body", (0, 0.1, 0.3))}
+    joints["tail_end"] = "tail", (0, 0.6, 0.3)
+    for side, x in (("L", 1), ("R", -1)):
+        for pair, y in enumerate((-1, 0, 1)):
+            hip, swing = np.array([0.06 * x + 0.01, 0.002 * y, 0.3]), 0.15 * x * (-1) ** pair
+            knee = hip + np.array([0.3 * x, 0.3 * y + swing, 0.15])
+            joints[leg := f"leg{pair}.{side}"] = "body", hip
+            joints[shin := f"shin{pair}.{side}"] = leg, knee
+            joints[f"{shin}_end"] = shin, (2 * knee - hip) * [1, 1, 0]
+    rig = Rig.of(from_joints("Crab", joints))
+    assert rig.anatomy.reading.pose == "evened"
+    assert np.degrees(quat.angle(rig.rest_correction[0])) < 10
+    assert sorted(leg.sign for leg in rig.body.legs) == [-1, -1, -1, 1, 1, 1]

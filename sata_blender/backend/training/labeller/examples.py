@@ -9,6 +9,7 @@ from ....motion.anatomy.assembly import assemble, body_root
 from ....motion.anatomy.features import Features
 from ....motion.anatomy.flesh import Flesh
 from ....motion.anatomy.labeller import KINDS, PARTS, TURN_SHARES, TURNS
+from ....motion.anatomy.movement import Movement
 from ....motion.anatomy.names import read_names
 from ....motion.anatomy.tokens import Tokens
 from ....motion.core import quat
@@ -18,12 +19,17 @@ from ....motion.procedural.body_parts import pick
 from ....motion.procedural.labelled_rig import LabelledRig
 from ....motion.procedural.mess import nameless, resting_in_frame, with_messy_bones
 from ....motion.procedural.random_bodies import random_body
+from .animation import animate, carry_over
 from .grafting import graft, graft_limbs
 from .hierarchy import as_blocks, merge_bones, rehang
-from .variation import garble_names, reshape, seat, unsettle
+from .variation import garble_names, reshape, resize_parts, seat, unsettle
 
 UNLABELLED = -100
-_REAL_SHARE = 0.4
+# As chances.
+_REAL_SHARE, _RESHAPED, _GRAFTED, _REAL_DONORS = 0.4, 0.85, 0.3, 0.7
+_VARIATIONS = {resize_parts: 0.25, merge_bones: 0.12, seat: 0.06, as_blocks: 0.1, rehang: 0.2}
+_ANIMATED, _SHOWS_ITS_FRAMES, _RESTS_IN_A_FRAME, _LOPSIDED = 0.62, 0.85, 0.2, 0.14
+_MESSY, _GARBLED, _NAMELESS, _MIRRORED, _ASSEMBLED = 0.7, 0.4, 0.45, 0.04, 0.6
 _OFF_AXIS = np.radians([35, 90])  # how far a wrong lateral axis is from the right one
 
 
@@ -39,21 +45,23 @@ class Example:
 def draw(rng: Generator, families: list[list[LabelledRig]]) -> Example:
     rig = _varied(rng, families)
     clip, joints = rig.clip(), rig.root.below()
-    if rig.own and rng.random() < 0.6:
+    if rig.own and rng.random() < _RESTS_IN_A_FRAME:
         hips = joints.index(next(iter(rig.bones("spine")), rig.root))
         clip = resting_in_frame(clip, int(rng.integers(len(clip))), hips)
-    skeleton = nameless(clip).skeleton if rng.random() < 0.45 else clip.skeleton
-    if rng.random() < 0.04:  # a mirrored object
+    skeleton = nameless(clip).skeleton if rng.random() < _NAMELESS else clip.skeleton
+    if rng.random() < _MIRRORED:
         skeleton = replace(skeleton, names=tuple(map(other_side, skeleton.names)))
     flesh = Flesh.of(skeleton, read_names(skeleton.names), by_skin=rig.has_skin)
     tree, turn = flesh.whole(), int(rng.choice(len(TURN_SHARES), p=TURN_SHARES))
-    if not turn and tree.size > 0 and rng.random() < 0.6:
+    if not turn and tree.size > 0 and rng.random() < _ASSEMBLED:
         kinds = dict(enumerate(joint.kind for joint in joints))
         tree = assemble(flesh, body_root(flesh, tree.root, kinds), kinds)
     if len(tree.bones(tree.joints)) < 2 or not tree.size > 0:  # the analysis refuses these
         return draw(rng, families)
     tokens = Tokens.of(tree)
-    features, relations = Features(flesh, tokens).seen_in(_frame(rng, turn))
+    has_frames = rig.own and rng.random() < _SHOWS_ITS_FRAMES
+    movement = Movement.of(tokens, clip, quat.identity(len(skeleton))) if has_frames else None
+    features, relations = Features(flesh, tokens, movement).seen_in(_frame(rng, turn))
     shown = [joints[joint] for joint in tokens.joints]
     return Example(
         features.astype("f2"),
@@ -67,22 +75,33 @@ def draw(rng: Generator, families: list[list[LabelledRig]]) -> Example:
 def _varied(rng: Generator, families: list[list[LabelledRig]]) -> LabelledRig:
     is_real = bool(families) and rng.random() < _REAL_SHARE
     rig = pick(rng, pick(rng, families)).copy() if is_real else random_body(rng)
-    if is_real and rng.random() < 0.75:
-        reshape(rig, rng)
-    for cross in (graft, graft_limbs) if families and not rig.own else ():
-        if rng.random() < 0.3:
-            is_real = rng.random() < 0.7
-            cross(rig, pick(rng, pick(rng, families)) if is_real else random_body(rng), rng)
-    for vary, chance in ((merge_bones, 0.12), (seat, 0.06), (as_blocks, 0.1), (rehang, 0.2)):
-        if not rig.own and rng.random() < chance:
-            vary(rig, rng)
-    if rng.random() < 0.7:
+    if not is_real or rng.random() < _RESHAPED:
+        _rebuild(rig, rng, families)
+    if rng.random() < _MESSY:
         rig = with_messy_bones(rig, rng)
-    if not rig.own and rng.random() < 0.14:
+    if not rig.own and rng.random() < _LOPSIDED:
         unsettle(rig, rng)
-    if rng.random() < 0.4:
+    if rng.random() < _GARBLED:
         garble_names(rig, rng)
     return rig
+
+
+def _rebuild(rig: LabelledRig, rng: Generator, families: list[list[LabelledRig]]) -> None:
+    """With other proportions, parts and parents, and mostly with frames that suit those."""
+    if own := rig.own:
+        reshape(rig, rng)
+    for cross in (graft, graft_limbs) if families else ():
+        if rng.random() < _GRAFTED:
+            is_real, own = rng.random() < _REAL_DONORS, None
+            cross(rig, pick(rng, pick(rng, families)) if is_real else random_body(rng), rng)
+    for vary, chance in _VARIATIONS.items():
+        if rng.random() < chance:
+            vary(rig, rng)
+    if rng.random() < _ANIMATED:
+        if own:
+            carry_over(rig, own)
+        else:
+            animate(rig, rng)
 
 
 def _frame(rng: Generator, turn: int) -> Floats:

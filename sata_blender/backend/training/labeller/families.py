@@ -19,22 +19,26 @@ _FRAMES = 24
 
 
 def read_families(
-    corpus: Path, labels: Path = FAMILIES, *, without_split: str = ""
+    corpus: Path, labels: Path = FAMILIES, *, without_split: str = "", every_action: bool = False
 ) -> dict[str, list[LabelledRig]]:
+    """Each rig comes with its most usual clip or, for training, once for each of its actions."""
     index, families = read_index(corpus), dict[str, list[LabelledRig]]()
     for entry in tomllib.loads(labels.read_text("utf-8"))["family"]:
         names = entry["rigs"].split()
         for name in (name for name in names if f"{name}.npz" in index):
             if (clips := index[f"{name}.npz"])[0].split != without_split:
-                rig = _labelled(_usual_clip(corpus, clips), entry)
-                families.setdefault(entry.get("family", names[0]), []).append(rig)
+                file = RigFile(corpus / clips[0].file)
+                chosen = _one_of_each_action(clips)[: None if every_action else 1]
+                rigs = [_labelled(file.clip(each.clip).thinned(_FRAMES), entry) for each in chosen]
+                families.setdefault(entry.get("family", names[0]), []).extend(rigs)
     return families
 
 
-def _usual_clip(corpus: Path, clips: list[Entry]) -> Clip:
-    usual = (each for action in _USUAL_ACTIONS for each in clips if each.action == action)
-    entry = next(usual, clips[0])
-    return RigFile(corpus / entry.file).clip(entry.clip).thinned(_FRAMES)
+def _one_of_each_action(clips: list[Entry]) -> list[Entry]:
+    """The most usual first."""
+    firsts = {each.action: each for each in reversed(clips)}
+    actions = dict.fromkeys([*_USUAL_ACTIONS, *(each.action for each in clips)])
+    return [firsts[action] for action in actions if action in firsts]
 
 
 def _labelled(clip: Clip, entry: dict[str, Any]) -> LabelledRig:

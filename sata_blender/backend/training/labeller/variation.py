@@ -14,6 +14,7 @@ _AXIS_MIRROR = np.array([1.0, -1.0, -1.0])  # for a rotation vector
 # How far each kind of chain is bent at its top, in radians.
 _BENDS = {"arm": 0.4, "wing": 0.4, "fin": 0.25, "tentacle": 0.2, "leg": 0.07, "tail": 0.4}
 _BENDS |= {"neck": 0.3, "head": 0.3, "face": 0.3}
+_RESIZED, _CLEARS = (0.35, 2.0), 0.15  # the last is a share of the height that it hangs from
 _UPRIGHT = 2.0  # a back's rise over its run
 
 
@@ -40,6 +41,23 @@ def reshape(rig: LabelledRig, rng: Generator) -> None:
             joint.detach()
     _add_bones(rig, rng)
     _add_strays(rig, rng)
+
+
+def resize_parts(rig: LabelledRig, rng: Generator) -> None:
+    """A cartoon's or a monster's: stubs of wings, huge ears, long claws, a flier's tiny legs."""
+    kinds = ["wing", "arm", "fin", "face", "tail", "neck", *["leg"] * bool(rig.tops("wing"))]
+    for kind in (kind for kind in kinds if rng.random() < 0.4):
+        scale = np.exp(rng.uniform(*np.log(_RESIZED))) * (0.6 if kind == "leg" else 1)
+        tops = [top for top in rig.tops(kind) if kind in LIMBS or not _carries_limbs(top)]
+        floor = rig.bounds()[0][2]
+        for top, joint in ((each, j) for each in tops for j in each.below()[1:]):
+            joint.point = top.point + scale * (joint.point - top.point)
+            if kind != "leg":  # nothing else may come to stand on the floor
+                joint.point[2] = max(joint.point[2], floor + _CLEARS * (top.point[2] - floor))
+
+
+def _carries_limbs(top: Joint) -> bool:
+    return any(joint.kind in (*LIMBS, "spine") for joint in top.below())
 
 
 def _for_side(top: Joint, rotation: Floats) -> Floats:

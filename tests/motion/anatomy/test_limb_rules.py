@@ -1,0 +1,39 @@
+"""What holds whatever the labeller says, on trees that are labelled by hand."""
+
+import numpy as np
+import pytest
+
+from sata_blender.motion.anatomy.limb_rules import tidied
+from sata_blender.motion.anatomy.limbs import leaning
+from sata_blender.motion.anatomy.names import read_names
+from sata_blender.motion.anatomy.tree import Tree
+
+BACK = [("hips", "", "spine", (0, 0, 0.5)), ("chest", "hips", "spine", (0, -0.3, 0.5))]
+BACK += [("nose", "chest", "spine", (0, -0.6, 0.5))]
+
+
+def tree_of(rows):
+    names, parents, kinds, points = zip(*rows, strict=True)
+    children = {j: [c for c, p in enumerate(parents) if p == name] for j, name in enumerate(names)}
+    tips = frozenset(joint for joint, below in children.items() if not below)
+    return Tree(0, children, tips, np.array(points), read_names(names), dict(enumerate(kinds)))
+
+
+@pytest.mark.parametrize(("out", "kind"), [(0.02, "other"), (0.2, "fin")])
+def test_a_lone_fin_in_the_mirror_plane_is_no_limb(out, kind):
+    fin = [("a", "hips", "fin", (0, -0.1, 0.55)), ("b", "a", "fin", (out, 0.1, 0.7))]
+    assert tidied(tree_of(BACK + fin)).kinds[3] == kind
+
+
+@pytest.mark.parametrize(
+    ("limb", "name", "kind"),
+    [("wing", "b", "wing"), ("arm", "b", "other"), ("leg", "wheel", "other")],
+)
+def test_a_limb_goes_on_to_its_tip_unless_it_may_hold_something(limb, name, kind):
+    rows = [("a", "chest", limb, (0.1, -0.3, 0.5)), (name, "a", "other", (0.3, -0.3, 0.5))]
+    assert tidied(tree_of([*BACK, *rows, ("c", name, "other", (0.5, -0.3, 0.5))])).kinds[4] == kind
+
+
+def test_a_leg_that_slants_in_from_a_wide_hip_bone_keeps_its_side():
+    rows = [("a", "hips", "spine", (0.12, 0, 0.5)), ("b", "a", "leg", (0.09, 0, 0.45))]
+    assert leaning(tree_of([*BACK, *rows, ("c", "b", "leg", (0.06, 0, 0))]), [4, 5]) > 0
