@@ -138,6 +138,8 @@ class ClipEvaluation:
             }
             if body.plan == "biped":
                 figures["limbs, degrees"] = metrics.limb_angle_error(motion, self.truth)
+                theirs = metrics.limb_jerk(self.truth)
+                figures["limbs' jerk"] = metrics.limb_jerk(motion) / theirs if theirs else np.nan
                 figures["retarget error"] = metrics.retarget_error(motion, self._copied(body))
             yield f"Planted feet, {title}", method, figures
 

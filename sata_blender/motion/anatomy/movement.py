@@ -26,7 +26,7 @@ class Movement:
     def of(cls, tokens: Tokens, clip: Clip, correction: Floats) -> "Movement":
         """`correction` [J, 4] takes the clip's rest pose to the tree's."""
         tree, (own, parents, _, ends) = tokens.tree, tokens.landmarks.T
-        last = np.array([strand[-2:][0] for strand in tokens.strands])
+        last = np.array([strand[max(len(strand) - 2, 0)] for strand in tokens.strands])
         rotations, above, carriers = (
             quat.mul(clip.rotations[:, each], quat.inverse(correction[each]))
             for each in (own, parents, last)

@@ -1,4 +1,4 @@
-"""What holds whatever the labeller says, on trees that are labelled by hand."""
+"""What holds whatever the labeller says, on trees whose kinds are given."""
 
 import numpy as np
 import pytest

@@ -80,3 +80,10 @@ def test_a_tremor_is_taken_out_of_short_limbs_whose_ends_hardly_show_it():
     assert jerk(rough) < jerk(source)
     assert limb_jerk(rough) > 1.3 * limb_jerk(source)
     assert limb_jerk(without_excess_jerk(rough, source, NO_FEET)) < 1.1 * limb_jerk(source)
+
+
+@needs_shared
+def test_a_walk_on_unevenly_sliding_feet_does_not_lurch_on_long_legs(move):
+    source = corpus.RigFile(SHARED / "corpus/kaykit/knight.npz").clip("Walking_A")
+    result = Rig.of(human()).read(move(source, human()))
+    assert np.ptp(result.root_position[:, 1]) < 0.12 * result.body.leg_length
