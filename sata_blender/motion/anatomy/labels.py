@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats
 from ..core.roles import LIMBS, TRUNK
 from .labeller import KINDS, PARTS, Opinions
-from .limb_rules import tidied
+from .limb_rules import OFF_MIDLINE, tidied
 from .limbs import limb_starts
 from .names import Hint
 from .tokens import Tokens
@@ -18,7 +18,6 @@ from .tree import Tree
 _AGAINST_NAME, _AGAINST_USER, _LIMB_ON_LIMB, _NEVER = 2.5, 12.0, 8.0, 1e4
 _NAMED_OTHERWISE = 10.0  # a limb is often called another limb, but hardly ever a skirt
 _NUDGES = (1, 2, 3, 4, 6, 9, 14)
-_OFF_MIDLINE = 0.02  # in body sizes
 # What a bone whose name says one of these can be. Riggers call forelegs and wings arms.
 _NAMED_LIMBS = {word: (word,) for word in ("wing", "fin", "tentacle", "leg")} | {"arm": LIMBS}
 _LIMB_WORDS = (*LIMBS, "girdle", "shoulder", "hip", "upper", "lower", "end", "toe", "feather")
@@ -98,7 +97,7 @@ def heeding_names(tokens: Tokens, seen: Tree, opinions: Opinions) -> Opinions:
 
 def _is_beside(tokens: Tokens, seen: Tree) -> Bools:
     """[N] whether each starts or ends off the midline."""
-    return np.abs(seen.points[tokens.landmarks[:, ::2], 0]).max(axis=1) > _OFF_MIDLINE
+    return np.abs(seen.points[tokens.landmarks[:, ::2], 0]).max(axis=1) > OFF_MIDLINE
 
 
 def labelled(

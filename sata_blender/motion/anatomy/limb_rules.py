@@ -8,7 +8,7 @@ from ..core.roles import LIMBS
 from .limbs import find_pairs, limb_starts
 from .tree import SHORT, Tree
 
-_OFF_MIDLINE = 0.02  # in body sizes
+OFF_MIDLINE = 0.02  # in body sizes
 _GIRDLE_GAP, _IN_THE_PLANE = 0.6, 0.15  # of the limb's length
 _HOLD_NOTHING = "leg", "wing", "fin", "tentacle"
 
@@ -26,7 +26,7 @@ def _without_crests(tree: Tree) -> Tree:
     alone = [p for p in find_pairs(tree) if p.chain in ("fin", "wing") and not p.paths[1:]]
     crests = [p.paths[0][0] for p in alone if np.ptp(p.line[:, 0]) < _IN_THE_PLANE * p.reach]
     joints = [
-        j for top in crests if abs(tree.points[top, 0]) < _OFF_MIDLINE for j in tree.below(top)
+        j for top in crests if abs(tree.points[top, 0]) < OFF_MIDLINE for j in tree.below(top)
     ]
     return replace(tree, kinds={**tree.kinds, **dict.fromkeys(joints, "other")})
 
@@ -69,9 +69,9 @@ def _with_shared_stems_as_trunk(tree: Tree) -> Tree:
         below = tree.bones(tree.children[joint])
         if len(below) > 1 and kinds[joint] in LIMBS:
             path = [j for j in tree.path(joint) if kinds[j] in LIMBS]
-            if np.abs(tree.points[path, 0]).max() >= _OFF_MIDLINE:
+            if np.abs(tree.points[path, 0]).max() >= OFF_MIDLINE:
                 continue
             across = [tree.points[tree.below(top), 0].mean() for top in below]
-            if min(across) < -_OFF_MIDLINE and max(across) > _OFF_MIDLINE:
+            if min(across) < -OFF_MIDLINE and max(across) > OFF_MIDLINE:
                 kinds |= dict.fromkeys(path, "spine")
     return replace(tree, kinds=kinds)
