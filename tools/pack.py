@@ -20,6 +20,7 @@ from .wheels import PLATFORMS, PYTHONS, Build, fetch
 
 DIST = ROOT / "dist"
 MANIFEST = "blender_manifest.toml"
+_SHIPPED = "**/*.py", "motion/**/*.toml", "weights/*"
 # Where wheels are unpacked on Windows, for a user's name of the usual limit of 20 letters.
 _WINDOWS_FOLDER = (
     f"C:/Users/{'u' * 20}/AppData/Roaming/Blender Foundation/Blender/4.2"
@@ -65,7 +66,7 @@ def write_zip(folder: Path, build: Build | None, wheels: Sequence[Path] = ()) ->
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(MANIFEST, manifest)
         archive.write(ROOT / "LICENSE", "LICENSE")
-        for file in sorted([*PACKAGE.rglob("*.py"), *(PACKAGE / "weights").iterdir()]):
+        for file in sorted(file for pattern in _SHIPPED for file in PACKAGE.glob(pattern)):
             archive.write(file, file.relative_to(PACKAGE))
         # Not in the manifest's `wheels`: those would replace numpy for every other add-on.
         for wheel in wheels:

@@ -46,14 +46,13 @@ def evaluate(
         weights: A folder of weights, as `sata train` writes it.
         sheet: Where to draw a contact sheet of the reconstructions.
         generator: Score text to motion instead.
-        anatomy: Score the reading of rigs instead, on the held-out families.
+        anatomy: Score the reading of rigs instead, on the held-out families and sketches.
         acting: Score humans' attacks, deaths and idles on the last split's creatures instead.
     """
     if anatomy:
-        from ..backend.evaluation.anatomy import HELD_OUT, table
-        from ..backend.training.labeller.families import read_families
+        from ..backend.evaluation.anatomy import evaluate_anatomy
 
-        print(table(read_families(data, HELD_OUT)))
+        print(evaluate_anatomy(data))
         return
     output_file(sheet, (".png", ".jpg", ".jpeg", ".pdf", ".svg"), [])
     from ..backend.evaluation import evaluate as run

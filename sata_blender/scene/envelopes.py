@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..motion.core.arrays import TINY, Floats, length
+from ..motion.core.arrays import TINY, Floats, nearest_on_segments
 
 
 def has_envelopes(owner: Any, armature: Any) -> bool:
@@ -20,13 +20,10 @@ def envelope_weights(armature: Any, points: Floats) -> dict[str, Floats]:
     """[V] for each bone that moves any of the points [V, 3], which are in the armature's space."""
     found = {}
     for bone in (bone for bone in armature.data.bones if bone.use_deform):
-        offsets, way = (
-            points - np.array(bone.head_local),
-            np.array(bone.tail_local - bone.head_local),
-        )
-        along = (offsets @ way / max(way @ way, TINY)).clip(0, 1)
+        ends = np.array([[bone.head_local], [bone.tail_local]])
+        along, gaps = (each[:, 0] for each in nearest_on_segments(points, *ends))
         radius = bone.head_radius + along * (bone.tail_radius - bone.head_radius)
-        beyond = (length(offsets - np.outer(along, way)) - radius).clip(min=0)
+        beyond = (gaps - radius).clip(min=0)
         weights = (1 - (beyond / max(bone.envelope_distance, TINY)) ** 2).clip(min=0)
         if (weights := bone.envelope_weight * weights).any():
             found[bone.name] = weights

@@ -12,6 +12,7 @@ from .envelopes import envelope_weights, has_envelopes
 from .followers import carrying_bone, leading_bones
 
 Skin = dict[str, Floats]  # by bone, rows of x, y, z and weight in the armature's space
+Halves = list[tuple[Floats, bool]]
 _SAMPLED_VERTICES, _SAMPLED_OF_A_PART = 5_000, 200
 _LEAST_WEIGHT = 0.05
 _BESIDE_SKIN = 2.0  # in radii of the skin: a joint further off is not where that skin hangs
@@ -51,7 +52,7 @@ def vertex_places(vertices: Any) -> Floats:
     return places.reshape(-1, 3)
 
 
-def halves(owner: Any) -> list[tuple[Floats, bool]]:
+def halves(owner: Any) -> Halves:
     """Its vertices with their shape keys, and each image that a Mirror modifier makes of them.
 
     The flag is whether left and right change places.
@@ -78,15 +79,13 @@ def group_bones(owner: Any, names: Mapping[str, str], *, is_flipped: bool) -> di
 def weighted_skin(armature: Any) -> Skin:
     rows: dict[str, list[Floats]] = {}
     for owner, names, to_armature in weighted_meshes(armature):
-        is_enveloped = has_envelopes(owner, armature)
-        for name, points in () if is_enveloped else _weighted_vertices(owner, names):
-            points[:, :3] = points[:, :3] @ to_armature[:3, :3].T + to_armature[:3, 3]
+        placed = [(_moved(points, to_armature), flipped) for points, flipped in halves(owner)]
+        for name, points in (
+            _enveloped_vertices(armature, placed)
+            if has_envelopes(owner, armature)
+            else _weighted_vertices(owner, names, placed)
+        ):
             rows.setdefault(name, []).append(points)
-        for places, _ in halves(owner) if is_enveloped else ():
-            points = places[:: len(places) // _SAMPLED_VERTICES + 1]
-            points = points @ to_armature[:3, :3].T + to_armature[:3, 3]
-            for name, weights in envelope_weights(armature, points).items():
-                rows.setdefault(name, []).append(np.c_[points, weights][weights > 0])
     return {name: np.concatenate(parts) for name, parts in rows.items()}
 
 
@@ -95,8 +94,7 @@ def rigid_parts(armature: Any) -> Skin:
     for owner, name, to_rest in rigid_meshes(armature):
         places = np.concatenate([points for points, _ in halves(owner)])
         if len(points := places[:: len(places) // _SAMPLED_OF_A_PART + 1]):
-            points = points @ to_rest[:3, :3].T + to_rest[:3, 3]
-            rows.setdefault(name, []).append(np.column_stack([points, np.ones(len(points))]))
+            rows.setdefault(name, []).append(np.c_[_moved(points, to_rest), np.ones(len(points))])
     return {name: np.concatenate(parts) for name, parts in rows.items()}
 
 
@@ -110,7 +108,20 @@ def holding_bone(owner: Any, armature: Object) -> str:
     return ""
 
 
-def _weighted_vertices(owner: Any, names: dict[str, str]) -> Iterator[tuple[str, Floats]]:
+def _moved(points: Floats, matrix: Floats) -> Floats:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def _enveloped_vertices(armature: Any, placed: Halves) -> Iterator[tuple[str, Floats]]:
+    for places, _ in placed:
+        points = places[:: len(places) // _SAMPLED_VERTICES + 1]
+        for name, weights in envelope_weights(armature, points).items():
+            yield name, np.c_[points, weights][weights > 0]
+
+
+def _weighted_vertices(
+    owner: Any, names: dict[str, str], placed: Halves
+) -> Iterator[tuple[str, Floats]]:
     vertices = owner.data.vertices
     sampled = np.random.default_rng(0).permutation(len(vertices))[:_SAMPLED_VERTICES]
     members = [
@@ -120,7 +131,7 @@ def _weighted_vertices(owner: Any, names: dict[str, str]) -> Iterator[tuple[str,
         if member.weight > _LEAST_WEIGHT
     ]
     indices, groups, weights = np.reshape(members, (-1, 3)).T
-    for points, is_flipped in halves(owner):
+    for points, is_flipped in placed:
         rows = np.column_stack([points[indices.astype(int)], weights])
         for group, bone in group_bones(owner, names, is_flipped=is_flipped).items():
             if len(own := rows[groups == group]):

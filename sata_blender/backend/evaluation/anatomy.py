@@ -12,8 +12,11 @@ from ...motion.body.rig import Rig
 from ...motion.core.clip import Clip
 from ...motion.procedural.labelled_rig import UNKNOWN, LabelledRig
 from ...motion.procedural.mess import misplaced, nameless, resting_in_frame, with_messy_bones
+from ..training.labeller.families import read_families
+from ..training.labeller.sketches import read_sketches
 
 HELD_OUT = Path(__file__).with_name("held_out_families.toml")
+HELD_OUT_SKETCHES = Path(__file__).with_name("held_out_sketches.txt")
 MESSES_EACH = 5
 _RESTS_IN_A_FRAME = 0.2  # of the messy rigs
 
@@ -70,9 +73,14 @@ def verdicts(
             yield Verdict(family, 1 / len(tried), fault, has_warning)
 
 
-def table(families: dict[str, list[LabelledRig]]) -> str:
+def evaluate_anatomy(data: Path) -> str:
+    sketches = {title: [rig] for title, rig in read_sketches(HELD_OUT_SKETCHES).items()}
+    return f"{table(read_families(data, HELD_OUT))}\n\n{table(sketches, 'sketches')}"
+
+
+def table(families: dict[str, list[LabelledRig]], kind: str = "families") -> str:
     lines = [
-        f"| {len(families)} families | wholly right | misread that say so | right with a warning |",
+        f"| {len(families)} {kind} | wholly right | misread that say so | right with a warning |",
         "| --- | --- | --- | --- |",
     ]
     for mess in (False, True):

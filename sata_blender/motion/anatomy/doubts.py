@@ -8,6 +8,7 @@ from ..core.arrays import Floats
 from ..core.roles import LIMBS
 from .labeller import KINDS
 from .labels import denies_a_limb, kinds_that_fit
+from .limb_rules import OFF_MIDLINE
 from .limbs import Pair, leaning
 from .readings import Reading
 
@@ -15,7 +16,7 @@ _SURE = 0.75  # the probability that every labeller must give its verdict on a l
 _LIKELY = 0.5  # the mean probability that will do where the limb's name agrees
 _CLOSE_RIVAL = 2.5  # in natural logarithms of odds
 _SAME_WAY = 0.9  # as a cosine
-_LIMB_SIZED, _OFF_MIDLINE = 0.06, 0.02  # in body sizes
+_LIMB_SIZED = 0.06  # in body sizes
 _LIMB_COLUMNS = [KINDS.index(kind) for kind in LIMBS]
 _CALLED = {"arm": "an arm", "leg": "a leg", "wing": "a wing", "fin": "a fin"}
 _CALLED |= {"tentacle": "a tentacle", "": "no limb"}
@@ -98,7 +99,7 @@ def _of_the_rest(reading: Reading) -> Iterator[tuple[int, str]]:
                 continue
             bones = tree.bones(path := tree.longest_path(joint))
             leads_to_a_limb = any(tree.is_kind(each, *LIMBS) for each in path)
-            if abs(leaning(tree, path)) < _OFF_MIDLINE or leads_to_a_limb:
+            if abs(leaning(tree, path)) < OFF_MIDLINE or leads_to_a_limb:
                 continue
             if all(kinds_that_fit(tree.hints[bone]) for bone in bones[-2:]) and bones[1:]:
                 yield joint, "taken for no limb, whatever its name"

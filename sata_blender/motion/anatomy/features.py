@@ -8,9 +8,9 @@ import numpy as np
 from ..core.arrays import MIRROR, Floats, dot, length, unit
 from .flesh import Flesh
 from .movement import COLUMNS, Movement
-from .names import WORD_TAGS
 from .tokens import Tokens
 from .tree import SHORT
+from .vocabulary import WORD_TAGS
 
 RELATIONS = 9
 # Beside a bone's own tags, the labeller is told of these further along its branch.

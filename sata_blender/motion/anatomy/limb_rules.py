@@ -55,6 +55,7 @@ def _without_loose_girdles(tree: Tree) -> Tree:
             < _GIRDLE_GAP * min(tree.reach[top], tree.reach[other] / 2)
             for other in chains
             if (tree.kinds[top], tree.kinds[other]) != ("arm", "leg")  # a hand hangs by the hip
+            or tree.says([top], "shoulder", "girdle")
         )
         for joint in tree.below(top)
     ]

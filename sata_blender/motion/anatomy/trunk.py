@@ -18,13 +18,15 @@ _LEADS = {"head": 1.0, "neck": 0.3, "tail": -1.0, "jaw": -0.15, "face": -0.1}
 
 
 def midline(tree: Tree) -> list[int]:
-    """The trunk's bones, those of the face that continue it, and their tips."""
+    """The trunk's bones, those of the face that continue it or carry a jaw, and their tips."""
     joints = [tree.root]
+    to_jaws = {above for j in tree.joints if tree.is_kind(j, "jaw") for above in tree.path(j)}
     for joint in joints:
         for child in tree.children[joint]:
             is_snout = tree.is_kind(child, "face") and abs(tree.points[child, 0]) < _ON_MIDLINE
             is_snout = is_snout and abs(tree.points[tree.longest_path(child)[-1], 0]) < _ON_MIDLINE
-            if is_snout or child in tree.tips or tree.is_kind(child, "root", *TRUNK):
+            is_trunk = child in to_jaws or tree.is_kind(child, "root", *TRUNK)
+            if is_snout or is_trunk or child in tree.tips:
                 joints.append(child)
     return joints
 

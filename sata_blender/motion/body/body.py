@@ -10,7 +10,19 @@ from functools import cached_property
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import FORWARD, LEFT, LEVEL, MIRROR, Bools, Floats, Ints, cross, length, unit
+from ..core.arrays import (
+    FORWARD,
+    LEFT,
+    LEVEL,
+    MIRROR,
+    Bools,
+    Floats,
+    Ints,
+    ancestry_of,
+    cross,
+    length,
+    unit,
+)
 from ..core.roles import SEGMENTS, TRUNK, Role
 
 _SAME_PLACE, _NO_TRUNK = 2e-3, 0.06  # in body sizes
@@ -89,10 +101,7 @@ class Body:
     @cached_property
     def ancestry(self) -> Floats:
         """[B, B], 1 where the column is the row or one of its ancestors."""
-        ancestry = np.eye(len(self))
-        for bone, parent in enumerate(self.parents[1:].tolist(), start=1):
-            ancestry[bone] += ancestry[parent]
-        return ancestry
+        return ancestry_of(self.parents)
 
     @cached_property
     def generations(self) -> list[Ints]:

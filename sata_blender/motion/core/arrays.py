@@ -59,11 +59,23 @@ def angle_between(a: Floats, b: Floats) -> Floats:
     return np.arctan2(length(cross(a, b)), dot(a, b))
 
 
-def segment_gaps(points: Floats, starts: Floats, ends: Floats) -> Floats:
-    """[N, S] from each of the points [N, 3] to each of the line segments [S, 3]."""
+def nearest_on_segments(points: Floats, starts: Floats, ends: Floats) -> tuple[Floats, Floats]:
+    """[N, S] how far along each line segment [S, 3] each point [N, 3] lies, and how far off it."""
     spans, offsets = ends - starts, points[:, None] - starts
     along = np.clip(dot(offsets, spans) / np.maximum(dot(spans, spans), TINY), 0, 1)
-    return length(offsets - along[..., None] * spans)
+    return along, length(offsets - along[..., None] * spans)
+
+
+def segment_gaps(points: Floats, starts: Floats, ends: Floats) -> Floats:
+    return nearest_on_segments(points, starts, ends)[1]
+
+
+def ancestry_of(parents: Ints) -> Floats:
+    """[J, J], 1 where the column is the row or one of its ancestors. The only root comes first."""
+    ancestry = np.eye(len(parents))
+    for joint, parent in enumerate(parents[1:].tolist(), start=1):
+        ancestry[joint] += ancestry[parent]
+    return ancestry
 
 
 def ramp(values: Floats | float, start: float, end: float) -> Floats:

@@ -44,7 +44,7 @@ class BakedBone:
 
 def baked_bones(armature: Any, frames: Floats) -> dict[str, BakedBone] | None:
     """Parents first. None if its own action is not all that moves it, or lacks a frame's key."""
-    if not _is_plain(armature) or (curves := _key_values(armature, frames)) is None:
+    if not _plays_its_keys(armature) or (curves := _key_values(armature, frames)) is None:
         return None
     bones = {}
     for bone in sorted(armature.pose.bones, key=lambda bone: len(bone.parent_recursive)):
@@ -73,7 +73,7 @@ def poses_of(bones: dict[str, BakedBone], names: list[str], frames: int) -> Floa
     return poses
 
 
-def _is_plain(armature: Any) -> bool:
+def _plays_its_keys(armature: Any) -> bool:
     animation, owner = armature.animation_data, armature
     if not (animation and animation.action) or animation.drivers or compat.live_strips(armature):
         return False

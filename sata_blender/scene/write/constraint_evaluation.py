@@ -65,7 +65,7 @@ class Rest:
         return Pose(pose.rotation, self.carried(leader, pose, self.head[name]))
 
 
-def _is_plain(constraint: Any) -> bool:
+def _is_whole(constraint: Any) -> bool:
     """The others mostly read controls that stay at rest, and so do nothing."""
     return not is_local(constraint) and uses_all_axes(constraint)
 
@@ -86,7 +86,7 @@ class ConstraintEvaluator:
         if name not in self._poses:
             self._poses[name] = self.frame(name)  # also ends a cycle of constraints
             for constraint in self._bones[name].constraints:
-                if constraint.enabled and constraint.influence and _is_plain(constraint):
+                if constraint.enabled and constraint.influence and _is_whole(constraint):
                     self._poses[name] = self._constrained(name, constraint)
         return self._poses[name]
 

@@ -34,7 +34,11 @@ def measure(
 ) -> Generator[float, None, Result]:
     """With the NLA that the armature has, unless it `is_alone`."""
     times = result.take.to_clip_frames(keyed.frames)
-    if len(times) > _FEW_FRAMES and _is_plain(target.find()) and not result.options.reduce_keys:
+    if (
+        len(times) > _FEW_FRAMES
+        and _has_only_keys(target.find())
+        and not result.options.reduce_keys
+    ):
         # Nothing can come between such a rig and its keys in only some frames.
         rows = np.linspace(0, len(times) - 1, _SPOT_CHECKS).astype(int)
         played, _ = yield from _played(target, action, keyed.frames[rows], [], is_alone=is_alone)
@@ -82,7 +86,7 @@ def _played(
     return (yield from in_thread(lambda: target.bones.clip(body, 1), 1.0)), poses
 
 
-def _is_plain(armature: Any) -> bool:
+def _has_only_keys(armature: Any) -> bool:
     owners = [armature, *armature.pose.bones]
     while owners[0].parent:
         owners.insert(0, owners[0].parent)

@@ -7,7 +7,7 @@ import torch
 from sata_blender.backend.evaluation.anatomy import HELD_OUT, verdicts
 from sata_blender.backend.training.labeller.families import FAMILIES, read_families
 from sata_blender.backend.training.labeller.model import Labeller
-from sata_blender.backend.training.labeller.training import draw_pool, fit, padded, save
+from sata_blender.backend.training.labeller.training import draw_pool, fit, load, padded, save
 from sata_blender.motion.anatomy import labeller
 from tests.support import SHARED, needs_shared
 
@@ -39,6 +39,12 @@ def test_training_learns_and_its_file_loads(pool, tmp_path):
     upright = [example for example in few if not example.turn]
     right = [opinions_of(weights, each).kinds[0].argmax(axis=1) == each.kinds for each in upright]
     assert np.concatenate(right).mean() > 0.9
+
+
+def test_training_goes_on_from_a_file(pool):
+    start = load(labeller.FILE, member=1)
+    for name, value in fit(pool, 0, seed=0, start=start).items():
+        assert np.allclose(value, start[name], atol=1e-6)
 
 
 def test_no_held_out_rig_is_trained_on():

@@ -162,12 +162,26 @@ def test_hair_skirts_and_weapons_are_no_limbs():
         ("左ひじ", 1, "lower"),
         ("右足ＩＫ", -1, "helper"),
         ("HeadTop_End", 0, "tip"),
+        ("frontlegleft", 1, "front"),
+        ("Leg_FR", -1, "front"),
+        ("coscial", 1, "upper"),
+        ("Бедро.П", -1, "upper"),
+        ("левый_глаз", 1, "face"),
+        ("skrzydło_lewe", 1, "wing"),
+        ("Fuß.R", -1, "end"),
+        ("왼쪽다리", 1, "leg"),
+        ("Stirrup.L", 1, "dressing"),
     ],
 )
 def test_names_in_every_convention(name, side, tag):
     (hint,) = read_names([name])
     assert hint.side == side
     assert hint.says(tag)
+
+
+@pytest.mark.parametrize("name", ["handle", "Elegant", "tailor", "pearl", "final", "FU_1", "Кость"])
+def test_a_word_that_only_holds_a_known_one_says_nothing(name):
+    assert not read_names([name])[0].tags
 
 
 def test_a_misnamed_side_is_overruled_and_doubted():

@@ -6,8 +6,19 @@ import numpy as np
 from numpy.random import Generator
 
 from ....motion.core import quat
-from ....motion.core.arrays import FORWARD, LEFT, LEVEL, MIRROR, UP, Floats, cross, length, unit
-from ....motion.core.clip import Clip
+from ....motion.core.arrays import (
+    FORWARD,
+    LEFT,
+    LEVEL,
+    MIRROR,
+    UP,
+    Floats,
+    ancestry_of,
+    cross,
+    length,
+    unit,
+)
+from ....motion.core.clip import Clip, Skeleton
 from ....motion.core.roles import LIMBS
 from ....motion.procedural.body_parts import pick
 from ....motion.procedural.labelled_rig import Joint, LabelledRig
@@ -18,12 +29,14 @@ _LOOSE = {"spine": 0.1, "neck": 0.2, "head": 0.2, "jaw": 0.3, "tail": 0.6, "fin"
 _LOOSE |= {"tentacle": 0.8, "face": 0.5, "other": 0.35, "arm": 0.35, "wing": 0.12, "leg": 0.05}
 _STRIDE, _ARM_SWING, _BEAT, _FLAIL = 0.6, 0.8, 0.9, 0.9
 _VIGOUR = 0.8, 1.7  # times all of those
+# As chances.
 _KEEPS_STILL = {"face": 0.45, "other": 0.5, "jaw": 0.6, "wing": 0.4, "arm": 0.15, "fin": 0.2}
+_ANY_KEEPS_STILL, _LEAVES_ITS_REST_POSE, _STEPS_IN_TURN, _SWAYS_IN_TURN = 0.05, 0.7, 0.85, 0.4
 
 
 def carry_over(rig: LabelledRig, own: Clip) -> None:
     """Gives a reshaped rig the rotations of its original."""
-    _move(rig, own.rotations[:, [joint.follows for joint in rig.root.below()]])
+    _move(rig, _skeleton(rig), own.rotations[:, [joint.follows for joint in rig.root.below()]])
 
 
 def animate(rig: LabelledRig, rng: Generator) -> None:
@@ -45,8 +58,9 @@ def animate(rig: LabelledRig, rng: Generator) -> None:
     if action in ("flail", "lie"):
         tilt = rng.normal(0, 0.35 if action == "flail" else 1.1, 3) * LEVEL
         swung[:, 0] += np.outer(np.linspace(rng.random(), 1, _FRAMES), tilt)
-    ancestry, swung = _ancestry(joints), swung * rng.uniform(*_VIGOUR)
-    _move(rig, quat.mul(quat.from_vector(ancestry @ swung), quat.from_vector(ancestry @ held)))
+    skeleton, swung = _skeleton(rig), swung * rng.uniform(*_VIGOUR)
+    in_the_world = (quat.from_vector(ancestry_of(skeleton.parents) @ x) for x in (swung, held))
+    _move(rig, skeleton, quat.mul(*in_the_world))
 
 
 def _chord(top: Joint) -> Floats:
@@ -56,7 +70,7 @@ def _chord(top: Joint) -> Floats:
 
 def _posture(top: Joint, action: str, rng: Generator) -> Floats:
     """A rotation vector, as for the left side: arms hang, wings fold, and flat legs stand up."""
-    chord, share = _chord(top), rng.uniform(0.5, 1) * (rng.random() < 0.7)
+    chord, share = _chord(top), rng.uniform(0.5, 1) * (rng.random() < _LEAVES_ITS_REST_POSE)
     chord, wanted = chord * [np.sign(chord[0]), 1, 1], rng.normal(0, 0.25, 3)
     if top.kind == "arm" and chord[0] > 0.6:
         wanted += 0.3 * LEFT - UP + rng.uniform(0, 1) * FORWARD
@@ -77,7 +91,7 @@ def _swings(
     onward = next((child for child in top.bones if child.kind == top.kind), top)
     back, up = unit(cross(chord, -FORWARD)), cross(chord, UP)
     if action == "walk" and top.kind in ("leg", "arm"):
-        phases = phases + np.pi * (is_right and alternates < 0.85)
+        phases = phases + np.pi * (is_right and alternates < _STEPS_IN_TURN)
         if top.kind == "arm":
             swing = _ARM_SWING * size * rng.random()
             return [(top, np.outer(np.sin(phases), swing * LEFT))]
@@ -89,28 +103,23 @@ def _swings(
         return [(top, np.outer(np.sin(phases), beat)), (onward, np.outer(np.cos(phases), beat / 3))]
     most = _LOOSE[top.kind] * (0.4 if action == "idle" else 1)
     most += _FLAIL * rng.random() * (action in ("flail", "lie") and top.kind in LIMBS)
-    most *= rng.random() > _KEEPS_STILL.get(top.kind, 0.05)
+    most *= rng.random() > _KEEPS_STILL.get(top.kind, _ANY_KEEPS_STILL)
     axes = most * size * unit(rng.normal(size=(2, 3))) * (-MIRROR if is_right else 1)
-    waves = np.sin(phases[:, None] + rng.uniform(0, 6, 2) + np.pi * (is_right and alternates < 0.4))
+    phases = phases + np.pi * (is_right and alternates < _SWAYS_IN_TURN)
+    waves = np.sin(phases[:, None] + rng.uniform(0, 6, 2))
     return [(top, waves[:, :1] * axes[0]), (onward, waves[:, 1:] * axes[1] / 2)]
 
 
-def _ancestry(joints: list[Joint]) -> Floats:
-    """[J, J] 1 where the column is the row or one of its ancestors."""
-    rows, ancestry = {joint: row for row, joint in enumerate(joints)}, np.eye(len(joints))
-    for row, joint in enumerate(joints):
-        if joint.parent:
-            ancestry[row] += ancestry[rows[joint.parent]]
-    return ancestry
+def _skeleton(rig: LabelledRig) -> Skeleton:
+    return replace(rig, own=None).clip().skeleton
 
 
-def _move(rig: LabelledRig, rotations: Floats) -> None:
+def _move(rig: LabelledRig, skeleton: Skeleton, rotations: Floats) -> None:
     """`rotations` [F, J, 4] are in the world. The lowest joint stays on the floor."""
-    joints, skeleton = rig.root.below(), replace(rig, own=None).clip().skeleton
     steps = quat.rotate(rotations[:, skeleton.parents.clip(min=0)], skeleton.offsets)
     steps[:, 0] = skeleton.rest[0]
-    positions = _ancestry(joints) @ steps
+    positions = ancestry_of(skeleton.parents) @ steps
     positions[..., 2] += skeleton.rest[:, 2].min() - positions[..., 2].min(axis=1, keepdims=True)
     rig.own = Clip(skeleton, rotations, positions, 30)
-    for place, joint in enumerate(joints):
+    for place, joint in enumerate(rig.root.below()):
         joint.follows = place

@@ -14,6 +14,7 @@ from ....motion.anatomy.names import read_names
 from ....motion.anatomy.tokens import Tokens
 from ....motion.core import quat
 from ....motion.core.arrays import LEFT, Floats, Ints, unit
+from ....motion.core.clip import Clip
 from ....motion.core.words import other_side
 from ....motion.procedural.body_parts import pick
 from ....motion.procedural.labelled_rig import LabelledRig
@@ -22,11 +23,12 @@ from ....motion.procedural.random_bodies import random_body
 from .animation import animate, carry_over
 from .grafting import graft, graft_limbs
 from .hierarchy import as_blocks, merge_bones, rehang
+from .sketches import training_sketches
 from .variation import garble_names, reshape, resize_parts, seat, unsettle
 
 UNLABELLED = -100
 # As chances.
-_REAL_SHARE, _RESHAPED, _GRAFTED, _REAL_DONORS = 0.4, 0.85, 0.3, 0.7
+_REAL, _SKETCHED, _RESHAPED, _GRAFTED = 0.36, 0.26, 0.85, 0.3
 _VARIATIONS = {resize_parts: 0.25, merge_bones: 0.12, seat: 0.06, as_blocks: 0.1, rehang: 0.2}
 _ANIMATED, _SHOWS_ITS_FRAMES, _RESTS_IN_A_FRAME, _LOPSIDED = 0.62, 0.85, 0.2, 0.14
 _MESSY, _GARBLED, _NAMELESS, _MIRRORED, _ASSEMBLED = 0.7, 0.4, 0.45, 0.04, 0.6
@@ -72,11 +74,22 @@ def draw(rng: Generator, families: list[list[LabelledRig]]) -> Example:
     )
 
 
+def _known_rig(rng: Generator, families: list[list[LabelledRig]]) -> LabelledRig | None:
+    """A real one or a sketch, or none where a procedural one is due."""
+    chance = rng.random()
+    if chance < _SKETCHED:
+        return pick(rng, training_sketches())
+    return pick(rng, pick(rng, families)) if families and chance < _SKETCHED + _REAL else None
+
+
 def _varied(rng: Generator, families: list[list[LabelledRig]]) -> LabelledRig:
-    is_real = bool(families) and rng.random() < _REAL_SHARE
-    rig = pick(rng, pick(rng, families)).copy() if is_real else random_body(rng)
-    if not is_real or rng.random() < _RESHAPED:
-        _rebuild(rig, rng, families)
+    known = _known_rig(rng, families)
+    rig = known.copy() if known else random_body(rng)
+    if not known or rng.random() < _RESHAPED:
+        own = rig.own
+        if known:
+            reshape(rig, rng)
+        _rebuild(rig, own, rng, families)
     if rng.random() < _MESSY:
         rig = with_messy_bones(rig, rng)
     if not rig.own and rng.random() < _LOPSIDED:
@@ -86,14 +99,14 @@ def _varied(rng: Generator, families: list[list[LabelledRig]]) -> LabelledRig:
     return rig
 
 
-def _rebuild(rig: LabelledRig, rng: Generator, families: list[list[LabelledRig]]) -> None:
-    """With other proportions, parts and parents, and mostly with frames that suit those."""
-    if own := rig.own:
-        reshape(rig, rng)
-    for cross in (graft, graft_limbs) if families else ():
+def _rebuild(
+    rig: LabelledRig, own: Clip | None, rng: Generator, families: list[list[LabelledRig]]
+) -> None:
+    """With other parts and parents, and mostly with frames that suit those: `own`, if they can."""
+    for cross in (graft, graft_limbs):
         if rng.random() < _GRAFTED:
-            is_real, own = rng.random() < _REAL_DONORS, None
-            cross(rig, pick(rng, pick(rng, families)) if is_real else random_body(rng), rng)
+            cross(rig, _known_rig(rng, families) or random_body(rng), rng)
+            own = None
     for vary, chance in _VARIATIONS.items():
         if rng.random() < chance:
             vary(rig, rng)

@@ -16,6 +16,10 @@ def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
+def _gain(name: str) -> float:
+    return _RELATION_GAIN if "relations" in name else 1
+
+
 def _norm(x: Tensor) -> Tensor:
     return x * torch.rsqrt(x.square().mean(dim=-1, keepdim=True) + NORM_EPSILON)
 
@@ -57,9 +61,9 @@ class Labeller(nn.Module):
         pooled = (x * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
         return [self.kinds(x), self.parts(x), self.turns(pooled)]
 
+    def load_arrays(self, arrays: dict[str, Floats]) -> None:
+        self.load_state_dict({n: torch.tensor(a.T).float() / _gain(n) for n, a in arrays.items()})
+
     def arrays(self) -> dict[str, Floats]:
         """As the numpy labeller takes one member's."""
-        return {
-            name: (value * (_RELATION_GAIN if "relations" in name else 1)).numpy().T
-            for name, value in self.state_dict().items()
-        }
+        return {name: (value * _gain(name)).numpy().T for name, value in self.state_dict().items()}

@@ -22,6 +22,7 @@ from .model import Labeller
 
 _BATCH, _SORTED_BATCHES, _SHOWN_EVERY = 64, 40, 50
 _RATE, _ADAM_SHARE, _WEIGHT_DECAY, _WARM_UP = 0.012, 0.2, 0.03, 60  # the last in steps
+_LATER_RATE = 0.004
 _TURNED_WEIGHT = 0.25  # of the labels of a body that is the wrong way round
 _SMOOTHING = 0.004
 
@@ -31,11 +32,16 @@ def draw_pool(families: list[list[LabelledRig]], count: int, seed: int = 0) -> l
     return [draw(rng, families) for _ in tqdm(range(count), "Drawing rigs", disable=None)]
 
 
-def fit(pool: list[Example], steps: int, seed: int) -> dict[str, Floats]:
-    """One labeller's weights."""
+def fit(
+    pool: list[Example], steps: int, seed: int, start: dict[str, Floats] | None = None
+) -> dict[str, Floats]:
+    """One labeller's weights, from nothing or on from `start`."""
     torch.manual_seed(seed)
     device = best_device()
     model = Labeller(pool[0].features.shape[1]).to(device)
+    if start:
+        model.load_arrays(start)
+    rate = _LATER_RATE if start else _RATE
     batches = _batches(pool, np.random.default_rng(seed))
     optimisers = muon_and_adam(list(model.parameters()), _WEIGHT_DECAY)
     for step in (bar := tqdm(range(steps), "Training", disable=None)):
@@ -45,7 +51,7 @@ def fit(pool: list[Example], steps: int, seed: int) -> dict[str, Floats]:
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         for optimiser in optimisers:
-            set_rate(optimiser, _RATE * min((step + 1) / _WARM_UP, 1 - step / steps), _ADAM_SHARE)
+            set_rate(optimiser, rate * min((step + 1) / _WARM_UP, 1 - step / steps), _ADAM_SHARE)
             optimiser.step()
         if step % _SHOWN_EVERY == 0:  # reading it waits for a GPU
             bar.set_postfix(loss=loss.item(), refresh=False)
@@ -56,6 +62,11 @@ def save(members: Sequence[dict[str, Floats]], path: Path) -> None:
     arrays = {name: np.stack([each[name] for each in members]).astype("f2") for name in members[0]}
     with replacing(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)
+
+
+def load(path: Path, member: int) -> dict[str, Floats]:
+    with np.load(path, allow_pickle=False) as arrays:
+        return {name: arrays[name][member] for name in arrays}
 
 
 def _batches(pool: list[Example], rng: Generator) -> Iterator[list[Example]]:
