@@ -29,6 +29,9 @@ class Attention(nn.Module):
         return self.out(attend(self._projected(tokens).flatten(1, 2), graphs).view_as(tokens))
 
     def over_time(self, tokens: Tensor) -> Tensor:
+        if tokens.shape[2] == 1:  # a lone frame attends to itself, whatever its query and key
+            weight, bias = (each.chunk(3)[2] for each in self.project.parameters())
+            return self.out(functional.linear(tokens, weight, bias))
         attend = in_tiles if tokens.is_cuda and tokens.shape[2] <= _TILE // 2 else within_rows
         return self.out(attend(self._projected(tokens).flatten(0, 1)).view_as(tokens))
 

@@ -116,7 +116,7 @@ class TemporalLayer(nn.Module):
 class Blocks(nn.Module):
     def __init__(self, size: Size, without: Part | None) -> None:
         super().__init__()
-        self.sees_time = without != "temporal"
+        self.sees_time, self.skips_time_in_one_frame = without != "temporal", True
         self.modulation = Modulation(size.width, without)
         self.spatial = nn.ModuleList(SpatialLayer(size, without) for _ in range(size.blocks))
         self.temporal = nn.ModuleList(TemporalLayer(size) for _ in range(size.blocks))
@@ -132,9 +132,10 @@ class Blocks(nn.Module):
         which = torch.arange(width // 2, device=tokens.device) * _FREQUENCIES // (width // 2)
         angles = times[:, None] * 200.0 ** (-which / (_FREQUENCIES - 1))
         positions = torch.cat([angles.sin(), angles.cos()], dim=-1)
+        has_time = self.sees_time and (frames > 1 or not self.skips_time_in_one_frame)
         for spatial, temporal in zip(self.spatial, self.temporal, strict=True):
             tokens = spatial(tokens, graphs)
-            tokens = temporal(tokens, positions) if frames > 1 and self.sees_time else tokens
+            tokens = temporal(tokens, positions) if has_time else tokens
         return self.norm(tokens)
 
 

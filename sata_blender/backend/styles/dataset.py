@@ -20,9 +20,12 @@ from ...motion.procedural.gaits import Gait, animate_gait
 from ...motion.procedural.skeletons import human
 from ..training.autoencoder.pseudo_targets import TrainingTarget, pseudo_target
 from ..training.data import augment
+from ..training.data.contortion import contort
 from ..training.data.dataset import prepare, subject
 
 _HELD_SHARE, _HELD_EVERY = 0.15, 45  # one stretch in so many frames, or in each lap of a loop
+_BENT = 0.1, 0.05, 0.2, 0.5  # amounts for `perturb`; the first group is contorted too
+_TUMBLED = 0.2  # as a share
 _FEWEST_FRAMES = 8
 _VALIDATION_FRAMES = 24
 _HUMAN_WALKS, _VALIDATION_WALKS = 12, 12
@@ -80,11 +83,11 @@ class StyleDataset:
     def own_batch(self, windows: int, frames: int) -> StyleBatch:
         """Its own poses, of which some are bent and tumbled, since it will do more than these."""
         rng = self.rng
-        groups = [
-            augment.perturb(self.own.windows(rng, windows // 4, frames + 1), rng, amount)
-            for amount in (0.05, 0.25, 0.5, 0.8)
-        ]
-        poses = augment.tumble(_joined(groups), rng, 0.4)
+        first, *groups = (
+            augment.perturb(self.own.windows(rng, windows // len(_BENT), frames + 1), rng, amount)
+            for amount in _BENT
+        )
+        poses = augment.tumble(_joined([contort(first, rng), *groups]), rng, _TUMBLED)
         return StyleBatch(poses, TrainingTarget.exactly(poses.without_lead_in()))
 
     def human_batch(self, windows: int, frames: int) -> StyleBatch:

@@ -18,12 +18,13 @@ def position_errors(model: Sata, lexicon: Lexicon, windows: Poses) -> Tensor:
     body, device = windows.body, next(model.parameters()).device
     graphs = to_device(Graphs.of([body], lexicon.embed(body.roles)), device)
     poses = to_device(PoseTensors.of([windows]), device)
-    decoded = model.decoder(model.encoder(graphs, poses)[0], graphs)
-    miss = (
-        graphs.ends(decoded.rotations, decoded.root)
-        - graphs.ends(poses.rotations, poses.root)[:, :, 1:]
-    )
-    return BODY_CM * miss.norm(dim=-1)
+    ends = graphs.ends(poses.rotations, poses.root)[:, :, 1:]
+    return decoded_errors(model, model.encoder(graphs, poses)[0], graphs, ends)
+
+
+def decoded_errors(model: Sata, latents: Tensor, graphs: Graphs, ends: Tensor) -> Tensor:
+    decoded = model.decoder(latents, graphs)
+    return BODY_CM * (graphs.ends(decoded.rotations, decoded.root) - ends).norm(dim=-1)
 
 
 def validate(
