@@ -9,6 +9,7 @@ from ..core.roles import CENTRE, LIMBS, Role
 from .annotation_hints import apply_bearing_hints, apply_limb_hints, notes_of
 from .doubts import find_doubts
 from .hands import Hand
+from .inward_tail import find_inward_tail, label_inward_tail
 from .limbs import Pair, carrier_of, find_pairs, is_upright, leaning, name_pairs, take_named_arms
 from .overrides import Labels, apply_overrides
 from .readings import Reading, readings
@@ -28,6 +29,7 @@ class Anatomy:
     hands: dict[int, Hand]  # by the last bone of their arm
     doubts: dict[int, str]  # by joint
     reassigned: frozenset[int]  # the bones that an annotation has moved to another kind of chain
+    inward: list[int]  # from the hips outward, the bones of a tail that point back at those
 
     @property
     def skeleton(self) -> Skeleton:
@@ -54,6 +56,8 @@ def analyse(sample: Clip | Skeleton) -> Anatomy:
 def anatomy_of(reading: Reading, rivals: Sequence[Reading] = ()) -> Anatomy:
     skeleton, tree = reading.skeleton, reading.tree
     pairs, notes, centre = find_pairs(tree), notes_of(skeleton), midline(tree)
+    inward = find_inward_tail(tree, skeleton)
+    centre = [joint for joint in centre if not inward or inward[-1] not in tree.path(joint)]
     apply_bearing_hints(tree, pairs, notes)
     upright = is_upright(tree, pairs) or skeleton.choice.plan == "biped"
     if upright and not skeleton.choice.plan:
@@ -63,6 +67,8 @@ def anatomy_of(reading: Reading, rivals: Sequence[Reading] = ()) -> Anatomy:
     to_head = path_to_head(tree, centre, find_pelvis(tree, pairs), upright=upright)
     labels = _trunk_labels(tree, centre, pairs, to_head)
     _add_branches(tree, pairs, labels, upright=upright)
+    if inward:
+        label_inward_tail(inward, labels)
     roles, aims, found = labels.roles, labels.aims, dict(labels.roles)
     if notes:
         apply_overrides(tree, labels, notes, upright=upright)
@@ -77,6 +83,7 @@ def anatomy_of(reading: Reading, rivals: Sequence[Reading] = ()) -> Anatomy:
         labels.hands,
         {joint: doubt for joint, doubt in doubts.items() if not _is_settled(reading, joint)},
         frozenset(j for j in aims if found.get(j, Role("")).chain != roles[j].chain),
+        [joint for joint in inward[1:] if joint in aims and roles[joint].chain == "tail"],
     )
 
 

@@ -130,6 +130,11 @@ class Rig:
         return quat.rotate(quat.inverse(to_stance), self.body.vectors) * self.scale
 
     @cached_property
+    def joint_places(self) -> Floats:
+        """[B, 3] each bone's own joint from its start, in the stance."""
+        return self.body.vectors * np.isin(self.joints, self.anatomy.inward)[:, None]
+
+    @cached_property
     def end_joints(self) -> Ints:
         """[B] the joint at each bone's end, or -1 where it ends at a tip or between joints."""
         aims = [self.anatomy.aims[joint] for joint in self.joints.tolist()]
@@ -223,6 +228,8 @@ class Rig:
             parent = tree.parent[joint]
             offset = skeleton.rest[joint] - skeleton.rest[parent]
             positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], offset)
+        if tail := self.anatomy.inward:
+            positions[:, tree.below(tail[-1])] += self._tail_to_hips(rotations, positions)[:, None]
         root_position = motion.root_position * self.scale + self.floor_point
         positions += (root_position - self.body.root_weights @ positions[:, self.joints])[:, None]
         root = root or RootPath((root_position - self.floor_point) * LEVEL, np.zeros(len(motion)))
@@ -250,19 +257,38 @@ class Rig:
                 positions[:, joint] = positions[:, parent] + offset
         return Clip(self.original, quat.mul(rotations, self.rest_correction), positions, motion.fps)
 
+    def _tail_to_hips(self, rotations: Floats, positions: Floats) -> Floats:
+        """[F, 3] the shift that keeps an inward tail's base on the bone that carries it."""
+        tail, rest = self.anatomy.inward, self.skeleton.rest
+        bone, hips = self.bone_of[tail[0]], self.anatomy.tree.parent[tail[-1]]
+        outward = quat.rotate(quat.inverse(self.stance[bone]), self.body.vectors[bone])
+        base = rest[tail[0]] - outward * self.scale
+        held, free = (
+            positions[:, j] + quat.rotate(rotations[:, j], base - rest[j]) for j in (hips, tail[0])
+        )
+        return held - free
+
 
 def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
     """The bones that the network moves, and the skeleton's joint for each."""
     tree = anatomy.tree
     joints = [joint for joint in tree.joints if joint in anatomy.aims]
-    bone_of = {joint: bone for bone, joint in enumerate(joints)}
-    parents = [
-        next((bone_of[j] for j in tree.path(joint)[-2::-1] if j in bone_of), -1) for joint in joints
-    ]
+    above = {
+        joint: next((j for j in tree.path(joint)[-2::-1] if j in anatomy.aims), -1)
+        for joint in joints
+    }
+    if tail := anatomy.inward:  # in the body it runs outward, like any other
+        first = joints.index(tail[-1])
+        joints[first:] = tail + [joint for joint in joints[first:] if joint not in tail]
+        above |= dict(zip(tail, [above[tail[-1]], *tail], strict=False))
+    bone_of = {-1: -1} | {joint: bone for bone, joint in enumerate(joints)}
+    heads = tree.points[joints]
+    aims = np.array([tree.points[anatomy.aims[joint]].mean(axis=0) for joint in joints])
+    is_inward = np.isin(joints, tail)[:, None]
     at_rest = Body(
-        np.array(parents),
-        tree.points[joints],
-        np.array([tree.points[anatomy.aims[joint]].mean(axis=0) for joint in joints]),
+        np.array([bone_of[above[joint]] for joint in joints]),
+        np.where(is_inward, aims, heads),
+        np.where(is_inward, heads, aims),
         tuple(anatomy.roles[joint] for joint in joints),
         np.array([joint in anatomy.bearing for joint in joints]),
         said_plan=anatomy.skeleton.choice.plan,

@@ -58,7 +58,7 @@ def _on_their_bones(rig: Rig, curls: Floats) -> tuple[Floats, Floats]:
     bones = rig.drivers[tree.joints]
     local[tree.joints] = quat.mul(rig.stance[bones], curls[tree.joints])
     rest, parents = rig.skeleton.rest / rig.scale, [tree.parent.get(j, j) for j in tree.joints]
-    places[tree.joints] = quat.rotate(
+    places[tree.joints] = rig.joint_places[bones] + quat.rotate(
         rig.stance[bones], rest[tree.joints] - rest[rig.joints[bones]]
     )
     steps = quat.rotate(local[parents], rest[tree.joints] - rest[parents])
@@ -119,6 +119,7 @@ def _carried(rig: Rig, places: Floats) -> list[Floats]:
     bones, chains = drivers[joints], np.array([rig.anatomy.roles[j].chain for j in joints], str)
     offsets = (tree.points[joints] - tree.points[rig.joints[bones]]) * rig.anatomy.size / rig.scale
     offsets = quat.rotate(quat.mul(rig.stance[bones], quat.yaw(rig.anatomy.facing)), offsets)
+    offsets += rig.joint_places[bones]
     offsets = np.where((chains == "finger")[:, None], places[joints], offsets)
     # Without a mesh, nothing tells flesh from markers and cloth.
     is_firm = (chains != "other") & ((chains != "face") | (length(offsets) < _FAR_FROM_FACE))

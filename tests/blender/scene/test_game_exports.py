@@ -16,10 +16,12 @@ from tests.blender.scenes import (
     report,
     retarget,
 )
-from tests.support import walk
+from tests.support import direction, walk
 from tools.stage import import_rig
 
 HEADS = {"wolf": "DEF-spine.011", "cat": "DEF-spine.006"}
+# Their tails run from the tip to the hips.
+TAIL_BASES = {"wolf": ("DEF-spine.003", "DEF-spine.004"), "cat": ("DEF-tail.001", "DEF-spine")}
 
 
 def stripped(kind, *, is_flat):
@@ -66,7 +68,7 @@ def through_fbx(kind, folder):
     ("kind", "way"),
     [("wolf", "flat"), ("wolf", "pieces"), ("wolf", "fbx"), ("cat", "fbx")],
 )
-def test_it_is_read_right_and_its_face_stays_on(tmp_path, kind, way):
+def test_it_is_read_right_and_its_face_and_tail_stay_on(tmp_path, kind, way):
     rig = through_fbx(kind, tmp_path) if way == "fbx" else stripped(kind, is_flat=way == "flat")
     read = analysis_of(rig).rig
     chains = {
@@ -75,7 +77,7 @@ def test_it_is_read_right_and_its_face_stays_on(tmp_path, kind, way):
     assert read.body.plan == "quadruped"
     assert {"DEF-thigh.L", "DEF-shin.L", "DEF-foot.L"} <= set(chains["left leg"])
     assert chains["head"] == [HEADS[kind]]
-    assert all("spine" in name for name in chains["spine"] + chains["neck"])
+    assert not [name for name in chains["spine"] + chains["neck"] if "spine" not in name]
     retarget(animate(walk(cycles=2)), rig)
     assert not installed("operators.base").status.results[0].failures
     assert any("no hierarchy" in line for line in report()) == (way == "flat")
@@ -87,3 +89,5 @@ def test_it_is_read_right_and_its_face_stays_on(tmp_path, kind, way):
     gaps = length(clip.positions[:, face] - clip.positions[:, [names.index(HEADS[kind])]])
     assert length(np.ptp(clip.positions[:, face[0]], axis=0)) > 0.1
     assert np.ptp(gaps, axis=0).max() < 0.03 * np.ptp(clip.skeleton.rest, axis=0).max()
+    assert np.ptp(length(direction(clip, *TAIL_BASES[kind]))) < 0.005
+    assert way == "flat" or chains["tail"][0] == TAIL_BASES[kind][0]
