@@ -71,6 +71,7 @@ class Flesh:
     def trunk_among(self, tops: list[int]) -> int:
         """The piece that reaches farthest, of the large ones that have no twin as limbs have."""
         most = max(self.counts[top] for top in tops)
+        tops = [t for t in tops if self.counts[t] == most or not self.hints[t].says("tail")]
         large = [top for top in tops if self.counts[top] >= _LARGE_PIECE * most]
         pieces = (Tree(top, self.children, self.tips, self.points, self.hints) for top in large)
         builds = {p.root: (self.counts[p.root], p.reach[p.root]) for p in pieces if large[1:]}

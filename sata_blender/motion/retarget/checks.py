@@ -13,8 +13,10 @@ from ..core import quat
 from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, angle_between, length, sample
 from ..core.clip import Clip
 from .measurement import Playback
+from .tears import skin_seams, worst_tear
 
-APART = 0.12  # in body sizes, as are the next
+APART = 0.12  # in body sizes, as are the next two lines
+_TORN = 0.2  # skin between a limb and a loose bone of the trunk stretches by over 0.1
 _SUNK, _SOURCE_SUNK, _FLOATING, _OFF_FLOOR, _LEFT_BEHIND = 0.15, 0.04, 0.2, 0.1, 0.75
 _TRAVELS, _LEAST_SWING, _SOURCE_SWING = 1.0, 0.05, 0.25  # in leg lengths
 _LYING, _UPRIGHT = np.radians([65, 30])
@@ -35,6 +37,8 @@ class Expected:
 
     seams: Ints  # [S, 2] a joint, and the bone that it is to stay on
     slack: Floats  # [S] how far it may go from there, in the world
+    skin_joints: Ints  # these two as `skin_seams` gives them
+    skin_pieces: Ints
     bones: Ints  # [B] the pelvis, and then the body's joints but its first, which may lie anywhere
     upright: Floats  # [3] the direction in the pelvis's rest pose that is up when it stands
     legs: Ints  # [L, 2] the first and last joints of each limb that must step
@@ -66,6 +70,7 @@ class Expected:
         return cls(
             np.array(seams + loose, int).reshape(-1, 2),
             np.array(slack) * target.scale,
+            *skin_seams(target),
             np.array([target.joints[pelvis], *target.joints[len(target.joints) > 1 :]]),
             quat.rotate(quat.inverse(to_stance), UP),
             np.array(legs, int).reshape(-1, 2),
@@ -81,7 +86,7 @@ class Expected:
         """`treadmill` [F, 3] is the travel that the result leaves out."""
         times, names = played.times[played.frames], played.clip.skeleton.names
         rows = times.round().astype(int).clip(0, len(self.source_upright) - 1)
-        found = list(self._apart(played.clip, played.keyed))
+        found = list(self._apart(played.clip, played.keyed)) or list(self._torn(played.clip))
         if len(self.bones) and played.keyed[self.bones[0]]:
             found += self._posture(played.clip, rows)
             found += self._gliding(played, sample(treadmill, times))
@@ -98,6 +103,12 @@ class Expected:
         if gaps.size and gaps.max() > 1:
             row, seam = np.unravel_index(gaps.argmax(), gaps.shape)
             yield joints[seam], f"comes away from {clip.skeleton.names[carriers[seam]]}", int(row)
+
+    def _torn(self, clip: Clip) -> Iterator[tuple[int, str, int]]:
+        gap, row, seam = worst_tear(clip, self.skin_joints, self.skin_pieces)
+        if gap > _TORN * self.lengths[0]:
+            one, other = self.skin_joints[seam]
+            yield one, f"tears the skin that it shares with {clip.skeleton.names[other]}", row
 
     def _posture(self, clip: Clip, rows: Ints) -> Iterator[tuple[int, str, int]]:
         heights = (clip.positions[:, self.bones[1:], 2] - self.floor) / self.lengths[0]
@@ -140,6 +151,8 @@ def no_expectations(frames: int = 1) -> Expected:
     return Expected(
         none,
         np.zeros(0),
+        none,
+        none,
         none[:, 0],
         UP,
         none,

@@ -66,7 +66,7 @@ def through_fbx(kind, folder):
 
 @pytest.mark.parametrize(
     ("kind", "way"),
-    [("wolf", "flat"), ("wolf", "pieces"), ("wolf", "fbx"), ("cat", "fbx")],
+    [("wolf", "flat"), ("wolf", "pieces"), ("wolf", "fbx"), ("cat", "pieces"), ("cat", "fbx")],
 )
 def test_it_is_read_right_and_its_face_and_tail_stay_on(tmp_path, kind, way):
     rig = through_fbx(kind, tmp_path) if way == "fbx" else stripped(kind, is_flat=way == "flat")
