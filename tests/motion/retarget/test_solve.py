@@ -12,7 +12,7 @@ from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length, ramp, unit
 from sata_blender.motion.core.mechanics import Mechanics
-from sata_blender.motion.core.skin import SkinSample
+from sata_blender.motion.core.skin import INFLUENCES, SkinSample
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget.pipeline import retarget
 from sata_blender.motion.retarget.solve.linkage import ball_joints
@@ -59,10 +59,9 @@ def skinned(skeleton, radii):
             ring = quat.rotate(quat.between(Z, end - start), quat.rotate(turn(Z, turns), X))
             points += list((np.linspace(start, end, 4)[:, None] + fits[-1] * ring).reshape(-1, 3))
             owners += [joint] * 64
-    joints = np.array(owners)[:, None]
-    skin = SkinSample(
-        joints, np.ones(joints.shape), np.array(points)[:, None] - skeleton.rest[joints]
-    )
+    joints = np.tile(np.array(owners)[:, None], INFLUENCES)
+    weights = np.broadcast_to(np.eye(INFLUENCES)[0], joints.shape)
+    skin = SkinSample(joints, weights, np.array(points)[:, None] - skeleton.rest[joints])
     return replace(skeleton, skin=skin)
 
 
