@@ -19,7 +19,7 @@ def main(
     out: Path = FILE,
 ) -> None:
     """`start` is a file of labellers to train further."""
-    starts = [start and load(start, member) for member in range(members)]
+    starts = [load(start, member) if start else None for member in range(members)]
     families = read_families(corpus, without_split="test-rig", every_action=True)
     pool = draw_pool(list(families.values()), examples)
     save([fit(pool, steps, seed, first) for seed, first in enumerate(starts)], out)

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..body.body import Body
+from ..body.skin_proxy import SkinProxy
+from ..body.surface import Surface
 from ..core import quat
 from ..core.arrays import LEFT, Floats, length
 from .amplitudes import with_amplitudes
@@ -39,6 +41,11 @@ class Repertoire:
         """[B, 4] how it stands. The stance itself may have spread wings, or a stiff tail."""
         latents = np.tile(self.teachers.prior.standing, (4, 1))
         return self.teachers.autoencoder.decode(latents, self.body).rotations[1]
+
+    @cached_property
+    def flesh(self) -> SkinProxy:
+        """Standard flesh, so that its timing does not depend on a mesh."""
+        return SkinProxy(self.body, Surface.standard(self.body))
 
     @cached_property
     def _left(self) -> Decoder:

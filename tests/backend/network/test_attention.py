@@ -1,4 +1,4 @@
-"""The ways that a GPU attends give what the plain ones do."""
+"""The quick ways to attend give what the plain ones do."""
 
 import pytest
 import torch
@@ -6,6 +6,7 @@ import torch
 from sata_blender.backend.network import attention
 from sata_blender.backend.network.devices import best_device
 from sata_blender.backend.network.graphs import Graphs, to_device
+from sata_blender.backend.network.sizes import SIZES
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.procedural.skeletons import dog, human
 
@@ -36,3 +37,10 @@ def test_padded_graphs_see_neither_their_padding_nor_each_other():
         sum(graphs.sizes),
         5,
     )
+
+
+def test_a_lone_frame_gets_what_two_copies_of_it_do():
+    torch.manual_seed(0)
+    layer, tokens = attention.Attention(SIZES["compact"]), torch.randn(5, 3, 1, 128)
+    twice = layer.over_time(tokens.repeat(1, 1, 2, 1))
+    assert torch.allclose(layer.over_time(tokens), twice[:, :, :1], atol=1e-5)

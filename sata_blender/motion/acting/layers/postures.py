@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from ...body.body import Body, Motion
-from ...body.skin_proxy import SkinProxy
-from ...body.surface import Surface
 from ...core import quat
 from ...core.arrays import FORWARD, TINY, UP, Floats, length, ramp, smooth
 from ..cues import Cues
@@ -44,8 +42,8 @@ def _way_down(repertoire: Repertoire, fall: Primitive) -> Floats:
     body, tilts = repertoire.body, quat.from_vector(fall.tilt)[:, None]
     rotations = quat.mul(tilts, bent(body, repertoire.rest, fall.bends))
     motion = Motion(body, rotations, body.root_position + fall.shift * UP, fps=1)
-    skin, never = SkinProxy(body, Surface.standard(body)), np.zeros(len(motion))
-    ends = on_the_floor(motion, never, skin, lies=1 - never, sits=never).ends
+    never = np.zeros(len(motion))
+    ends = on_the_floor(motion, never, repertoire.flesh, lies=1 - never, sits=never).ends
     return np.r_[0, np.cumsum(length(np.diff(ends, axis=0)).mean(axis=1) + TINY)]
 
 
