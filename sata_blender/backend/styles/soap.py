@@ -49,15 +49,15 @@ class _Stack:
         self._covariance, self._axes = first.new_zeros(2, count, first.shape[1], first.shape[1])
 
     def observed(self) -> Tensor:
-        gradients = torch.stack([each.grad for each in self._matrices if each.grad is not None])
+        gradients = torch.stack([0 * m if m.grad is None else m.grad for m in self._matrices])
         self._covariance.baddbmm_(gradients.mT, gradients, beta=_COVARIANCE)
         return gradients
 
     def refresh_axes(self) -> None:
-        """They are sorted, so each keeps about its mean square."""
         axes = torch.linalg.eigh(self._covariance.cpu().double())[1]  # MPS has no `eigh`
         axes = axes.float().contiguous().to(self._axes.device)
-        self._momentum, self._axes = self._momentum @ self._axes.mT @ axes, axes
+        change, self._axes = self._axes.mT @ axes, axes
+        self._momentum, self._squares = self._momentum @ change, self._squares @ change.square()
 
     def move(self, gradients: Tensor, rate: float) -> None:
         along = gradients @ self._axes

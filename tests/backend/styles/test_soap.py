@@ -18,3 +18,16 @@ def test_it_learns_the_faint_directions_of_its_inputs_sooner_than_adam():
             soap.step(0.005) if is_soap else adam.step()
         misses.append((layer.weight - truth).norm().item())
     assert misses[0] < 0.5 * misses[1]
+
+
+def test_no_step_leaps_when_the_axes_change():
+    """With fewer samples than inputs, some axes have seen no gradient yet."""
+    torch.manual_seed(0)
+    layer, unused = torch.nn.Linear(64, 4), torch.nn.Linear(64, 4)
+    soap = Soap([*layer.parameters(), *unused.parameters()])
+    for _ in range(45):
+        before = layer.weight.detach().clone()
+        layer.zero_grad()
+        layer(torch.randn(1, 64)).abs().mean().backward()
+        soap.step(1e-4)
+        assert (layer.weight - before).abs().max() < 1e-3
