@@ -29,7 +29,7 @@ class Anatomy:
     hands: dict[int, Hand]  # by the last bone of their arm
     doubts: dict[int, str]  # by joint
     reassigned: frozenset[int]  # the bones that an annotation has moved to another kind of chain
-    inward: list[int]  # from the hips outward, the bones of a tail that point back at those
+    inward: list[int]  # as `find_inward_tail` gives it
 
     @property
     def skeleton(self) -> Skeleton:
@@ -38,6 +38,11 @@ class Anatomy:
     @property
     def tree(self) -> Tree:
         return self.reading.tree
+
+    @property
+    def inward_bones(self) -> list[int]:
+        """Those that the network moves, from the hips outward."""
+        return [joint for joint in self.inward[1:] if joint in self.aims]
 
     @property
     def size(self) -> float:
@@ -72,6 +77,9 @@ def anatomy_of(reading: Reading, rivals: Sequence[Reading] = ()) -> Anatomy:
     roles, aims, found = labels.roles, labels.aims, dict(labels.roles)
     if notes:
         apply_overrides(tree, labels, notes, upright=upright)
+        # An override numbers a tail's parts down the hierarchy.
+        told = {joint for joint, note in notes.items() if note.role and note.role.part}
+        roles |= {j: found[j] for j in inward[1:] if roles[j].chain == "tail" and j not in told}
     if not any(tree.gap(joint, ends[0]) > SHORT for joint, ends in aims.items()):
         raise SataError(f"{skeleton.name} is no body: no trunk or limb can be found in it.")
     doubts = find_doubts(reading, list(rivals), pairs)
@@ -83,7 +91,7 @@ def anatomy_of(reading: Reading, rivals: Sequence[Reading] = ()) -> Anatomy:
         labels.hands,
         {joint: doubt for joint, doubt in doubts.items() if not _is_settled(reading, joint)},
         frozenset(j for j in aims if found.get(j, Role("")).chain != roles[j].chain),
-        [joint for joint in inward[1:] if joint in aims and roles[joint].chain == "tail"],
+        inward,
     )
 
 

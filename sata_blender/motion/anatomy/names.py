@@ -9,10 +9,11 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ..core.words import WORD
-from .vocabulary import UNSPACED, tags_by_word
+from .vocabulary import CORNERS, UNSPACED, tags_by_word
 
 _SHARED_WORD = 0.7  # of the names
 _FEW_NAMES, _KEPT_NAMES = 4, 8192
+_UNCASED = "Lo", "Lm"  # the Unicode categories of the scripts that have no spaces
 _OTHER_LETTERS = re.compile(r"[^\W\d_]*[^\W\x00-\x7f][^\W\d_]*")
 # Riggers run these into the words that they qualify: "frontlegleft", "lupperleg".
 _QUALIFIERS = frozenset({"back", "mid", "up", "upper", "low", "lower", "bone", "joint"})
@@ -56,7 +57,8 @@ def _split(name: str) -> list[str]:
         for word, english in UNSPACED.items():
             name = name.replace(word, f" {english} ")
         letters = unicodedata.normalize("NFKD", name.replace("ß", "ss"))
-        name = "".join(letter for letter in letters if not unicodedata.combining(letter))
+        kept = (letter for letter in letters if not unicodedata.combining(letter))
+        name = "".join(" " if unicodedata.category(each) in _UNCASED else each for each in kept)
         others, name = _OTHER_LETTERS.findall(name), _OTHER_LETTERS.sub(" ", name)
     words = (word.lower() for word in others + WORD.findall(name))
     return [part for word in words for part in _parts(word)]
@@ -88,6 +90,9 @@ def _known_words(letters: str) -> list[str]:
 def _hint(words: list[str]) -> Hint:
     joined = [a + b for a, b in pairwise(words) if len(a + b) > _SHORTEST_PART]
     tags = {tag for word in words + joined for tag in tags_by_word().get(word, ())}
+    if corners := [CORNERS[word] for word in words if word in CORNERS]:
+        end, side = corners[0]  # in "L_Fr_Leg" the second letter is no side
+        tags |= {end, side} if tags.isdisjoint(("left", "right")) else {end}
     if "forearm" in joined:
         tags.discard("front")
     if "back" in words and "leg" in tags:

@@ -21,10 +21,10 @@ UNSPACED = {
     "종아리": "shin", "다리": "leg", "발": "foot", "꼬리": "tail", "날개": "wing",
 }  # fmt: skip
 _ENGLISH = {
-    "left": "l left lf lft fl bl hl lb lh ll",
-    "right": "r right rt rgt rigth fr br hr rf rb rh rr",
-    "front": "front fore fl fr",
-    "rear": "hind rear bl br hl hr",
+    "left": "l left lf lft lb lh ll",
+    "right": "r right rt rgt rigth rf rb rh rr",
+    "front": "front fore",
+    "rear": "hind rear",
     "root": "root rootjoint reference master global traj trajectory armature",
     "spine": "spine torso chest abdomen thorax waist ribcage pelvis hips body upperback lowerback "
     "lumbar",
@@ -50,7 +50,8 @@ _ENGLISH = {
     "wing": "wing wings wng",
     "fin": "fin flipper",
     "tentacle": "tentacle tendril",
-    "girdle": "clavicle clav collar collarbone scapula hipjoint buttock pelvis anchor",
+    "girdle": "clavicle clav collar collarbone scapula shoulderblade hipjoint buttock "
+    "pelvis anchor",
     "shoulder": "shoulder sholder",
     "hip": "hip",
     "upper": "upperarm uarm humerus bicep thigh tigh femur upleg upperleg uleg",
@@ -64,6 +65,11 @@ _ENGLISH = {
     "tip": "end nub leaf site tip",
     "thumb": "thumb",
     "finger": "finger fingers index middle ring pinky little digit",
+}
+CORNERS = {
+    first + side[0]: (end, side)
+    for first, end in {"f": "front", "b": "rear", "h": "rear"}.items()
+    for side in ("left", "right")
 }
 WORD_TAGS = tuple(tag for tag in _ENGLISH if tag not in ("left", "right"))
 

@@ -132,7 +132,7 @@ class Rig:
     @cached_property
     def joint_places(self) -> Floats:
         """[B, 3] each bone's own joint from its start, in the stance."""
-        return self.body.vectors * np.isin(self.joints, self.anatomy.inward)[:, None]
+        return self.body.vectors * np.isin(self.joints, self.anatomy.inward_bones)[:, None]
 
     @cached_property
     def end_joints(self) -> Ints:
@@ -259,12 +259,13 @@ class Rig:
 
     def _tail_to_hips(self, rotations: Floats, positions: Floats) -> Floats:
         """[F, 3] the shift that keeps an inward tail's base on the bone that carries it."""
-        tail, rest = self.anatomy.inward, self.skeleton.rest
-        bone, hips = self.bone_of[tail[0]], self.anatomy.tree.parent[tail[-1]]
-        outward = quat.rotate(quat.inverse(self.stance[bone]), self.body.vectors[bone])
-        base = rest[tail[0]] - outward * self.scale
+        anatomy, rest = self.anatomy, self.skeleton.rest
+        (end, inner), tree = anatomy.inward[:2], anatomy.tree
+        inward = quat.rotate(quat.yaw(anatomy.facing), tree.points[end] - tree.points[inner])
+        base = rest[inner] + inward * anatomy.size
         held, free = (
-            positions[:, j] + quat.rotate(rotations[:, j], base - rest[j]) for j in (hips, tail[0])
+            positions[:, joint] + quat.rotate(rotations[:, joint], base - rest[joint])
+            for joint in (tree.parent[anatomy.inward[-1]], inner)
         )
         return held - free
 
@@ -277,7 +278,7 @@ def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
         joint: next((j for j in tree.path(joint)[-2::-1] if j in anatomy.aims), -1)
         for joint in joints
     }
-    if tail := anatomy.inward:  # in the body it runs outward, like any other
+    if tail := anatomy.inward_bones:  # in the body it runs outward, like any other
         first = joints.index(tail[-1])
         joints[first:] = tail + [joint for joint in joints[first:] if joint not in tail]
         above |= dict(zip(tail, [above[tail[-1]], *tail], strict=False))

@@ -15,8 +15,7 @@ from ..core.clip import Clip
 from .measurement import Playback
 from .tears import skin_seams, worst_tear
 
-APART = 0.12  # in body sizes, as are the next two lines
-_TORN = 0.2  # skin between a limb and a loose bone of the trunk stretches by over 0.1
+APART = 0.12  # in body sizes, as are the next
 _SUNK, _SOURCE_SUNK, _FLOATING, _OFF_FLOOR, _LEFT_BEHIND = 0.15, 0.04, 0.2, 0.1, 0.75
 _TRAVELS, _LEAST_SWING, _SOURCE_SWING = 1.0, 0.05, 0.25  # in leg lengths
 _LYING, _UPRIGHT = np.radians([65, 30])
@@ -106,7 +105,7 @@ class Expected:
 
     def _torn(self, clip: Clip) -> Iterator[tuple[int, str, int]]:
         gap, row, seam = worst_tear(clip, self.skin_joints, self.skin_pieces)
-        if gap > _TORN * self.lengths[0]:
+        if gap > APART * self.lengths[0]:
             one, other = self.skin_joints[seam]
             yield one, f"tears the skin that it shares with {clip.skeleton.names[other]}", row
 

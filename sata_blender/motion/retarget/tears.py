@@ -15,7 +15,7 @@ _ON_IT = 0.04  # in body sizes
 
 
 def skin_seams(rig: Rig) -> tuple[Ints, Ints]:
-    """Joints [S, 2] of different pieces that share skin, and those pieces [S, 2]."""
+    """Joints [S, 2] of different pieces that meet and share skin, and those pieces [S, 2]."""
     tree, skin, pieces = rig.anatomy.tree, rig.original.skin, np.full(len(rig.skeleton), -1)
     pieces[tree.root] = tree.root
     for joint, parent in tree.parent.items() if skin else ():
@@ -23,7 +23,8 @@ def skin_seams(rig: Rig) -> tuple[Ints, Ints]:
     pairs = skin.joints[skin.weights[:, 1] > _SHARED, :2] if skin else np.zeros((0, 2), int)
     pairs = pairs[(pieces[pairs] >= 0).all(axis=1) & (np.ptp(pieces[pairs], axis=1) > 0)]
     joints, counts = np.unique(np.sort(pairs, axis=1), axis=0, return_counts=True)
-    return (kept := joints[counts >= _LEAST_VERTICES]), pieces[kept]
+    meet = [_lies_on(rig, a, b) or _lies_on(rig, b, a) for a, b in joints.tolist()]
+    return (kept := joints[(counts >= _LEAST_VERTICES) & np.array(meet, bool)]), pieces[kept]
 
 
 def _lies_on(rig: Rig, joint: int, bone: int) -> bool:

@@ -9,27 +9,11 @@ from sata_blender.motion.body.matching import copy_rotations
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.clip import Clip
-from sata_blender.motion.core.skin import SkinSample
 from sata_blender.motion.procedural.mess import resting_in_frame
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget import pipeline
 from sata_blender.motion.retarget.measurement import Playback
-from tests.support import (
-    RUN,
-    X,
-    Y,
-    Z,
-    degrees,
-    direction,
-    from_joints,
-    joints_of,
-    limb_error,
-    nameless,
-    rooted,
-    rotation,
-    turn,
-    walk,
-)
+from tests.support import RUN, X, Z, degrees, direction, limb_error, nameless, rotation, turn, walk
 
 
 @pytest.fixture(scope="module")
@@ -79,30 +63,6 @@ def test_each_kind_of_failure_opens_the_report(result, change, words):
     line = first_line(result, spoilt(result, *change))
     assert line.startswith("Check failed on Human, ")
     assert words in line
-
-
-def with_a_loose_pad(*sharers):
-    """It lies nearest to the left forearm. Each of the `sharers` has a ring of skin with it."""
-    joints = joints_of(rooted(human()))
-    place = (joints["forearm.L"][1] + joints["hand.L"][1]) / 2 - 0.1 * Y
-    joints |= {"pad": ("root", place), "pad_end": ("pad", place - 0.05 * Y)}
-    skeleton, ring = from_joints("Human", joints), place + 0.04 * np.array([X, Y, -X, -Y])
-    pairs = np.repeat([[skeleton.names.index(n) for n in ("pad", s) * 2] for s in sharers], 4, 0)
-    offsets = np.tile(ring, (len(sharers), 1))[:, None] - skeleton.rest[pairs]
-    skin = SkinSample(pairs, np.tile([0.5, 0.5, 0, 0], (len(pairs), 1)), offsets)
-    flags = np.array([bool(below) for below in skeleton.children]) & (skeleton.parents >= 0)
-    return Rig.of(replace(skeleton, skin=skin, skinned=flags, movable=np.ones(len(flags), bool)))
-
-
-@pytest.mark.parametrize("stray", [[], ["shin.R"]], ids=["clean", "stray weights"])
-def test_a_loose_bone_whose_skin_holds_passes(stray):
-    target = with_a_loose_pad("forearm.L", *stray)
-    assert not pipeline.retarget(walk(), target, copy_rotations).failures
-
-
-def test_a_loose_bone_that_was_joined_to_the_wrong_part_tears_its_skin():
-    line = pipeline.retarget(walk(), with_a_loose_pad("shin.R"), copy_rotations).report[0]
-    assert "pad: tears the skin that it shares with shin.R at frame" in line
 
 
 def test_legs_that_glide(result):

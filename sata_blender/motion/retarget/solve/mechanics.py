@@ -38,8 +38,9 @@ def within_limits(rig: Rig, motion: Motion, rotations: Floats, planted: Bools) -
         motion = motion.shifted(
             rig.body.root_weights @ (solved.starts - linkage.motion.starts)[:, bones]
         )
-    for joint, limit in limits.items():
-        below = rig.anatomy.tree.below(joint)
+    outward = {joint: place for place, joint in enumerate(rig.anatomy.inward)}
+    for joint, limit in sorted(limits.items(), key=lambda each: outward.get(each[0], 0)):
+        below = _bending_at(rig, joint, limit)[1]
         rotations[:, below] = quat.mul(
             _change(rig, rotations, joint, limit)[:, None], rotations[:, below]
         )
@@ -98,9 +99,21 @@ def _is_mended(rig: Rig, joint: int, limit: JointLimit) -> bool:
     return bool(is_leg or np.isfinite(limit.ranges).any())
 
 
+def _bending_at(rig: Rig, joint: int, limit: JointLimit) -> tuple[int, list[int]]:
+    """What a bone bends against, and all that goes with it. The rig's limits keep its parents."""
+    tree, tail = rig.anatomy.tree, rig.anatomy.inward[1:]
+    if joint not in tail or np.isfinite(limit.ranges).any():
+        return tree.parent[joint], tree.below(joint)
+    whole = tree.below(tail[-1])
+    if joint == tail[0]:
+        return tree.parent[tail[-1]], whole
+    inner = tail[tail.index(joint) - 1]
+    return inner, [each for each in whole if each not in tree.below(inner)]
+
+
 def _change(rig: Rig, rotations: Floats, joint: int, limit: JointLimit) -> Floats:
     """[F, 4] in the world, which brings the joint within its limit."""
-    pair = [rig.anatomy.tree.parent[joint], joint]
+    pair = [_bending_at(rig, joint, limit)[0], joint]
     carrier, own = quat.mul(rotations[:, pair], rig.rest_correction[pair]).swapaxes(0, 1)
     return quat.mul(
         quat.mul(carrier, limit.clamped(quat.relative(carrier, own))), quat.inverse(own)
