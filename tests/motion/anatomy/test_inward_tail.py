@@ -53,8 +53,8 @@ def test_a_tail_that_runs_inward_moves_from_the_hips_outward(carrier):
     assert np.ptp(bones_of(rig).surface.points, axis=0).max() == pytest.approx(1, abs=0.02)
 
 
-def wagged(skeleton):
-    return retarget(walk(dog(), cycles=1, tail_pitch=1.0), Rig.of(skeleton), copy_rotations)
+def wagged(skeleton, pitch=1.0):
+    return retarget(walk(dog(), cycles=1, tail_pitch=pitch), Rig.of(skeleton), copy_rotations)
 
 
 @pytest.mark.parametrize("bone", ["0", "3"], ids=["outermost", "innermost"])
@@ -109,6 +109,6 @@ def test_one_that_is_missed_tears_its_skin_and_fails_the_check(monkeypatch):
     skeleton = replace(
         skeleton, skin=SkinSample(pairs, weights, points[:, None] - skeleton.rest[pairs])
     )
-    assert not wagged(skeleton).failures
+    assert not wagged(skeleton, 1.6).failures
     monkeypatch.setattr(anatomy, "find_inward_tail", lambda *_: [])
-    assert "hips: tears the skin that it shares with 3 at frame" in wagged(skeleton).report[0]
+    assert "hips: tears the skin that it shares with 3 at frame" in wagged(skeleton, 1.6).report[0]
