@@ -26,6 +26,7 @@ from ..training.data.dataset import prepare, subject
 _HELD_SHARE, _HELD_EVERY = 0.15, 45  # one stretch in so many frames, or in each lap of a loop
 _BENT = 0.1, 0.05, 0.2, 0.5  # amounts for `perturb`; the first group is contorted too
 _TUMBLED = 0.2  # as a share
+_FRAMES = 1  # of a training window, after its lead-in
 _FEWEST_FRAMES = 8
 _VALIDATION_FRAMES = 24
 _HUMAN_WALKS, _VALIDATION_WALKS = 12, 12
@@ -80,19 +81,19 @@ class StyleDataset:
             else None
         )
 
-    def own_batch(self, windows: int, frames: int) -> StyleBatch:
+    def own_batch(self, windows: int) -> StyleBatch:
         """Its own poses, of which some are bent and tumbled, since it will do more than these."""
         rng = self.rng
         first, *groups = (
-            augment.perturb(self.own.windows(rng, windows // len(_BENT), frames + 1), rng, amount)
+            augment.perturb(self.own.windows(rng, windows // len(_BENT), _FRAMES + 1), rng, amount)
             for amount in _BENT
         )
         poses = augment.tumble(_joined([contort(first, rng), *groups]), rng, _TUMBLED)
         return StyleBatch(poses, TrainingTarget.exactly(poses.without_lead_in()))
 
-    def human_batch(self, windows: int, frames: int) -> StyleBatch:
+    def human_batch(self, windows: int) -> StyleBatch:
         rng, walker = self.rng, self.humans[self.rng.integers(len(self.humans))]
-        times = rng.integers(len(walker.root) - frames, size=(windows, 1)) + np.arange(frames + 1)
+        times = rng.integers(len(walker.root) - _FRAMES, size=(windows, 1)) + np.arange(_FRAMES + 1)
         source = walker.frames(times)
         if self.walk is None or rng.random() < 0.25:
             source = augment.perturb(source, rng, 0.4)

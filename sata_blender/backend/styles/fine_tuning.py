@@ -57,10 +57,10 @@ def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit
     means, tuned = steady.model.state_dict(), _made_tunable(model)
     start = {name: weight.detach().clone() for name, weight in tuned.items()}
     optimiser, (own, human) = Soap(list(tuned.values())), _POSES[base.device.type]
-    humans = cycle(_encoded(dataset.human_batch(human, 1), base) for _ in range(_HUMAN_BATCHES))
+    humans = cycle(_encoded(dataset.human_batch(human), base) for _ in range(_HUMAN_BATCHES))
     state, checks, stop = Fit(_validation_error(dataset, base, base)), 0, False
     while not stop:
-        loss = _loss(model, _collated(dataset.own_batch(own, 1), base), *next(humans))
+        loss = _loss(model, _collated(dataset.own_batch(own), base), *next(humans))
         model.zero_grad()
         loss.backward()
         if torch.nn.utils.clip_grad_norm_(tuned.values(), 1.0).isfinite():

@@ -59,8 +59,8 @@ def animate(rig: LabelledRig, rng: Generator) -> None:
         tilt = rng.normal(0, 0.35 if action == "flail" else 1.1, 3) * LEVEL
         swung[:, 0] += np.outer(np.linspace(rng.random(), 1, _FRAMES), tilt)
     skeleton, swung = _skeleton(rig), swung * rng.uniform(*_VIGOUR)
-    in_the_world = (quat.from_vector(ancestry_of(skeleton.parents) @ x) for x in (swung, held))
-    _move(rig, skeleton, quat.mul(*in_the_world))
+    ancestry = ancestry_of(skeleton.parents)
+    _move(rig, skeleton, quat.mul(*(quat.from_vector(ancestry @ each) for each in (swung, held))))
 
 
 def _chord(top: Joint) -> Floats:

@@ -108,7 +108,7 @@ def _bending_at(rig: Rig, joint: int, limit: JointLimit) -> tuple[int, list[int]
     if joint == tail[0]:
         return tree.parent[tail[-1]], whole
     inner = tail[tail.index(joint) - 1]
-    return inner, [each for each in whole if each not in tree.below(inner)]
+    return inner, sorted({*whole} - {*tree.below(inner)})
 
 
 def _change(rig: Rig, rotations: Floats, joint: int, limit: JointLimit) -> Floats:
