@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints, length
+from ..core.arrays import Floats, Ints
+from .attachments import is_attachment
 from .body import Body
 
 # Radii in body sizes. They are slim, since a guess should not change a pose that may be right.
@@ -62,10 +63,9 @@ class Surface:
         totals = ((bones[:, :, None] == bones[:, None]) * weights[:, None]).sum(axis=2)
         rows, order = np.arange(len(bones))[:, None], np.argsort(-totals, axis=1, kind="stable")
         bones, weights, offsets = (each[rows, order] for each in (bones, weights, offsets))
-        kept = ~_is_held(body, bones[:, 0], offsets[:, 0])
-        return cls(
-            bones[kept], weights[kept], offsets[kept], np.zeros(kept.sum()), body.starts, False
-        )
+        whole = cls(bones, weights, offsets, np.zeros(len(bones)), body.starts, False)
+        kept = ~is_attachment(body, whole.owners, whole.points)
+        return cls(bones[kept], weights[kept], offsets[kept], whole.radii[kept], body.starts, False)
 
     @property
     def owners(self) -> Ints:
@@ -79,11 +79,3 @@ class Surface:
     def weights_on(self, bones: list[int]) -> Floats:
         """[V]"""
         return (self.weights * np.isin(self.bones, bones)).sum(axis=1)
-
-
-def _is_held(body: Body, bones: Ints, offsets: Floats) -> Bools:
-    """[V] a weapon that is part of the mesh reaches further from the wrist than any hand."""
-    reach = np.full(len(body), np.inf)
-    for arm in (x for x in body.limbs if x.role.chain == "arm" and not x.bears_weight):
-        reach[arm.foot] = body.lengths[arm.bones].sum()
-    return length(offsets) > reach[bones]

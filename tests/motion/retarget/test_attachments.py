@@ -1,0 +1,86 @@
+"""What is skinned to a body without a name changes its motion no more than a named prop does."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.body.rig_skin import skin_of
+from sata_blender.motion.core.arrays import length, ramp
+from sata_blender.motion.core.skin import INFLUENCES, SkinSample
+from sata_blender.motion.procedural.skeletons import dog, human
+from tests.motion.retarget.test_solve import HANG, HEIGHT, SLIM, STOUT, lying_down, skinned
+from tests.support import X, Z, both_sides, posed, turn, walk
+
+# Each is its bone, and two corners of a box.
+ATTACHMENTS = {
+    "cape": ("spine3", (-0.45, 0.3, 0.2), (0.45, 0.33, 1.45)),
+    "wings": ("spine3", (-1.1, 0.3, 1.1), (1.1, 0.33, 1.8)),
+    "scabbard": ("hips", (0.27, -0.1, 0.95), (0.3, 0.9, 1.0)),
+    "greatsword": ("spine3", (-0.05, 0.27, 0.3), (0.05, 0.3, 1.8)),
+    "hair": ("head", (-0.15, 0.3, 0.7), (0.15, 0.33, 1.7)),
+    "shield": ("forearm.L", (0.3, -0.35, 1.5), (0.95, 0.35, 1.53)),
+    "staff": ("hand.R", (-0.82, -0.9, 1.42), (-0.79, 0.9, 1.45)),
+}
+
+
+def wearing(skeleton, bone, low, high, count=9):
+    axes = np.meshgrid(*np.linspace(low, high, count).T)
+    points, skin = np.stack(axes, axis=-1).reshape(-1, 3), skeleton.skin
+    joints = np.full((len(points), INFLUENCES), skeleton.names.index(bone))
+    added = (
+        joints,
+        np.tile(skin.weights[0], (len(points), 1)),
+        points[:, None] - skeleton.rest[joints],
+    )
+    joined = map(np.concatenate, zip((skin.joints, skin.weights, skin.offsets), added, strict=True))
+    return replace(skeleton, skin=SkinSample(*joined))
+
+
+def sitting_down():
+    share = ramp(np.arange(50), 5, 35)
+    legs = both_sides({"thigh": turn(X, -90 * share)})
+    return posed(human(), HANG | legs, 50, np.outer(share, -0.85 * Z))
+
+
+def dropped(skeleton):
+    return len(skeleton.skin.joints) - len(skin_of(Rig.of(skeleton)).surface.points)
+
+
+@pytest.mark.parametrize("name", ATTACHMENTS)
+def test_an_attachment_neither_pushes_the_arms_nor_bears_the_body(move, name):
+    bare = skinned(human(spine=4), SLIM | dict.fromkeys(("index", "middle", "pinky"), 0.015))
+    for source in (walk(cycles=1), lying_down(), sitting_down()):
+        one, other = (move(source, each) for each in (bare, wearing(bare, *ATTACHMENTS[name])))
+        assert length(one.positions - other.positions).max() < 0.03 * HEIGHT
+
+
+@given(st.lists(st.floats(0.5, 2.5), min_size=len(SLIM), max_size=len(SLIM)))
+@settings(max_examples=25, deadline=None, derandomize=True)
+def test_no_build_loses_flesh(girths):
+    radii = {name: girth * SLIM[name] for name, girth in zip(SLIM, girths, strict=True)}
+    assert not dropped(skinned(human(spine=4), radii))
+
+
+def test_a_belly_a_robe_and_a_great_fist_are_flesh():
+    body = skinned(human(spine=4), SLIM)
+    assert not dropped(wearing(body, "spine1", (-0.12, -0.4, 1.0), (0.12, 0, 1.25)))
+    assert not dropped(wearing(body, "hips", (-0.35, -0.35, 0.2), (0.35, 0.35, 1.0)))
+    assert not dropped(wearing(body, "hand.L", (0.7, -0.15, 1.3), (1.05, 0.15, 1.6)))
+
+
+def test_a_stout_body_under_a_cape_keeps_its_belly():
+    stout = skinned(human(spine=4), STOUT)
+    caped = wearing(stout, "spine3", (-0.7, 0.4, 0.2), (0.7, 0.43, 1.45))
+    bare, worn = (skin_of(Rig.of(each)).surface.points for each in (stout, caped))
+    assert np.abs(np.ptp(worn, axis=0) - np.ptp(bare, axis=0)).max() < 0.03
+
+
+def test_a_creatures_sail_is_its_own():
+    body = skinned(dog(), {"": 0.04})
+    spine = next(name for name in body.names if name.startswith("spine"))
+    place = body.rest[body.names.index(spine)]
+    assert not dropped(wearing(body, spine, place - (0.01, 0.2, 0), place + (0.01, 0.2, 0.5)))
