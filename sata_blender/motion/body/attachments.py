@@ -1,48 +1,105 @@
-"""What a mesh has besides flesh, told by its shape: a cape, a pack, a shield or a sword.
+"""What a mesh has besides flesh, told by its shape: a cape, a skirt, a sword or a stray vertex.
 
-Flesh goes all the way round its bone. An attachment stands far out on one side.
+Flesh lies near its bone, and goes all the way round it. Points are [V, 3] in the stance.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import UP, Bools, Floats, Ints, length, unit
+from ..core.arrays import UP, Bools, Floats, Ints, length, segment_gaps, unit
 from .body import Body, Limb
 
-_SECTORS, _FEWEST_SECTORS = 12, 4  # round an axis; the second is how many a box has corners in
+_SECTORS = 12  # round an axis
 _FRONT = slice(2, 4)  # the sectors that face -Y
-_BESIDE = range(-2, 3)  # in sectors: a pair of wings meets between those that their tips are in
-_USUAL = 1 / 3  # the quantile of the sectors' radii, since a cape covers up to half of them
+# Quantiles of the sectors' reaches: a cape covers half of them, and a robe more of a leg's.
+_USUAL, _USUAL_OF_A_LIMB = 1 / 3, 1 / 6
 _STANDS_OFF, _HANGS_OVER = 2.0, 1.5  # in usual radii: from the axis, and past the end of the flesh
 _BESIDE_A_BELLY, _BESIDE_A_SOCKET = 1.4, 1.15  # times their distances from the axis
+_THICKEST_LEG = 1.3  # times the trunk's radius
+_SEAT = np.array([1.6, 1.3, 0.7])  # its semi-axes from the hips, in that radius
+_STRAY = 3.0  # times the usual distance from its bone, and that from the nearest bone
 # In body sizes.
-_SMALLEST = 0.1  # what stands out less does no harm, and may be an elbow or an ear
+_SMALLEST = 0.1  # what stands out less does no harm, and may be a calf or an ear
 _SHORTEST_TRUNK = 0.05  # so that a ball with limbs has an upright axis
+_SHORTEST_SKIRT, _PUT_AWAY = 0.125, 1.0  # under the hips, and from its bone
 # In arm lengths.
 _LONGEST_CUFF, _FIST_LENGTH, _FIST_RADIUS = 0.35, 0.3, 0.12
 
 
-class _Part(NamedTuple):
-    bones: list[int]
-    start: Floats
-    end: Floats
-    sockets: Floats  # [n, 3] where limbs join it
-    has_front: bool  # a belly or a snout, which may stand as far out as it likes
+@dataclass(frozen=True, eq=False)
+class _Sectors:
+    """Points as they are seen along an axis."""
+
+    local: Floats  # [V, 3] with z along it, from its start
+    span: float
+
+    @classmethod
+    def of(cls, points: Floats, start: Floats, end: Floats) -> "_Sectors":
+        to_axis = quat.between(unit(end - start), UP)
+        return cls(quat.rotate(to_axis, points - start), float(length(end - start)))
+
+    @property
+    def along(self) -> Floats:
+        return self.local[:, 2]
+
+    @cached_property
+    def radii(self) -> Floats:
+        return length(self.local[:, :2])
+
+    @cached_property
+    def sectors(self) -> Ints:
+        turns = np.arctan2(self.local[:, 1], self.local[:, 0]) / (2 * np.pi) + 0.5
+        return (turns * _SECTORS).astype(int) % _SECTORS
+
+    def reaches(self, distances: Floats) -> Floats:
+        """[_SECTORS] the greatest in each. A box has corners in only a third of them."""
+        each = np.zeros(_SECTORS)
+        np.maximum.at(each, self.sectors, distances)
+        return np.where(each > 0, each, _widened(each, 1))
+
+    def stands_off(self, surely_flesh: float, *, is_limb: bool) -> Bools:
+        """[V] on one side. At the front, a belly or a snout may stand as far out as it likes."""
+        has_front, share = not is_limb, _USUAL_OF_A_LIMB if is_limb else _USUAL
+        least, widest = max(surely_flesh, _SMALLEST), self.reaches(self.radii)
+        radius, belly = np.quantile(widest, share), has_front * widest[_FRONT].max()
+        is_covered = widest > max(_STANDS_OFF * radius, _BESIDE_A_BELLY * belly, least)
+        is_outside = self.radii > radius
+        for past in (-self.along, self.along - self.span):
+            furthest = self.reaches(past)
+            flesh = max(np.quantile(furthest, share), has_front * furthest[_FRONT].max())
+            is_covered |= furthest > flesh + max(_HANGS_OVER * radius, _SMALLEST)
+            is_outside |= past > flesh
+        # The rest of it is nearer, and goes too. A pair of wings meets far from its tips.
+        is_covered = _widened(is_covered, 2)
+        is_covered[_FRONT] &= is_limb
+        return is_covered[self.sectors] & is_outside
 
 
 def is_attachment(body: Body, owners: Ints, points: Floats) -> Bools:
-    """[V] for points [V, 3] in the stance. A creature's fins, plates and horns are its own."""
-    found = np.zeros(len(points), bool)
+    """[V] by the bone that each has most weight on. A creature's fins and horns are its own."""
+    found = _is_stray(body, owners, points)
     for arm in (x for x in body.limbs if x.role.chain == "arm" and x.foot and not x.bears_weight):
-        rows = np.isin(owners, arm.foot)
+        rows = np.isin(owners, arm.foot) & ~found
         found[rows] = _is_held(body, arm, points[rows])
-    for part in _parts(body) if body.plan == "biped" else ():
-        rows = np.isin(owners, part.bones)
-        found[rows] = _stands_off(part, points[rows])
+    if body.plan == "biped":
+        found[~found] = _is_worn(body, owners[~found], points[~found])
     return found
+
+
+def _is_stray(body: Body, owners: Ints, points: Floats) -> Bools:
+    """It has weight on a distant bone by mistake, or was put out of sight."""
+    gaps, usual = np.zeros((2, len(points)))
+    for bone in np.unique(owners):
+        rows = owners == bone
+        gaps[rows] = segment_gaps(points[rows], body.starts[[bone]], body.ends[[bone]])[:, 0]
+        usual[rows] = np.quantile(gaps[rows], _USUAL)
+    found = gaps > np.maximum(_STRAY * usual, _SMALLEST)
+    nearest = segment_gaps(points[found], body.starts, body.ends).min(axis=1)
+    found[found] = gaps[found] > _STRAY * nearest
+    return found | (gaps > max(_PUT_AWAY, _STRAY * np.median(gaps if len(gaps) else 0)))
 
 
 def _is_held(body: Body, arm: Limb, points: Floats) -> Bools:
@@ -54,45 +111,39 @@ def _is_held(body: Body, arm: Limb, points: Floats) -> Bools:
     return holds & ~(is_fist & (along > -_FIST_RADIUS) & (along < _FIST_LENGTH))
 
 
-def _parts(body: Body) -> Iterator[_Part]:
-    limbs = [limb for limb in body.limbs if limb.role.chain in ("arm", "leg")]
-    trunk = body.chain("spine") + [bone for limb in limbs for bone in limb.girdle]
-    sockets, none = body.starts[[limb.segments[0] for limb in limbs]], np.zeros((0, 3))
-    top = body.shoulders.copy()
-    top[2] = max(top[2], body.root_position[2] + _SHORTEST_TRUNK)
-    yield _Part(trunk, body.root_position, top, sockets, has_front=True)
+def _is_worn(body: Body, owners: Ints, points: Floats) -> Bools:
+    found, arms = np.zeros(len(points), bool), [x for x in body.limbs if x.role.chain == "arm"]
+    limbs, hips = arms + body.legs, body.starts[[leg.segments[0] for leg in body.legs]].mean(axis=0)
+    top = np.r_[body.shoulders[:2], max(body.shoulders[2], hips[2] + _SHORTEST_TRUNK)]
+    sockets = _Sectors.of(body.starts[[limb.segments[0] for limb in limbs]], hips, top).radii
+
+    rows = np.isin(owners, body.chain("spine") + [bone for x in limbs for bone in x.girdle])
+    trunk = _Sectors.of(points[rows], hips, top)
+    found[rows] = trunk.stands_off(_BESIDE_A_SOCKET * sockets.max(), is_limb=False)
+    radius = float(np.quantile(trunk.reaches(trunk.radii * (trunk.along > 0)), _USUAL))
+    rows &= ~found
+    found[rows] = _is_skirt(_Sectors.of(points[rows], hips, top), radius)
+
     if head := body.chain("head"):
-        start = body.starts[head[0]]
-        yield _Part(head, start, start + UP * body.lengths[head[0]], none, has_front=True)
-    # A calf, a buttock or a shoulder stands out on one side as well, so those are left alone.
-    for bone in (limb.segments[-1] for limb in limbs if limb.role.chain == "arm"):
-        yield _Part([bone], body.starts[bone], body.ends[bone], none, has_front=False)
+        rows, neck = np.isin(owners, head), body.starts[head[0]]
+        skull = _Sectors.of(points[rows], neck, neck + UP * body.lengths[head[0]])
+        found[rows] = skull.stands_off(0, is_limb=False)
+
+    # A shoulder stands out on one side as well, so an upper arm is left alone.
+    thickest = {bone: 0.0 for arm in arms for bone in arm.segments[-1:]}
+    thickest |= {bone: _THICKEST_LEG * radius for leg in body.legs for bone in leg.segments}
+    for bone, most in thickest.items():
+        limb = _Sectors.of(points[owners == bone], body.starts[bone], body.ends[bone])
+        found[owners == bone] = limb.stands_off(most, is_limb=True)
+    return found
 
 
-def _stands_off(part: _Part, points: Floats) -> Bools:
-    to_axis = quat.between(unit(part.end - part.start), UP)
-    local, sockets = (quat.rotate(to_axis, each - part.start) for each in (points, part.sockets))
-    turns = np.arctan2(local[:, 1], local[:, 0]) / (2 * np.pi) + 0.5
-    sectors, radii = (turns * _SECTORS).astype(int) % _SECTORS, length(local[:, :2])
-    if len(np.unique(sectors)) < _FEWEST_SECTORS:
-        return np.zeros(len(points), bool)
+def _is_skirt(trunk: _Sectors, radius: float) -> Bools:
+    """It goes all the way round, but hangs lower than a trunk of that radius would."""
+    hangs = -trunk.along.min(initial=0) > max(_HANGS_OVER * radius, _SHORTEST_SKIRT)
+    is_seat = length(trunk.local / _SEAT) < radius
+    return hangs & (trunk.along < 0) & ~is_seat
 
-    def reaches(distances: Floats) -> tuple[Floats, float, float]:
-        """Those of each sector, the usual one, and that of the front."""
-        each = np.full(_SECTORS, -np.inf)
-        np.maximum.at(each, sectors, distances)
-        usual = float(np.quantile(each[np.isfinite(each)], _USUAL))
-        return each, usual, each[_FRONT].max(initial=0) * part.has_front
 
-    widest, radius, belly = reaches(radii)
-    socket = length(sockets[:, :2]).max(initial=0)
-    most = max(_STANDS_OFF * radius, _BESIDE_A_BELLY * belly, _BESIDE_A_SOCKET * socket, _SMALLEST)
-    is_covered, is_outside = widest > most, radii > radius
-    for past in (-local[:, 2], local[:, 2] - length(part.end - part.start)):
-        furthest, *flesh = reaches(past)
-        is_covered |= furthest > max(flesh) + max(_HANGS_OVER * radius, _SMALLEST)
-        is_outside |= past > max(flesh)
-    # Where something stands off, the rest of it is nearer, and goes too.
-    is_covered = np.any([np.roll(is_covered, step) for step in _BESIDE], axis=0)
-    is_covered[_FRONT] &= not part.has_front
-    return is_covered[sectors] & is_outside
+def _widened(by_sector: np.ndarray, steps: int) -> np.ndarray:
+    return np.max([np.roll(by_sector, step) for step in range(-steps, steps + 1)], axis=0)

@@ -112,7 +112,9 @@ class Expected:
 
     def _posture(self, clip: Clip, rows: Ints) -> Iterator[tuple[int, str, int]]:
         heights = (clip.positions[:, self.bones[1:], 2] - self.floor) / self.lengths[0]
-        ends = clip.positions[..., 2].min(axis=1) - self.floor
+        # With their tips, but not a root bone or a pole that stays on the floor.
+        flesh = np.r_[self.bones, np.flatnonzero(np.isin(clip.skeleton.parents, self.bones[1:]))]
+        ends = clip.positions[:, flesh, 2].min(axis=1) - self.floor
         tilts = angle_between(quat.rotate(clip.rotations[:, self.bones[0]], self.upright), UP)
         lowest, pelvis = self.bones[1 + heights.argmin(axis=1)], np.full(len(rows), self.bones[0])
         for what, joints, amounts, applies in (

@@ -23,6 +23,9 @@ ATTACHMENTS = {
     "greatsword": ("spine3", (-0.05, 0.27, 0.3), (0.05, 0.3, 1.8)),
     "hair": ("head", (-0.15, 0.3, 0.7), (0.15, 0.33, 1.7)),
     "shield": ("forearm.L", (0.3, -0.35, 1.5), (0.95, 0.35, 1.53)),
+    "gown": ("hips", (-0.4, -0.4, 0.1), (0.4, 0.4, 0.9)),
+    "coat-tail": ("thigh.L", (0.0, 0.2, 0.3), (0.35, 0.4, 0.9)),
+    "foot that has weight on the chest": ("spine3", (0.08, -0.01, 0.1), (0.1, 0.01, 0.12)),
     "staff": ("hand.R", (-0.82, -0.9, 1.42), (-0.79, 0.9, 1.45)),
 }
 
@@ -65,10 +68,10 @@ def test_no_build_loses_flesh(girths):
     assert not dropped(skinned(human(spine=4), radii))
 
 
-def test_a_belly_a_robe_and_a_great_fist_are_flesh():
+def test_a_belly_a_great_boot_and_a_great_fist_are_flesh():
     body = skinned(human(spine=4), SLIM)
     assert not dropped(wearing(body, "spine1", (-0.12, -0.4, 1.0), (0.12, 0, 1.25)))
-    assert not dropped(wearing(body, "hips", (-0.35, -0.35, 0.2), (0.35, 0.35, 1.0)))
+    assert not dropped(wearing(body, "shin.L", (-0.1, -0.2, 0.1), (0.3, 0.2, 0.5)))
     assert not dropped(wearing(body, "hand.L", (0.7, -0.15, 1.3), (1.05, 0.15, 1.6)))
 
 
@@ -79,8 +82,10 @@ def test_a_stout_body_under_a_cape_keeps_its_belly():
     assert np.abs(np.ptp(worn, axis=0) - np.ptp(bare, axis=0)).max() < 0.03
 
 
-def test_a_creatures_sail_is_its_own():
+def test_a_creatures_sail_is_its_own_but_no_stray_vertex_is():
     body = skinned(dog(), {"": 0.04})
     spine = next(name for name in body.names if name.startswith("spine"))
     place = body.rest[body.names.index(spine)]
     assert not dropped(wearing(body, spine, place - (0.01, 0.2, 0), place + (0.01, 0.2, 0.5)))
+    paw = body.rest[body.rest[:, 2].argmin()]
+    assert dropped(wearing(body, spine, paw, paw + 0.01, count=2)) == 8

@@ -13,7 +13,19 @@ from sata_blender.motion.procedural.mess import resting_in_frame
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget import pipeline
 from sata_blender.motion.retarget.measurement import Playback
-from tests.support import RUN, X, Z, degrees, direction, limb_error, nameless, rotation, turn, walk
+from tests.support import (
+    RUN,
+    X,
+    Z,
+    degrees,
+    direction,
+    limb_error,
+    nameless,
+    rooted,
+    rotation,
+    turn,
+    walk,
+)
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +59,11 @@ def test_a_master_bone_far_under_the_body_is_no_flesh_that_sinks():
     rest[0] -= 1.5 * Z
     target = Rig.of(replace(human(), rest=rest))
     assert not pipeline.retarget(walk(), target, copy_rotations).failures
+
+
+def test_a_root_bone_on_the_floor_does_not_hide_that_the_body_floats():
+    result = pipeline.retarget(walk(), Rig.of(rooted(human())), copy_rotations)
+    assert ": floats, though" in first_line(result, spoilt(result, "hips", None, Z))
 
 
 @pytest.mark.parametrize(
