@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import LEVEL, TINY, length, segment_gaps
 from ..core.roles import LIMBS, TRUNK
-from .ends import on_its_soles, with_ends
+from .ends import on_its_soles, with_ends, without_what_is_held
 from .flesh import Flesh
 from .labels import is_named_face
 from .limb_pieces import (
@@ -78,6 +78,7 @@ def assemble(flesh: Flesh, root: int, kinds: Mapping[int, str]) -> Tree:
             children |= {end: [piece] for piece, end in joined.items()}
         else:
             body = with_ends(with_limbs_made_whole(body, kinds))
+            body = without_what_is_held(body, flesh.skeleton, kinds)
             return on_its_soles(body, flesh.skeleton, kinds)
         pieces = [piece for piece in pieces if piece not in joined]
 

@@ -17,6 +17,10 @@ _OFF_SKIN_ANGLE, _OFF_SKIN_RATIO = np.radians(50), 3.0
 _OFF_ITS_SOLE = 0.1  # in body sizes
 _ON_FLOOR = 0.05  # of the height
 _FLAT, _UNDER_ANKLE, _CARRIED_ON = 0.5, 0.24, 0.5  # as shares of the bone before
+_SEGMENT = 0.6  # of an arm's longest bone: a shorter one is a collar bone, a wrist or a finger
+_HAND_REACH, _FOREARM_REACH = 1.0, 2.0  # of the segment before; a forearm's includes its hand
+_NEARER, _OFF_THE_JOINT = 0.4, 0.25  # of that reach
+_DRAWN_ASIDE = np.radians(15)
 
 
 def stray_ends(skeleton: Skeleton) -> set[int]:
@@ -95,3 +99,39 @@ def on_its_soles(tree: Tree, skeleton: Skeleton, kinds: Mapping[int, str]) -> Tr
             if is_high or is_under_the_floor:
                 points[tip, 2] = own.min()
     return tree.moved(points)
+
+
+def without_what_is_held(tree: Tree, skeleton: Skeleton, kinds: Mapping[int, str]) -> Tree:
+    """A last bone ends beyond the middle of its skin, which a sword or a shield draws aside.
+
+    A hand then carries on the line of its forearm. A forearm points at its nearer skin, unless
+    that is further aside still, as the rim of a shield may be.
+    """
+    if not (skin := skeleton.skin):
+        return tree
+    points = tree.points.copy()
+    for tip in tree.tips.intersection(tree.joints):
+        arm = [joint for joint in tree.path(tip)[:-1] if kinds.get(joint) == "arm"]
+        if len(arm) < 2 or (bone := arm[-1]) != tree.parent[tip]:
+            continue
+        steps, own = np.diff(points[arm], axis=0), points[tip] - points[bone]
+        segments = steps[length(steps) >= _SEGMENT * length(steps).max()]
+        is_hand = tree.says([bone], "end") or (len(segments) > 1 and not tree.says([bone], "lower"))
+        most = length(segments[-1]) * (_HAND_REACH if is_hand else _FOREARM_REACH)
+        offsets = skin.offsets[skin.joints[:, 0] == bone, 0]
+        if max(length(offsets).max(initial=0), length(own)) <= most:
+            continue
+        way, nearer = own, _nearer_middle(offsets, most)
+        if nearer is not None and angle_between(nearer, own) > _DRAWN_ASIDE:
+            is_straighter = angle_between(nearer, segments[-1]) < angle_between(own, segments[-1])
+            way = segments[-1] if is_hand else nearer if is_straighter else own
+        points[tip] = points[bone] + unit(way) * min(length(own), most)
+    return tree.moved(points)
+
+
+def _nearer_middle(offsets: Floats, reach: float) -> Floats | None:
+    """Of as little skin [V, 3] as shows a direction, which a ring round the joint does not."""
+    offsets = offsets[length(offsets).argsort()]
+    middles = offsets.cumsum(axis=0) / np.arange(1, len(offsets) + 1)[:, None]
+    shows = (length(offsets) > _NEARER * reach) & (length(middles) > _OFF_THE_JOINT * reach)
+    return next(iter(middles[shows]), None)

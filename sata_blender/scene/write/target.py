@@ -28,6 +28,7 @@ from ..stored.provenance import origin
 from ..stored.record import playing_record, playing_result, record_of
 from ..tasks import Handle, in_thread
 from . import keyframes
+from .cautions import cautions
 from .channels import Channel
 from .constraint_evaluation import Rest
 from .control_goals import ControlGoals
@@ -54,6 +55,7 @@ class Target:
     bones: Bones
     held_paths: set[str]  # of rotations without keys that are part of the rig
     sample: Clip  # a few of its own frames, in case its rest pose is no body
+    _cautions: list[str]
     _unweighted: list[Unweighted] | None = None
 
     def __init__(
@@ -124,6 +126,7 @@ class Target:
         self.held_paths = {rotation_path(posed[name]) for name in held}
         skeleton = replace(bones.skeleton, mechanics=read_mechanics(self.find(), bones, held))
         self.bones = replace(bones, skeleton=skeleton)
+        self._cautions = list(cautions(self.find(), self.scene()))
         self.sample = replace(own, skeleton=skeleton) if own else Clip.at_rest(skeleton)
 
     def options_for(self, take: Take, *, with_pins: bool = True) -> Options:
@@ -156,6 +159,7 @@ class Target:
             clip, keyed = with_hanging(clip, hanging, int(result.core.argmax())), keyed | hanging
         aims = yield from in_thread(lambda: ControlGoals.of(self.bones, rest, clip, keyed))
         keys = yield from Solver(lambda: (self.check(), self.scene()), layout, rest, aims).solve()
+        keys.report += self._cautions
         carriers = core.intersection(layout.body.values())
         if loose := sorted(carriers - {link.leader for link in layout.links.values()}):
             keys.report.append(f"Check {loose[0]}: no control was found that moves it")

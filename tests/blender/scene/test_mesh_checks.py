@@ -6,7 +6,7 @@ import pytest
 
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import human
-from tests.blender.likenesses import box, human_rows, make, mesh
+from tests.blender.likenesses import LEG_PARTS, box, human_rows, make, mesh, warnings
 from tests.blender.scenes import animate, build, edit, frames_of, link, report, retarget, skin_at
 from tests.support import walk
 
@@ -106,3 +106,23 @@ def test_a_mirror_modifier_after_the_armature_fails_the_result(is_late):
     body.modifiers.move(1, int(is_late))
     retarget(animate(walk()), rig)
     assert ("Mirror modifier belongs above Armature" in report()[0]) == is_late
+
+
+def test_a_body_on_two_armatures_says_so_but_not_two_on_one_spot():
+    source, whole = animate(walk(cycles=1)), make(human_rows())
+    retarget(source, make(human_rows(), name="Twin"))
+    assert not warnings()
+    whole.location.x = bpy.data.objects["Twin"].location.x = 5
+    rows = {
+        name: row for name, row in human_rows().items() if name.startswith(("hips", *LEG_PARTS))
+    }
+    upper = {name: row for name, row in human_rows().items() if name not in rows}
+    halves = (
+        make(rows, name="Legs"),
+        make(upper | {"spine": (None, *upper["spine"][1:])}, name="Torso"),
+    )
+    for one, other in (halves, halves[::-1]):
+        retarget(source, one)
+        assert any(
+            line.startswith(f"Check {other.name}: if it is the other") for line in warnings()
+        )

@@ -126,6 +126,7 @@ def test_a_long_clip_is_sampled_where_a_limit_is_likeliest_to_hold_a_bone(rigs, 
 def test_figures_are_true_of_an_object_that_is_scaled_unevenly(rigs):
     rigs[1].scale = (1, 1, 1.6)
     retarget(*rigs)
+    assert "apply that scale" in line(f"Check {rigs[1].name}")
     arms = [
         (f"{a}.{side}", f"{b}.{side}")
         for side in "LR"
