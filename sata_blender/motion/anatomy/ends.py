@@ -117,7 +117,7 @@ def without_what_is_held(tree: Tree, skeleton: Skeleton, kinds: Mapping[int, str
         steps, own = np.diff(points[arm], axis=0), points[tip] - points[bone]
         segments = steps[length(steps) >= _SEGMENT * length(steps).max()]
         is_hand = tree.says([bone], "end") or (len(segments) > 1 and not tree.says([bone], "lower"))
-        most = length(segments[-1]) * (_HAND_REACH if is_hand else _FOREARM_REACH)
+        most = float(length(segments[-1])) * (_HAND_REACH if is_hand else _FOREARM_REACH)
         offsets = skin.offsets[skin.joints[:, 0] == bone, 0]
         if max(length(offsets).max(initial=0), length(own)) <= most:
             continue

@@ -114,7 +114,8 @@ class Expected:
         heights = (clip.positions[:, self.bones[1:], 2] - self.floor) / self.lengths[0]
         # With their tips, but not a root bone or a pole that stays on the floor.
         flesh = np.r_[self.bones, np.flatnonzero(np.isin(clip.skeleton.parents, self.bones[1:]))]
-        ends = clip.positions[:, flesh, 2].min(axis=1) - self.floor
+        standing = max(self.floor, clip.skeleton.rest[flesh, 2].min())  # on stilts, it is higher
+        ends = clip.positions[:, flesh, 2].min(axis=1) - standing
         tilts = angle_between(quat.rotate(clip.rotations[:, self.bones[0]], self.upright), UP)
         lowest, pelvis = self.bones[1 + heights.argmin(axis=1)], np.full(len(rows), self.bones[0])
         for what, joints, amounts, applies in (

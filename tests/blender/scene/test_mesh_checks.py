@@ -6,7 +6,7 @@ import pytest
 
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import human
-from tests.blender.likenesses import LEG_PARTS, box, human_rows, make, mesh, warnings
+from tests.blender.likenesses import LEG_PARTS, add_boxes, box, human_rows, make, mesh, warnings
 from tests.blender.scenes import animate, build, edit, frames_of, link, report, retarget, skin_at
 from tests.support import walk
 
@@ -126,3 +126,18 @@ def test_a_body_on_two_armatures_says_so_but_not_two_on_one_spot():
         assert any(
             line.startswith(f"Check {other.name}: if it is the other") for line in warnings()
         )
+
+
+def test_a_body_on_stilts_does_not_float():
+    lift = np.array([0, 0, 0.7])
+    rows = {
+        name: (parent or "root", lift + head, lift + tail)
+        for name, (parent, head, tail) in human_rows().items()
+    }
+    rig = make({"root": (None, (0, 0, 0), (0, 0.2, 0))} | rows, skin=rows)
+    for name in ("toe.L", "toe.R"):
+        _, head, tail = rows[name]
+        for ends in [(head, tail)] * 4 + [(head, head * (1, 1, 0))]:  # most skin is the shoe's
+            add_boxes(rig, {name: ends})
+    retarget(animate(walk(cycles=1)), rig)
+    assert not warnings()
