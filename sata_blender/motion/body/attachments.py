@@ -1,6 +1,6 @@
 """What a mesh has besides flesh, told by its shape: a cape, a skirt, a sword or a stray vertex.
 
-Flesh lies near its bone, and goes all the way round it. Points are [V, 3] in the stance.
+Flesh goes all the way round its bone, or else is bulky. Points are [V, 3] in the stance.
 """
 
 from dataclasses import dataclass
@@ -18,11 +18,15 @@ _FRONT = slice(2, 4)  # the sectors that face -Y
 _USUAL, _USUAL_OF_A_LIMB = 1 / 3, 1 / 6
 _STANDS_OFF, _HANGS_OVER = 2.0, 1.5  # in usual radii: from the axis, and past the end of the flesh
 _BESIDE_A_BELLY, _BESIDE_A_SOCKET = 1.4, 1.15  # times their distances from the axis
+_THIN, _LONG = 1 / 6, 1.25  # a sheet's or a rod's thickness to its length, and that to its bone's
+_TIP = 0.7  # of those distances: thickness is measured from nearer in, since any tip is thin
+_HEM, _FLARE = 0.8, 0.9  # the depth where it starts and its radius, of a skirt's greatest
 _THICKEST_LEG = 1.3  # times the trunk's radius
 _SEAT = np.array([1.6, 1.3, 0.7])  # its semi-axes from the hips, in that radius
 _STRAY = 3.0  # times the usual distance from its bone, and that from the nearest bone
 # In body sizes.
 _SMALLEST = 0.1  # what stands out less does no harm, and may be a calf or an ear
+_SHORTEST_SHEET = 0.3
 _SHORTEST_TRUNK = 0.05  # so that a ball with limbs has an upright axis
 _SHORTEST_SKIRT, _PUT_AWAY = 0.125, 1.0  # under the hips, and from its bone
 # In arm lengths.
@@ -61,21 +65,46 @@ class _Sectors:
         return np.where(each > 0, each, _widened(each, 1))
 
     def stands_off(self, surely_flesh: float, *, is_limb: bool) -> Bools:
-        """[V] on one side. At the front, a belly or a snout may stand as far out as it likes."""
+        """[V] thin, and on one side. A belly or a snout may stand as far out as it likes."""
         has_front, share = not is_limb, _USUAL_OF_A_LIMB if is_limb else _USUAL
         least, widest = max(surely_flesh, _SMALLEST), self.reaches(self.radii)
         radius, belly = np.quantile(widest, share), has_front * widest[_FRONT].max()
-        is_covered = widest > max(_STANDS_OFF * radius, _BESIDE_A_BELLY * belly, least)
-        is_outside = self.radii > radius
+        far = max(_STANDS_OFF * radius, _BESIDE_A_BELLY * belly, least)
+        is_outside, is_measured = self.radii > radius, self.radii > max(_TIP * far, surely_flesh)
+        hangs, low = np.zeros(_SECTORS, bool), max(_HANGS_OVER * radius, _SMALLEST)
         for past in (-self.along, self.along - self.span):
             furthest = self.reaches(past)
             flesh = max(np.quantile(furthest, share), has_front * furthest[_FRONT].max())
-            is_covered |= furthest > flesh + max(_HANGS_OVER * radius, _SMALLEST)
+            hangs |= self._holds(past > flesh + low)
             is_outside |= past > flesh
+            is_measured |= past > flesh + (1 - _TIP) * low
+        lengths, thicknesses = self._extents(is_measured, 2)
+        is_bulky = thicknesses > _THIN * lengths
+        is_long = self._extents(is_measured, 3)[0] > max(_LONG * self.span, _SHORTEST_SHEET)
+        # The wall of a box is as thin as a cape, but has no skin under it.
+        has_skin = self._holds(~is_measured & (self.along > 0) & (self.along < self.span))
+        is_sheet = (hangs | (self._holds(self.radii > far) & is_long)) & has_skin & ~is_bulky
         # The rest of it is nearer, and goes too. A pair of wings meets far from its tips.
-        is_covered = _widened(is_covered, 2)
+        is_covered = _widened(is_sheet, 2) & ~is_bulky
         is_covered[_FRONT] &= is_limb
         return is_covered[self.sectors] & is_outside
+
+    def _holds(self, rows: Bools) -> Bools:
+        """[_SECTORS] any of those points."""
+        return np.isin(range(_SECTORS), self.sectors[rows])
+
+    def _extents(self, rows: Bools, width: int) -> Floats:
+        """[2, _SECTORS] the greatest length and thickness of those points, in so many sectors.
+
+        One sector alone may hold only one wall of what is solid.
+        """
+        runs = np.zeros((_SECTORS, 2))
+        for sector in range(_SECTORS):
+            points = self.local[rows & ((self.sectors - sector) % _SECTORS < width)]
+            if len(points) > 1:
+                axes = np.linalg.eigh(np.cov(points.T))[1]
+                runs[sector] = np.sort(np.ptp(points @ axes, axis=0))[[-1, 0]]
+        return np.max([np.roll(runs, step, axis=0) for step in range(width)], axis=0).T
 
 
 def is_attachment(body: Body, owners: Ints, points: Floats) -> Bools:
@@ -85,7 +114,7 @@ def is_attachment(body: Body, owners: Ints, points: Floats) -> Bools:
         rows = np.isin(owners, arm.foot) & ~found
         found[rows] = _is_held(body, arm, points[rows])
     if body.plan == "biped":
-        found[~found] = _is_worn(body, owners[~found], points[~found])
+        found |= _is_worn(body, owners, points)
     return found
 
 
@@ -119,10 +148,11 @@ def _is_worn(body: Body, owners: Ints, points: Floats) -> Bools:
 
     rows = np.isin(owners, body.chain("spine") + [bone for x in limbs for bone in x.girdle])
     trunk = _Sectors.of(points[rows], hips, top)
-    found[rows] = trunk.stands_off(_BESIDE_A_SOCKET * sockets.max(), is_limb=False)
     radius = float(np.quantile(trunk.reaches(trunk.radii * (trunk.along > 0)), _USUAL))
+    found[rows] = _is_skirt(_Sectors.of(points[rows], hips, hips + UP), radius)
     rows &= ~found
-    found[rows] = _is_skirt(_Sectors.of(points[rows], hips, top), radius)
+    trunk = _Sectors.of(points[rows], hips, top)
+    found[rows] = trunk.stands_off(_BESIDE_A_SOCKET * sockets.max(), is_limb=False)
 
     if head := body.chain("head"):
         rows, neck = np.isin(owners, head), body.starts[head[0]]
@@ -139,10 +169,13 @@ def _is_worn(body: Body, owners: Ints, points: Floats) -> Bools:
 
 
 def _is_skirt(trunk: _Sectors, radius: float) -> Bools:
-    """It goes all the way round, but hangs lower than a trunk of that radius would."""
-    hangs = -trunk.along.min(initial=0) > max(_HANGS_OVER * radius, _SHORTEST_SKIRT)
-    is_seat = length(trunk.local / _SEAT) < radius
-    return hangs & (trunk.along < 0) & ~is_seat
+    """It hangs lower than a trunk of that radius would, and its hem is wide all round."""
+    depths = -trunk.along
+    depth = np.median(trunk.reaches(depths))
+    hem, widest = (trunk.reaches(trunk.radii * (depths > least)) for least in (_HEM * depth, 0))
+    is_wide = np.mean(hem > np.maximum(_FLARE * widest, radius)) > 1 - _USUAL_OF_A_LIMB
+    hangs = is_wide and depth > max(_HANGS_OVER * radius, _SHORTEST_SKIRT)
+    return hangs & (depths > 0) & (length(trunk.local / _SEAT) > radius)
 
 
 def _widened(by_sector: np.ndarray, steps: int) -> np.ndarray:

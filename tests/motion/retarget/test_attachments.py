@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.body.rig_skin import skin_of
-from sata_blender.motion.core.arrays import length, ramp
+from sata_blender.motion.core.arrays import length, ramp, unit
 from sata_blender.motion.core.skin import INFLUENCES, SkinSample
 from sata_blender.motion.procedural.skeletons import dog, human
-from tests.motion.retarget.test_solve import HANG, HEIGHT, SLIM, STOUT, lying_down, skinned
+from tests.motion.retarget.test_solve import HANG, HEIGHT, SLIM, STOUT, TRUNK, lying_down, skinned
 from tests.support import X, Z, both_sides, posed, turn, walk
 
 # Each is its bone, and two corners of a box.
@@ -24,15 +24,38 @@ ATTACHMENTS = {
     "hair": ("head", (-0.15, 0.3, 0.7), (0.15, 0.33, 1.7)),
     "shield": ("forearm.L", (0.3, -0.35, 1.5), (0.95, 0.35, 1.53)),
     "gown": ("hips", (-0.4, -0.4, 0.1), (0.4, 0.4, 0.9)),
-    "coat-tail": ("thigh.L", (0.0, 0.2, 0.3), (0.35, 0.4, 0.9)),
-    "foot that has weight on the chest": ("spine3", (0.08, -0.01, 0.1), (0.1, 0.01, 0.12)),
+    "coat-tail": ("thigh.L", (0.0, 0.25, 0.2), (0.3, 0.28, 0.9)),
+    "toe that has weight on the chest": ("spine3", (0.08, -0.01, 0.1), (0.1, 0.01, 0.12), 2),
     "staff": ("hand.R", (-0.82, -0.9, 1.42), (-0.79, 0.9, 1.45)),
+}
+BULGES = {
+    "belly": ("spine1", (-0.12, -0.4, 1.0), (0.12, 0, 1.25)),
+    "great boot": ("shin.L", (-0.1, -0.2, 0.1), (0.3, 0.2, 0.5)),
+    "great fist": ("hand.L", (0.7, -0.15, 1.3), (1.05, 0.15, 1.6)),
+    "trunk behind its spine": ("spine2", (-0.25, -0.08, 0.9), (0.25, 0.45, 1.5)),
+    "rump": ("hips", (-0.3, -0.05, 0.6), (0.3, 0.5, 1.1)),
+    "pear": ("hips", (-0.3, -0.3, 0.55), (0.3, 0.3, 1.2)),
+    "shell": ("spine2", (-0.4, 0.0, 0.7), (0.4, 0.55, 1.6)),
+    "hump": ("spine3", (-0.2, 0.0, 1.2), (0.2, 0.42, 1.6)),
+    "tail without bones": ("hips", (-0.15, 0.0, 0.7), (0.15, 1.1, 1.0)),
+    "flat trunk": ("spine2", (-0.45, -0.1, 0.85), (0.45, 0.1, 1.55)),
+    "calf": ("shin.L", (0.0, -0.05, 0.1), (0.2, 0.38, 0.52)),
+    "long skull": ("head", (-0.1, -0.1, 1.58), (0.1, 0.6, 1.82)),
+    "wide skull": ("head", (-0.45, -0.08, 1.62), (0.45, 0.08, 1.78)),
 }
 
 
-def wearing(skeleton, bone, low, high, count=9):
-    axes = np.meshgrid(*np.linspace(low, high, count).T)
-    points, skin = np.stack(axes, axis=-1).reshape(-1, 3), skeleton.skin
+def box(low, high, count=9):
+    grid = np.stack(np.meshgrid(*np.linspace(low, high, count).T), axis=-1).reshape(-1, 3)
+    return grid[((grid == low) | (grid == high)).any(axis=1)]
+
+
+def ellipsoid(low, high, count=8):
+    return np.add(low, high) / 2 + unit(box(-np.ones(3), 1, count)) * np.subtract(high, low) / 2
+
+
+def wearing(skeleton, bone, *corners, shape=box):
+    points, skin = shape(*corners), skeleton.skin
     joints = np.full((len(points), INFLUENCES), skeleton.names.index(bone))
     added = (
         joints,
@@ -68,11 +91,20 @@ def test_no_build_loses_flesh(girths):
     assert not dropped(skinned(human(spine=4), radii))
 
 
-def test_a_belly_a_great_boot_and_a_great_fist_are_flesh():
-    body = skinned(human(spine=4), SLIM)
-    assert not dropped(wearing(body, "spine1", (-0.12, -0.4, 1.0), (0.12, 0, 1.25)))
-    assert not dropped(wearing(body, "shin.L", (-0.1, -0.2, 0.1), (0.3, 0.2, 0.5)))
-    assert not dropped(wearing(body, "hand.L", (0.7, -0.15, 1.3), (1.05, 0.15, 1.6)))
+@pytest.mark.parametrize("name", BULGES)
+@pytest.mark.parametrize(("shape", "count"), [(ellipsoid, 8), (ellipsoid, 4), (box, 9)])
+def test_what_is_bulky_is_flesh_however_far_it_stands_out(name, shape, count):
+    rig = Rig.of(wearing(skinned(human(spine=4), SLIM), *BULGES[name], count, shape=shape))
+    surface, (bone, low, high) = skin_of(rig).surface, BULGES[name]
+    kept = surface.points[surface.owners == rig.bone_of[rig.skeleton.names.index(bone)]]
+    assert (rig.scale * np.ptp(kept, axis=0) > 0.8 * np.ptp(shape(low, high, count), axis=0)).all()
+
+
+@pytest.mark.parametrize("name", ["trunk behind its spine", "flat trunk"])
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_the_wall_of_a_blocky_trunk_is_no_cape(name, count):
+    limbs = {part: radius for part, radius in SLIM.items() if part not in TRUNK}
+    assert dropped(wearing(skinned(human(spine=4), limbs), *BULGES[name], count)) <= count
 
 
 def test_a_stout_body_under_a_cape_keeps_its_belly():
@@ -88,4 +120,4 @@ def test_a_creatures_sail_is_its_own_but_no_stray_vertex_is():
     place = body.rest[body.names.index(spine)]
     assert not dropped(wearing(body, spine, place - (0.01, 0.2, 0), place + (0.01, 0.2, 0.5)))
     paw = body.rest[body.rest[:, 2].argmin()]
-    assert dropped(wearing(body, spine, paw, paw + 0.01, count=2)) == 8
+    assert dropped(wearing(body, spine, paw, paw + 0.01, 2)) == 8
