@@ -21,6 +21,7 @@ _BESIDE_A_BELLY, _BESIDE_A_SOCKET = 1.4, 1.15  # times their distances from the 
 _THIN, _LONG = 1 / 6, 1.25  # a sheet's or a rod's thickness to its length, and that to its bone's
 _TIP = 0.7  # of those distances: thickness is measured from nearer in, since any tip is thin
 _HEM, _FLARE = 0.8, 0.9  # the depth where it starts and its radius, of a skirt's greatest
+_CLOAK = 1 / 3  # of the sectors
 _THICKEST_LEG = 1.3  # times the trunk's radius
 _SEAT = np.array([1.6, 1.3, 0.7])  # its semi-axes from the hips, in that radius
 _STRAY = 3.0  # times the usual distance from its bone, and that from the nearest bone
@@ -28,7 +29,8 @@ _STRAY = 3.0  # times the usual distance from its bone, and that from the neares
 _SMALLEST = 0.1  # what stands out less does no harm, and may be a calf or an ear
 _SHORTEST_SHEET = 0.3
 _SHORTEST_TRUNK = 0.05  # so that a ball with limbs has an upright axis
-_SHORTEST_SKIRT, _PUT_AWAY = 0.125, 1.0  # under the hips, and from its bone
+_SHORTEST_SKIRT, _SHORTEST_CLOAK = 0.125, 0.25  # under the hips
+_PUT_AWAY = 1.0  # from its bone
 # In arm lengths.
 _LONGEST_CUFF, _FIST_LENGTH, _FIST_RADIUS = 0.35, 0.3, 0.12
 
@@ -78,9 +80,9 @@ class _Sectors:
             hangs |= self._holds(past > flesh + low)
             is_outside |= past > flesh
             is_measured |= past > flesh + (1 - _TIP) * low
-        lengths, thicknesses = self._extents(is_measured, 2)
+        lengths, thicknesses = self.extents(is_measured, 2)
         is_bulky = thicknesses > _THIN * lengths
-        is_long = self._extents(is_measured, 3)[0] > max(_LONG * self.span, _SHORTEST_SHEET)
+        is_long = self.extents(is_measured, 3)[0] > max(_LONG * self.span, _SHORTEST_SHEET)
         # The wall of a box is as thin as a cape, but has no skin under it.
         has_skin = self._holds(~is_measured & (self.along > 0) & (self.along < self.span))
         is_sheet = (hangs | (self._holds(self.radii > far) & is_long)) & has_skin & ~is_bulky
@@ -93,7 +95,7 @@ class _Sectors:
         """[_SECTORS] any of those points."""
         return np.isin(range(_SECTORS), self.sectors[rows])
 
-    def _extents(self, rows: Bools, width: int) -> Floats:
+    def extents(self, rows: Bools, width: int) -> Floats:
         """[2, _SECTORS] the greatest length and thickness of those points, in so many sectors.
 
         One sector alone may hold only one wall of what is solid.
@@ -114,7 +116,9 @@ def is_attachment(body: Body, owners: Ints, points: Floats) -> Bools:
         rows = np.isin(owners, arm.foot) & ~found
         found[rows] = _is_held(body, arm, points[rows])
     if body.plan == "biped":
-        found |= _is_worn(body, owners, points)
+        # A stray vertex distorts a shape, but a hem beside a leg looks like one.
+        for kept in (~found, np.ones_like(found)):
+            found[kept] |= _is_worn(body, owners[kept], points[kept])
     return found
 
 
@@ -150,9 +154,7 @@ def _is_worn(body: Body, owners: Ints, points: Floats) -> Bools:
     trunk = _Sectors.of(points[rows], hips, top)
     radius = float(np.quantile(trunk.reaches(trunk.radii * (trunk.along > 0)), _USUAL))
     found[rows] = _is_skirt(_Sectors.of(points[rows], hips, hips + UP), radius)
-    rows &= ~found
-    trunk = _Sectors.of(points[rows], hips, top)
-    found[rows] = trunk.stands_off(_BESIDE_A_SOCKET * sockets.max(), is_limb=False)
+    found[rows] |= trunk.stands_off(_BESIDE_A_SOCKET * sockets.max(), is_limb=False)
 
     if head := body.chain("head"):
         rows, neck = np.isin(owners, head), body.starts[head[0]]
@@ -169,13 +171,20 @@ def _is_worn(body: Body, owners: Ints, points: Floats) -> Bools:
 
 
 def _is_skirt(trunk: _Sectors, radius: float) -> Bools:
-    """It hangs lower than a trunk of that radius would, and its hem is wide all round."""
+    """It hangs lower than a trunk of that radius would, and its hem is wide.
+
+    It goes all the way round or, as a cloak does, is thin and goes a good part of it.
+    """
     depths = -trunk.along
-    depth = np.median(trunk.reaches(depths))
+    depth = np.quantile(trunk.reaches(depths), 1 - _CLOAK)
     hem, widest = (trunk.reaches(trunk.radii * (depths > least)) for least in (_HEM * depth, 0))
-    is_wide = np.mean(hem > np.maximum(_FLARE * widest, radius)) > 1 - _USUAL_OF_A_LIMB
-    hangs = is_wide and depth > max(_HANGS_OVER * radius, _SHORTEST_SKIRT)
-    return hangs & (depths > 0) & (length(trunk.local / _SEAT) > radius)
+    is_wide = hem > np.maximum(_FLARE * widest, radius)
+    is_low = (depths > 0) & (length(trunk.local / _SEAT) > radius)
+    lengths, thicknesses = trunk.extents(is_low, 1)
+    is_cloth = is_wide & (thicknesses < _THIN * lengths)
+    is_cloak = is_cloth.mean() >= _CLOAK and depth > _SHORTEST_CLOAK
+    hangs = depth > max(_HANGS_OVER * radius, _SHORTEST_SKIRT)
+    return is_low & (hangs and (is_cloak or is_wide.mean() > 1 - _USUAL_OF_A_LIMB))
 
 
 def _widened(by_sector: np.ndarray, steps: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from sata_blender.motion.core.arrays import length, ramp, unit
 from sata_blender.motion.core.skin import INFLUENCES, SkinSample
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.motion.retarget.test_solve import HANG, HEIGHT, SLIM, STOUT, TRUNK, lying_down, skinned
-from tests.support import X, Z, both_sides, posed, turn, walk
+from tests.support import X, Z, at, both_sides, posed, turn, walk
 
 # Each is its bone, and two corners of a box.
 ATTACHMENTS = {
@@ -105,6 +105,17 @@ def test_what_is_bulky_is_flesh_however_far_it_stands_out(name, shape, count):
 def test_the_wall_of_a_blocky_trunk_is_no_cape(name, count):
     limbs = {part: radius for part, radius in SLIM.items() if part not in TRUNK}
     assert dropped(wearing(skinned(human(spine=4), limbs), *BULGES[name], count)) <= count
+
+
+def test_a_cloak_that_wraps_the_body_does_not_hold_a_sitter_up(move):
+    def cloak():
+        turns, drops = np.meshgrid(np.radians(np.linspace(-15, 195, 30)), np.linspace(0, 1, 16))
+        radii = 0.15 + 0.3 * np.sqrt(drops)
+        points = radii * np.cos(turns), radii * np.sin(turns), 1.5 - 1.3 * drops
+        return np.stack(points, axis=-1).reshape(-1, 3)
+
+    cloaked = wearing(skinned(human(spine=4), SLIM), "spine3", shape=cloak)
+    assert at(move(sitting_down(), cloaked), "hips")[-1, 2] < 0.1 * HEIGHT
 
 
 def test_a_stout_body_under_a_cape_keeps_its_belly():
