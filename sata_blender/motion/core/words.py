@@ -4,7 +4,10 @@ import re
 
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Riggers and animators run these into the next word, or the last: "foreleg", "handslot".
-_PREFIXES = "fore|hind|front|back|rear|mid|up|upper|low|lower|left|right|l|r|hand|main|off|shot"
+_PREFIXES = (
+    "fore|hind|front|back|rear|mid|up|upper|low|lower|left|right|l|hand|main|off|shot"
+    "|r(?!ear)"  # which is no right ear
+)
 _SUFFIXES = "s|left|right|l|r|bone|joint|point|ment|slot|socket|holder|tip|end"
 _PARTS = (
     "arm|leg|hand|foot|toe|hip|thigh|knee|shin|calf|ankle|heel|shoulder|collar|clavicle|elbow|wrist"

@@ -25,6 +25,11 @@ def test_a_prop_is_known_by_a_whole_word():
     assert not any(mentions(name, *words) for name in ("Propeller", "Laguna", "Whitemane", "Sloth"))
 
 
+def test_a_rear_leg_is_no_right_ear():
+    assert not any(mentions(name, "ear") for name in ("L_RearLeg", "rear_hoof", "lrear", "REAR"))
+    assert all(mentions(name, "ear") for name in ("rEar", "R_Ear", "lear", "earr", "rightear"))
+
+
 def test_a_caption_is_sorted_by_whole_words():
     assert kinds_of("slaughter") == kinds_of("a drunk") == ["other"]
     assert kinds_of("running") == ["run"]
