@@ -8,7 +8,7 @@ from ..body.body import Motion
 from ..body.matching import places
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import FORWARD, LEFT, TINY, UP, Floats, length, ramp, smooth
+from ..core.arrays import FORWARD, LEFT, LEVEL, TINY, UP, Floats, length, ramp, smooth
 from .cues import trunk_rotations
 
 _STEEPEST_SIT, _ON_TWO_LEGS, _SPRAWLING, _CURL = np.radians([50, 25, 35, 40])
@@ -16,6 +16,8 @@ _LOOKS_AHEAD = 0.8  # the share of its head's pitch that a sitting body takes ba
 _ROLLING_SECONDS = 0.04
 _ON_ITS_TRUNK, _GOES_LIMP = np.radians([(35, 80), (50, 85)])
 _SINKS = 0.8  # of the height of a limp part's tip
+_LONG_TRUNK = 2.0, 4.0  # times its height over the floor
+_SOFT = "tail", "wing", "tentacle"
 
 
 def on_the_floor(
@@ -32,21 +34,37 @@ def on_the_floor(
         motion = _sitting_up(motion, yaw, sits)
     if not (lies.any() or sits.any()):
         return motion
+    tilts = np.arccos(quat.rotate(motion.rotations[:, body.pelvis], UP)[:, 2].clip(-1, 1))
+    limp = lies * ramp(tilts, *_GOES_LIMP)
+    motion = _laid_flat(motion, limp)
     clear = skin.patch_clearances(motion.matrices)
     lowest = skin.lowest_of(clear, trunk)
     # It tips over its feet, and comes to rest on its trunk.
-    tilts = np.arccos(quat.rotate(motion.rotations[:, body.pelvis], UP)[:, 2].clip(-1, 1))
     legs = skin.lowest_of(clear, trunk + np.flatnonzero(body.bears_weight).tolist())
     tipping = legs + ramp(tilts, *_ON_ITS_TRUNK) * (lowest - legs)
     drop = lies * tipping + sits * np.minimum(lowest, 0)
     motion = motion.shifted(np.outer(-smooth(drop, _ROLLING_SECONDS * motion.fps), UP))
-    return _limp(motion, lies * ramp(tilts, *_GOES_LIMP))
+    return _limp(motion, limp)
+
+
+def _laid_flat(motion: Motion, shares: Floats) -> Motion:
+    """The bend that suits a short trunk would lift most of a long one off the floor."""
+    body, spine = motion.body, motion.body.chain("spine")
+    if not (is_long := ramp(np.ptp(body.ends[spine, 1]) / body.root_height, *_LONG_TRUNK)):
+        return motion
+    turns = quat.identity(len(motion), len(body))
+    for bone, parent in enumerate(body.parents.tolist()):
+        vectors = motion.ends[:, bone] - motion.starts[:, bone]
+        is_level = bone in spine and abs(body.vectors[bone, 1]) > abs(body.vectors[bone, 2])
+        turns[:, bone] = quat.between(vectors, vectors * LEVEL) if is_level else turns[:, parent]
+    turns = quat.scale(turns, (is_long * shares)[:, None])
+    return replace(motion, rotations=quat.mul(turns, motion.rotations))
 
 
 def _limp(motion: Motion, shares: Floats) -> Motion:
-    """Its tail and wings sink toward the floor, and the solve stops them there."""
+    """Its tail, wings and tentacles sink toward the floor, and the solve stops them there."""
     rotations = motion.rotations.copy()
-    for chain in (c for c in motion.body.chains if c.label == "tail" or "wing" in c.label):
+    for chain in (c for c in motion.body.chains if motion.body.roles[c.main[0]].chain in _SOFT):
         chord = motion.ends[:, chain.main[-1]] - motion.starts[:, chain.main[0]]
         height = motion.ends[:, chain.main[-1], 2].clip(0, None)
         sunk = quat.between(chord, chord - np.outer(_SINKS * height, UP))

@@ -22,6 +22,7 @@ from .grounding import on_the_floor
 from .layers import Layer, event_layers, gait_layers, weight_of
 from .primitive import bent
 from .repertoire import Repertoire
+from .tentacles import with_waving_tentacles
 
 _DETAIL_SECONDS, _SWAY_SECONDS, _INERTIA_SECONDS = 0.25, 0.3, 0.06
 _DETAIL = 0.4  # of the literal pose's quick movement, which shows through a layer
@@ -67,7 +68,7 @@ def perform(
     lies, sits = (weight_of(layers, kind, len(cues)) for kind in ("fall", "sit"))
     motion = on_the_floor(motion, yaw, skin, lies, sits)
     motion, feet = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(feet)
-    motion = follow_through(motion, native)
+    motion = follow_through(with_waving_tentacles(cues, motion, native * (1 - busy)), native)
     names = [layer.name for layer in layers if layer.name]
     return Performance(
         motion, feet, (lies + sits).clip(max=1), names + [each.name for each in gaits.patterns]

@@ -243,6 +243,35 @@ def test_a_death_ends_lying_on_the_floor(network, target):
     assert "In its own way: fall" in result.report
 
 
+def test_a_long_trunk_lies_flat_in_death(move):
+    rig, names = Builder("body0", (0, -0.8, 0.11)), [f"body{n}" for n in range(12)]
+    rig.chain("body0", names[1:], [(0, -0.8 + 0.18 * n, 0.11) for n in range(1, 13)])
+    rig.chain("body0", ["head"], [(0, -0.82, 0.11), (0, -0.95, 0.11)])
+    for name in names:
+        leg = rig.at(name) + [(0.06, 0.09, 0), (0.17, 0.1, 0.03), (0.27, 0.13, -0.11)]
+        rig.pair(name, [f"leg_a_{name}", f"leg_b_{name}"], leg)
+    result = move(actions.death(), rig.finish("Centipede"))
+    assert np.ptp([at(result, name)[-1, 2] for name in names]) < 0.05
+
+
+def test_tentacles_wave_as_their_body_travels_and_go_limp_in_death(move):
+    rig, line = Builder("body", (0, 0, 0.2)), np.linspace(0.1, 1.0, 6)
+    rig.chain("body", ["head"], [(0, 0, 0.4), (0, 0.1, 0.7)])
+    for number, way in enumerate(np.radians([25, 70, 115, 160])):
+        points = np.outer(line, [np.sin(way), -np.cos(way), 0]) + np.outer(0.02 / line, Z)
+        rig.pair("body", [f"tentacle{number}_{n}" for n in range(5)], points)
+    octopus = rig.finish("Octopus")
+    tips = [j for j, name in enumerate(octopus.names) if name.startswith("tent") and "end" in name]
+
+    def swings(clip):
+        result = move(clip, octopus)
+        return length(np.ptp(result.positions[:, tips] - result.positions[:, :1], axis=0))
+
+    assert swings(walk()).min() > 0.2
+    assert swings(posed(human(), {}, 30)).max() < 0.02
+    assert move(actions.death(), octopus).positions[-1, tips, 2].max() < 0.5
+
+
 def test_a_dog_sits_on_its_haunches_and_a_squat_is_still_a_crouch(move):
     sitting, crouching = (move(each(), dog()) for each in (actions.sit, actions.squat))
     assert at(sitting, "hips")[-1, 2] < at(sitting, "hips")[0, 2] / 2
