@@ -13,13 +13,16 @@ from ..skin import moved
 _UNEVEN = 1.15  # the ratio of its greatest scale to its least
 _LEAST_HALF, _MOST_GAP = 0.4, 0.15  # of the larger one's size
 _MOST_OVERLAP = 0.35  # of the shorter one's height
+_WHOLE_BODY = "head", "arm", "leg"
 
 
-def cautions(armature: Any, scene: Any) -> Iterator[str]:
-    """Lines for the report."""
+def cautions(armature: Any, scene: Any, chains: list[str]) -> Iterator[str]:
+    """Lines for the report. `chains` are the labels of those that the armature has."""
     scales = np.linalg.svd(np.array(world_matrix(armature))[:3, :3], compute_uv=False)
     if scales[0] > _UNEVEN * scales[2]:
         yield f"Check {armature.name}: its uneven scale bends its limbs, so apply that scale"
+    if all(any(part in label for label in chains) for part in _WHOLE_BODY):
+        return
     for other in (each for each in scene.objects if each.pose and each != armature):
         has_mesh = any(child.type == "MESH" for child in other.children)
         if has_mesh and not controlling_armature(other) and _are_stacked(armature, other):

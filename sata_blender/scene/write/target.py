@@ -55,7 +55,6 @@ class Target:
     bones: Bones
     held_paths: set[str]  # of rotations without keys that are part of the rig
     sample: Clip  # a few of its own frames, in case its rest pose is no body
-    _cautions: list[str]
     _unweighted: list[Unweighted] | None = None
 
     def __init__(
@@ -126,7 +125,6 @@ class Target:
         self.held_paths = {rotation_path(posed[name]) for name in held}
         skeleton = replace(bones.skeleton, mechanics=read_mechanics(self.find(), bones, held))
         self.bones = replace(bones, skeleton=skeleton)
-        self._cautions = list(cautions(self.find(), self.scene()))
         self.sample = replace(own, skeleton=skeleton) if own else Clip.at_rest(skeleton)
 
     def options_for(self, take: Take, *, with_pins: bool = True) -> Options:
@@ -159,7 +157,7 @@ class Target:
             clip, keyed = with_hanging(clip, hanging, int(result.core.argmax())), keyed | hanging
         aims = yield from in_thread(lambda: ControlGoals.of(self.bones, rest, clip, keyed))
         keys = yield from Solver(lambda: (self.check(), self.scene()), layout, rest, aims).solve()
-        keys.report += self._cautions
+        keys.report += cautions(self.find(), self.scene(), result.correctable.target_chains)
         carriers = core.intersection(layout.body.values())
         if loose := sorted(carriers - {link.leader for link in layout.links.values()}):
             keys.report.append(f"Check {loose[0]}: no control was found that moves it")

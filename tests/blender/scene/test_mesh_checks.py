@@ -128,6 +128,14 @@ def test_a_body_on_two_armatures_says_so_but_not_two_on_one_spot():
         )
 
 
+def test_a_whole_body_under_another_is_no_half():
+    lift = np.array([0, 0, 1.5])
+    rows = human_rows()
+    make({name: (row[0], lift + row[1], lift + row[2]) for name, row in rows.items()}, name="Above")
+    retarget(animate(walk(cycles=1)), make(rows))
+    assert not warnings()
+
+
 def test_a_body_on_stilts_does_not_float():
     lift = np.array([0, 0, 0.7])
     rows = {
