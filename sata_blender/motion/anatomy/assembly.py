@@ -131,7 +131,9 @@ class _Joiner:
             found += [
                 (float(gaps[place]), piece, ends[place])
                 for place in sorted(near, key=gaps.__getitem__)[:_MOST_OFFERS]
-                if not are_named_apart(body.hints[piece], body.hints[ends[place]])
+                if not are_named_apart(
+                    body.hints[piece], body.hints[ends[place]], is_foot=bool(is_foot[place])
+                )
                 # A control may sit on a joint that the limb has already.
                 if length(points[body.path(ends[place])] - start).min() > ON_A_JOINT
             ]

@@ -12,7 +12,8 @@ from .tree import Tree
 _LONGEST_PALM, _LONGEST_HAND, _AT_THE_END = 0.75, 0.5, 0.3
 _LIKE_FINGER = 0.5  # of the longest finger
 _KNUCKLE = 0.25  # of the way from the palm to the finger's tip
-_DIGIT_JOINTS, _FEW_TIPS = 4, 4
+_STUB, _STUB_SPAN = 0.2, 0.4  # of the longest digit: from its own start, and from its parent's
+_DIGIT_JOINTS, _FEW_TIPS, _SURELY_DIGITS = 4, 4, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,27 @@ def find_hand(tree: Tree, path: list[int]) -> Hand | None:
         if is_arm and (has_digit or tree.says([onward], "end") or _fans_out(tree, onward)):
             continue  # a thumb may hang from the forearm
         if len(branches) > 1 and tree.reach[palm] < _LONGEST_PALM * tree.reach[path[0]]:
+            if len(long := _without_correctives(tree, branches)) >= _SURELY_DIGITS:
+                branches = long
             digits = [tree.longest_path(t) for branch in branches for t in _tops(tree, branch)]
             return _sort_digits(tree, palm, digits)
     return None
+
+
+def palm_of(tree: Tree, wrist: int, hand: Hand | None) -> int:
+    """The bone that carries the hand. A rig may have a wrist before it, and turn either."""
+    palm = hand.palm if hand else wrist
+    for joint in tree.bones(tree.longest_path(palm)[1:]):
+        # Metacarpals are called palms too, but there are several.
+        named = [j for j in tree.bones(tree.children[palm]) if _is_named_palm(tree, j)]
+        if named != [joint]:
+            break
+        palm = joint
+    return palm
+
+
+def _is_named_palm(tree: Tree, joint: int) -> bool:
+    return tree.says([joint], "end") and not tree.says([joint], "finger", "thumb")
 
 
 def _may_be_digit(tree: Tree, joint: int, child: int, path: list[int]) -> bool:
@@ -73,8 +92,20 @@ def _fans_out_again(tree: Tree, top: int) -> bool:
 
 def _tops(tree: Tree, top: int) -> list[int]:
     """One metacarpal may carry several fingers."""
-    below = tree.bones(tree.children[top])
+    below = _without_correctives(tree, tree.bones(tree.children[top]))
     return [t for child in below for t in _tops(tree, child)] if len(below) > 1 else [top]
+
+
+def _without_correctives(tree: Tree, siblings: list[int]) -> list[int]:
+    """Short bones around a wrist or a knuckle only shape its skin. A thumb reaches further out."""
+    tips = [tree.longest_path(top)[-1] for top in siblings]
+    spans = [tree.gap(tree.parent[top], tip) for top, tip in zip(siblings, tips, strict=True)]
+    return [
+        top
+        for top, span in zip(siblings, spans, strict=True)
+        if span >= _STUB_SPAN * max(spans)
+        and tree.reach[top] >= _STUB * max(tree.reach[each] for each in siblings)
+    ]
 
 
 def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
@@ -97,8 +128,7 @@ def _from_knuckle(tree: Tree, palm: int, digit: list[int]) -> list[int]:
     span = tree.gap(palm, digit[-1])
     joints = digit[-_DIGIT_JOINTS:]
     while len(joints) > 2:
-        is_named_palm = tree.says(joints[:1], "end") and not tree.says(joints[:1], "finger")
-        if tree.gap(palm, joints[0]) > _KNUCKLE * span and not is_named_palm:
+        if tree.gap(palm, joints[0]) > _KNUCKLE * span and not _is_named_palm(tree, joints[0]):
             break
         joints = joints[1:]
     return joints

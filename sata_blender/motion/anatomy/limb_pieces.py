@@ -1,11 +1,11 @@
-"""Gives a limb those of its bones that hang from the trunk: hands, thumbs and further blocks."""
+"""Gives a limb those of its bones that hang elsewhere: hands, thumbs, twist bones and blocks."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Floats, segment_gaps
+from ..core.arrays import Floats, segment_gaps, unit
 from ..core.roles import LIMBS, TRUNK
 from .names import Hint
 from .tree import SHORT, Tree
@@ -15,12 +15,16 @@ ON_A_JOINT, AT_THE_END, _IN_THE_HAND, _OUT_OF_REACH = 0.02, 0.04, 0.15, 0.2
 _FAR_OUT = 0.6  # a piece's distance from the trunk, over its own reach
 _NEARER_THE_LIMB = 2.5  # a piece's distance from the trunk, over that from the limb
 _SMALL_PART = 0.5  # of the limb's reach
+_SHORTEST_SEGMENT = 0.05  # in body sizes
+_ON_THE_AXIS, _INSIDE = 0.15, 0.05  # of a segment's length: from it, and from its start
+_LESS_THAN_THE_LIMB = 0.9  # of the reach from that segment on
 Offers = list[tuple[float, int, int]]  # a gap, a piece, and the bone that it could hang from
 
 
 def with_limbs_made_whole(body: Tree, kinds: Mapping[int, str]) -> Tree:
     body = replace(body, kinds={joint: kinds.get(joint, "") for joint in body.joints})
     body = _rehung(body, _doubles(body), keeps_tips=True)
+    body = _rehung(body, _alongside(body), keeps_tips=True)
     body = _rehung(body, one_to_each(_continuations(body)), keeps_tips=False)
     return replace(_rehung(body, _held(body), keeps_tips=True), kinds={})
 
@@ -61,6 +65,37 @@ def _doubles(body: Tree) -> dict[int, int]:
             like = (j for j in tops[place + 1 :] if _SMALL_PART * body.reach[j] < body.reach[top])
             moves |= {each: top for each in like if body.lie_side_by_side(top, each)}
     return moves
+
+
+def _alongside(body: Tree) -> dict[int, int]:
+    """Twist bones often hang from the bone above the segment that they lie in, and need a driver.
+
+    A game leaves that behind, so they go with their segment.
+    """
+    moves = {}
+    for bone in (joint for joint in body.bones(body.joints[1:]) if body.is_kind(joint, *LIMBS)):
+        end = max(body.bones(body.children[bone]), key=body.reach.__getitem__, default=bone)
+        if body.gap(bone, end) < _SHORTEST_SEGMENT * body.size:
+            continue
+        line = body.path(bone)
+        for top in body.bones([child for above in line[:-1] for child in body.children[above]]):
+            is_less = body.reach[top] < _LESS_THAN_THE_LIMB * body.reach[bone]
+            if is_less and top not in line and _lies_in(body, top, bone, end):
+                moves[top] = bone
+    return {top: bone for top, bone in moves.items() if bone not in moves}
+
+
+def _lies_in(body: Tree, top: int, start: int, end: int) -> bool:
+    """Whether a branch lies on a segment's axis. One that only starts on it may point anywhere."""
+    span = body.gap(start, end)
+    if body.gap(top, start) > span or not body.is_kind(top, *LIMBS, "other"):
+        return False
+    points = body.points[body.below(top)]
+    gaps = segment_gaps(points, body.points[[start]], body.points[[end]])[:, 0] / span
+    if body.says([top], "twist") and not body.is_kind(body.parent[top], *LIMBS):
+        return bool(gaps[0] < _ON_THE_AXIS)
+    along = (points.mean(axis=0) - body.points[start]) @ unit(body.points[end] - body.points[start])
+    return bool(gaps.max() < _ON_THE_AXIS and along > _INSIDE * span)
 
 
 def _continuations(body: Tree) -> Offers:
@@ -106,9 +141,10 @@ def _held(body: Tree) -> dict[int, int]:
     return moves
 
 
-def are_named_apart(piece: Hint, end: Hint) -> bool:
-    """A foot may follow a forearm, but a whole leg follows no arm."""
-    return piece.side * end.side < 0 or (is_named_leg(piece) and end.says("arm", "wing"))
+def are_named_apart(piece: Hint, end: Hint, *, is_foot: bool = False) -> bool:
+    """A foot may follow a forearm, but a whole leg follows no arm. One word often means both."""
+    is_leg = is_named_leg(piece) and not is_foot
+    return piece.side * end.side < 0 or (is_leg and end.says("arm", "wing"))
 
 
 def is_named_leg(hint: Hint) -> bool:

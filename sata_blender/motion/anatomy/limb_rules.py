@@ -8,7 +8,7 @@ from ..core.roles import LIMBS
 from .limbs import find_pairs, limb_starts
 from .tree import SHORT, Tree
 
-OFF_MIDLINE = 0.02  # in body sizes
+OFF_MIDLINE, _ON_FLOOR = 0.02, 0.02  # in body sizes
 _GIRDLE_GAP, _IN_THE_PLANE = 0.6, 0.15  # of the limb's length
 _HOLD_NOTHING = "leg", "wing", "fin", "tentacle"
 
@@ -32,14 +32,27 @@ def _without_crests(tree: Tree) -> Tree:
 
 
 def _to_its_tip(tree: Tree) -> Tree:
-    """Only an arm holds things. Any other limb goes on for as long as its one chain does."""
+    """Only an arm holds things. Any other limb goes on for as long as its one chain does.
+
+    What a leg stands on is its foot, even if it is called a pad.
+    """
     kinds = dict(tree.kinds)
     for joint in tree.joints[1:]:
         parent = tree.parent[joint]
-        is_free = kinds[joint] == "other" and not tree.says([joint], "prop", "dressing", "helper")
-        if is_free and kinds[parent] in _HOLD_NOTHING and tree.children[parent] == [joint]:
-            kinds[joint] = kinds[parent]
+        is_free = kinds[joint] == "other" and not tree.says([joint], "prop", "helper")
+        if is_free and kinds[parent] in _HOLD_NOTHING:
+            goes_on = tree.children[parent] == [joint] and not tree.says([joint], "dressing")
+            if goes_on or (kinds[parent] == "leg" and _is_foot(tree, joint)):
+                kinds[joint] = kinds[parent]
     return replace(tree, kinds=kinds)
+
+
+def _is_foot(tree: Tree, joint: int) -> bool:
+    """Whether it alone carries the bone above it to the floor."""
+    parent = tree.parent[joint]
+    others = list(set(tree.below(parent)) - set(tree.below(joint)[1:]))
+    lowest = tree.points[tree.below(joint), 2].min()
+    return bool(lowest < _ON_FLOOR < tree.points[others, 2].min() - lowest)
 
 
 def _without_loose_girdles(tree: Tree) -> Tree:

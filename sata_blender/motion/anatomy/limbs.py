@@ -121,10 +121,19 @@ def find_pairs(tree: Tree) -> list[Pair]:
     for pair in pairs if "leg" not in branches else []:
         stands = pair.lowest < _ON_FLOOR and pair.drop > pair.reach / 2
         pair.bears_weight = pair.chain == "tentacle" and stands
+    for pair in _too_short_to_stand(pairs):
+        pair.bears_weight = False
     for pair in _knuckle_walking(tree, pairs):
         pair.bears_weight = True
     tip, height = _ORDER_WEIGHTS
     return sorted(pairs, key=lambda p: p.line[0, 1] + tip * p.line[-1, 1] - height * p.line[0, 2])
+
+
+def _too_short_to_stand(pairs: list[Pair]) -> list[Pair]:
+    """Legs that could not reach the floor, of a body that stands on four or more others."""
+    legs = [pair for pair in pairs if pair.bears_weight]
+    stands = sum(pair.lowest < _ON_FLOOR / 2 for pair in legs) > 1
+    return [p for p in legs if stands and p.lowest > _ON_FLOOR and p.reach < p.line[0, 2]]
 
 
 def _knuckle_walking(tree: Tree, pairs: list[Pair]) -> list[Pair]:

@@ -23,6 +23,7 @@ from .features import Features
 from .flesh import Flesh
 from .labeller import Opinions, opinions
 from .labels import heeding_names, labelled
+from .limbs import limb_starts
 from .names import deforming_by_name
 from .orientation import Expectation, Orientation, orientations, square_to_limbs
 from .poses import OwnFrames, posed_points
@@ -32,7 +33,8 @@ from .tree import Tree
 
 Pose = Literal["rest", "turned", "frames", "reference", "evened"]
 # In natural logarithms of odds.
-_WITHOUT_SKIN, _FROM_FRAMES = 1.0, 6.0
+_WITHOUT_SKIN, _SPARE_BONES, _FROM_FRAMES = 1.0, 4.0, 6.0
+_ALL_LIMBS = 4
 _UPRIGHT = 0.999  # as a cosine
 _ON_FLOOR = -0.02, 0.1  # the height of the lowest joint, in body sizes
 
@@ -60,6 +62,8 @@ def readings(sample: Clip, *, every: bool = False) -> list[Reading]:
         sample = replace(sample, skeleton=replace(sample.skeleton, skinned=skinned))
     frames, found = OwnFrames.of(sample), list[Reading]()
     for proposal in _proposals(sample.skeleton, frames):
+        if not proposal.flesh.by_skin and any(map(_has_skin_all_over, found)):
+            proposal = replace(proposal, prior=proposal.prior - _SPARE_BONES)
         found += proposal.readings(every=every)
         found.sort(key=lambda reading: -reading.score)
         if found and found[0].is_plain and not every:
@@ -68,6 +72,13 @@ def readings(sample: Clip, *, every: bool = False) -> list[Reading]:
         name = sample.skeleton.name
         raise SataError(f"{name} is no body: it needs at least two connected bones.")
     return found
+
+
+def _has_skin_all_over(reading: Reading) -> bool:
+    """Then its other bones are spare, as are the wings of a skeleton that many bodies share."""
+    kinds = [reading.tree.kinds[top] for top in limb_starts(reading.tree)]
+    has_limbs = len(kinds) >= _ALL_LIMBS and "leg" in kinds
+    return reading.choice.flesh == "skin" and has_limbs and "head" in reading.tree.kinds.values()
 
 
 def _proposals(skeleton: Skeleton, frames: OwnFrames) -> Iterator["_Proposal"]:

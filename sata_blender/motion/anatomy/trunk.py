@@ -125,6 +125,9 @@ def _find_head(tree: Tree, route: list[int], limbs: list[Pair], last_limb: int) 
         route = route[: face[0]]
     named = [i for i, joint in enumerate(route) if tree.says([joint], "head")]
     named = [i for i in named if not tree.says([route[i]], "face", "dressing")]
+    if necks := [i for i in named if tree.says([route[i]], "neck")]:  # as in "head neck lower"
+        skulls = [i for i in named if i > necks[-1] and not tree.says([route[i]], "jaw", "mouth")]
+        named = skulls or necks[-1:]
     named = named or [i for i, joint in enumerate(route) if tree.is_kind(joint, "head")]
     named = [i for i in named if i] or named  # the root itself only if nothing else will do
     if named and (named[0] > 0 or not limbs):

@@ -7,21 +7,20 @@ import numpy as np
 
 from ...errors import SataError
 from ..anatomy import Anatomy, analyse, anatomy_of
+from ..anatomy.hands import palm_of
 from ..anatomy.poses import is_no_body
 from ..core import quat
-from ..core.arrays import LEVEL, UP, Floats, Ints, angle_between, distance, length, unit
+from ..core.arrays import LEVEL, UP, Floats, Ints, length
 from ..core.clip import Clip, Skeleton
 from ..core.skin import NEUTRAL_BONE, OFF_THE_FLOOR
+from .at_rest import body_at_rest, is_only_a_foot
 from .body import Body, Chain, Motion
 from .rest_pose import evened
 from .root_path import RootPath
 from .stance import in_its_shoes, stand_on_soles, take_stance
 
 _SAME_PLACE = 1e-4  # in body sizes
-_SHORTEST_SEGMENT = 1e-4  # in body sizes
-_FLAT_FOOT = 0.4  # its height over its width
 _SAMPLED_FRAMES = 400
-_STRAIGHT, _OFF_THE_FLESH = np.radians([8, 15])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,7 @@ class Rig:
 
     @classmethod
     def from_anatomy(cls, anatomy: Anatomy, clip: Clip) -> "Rig":
-        (at_rest, joints), clip = _body_at_rest(anatomy), clip.thinned(_SAMPLED_FRAMES)
+        (at_rest, joints), clip = body_at_rest(anatomy), clip.thinned(_SAMPLED_FRAMES)
         has_skin = anatomy.skeleton.skinned is not None  # a squid is modelled as a bundle
         if not has_skin and is_no_body(anatomy.skeleton) and not _stands(at_rest):
             raise SataError(
@@ -50,12 +49,12 @@ class Rig:
             )
         if reading := evened(anatomy, at_rest, joints, clip):
             anatomy = replace(anatomy_of(reading), doubts=anatomy.doubts)
-            at_rest, joints = _body_at_rest(anatomy)
+            at_rest, joints = body_at_rest(anatomy)
         palms = {joints.index(j): hand.across for j, hand in anatomy.hands.items()}
         standing, rotations = take_stance(
             at_rest,
             {b: p for b, p in palms.items() if p is not None},
-            {leg.bones[0] for leg in at_rest.legs if _is_foot(anatomy, joints[leg.bones[0]])},
+            {leg.bones[0] for leg in at_rest.legs if is_only_a_foot(anatomy, joints[leg.bones[0]])},
         )
         if (mechanics := anatomy.skeleton.mechanics) and anatomy.skeleton.axes is not None:
             axes = quat.mul(quat.yaw(-anatomy.facing), anatomy.skeleton.axes[joints])
@@ -89,6 +88,15 @@ class Rig:
     def bone_of(self) -> dict[int, int]:
         return {joint: bone for bone, joint in enumerate(self.joints.tolist())}
 
+    @cached_property
+    def turning_joints(self) -> Ints:
+        """[B] the joint that has all of each bone's rotation: its own, or for a wrist the palm."""
+        found, anatomy = self.joints.copy(), self.anatomy
+        for arm in (x for x in self.body.limbs if x.role.chain == "arm" and not x.bears_weight):
+            for bone, wrist in zip(arm.foot[-1:], self.joints[arm.foot[-1:]].tolist(), strict=True):
+                found[bone] = palm_of(anatomy.tree, wrist, anatomy.hands.get(wrist))
+        return found
+
     def bone_name(self, bone: int) -> str:
         return self.skeleton.names[self.joints[bone]]
 
@@ -112,12 +120,18 @@ class Rig:
     @cached_property
     def roots(self) -> list[int]:
         """The joints above the body, from the top down."""
-        return self.skeleton.ancestors(self.anatomy.tree.root)[::-1]
+        return self.skeleton.ancestors(self.top_joint)[::-1]
+
+    @cached_property
+    def top_joint(self) -> int:
+        """The body's first joint or, where part of the body is connected to one above it, that."""
+        line = [self.anatomy.tree.root, *self.skeleton.ancestors(self.anatomy.tree.root)]
+        return next((joint for joint in reversed(line) if joint in self._held), line[0])
 
     @cached_property
     def free_roots(self) -> list[int]:
         """Those that the hips can leave. One that they are connected to must go where they go."""
-        below = [*self.roots[1:], self.anatomy.tree.root]
+        below = [*self.roots[1:], self.top_joint]
         free = [place for place, joint in enumerate(below, 1) if self.skeleton.can_move(joint)]
         return self.roots[: max(free, default=0)]
 
@@ -154,12 +168,13 @@ class Rig:
 
     def read(self, clip: Clip) -> Motion:
         """The body's motion, measured from `home`."""
-        rotations = self.corrected_rotations(clip)[:, self.joints]
+        rotations = self.corrected_rotations(clip)[:, self.turning_joints]
         for limb in self.body.limbs:
             # A limb that stretches, or has bones in between, points at its next joint all the same.
             for bone in limb.segments + ([] if limb.bears_weight else limb.foot):
                 joint, aims = self.joints[bone], self.anatomy.aims[self.joints[bone]]
-                if len(aims) == 1 and aims[0] not in self.anatomy.tree.tips:
+                is_own = joint == self.turning_joints[bone]
+                if is_own and len(aims) == 1 and aims[0] not in self.anatomy.tree.tips:
                     rest = self.skeleton.rest[aims[0]] - self.skeleton.rest[joint]
                     actual = clip.positions[:, aims[0]] - clip.positions[:, joint]
                     mend = quat.between(quat.rotate(rotations[:, bone], rest), actual)
@@ -201,12 +216,18 @@ class Rig:
         """
         skeleton, tree = self.skeleton, self.anatomy.tree
         found = dict.fromkeys(self._neutral, int(self.joints[self.body.pelvis]))
+        above = skeleton.ancestors(tree.root)
         for joint in tree.bones(tree.joints[1:]):
-            link = joint
+            link, carrier = joint, tree.parent[joint]
+            # A leg's link may be connected to the hips, so it must not swing with the leg.
+            holder = carrier if self.anatomy.roles[carrier].chain == "spine" else joint
             while not skeleton.can_move(link) and (link := int(skeleton.parents[link])) >= 0:
                 if link in tree.parent or link == tree.root:
                     break
-                found.setdefault(link, joint)
+                if link in above:
+                    found |= dict.fromkeys(above[: above.index(link) + 1], tree.root)
+                    break
+                found.setdefault(link, holder)
         return found
 
     def joints_of(self, chain: Chain) -> set[int]:
@@ -250,22 +271,22 @@ class Rig:
         root_position = motion.root_position * self.scale + self.floor_point
         positions += (root_position - self.body.root_weights @ positions[:, self.joints])[:, None]
         root = root or RootPath((root_position - self.floor_point) * LEVEL, np.zeros(len(motion)))
-        inside = set(tree.joints)
+        for joint, held in self._held.items():
+            rotations[:, joint] = rotations[:, held]
+            offset = quat.rotate(rotations[:, held], skeleton.rest[joint] - skeleton.rest[held])
+            positions[:, joint] = positions[:, held] + offset
+        placed = {*tree.joints, *self._held}
         for joint, parent in enumerate(skeleton.parents.tolist()):
-            if joint in inside:
+            if joint in placed:
                 continue
             if joint in self.roots:
                 rest, place = self.root_point, self.root_point + root.shifts
                 if joint not in self.free_roots:
-                    rest, place = skeleton.rest[tree.root], positions[:, tree.root]
+                    rest, place = skeleton.rest[self.top_joint], positions[:, self.top_joint]
                 rotations[:, joint] = root.rotations
                 positions[:, joint] = place + quat.rotate(
                     root.rotations, skeleton.rest[joint] - rest
                 )
-            elif (held := self._held.get(joint)) is not None:
-                rotations[:, joint] = rotations[:, held]
-                offset = quat.rotate(rotations[:, held], skeleton.rest[joint] - skeleton.rest[held])
-                positions[:, joint] = positions[:, held] + offset
             elif parent < 0:
                 positions[:, joint] = skeleton.rest[joint]
             else:
@@ -287,65 +308,7 @@ class Rig:
         return held - free
 
 
-def _body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
-    """The bones that the network moves, and the skeleton's joint for each."""
-    tree = anatomy.tree
-    joints = [joint for joint in tree.joints if joint in anatomy.aims]
-    above = {
-        joint: next((j for j in tree.path(joint)[-2::-1] if j in anatomy.aims), -1)
-        for joint in joints
-    }
-    if tail := anatomy.inward_bones:  # in the body it runs outward, like any other
-        first = joints.index(tail[-1])
-        joints[first:] = tail + [joint for joint in joints[first:] if joint not in tail]
-        above |= dict(zip(tail, [above[tail[-1]], *tail], strict=False))
-    bone_of = {-1: -1} | {joint: bone for bone, joint in enumerate(joints)}
-    heads = tree.points[joints]
-    aims = np.array([tree.points[anatomy.aims[joint]].mean(axis=0) for joint in joints])
-    is_inward = np.isin(joints, tail)[:, None]
-    at_rest = Body(
-        np.array([bone_of[above[joint]] for joint in joints]),
-        np.where(is_inward, aims, heads),
-        np.where(is_inward, heads, aims),
-        tuple(anatomy.roles[joint] for joint in joints),
-        np.array([joint in anatomy.bearing for joint in joints]),
-        said_plan=anatomy.skeleton.choice.plan,
-    )
-    for limb in at_rest.legs:  # a tip that was placed in the flesh belongs down on the sole
-        for toe in limb.foot[-1:]:
-            at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
-    for bone in (bone for limb in at_rest.limbs for bone in limb.segments):
-        if distance(at_rest.ends[bone], at_rest.starts[bone]) < _SHORTEST_SEGMENT:
-            at_rest.ends[bone] = at_rest.starts[bone] - _SHORTEST_SEGMENT * UP  # for a direction
-    _follow_the_flesh(at_rest, anatomy, joints)
-    return replace(at_rest), joints
-
-
-def _is_foot(anatomy: Anatomy, joint: int) -> bool:
-    """Whether it is a whole leg that is named as a foot, or whose skin is as flat as one."""
-    if anatomy.roles[joint].part != "whole":
-        return False
-    skin = anatomy.skeleton.skin
-    own = skin.offsets[skin.joints[:, 0] == joint, 0] if skin else np.zeros((0, 3))
-    is_flat = len(own) and np.ptp(own[:, 2]) < _FLAT_FOOT * np.ptp(own[:, :2], axis=0).min()
-    return bool(is_flat) or anatomy.tree.says([joint], "end")
-
-
 def _stands(body: Body) -> bool:
     """Whether its legs go down from the hips and its head goes up, however slim it is."""
     heads = body.ends[body.chain("head"), 2] - body.root_position[2]
     return bool(body.legs and body.root_position[2] > body.leg_length / 2 and np.any(heads > 0))
-
-
-def _follow_the_flesh(body: Body, anatomy: Anatomy, joints: list[int]) -> None:
-    """An arm whose skin runs straight starts in line with that, wherever its pivot lies."""
-    if (flesh := anatomy.skeleton.flesh) is None:
-        return
-    for limb in (limb for limb in body.limbs if limb.segments[1:] and not limb.bears_weight):
-        upper, lower = limb.segments[:2]
-        offset = quat.rotate(quat.yaw(-anatomy.facing), flesh[joints[upper]]) / anatomy.size
-        bone, onward = (body.ends[each] - body.starts[each] for each in (upper, lower))
-        along = bone - offset
-        is_straight = angle_between(along, onward) < _STRAIGHT
-        if offset.any() and is_straight and angle_between(along, bone) > _OFF_THE_FLESH:
-            body.starts[upper] = body.ends[upper] - unit(along) * (unit(along) @ bone)

@@ -113,6 +113,6 @@ def travel_note(rig: Rig, carrier: RootMotion) -> list[str]:
     """A line for the report, if the rig cannot do as it was asked."""
     if carrier == "root" and not rig.roots:
         return [f"Check {rig.skeleton.name}: it has no root bone, so the hips travel"]
-    if carrier == "hips" and not rig.skeleton.can_move(rig.anatomy.tree.root):
+    if carrier == "hips" and not rig.skeleton.can_move(rig.top_joint):
         return [f"Check {rig.skeleton.name}: its hips are connected to the root, which travels"]
     return []

@@ -8,10 +8,12 @@ import pytest
 
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
+from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.core.options import Options
 from sata_blender.motion.core.skin import INFLUENCES, SkinSample
+from sata_blender.motion.procedural.skeletons import human
 from sata_blender.motion.retarget.pipeline import retarget
-from tests.support import at, from_joints, walk
+from tests.support import Z, at, degrees, direction, from_joints, walk
 
 CORNERS = np.array(list(product([0, 0.5, 1], repeat=3)))
 
@@ -44,6 +46,23 @@ def skin_heights(clip):
     owners = skin.joints[:, 0]
     turned = quat.rotate(clip.rotations[:, owners], skin.offsets[:, 0])
     return (clip.positions[:, owners] + turned)[..., 2]
+
+
+def test_a_block_that_pivots_at_its_corner_hangs_straight(move):
+    joints = {"torso": (None, (0, 0, 1.0)), "head": ("torso", (0, 0, 1.4))}
+    joints |= {"arm_{}": ("torso", (0.35, 0, 1.22)), "leg_{}": ("torso", (0.35, 0, 0.7))}
+    joints |= {"head_end": ("head", (0, 0, 1.8)), "arm_{}_end": ("arm_{}", (0.7, 0, 0.88))}
+    joints["leg_{}_end"] = "leg_{}", (0.01, 0, 0)
+    blocks = {"torso": ((-0.35, -0.17, 0.7), (0.35, 0.17, 1.4))}
+    blocks["head"] = (-0.2, -0.2, 1.4), (0.2, 0.2, 1.8)
+    blocks["arm_{}"] = (0.35, -0.17, 0.7), (0.7, 0.17, 1.4)
+    blocks["leg_{}"] = (0.01, -0.17, 0), (0.35, 0.17, 0.7)
+    figure = of_blocks(joints, blocks)
+    legs = [figure.names.index(f"leg_{side}") for side in ("left", "right")]
+    splay = quat.rotate(move(walk(), figure).rotations[:, legs], Z)[..., 0]
+    assert np.abs(splay).mean() < np.sin(np.radians(6))
+    standing = move(Clip.at_rest(figure), human())
+    assert degrees(direction(standing, "upperarm.L", "hand.L"), -Z).max() < 10
 
 
 def test_legs_side_by_side_in_a_group_are_so_many_legs():

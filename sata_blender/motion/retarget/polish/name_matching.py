@@ -26,8 +26,17 @@ def match_by_name(
         if source.anatomy.roles[other] == role and other not in source.bone_of:
             own = quat.relative(posed[:, theirs.parent[other]], posed[:, other])
             own = quat.mul(quat.mul(facing, own), quat.inverse(facing))
-            rotations[:, ours.below(joint)] = quat.mul(rotations[:, ours.parent[joint]], own)[
-                :, None
-            ]
+            if other in _past_the_wrist(source, other) and joint in _past_the_wrist(target, joint):
+                # The wrist was given the rotation of the whole hand, and passes this share on.
+                above = ours.path(joint, int(target.joints[target.driver(joint)]))[:-1]
+                rotations[:, above] = quat.mul(rotations[:, above], quat.inverse(own)[:, None])
+            turned = quat.mul(rotations[:, ours.parent[joint]], own)
+            rotations[:, ours.below(joint)] = turned[:, None]
             followed.add(joint)
     return followed
+
+
+def _past_the_wrist(rig: Rig, joint: int) -> list[int]:
+    """The joints after the bone that this one rides on, as far as the palm."""
+    bone = rig.driver(joint)
+    return rig.anatomy.tree.path(int(rig.turning_joints[bone]), int(rig.joints[bone]))[1:]

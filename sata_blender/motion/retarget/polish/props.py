@@ -80,7 +80,7 @@ def carry_props(
         target.skeleton.rest,
     )
     for index, held in props:
-        hand = int(target.joints[held.holder])
+        hand = int(target.turning_joints[held.holder])
         offset = rest[held.joint] - rest[hand] + shifts[:, index]
         start = positions[:, hand] + quat.rotate(rotations[:, hand], offset)
         rotation = quat.mul(rotations[:, hand], bone_rotations[:, index])[:, None]
@@ -144,7 +144,7 @@ def _lead(source: Rig, leads: list[_Held], target: Rig, held: _Held) -> _Held | 
 
 def _in_hand(rig: Rig, clip: Clip, held: _Held) -> tuple[Floats, Floats]:
     """How a prop has turned [F, 4] and moved [F, 3] in its hand, seen from the stance."""
-    hand, stance = rig.joints[held.holder], rig.stance[held.holder]
+    hand, stance = rig.turning_joints[held.holder], rig.stance[held.holder]
     rotations = rig.corrected_rotations(clip)
     back = quat.mul(stance, quat.inverse(rotations[:, hand]))
     rotation = quat.mul(quat.mul(back, rotations[:, held.joint]), quat.inverse(stance))
@@ -154,8 +154,8 @@ def _in_hand(rig: Rig, clip: Clip, held: _Held) -> tuple[Floats, Floats]:
 
 def _at_rest(rig: Rig, held: _Held) -> Floats:
     """[3] its place from the hand, seen from the stance."""
-    rest = rig.skeleton.rest
-    return quat.rotate(rig.stance[held.holder], rest[held.joint] - rest[rig.joints[held.holder]])
+    rest, hand = rig.skeleton.rest, rig.turning_joints[held.holder]
+    return quat.rotate(rig.stance[held.holder], rest[held.joint] - rest[hand])
 
 
 def _rests_aside(rig: Rig, held: _Held) -> bool:

@@ -1,0 +1,191 @@
+"""Likenesses of the skeletons of engines and character tools, with their extra bones."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
+from sata_blender.motion.core.arrays import length, ramp
+from sata_blender.motion.procedural.skeletons import dog, human
+from tests import actions
+from tests.support import (
+    X,
+    Y,
+    Z,
+    at,
+    degrees,
+    direction,
+    from_joints,
+    joints_of,
+    nameless,
+    posed,
+    rotation,
+    turn,
+    walk,
+    without,
+)
+
+FINGERS = "thumb", "index", "middle", "ring", "pinky"
+SIDES = {"L": np.array([1, 1, 1]), "R": np.array([-1, 1, 1])}
+
+
+def with_pair(joints, parent, names, points):
+    """A left chain, with one more point for its tip, and its mirror image."""
+    joints = dict(joints)
+    for side, flip in SIDES.items():
+        own = [f"{name}.{side}" for name in names]
+        above = f"{parent}.{side}" if f"{parent}.{side}" in joints else parent
+        for name, point in zip([*own, f"{own[-1]}_end"], points, strict=False):
+            joints[name], above = (above, point * flip), name
+    return joints
+
+
+def skinned(joints, *bare):
+    skeleton = from_joints("Rig", joints)
+    bones = zip(skeleton.names, skeleton.children, strict=True)
+    flags = np.array([bool(below) and not name.startswith(bare) for name, below in bones])
+    return replace(skeleton, skinned=flags, movable=np.ones(len(skeleton), bool))
+
+
+def labels(skeleton):
+    return sorted(Rig.of(skeleton).body.labels)
+
+
+def between(one, other):
+    return np.degrees(quat.angle(quat.relative(one, other)))
+
+
+def with_a_wrist(*, has_fingers):
+    joints = joints_of(human() if has_fingers else without(human(), *FINGERS))
+    wrist = joints["hand.L"][1]
+    line = [wrist, wrist + 0.018 * X] if has_fingers else wrist + np.outer([0, 0.07, 0.18], X)
+    joints = with_pair(joints, "forearm", ["wrist", "hand"], line)
+    for side, flip in SIDES.items():
+        joints[f"sword.{side}"] = f"hand.{side}", (wrist + 0.08 * X) * flip
+        joints[f"sword.{side}_end"] = f"sword.{side}", (wrist + 0.08 * X - 0.1 * Y) * flip
+    return from_joints("Wristed", joints)
+
+
+@pytest.mark.parametrize("has_fingers", [True, False])
+@pytest.mark.parametrize("bone", ["wrist.L", "hand.L"])
+def test_a_hand_turns_whether_it_or_its_wrist_was_keyed(move, bone, has_fingers):
+    source = with_a_wrist(has_fingers=has_fingers)
+    clip = posed(source, {bone: turn(Y, 60 * ramp(np.arange(20.0), 2, 17))}, 20)
+    for target in (human(), source):
+        hand = rotation(result := move(clip, target), "hand.L")
+        assert between(hand[0], hand[-1]) == pytest.approx(60, abs=2)
+    assert between(rotation(result, "sword.L"), hand).max() < 1
+    if not has_fingers:
+        assert between(rotation(result, "wrist.L"), rotation(clip, "wrist.L")).max() < 2
+
+
+@pytest.mark.parametrize("rename", [lambda skeleton: skeleton, nameless], ids=["named", "nameless"])
+@pytest.mark.parametrize("bones", [1, 2])
+@pytest.mark.parametrize(
+    ("above", "start", "end"),
+    [
+        ("hips", "thigh", "shin"),
+        ("clavicle", "upperarm", "forearm"),
+        ("upperarm", "forearm", "hand"),
+    ],
+)
+def test_twist_bones_that_hang_above_their_segment_go_with_it(
+    move, above, start, end, bones, rename
+):
+    joints = joints_of(human())
+    line = np.linspace(joints[f"{start}.L"][1], joints[f"{end}.L"][1], 4)[: bones + 1]
+    rig = skinned(with_pair(joints, above, [f"roll{n}" for n in range(bones)], line))
+    assert labels(rename(rig)) == labels(human())
+    clip = posed(human(), {f"{start}.L": turn(X + Z, -40)})
+    result = replace(move(clip, rename(rig)), skeleton=rig)
+    segment = direction(result, f"{start}.L", f"{end}.L")
+    assert degrees(direction(result, "roll0.L", f"roll{bones - 1}.L_end"), segment).max() < 2
+
+
+def test_correctives_around_the_wrist_and_the_knuckles_are_no_fingers():
+    joints = joints_of(human())
+    for bone in ("hand", *(f"{finger}{place}" for finger in FINGERS for place in (1, 2))):
+        for name, way in (("inner", -Z), ("outer", Z)):
+            line = joints[f"{bone}.L"][1] + np.outer([0.006, 0.012], way)
+            joints = with_pair(joints, bone, [f"{bone}_{name}"], line)
+    rig = Rig.of(skinned(joints))
+    for hand in rig.anatomy.hands.values():
+        knuckles = [rig.skeleton.names[digit[0]][:-2] for digit in (hand.thumb, *hand.fingers)]
+        assert knuckles == [f"{finger}1" for finger in FINGERS]
+    assert len(rig.anatomy.hands) == 2
+
+
+def test_wings_and_hind_legs_that_move_no_skin_are_spare():
+    joints = joints_of(human())
+    wing = np.linspace((0.1, 0.2, 1.45), (0.75, 0.8, 1.55), 5)
+    hind = [joints[f"{name}.L"][1] + 0.4 * Y for name in ("thigh", "shin", "foot", "toe")]
+    joints = with_pair(joints, "spine3", [f"wing{n}" for n in range(4)], wing)
+    joints = with_pair(joints, "hips", [f"hind_limb{n}" for n in range(3)], hind)
+    assert labels(skinned(joints, "wing", "hind")) == labels(human())
+    assert "left wing" in labels(skinned(joints, "hind"))
+
+
+def test_the_upper_of_two_bones_named_head_and_neck_is_the_head():
+    joints = joints_of(without(human(), "neck", "head"))
+    joints["head neck lower"] = "spine3", (0, 0, 1.48)
+    joints["head neck upper"] = "head neck lower", (0, 0, 1.58)
+    joints |= {"head jaw": ("head neck upper", (0, -0.03, 1.6))}
+    joints |= {"chin_end": ("head jaw", (0, -0.1, 1.57))}
+    rig = Rig.of(from_joints("Ported", joints))
+    found = [list(map(rig.bone_name, rig.body.chain(chain))) for chain in ("neck", "head")]
+    assert found == [["head neck lower"], ["head neck upper"]]
+
+
+@pytest.mark.parametrize(
+    "connected", [["spine1"], ["spine1", "cog"], ["spine1", "link.L", "thigh.L"]]
+)
+def test_what_is_connected_to_a_bone_above_the_hips_can_stay_on_it(move, connected):
+    joints = joints_of(human())
+    hips = joints["hips"][1]
+    joints |= {"root": (None, (0, 0, 0)), "cog": ("root", hips), "hips": ("cog", hips)}
+    joints["spine1"] = "cog", joints["spine1"][1]
+    if "link.L" in connected:
+        joints |= {
+            "link.L": ("cog", joints["spine1"][1]),
+            "thigh.L": ("link.L", joints["thigh.L"][1]),
+        }
+    rig = skinned(joints, "root", "cog", "link")
+    rig = replace(rig, movable=~np.isin(rig.names, connected))
+    result = move(actions.death(), rig)
+    assert length(result.to_local()[1] - rig.offsets)[:, ~rig.movable].max() < 1e-6
+    assert np.ptp(length(direction(result, "hips", "spine1"))) < 1e-6
+    assert degrees(quat.rotate(rotation(result, "root"), Z), Z).max() < 1
+
+
+@pytest.mark.parametrize("has_piston", [False, True])
+def test_a_pad_that_a_leg_stands_on_is_its_foot(has_piston):
+    joints = {"hull": (None, (0, 0.8, 2.0)), "head": ("hull", (0, -0.9, 1.9))}
+    joints["head_end"] = "head", (0, -1.7, 1.9)
+    for end, y in (("front", -0.6), ("back", 0.6)):
+        leg = np.array([(0.36, y, height) for height in (1.6, 0.9, 0.25, 0)])
+        joints = with_pair(joints, "hull", [f"{x}_{end}" for x in ("thigh", "shin", "pad")], leg)
+        if has_piston:
+            joints = with_pair(
+                joints, f"shin_{end}", [f"rod_{end}"], leg[[1, 1]] + [0.1 * Y, 0.3 * Z]
+            )
+    rig = Rig.of(skinned(joints))
+    assert [rig.bone_name(leg.bones[-1])[:3] for leg in rig.body.legs] == ["pad"] * 4
+
+
+def test_a_leg_that_cannot_reach_the_floor_does_not_pull_the_body_down(move):
+    line = np.array([(0.08, -0.05, 0.5), (0.16, -0.08, 0.36), (0.12, -0.2, 0.3)])
+    target = from_joints("Bug", with_pair(joints_of(dog()), "spine2", ["leg_a", "leg_b"], line))
+    assert len(Rig.of(target).body.legs) == 4
+    assert at(move(walk(), target), "spine2")[:, 2].mean() > 0.9 * 0.56
+
+
+def test_a_loose_paw_that_is_called_a_leg_joins_its_forearm():
+    joints = joints_of(without(dog(), "cannon", "paw")) | {"root": (None, (0, 0, 0))}
+    joints["hips"] = "root", joints["hips"][1]
+    paw = np.array([(0.08, -0.22, 0.06), (0.08, -0.29, 0)])
+    joints = with_pair(joints, "root", ["patte"], paw)
+    joints |= {f"elbow_end.{side}": (f"forearm.{side}", paw[0] * x) for side, x in SIDES.items()}
+    rig = Rig.of(skinned(joints, "root"))
+    assert [rig.bone_name(leg.bones[-1])[:-2] for leg in rig.body.legs[2:]] == ["patte"] * 2
