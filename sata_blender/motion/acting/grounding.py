@@ -16,6 +16,7 @@ _LOOKS_AHEAD = 0.8  # the share of its head's pitch that a sitting body takes ba
 _ROLLING_SECONDS = 0.04
 _ON_ITS_TRUNK, _GOES_LIMP = np.radians([(35, 80), (50, 85)])
 _SINKS = 0.8  # of the height of a limp part's tip
+_TOO_STEEP = np.radians([85, 60])
 _LONG_TRUNK = 2.0, 4.0  # times its height over the floor
 _SOFT = "tail", "wing", "tentacle"
 
@@ -50,13 +51,18 @@ def on_the_floor(
 def _laid_flat(motion: Motion, shares: Floats) -> Motion:
     """The bend that suits a short trunk would lift most of a long one off the floor."""
     body, spine = motion.body, motion.body.chain("spine")
-    if not (is_long := ramp(np.ptp(body.ends[spine, 1]) / body.root_height, *_LONG_TRUNK)):
+    is_long = ramp(np.ptp(body.ends[[0, *spine], 1]) / body.root_height, *_LONG_TRUNK)
+    if body.plan == "serpent":
+        spine, is_long = body.backbone + body.chain("neck") + body.chain("head"), np.ones(())
+    if not is_long:
         return motion
     turns = quat.identity(len(motion), len(body))
     for bone, parent in enumerate(body.parents.tolist()):
         vectors = motion.ends[:, bone] - motion.starts[:, bone]
-        is_level = bone in spine and abs(body.vectors[bone, 1]) > abs(body.vectors[bone, 2])
-        turns[:, bone] = quat.between(vectors, vectors * LEVEL) if is_level else turns[:, parent]
+        level = quat.between(vectors, vectors * LEVEL)
+        # An upright bone has no one way to go down.
+        level = quat.scale(level, ramp(quat.angle(level), *_TOO_STEEP))
+        turns[:, bone] = level if bone in spine else turns[:, parent]
     turns = quat.scale(turns, (is_long * shares)[:, None])
     return replace(motion, rotations=quat.mul(turns, motion.rotations))
 

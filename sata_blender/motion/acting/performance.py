@@ -9,7 +9,7 @@ from ..body.body import Motion
 from ..body.poses import Poses
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import LEVEL, UP, Floats, envelope, ramp, smooth
+from ..core.arrays import FORWARD, LEVEL, UP, Floats, envelope, ramp, smooth
 from ..core.options import Options
 from ..gait.footfalls import Footfall, footfalls
 from .bearing import own_bends
@@ -85,7 +85,9 @@ def _answered(
     kinds |= {"strike", "hit", "fall", "sit", "jump"} if source.upright else set()
     kinds |= set() if source.has_wings or not (body.has_wings or body.legs) else {"flight"}
     kinds -= set() if body.legs else {"sit", "jump"}
-    return [event for event in events if event.kind in kinds and not body.has_upright_chest]
+    if body.has_upright_chest:  # a centaur's arms strike as the source's do
+        kinds &= {"fall"} if body.legs[2:] else set()
+    return [event for event in events if event.kind in kinds]
 
 
 def _raises_a_hand(cues: Cues) -> Floats:
@@ -126,6 +128,8 @@ def _layered(
             grounded[layer.span] += shares[:, [body.pelvis]] * [1, 1, not layer.adds]
     is_loose = ~body.bears_weight & np.array([r.chain not in ("spine", "wing") for r in body.roles])
     detail = _DETAIL * (own - slowly(own, _DETAIL_SECONDS * fps)) * is_loose[:, None]
+    if body.plan == "serpent":  # it rolls about its own length, so its winding stays level
+        own = quat.rotate(quat.from_vector(-tilt * FORWARD**2)[:, None], own)
     bends += own + taken.clip(max=1)[..., None] * (detail - own)
     bends, shift = _with_inertia(literal, layers, bends, shift)
     rotations = quat.mul(quat.mul(turn, quat.from_vector(tilt))[:, None], bent(body, rest, bends))

@@ -105,10 +105,11 @@ def drivers_of(rig: Rig) -> Ints:
 
 
 def _swings(rig: Rig, joint: int) -> bool:
-    """A lone bone, such as a belly's, is flesh."""
+    """A lone bone, such as a belly's, is flesh, but for a tail's feathers."""
     tree, is_face = rig.anatomy.tree, rig.anatomy.roles[joint].chain == "face"
     bones = tree.bones(tree.below(joint))
     is_strand = len(bones) > 1 + is_face and len(bones) == len(tree.longest_path(joint)) - 1
+    is_strand |= rig.body.roles[rig.driver(joint)].chain == "tail"
     is_long = tree.reach[joint] * rig.anatomy.size > _STRAND * rig.scale
     return is_loose_bone(rig.skeleton.names[joint]) or (is_strand and is_long)
 

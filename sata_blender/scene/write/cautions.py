@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...motion.core.arrays import Floats
+from ...motion.core.roles import SIDES
 from ..followers import controlling_armature
 from ..placement import world_matrix
 from ..skin import moved
@@ -13,7 +14,7 @@ from ..skin import moved
 _UNEVEN = 1.15  # the ratio of its greatest scale to its least
 _LEAST_HALF, _MOST_GAP = 0.4, 0.15  # of the larger one's size
 _MOST_OVERLAP = 0.35  # of the shorter one's height
-_WHOLE_BODY = "head", "arm", "leg"
+_LIMBS_OF_A_HALF = 2
 
 
 def cautions(armature: Any, scene: Any, chains: list[str]) -> Iterator[str]:
@@ -21,7 +22,7 @@ def cautions(armature: Any, scene: Any, chains: list[str]) -> Iterator[str]:
     scales = np.linalg.svd(np.array(world_matrix(armature))[:3, :3], compute_uv=False)
     if scales[0] > _UNEVEN * scales[2]:
         yield f"Check {armature.name}: its uneven scale bends its limbs, so apply that scale"
-    if all(any(part in label for label in chains) for part in _WHOLE_BODY):
+    if sum(label.startswith(SIDES) for label in chains) != _LIMBS_OF_A_HALF:
         return
     for other in (each for each in scene.objects if each.pose and each != armature):
         has_mesh = any(child.type == "MESH" for child in other.children)

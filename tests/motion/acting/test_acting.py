@@ -25,6 +25,8 @@ from tests.support import (
     at,
     degrees,
     direction,
+    from_joints,
+    joints_of,
     planted,
     posed,
     rotation,
@@ -252,6 +254,40 @@ def test_a_long_trunk_lies_flat_in_death(move):
         rig.pair(name, [f"leg_a_{name}", f"leg_b_{name}"], leg)
     result = move(actions.death(), rig.finish("Centipede"))
     assert np.ptp([at(result, name)[-1, 2] for name in names]) < 0.05
+
+
+def test_a_dead_serpent_winds_along_the_floor(move):
+    rig = Builder("body0", (0, 0, 0.04))
+    rig.chain("body0", ["head"], [(0, -0.02, 0.04), (0, -0.14, 0.04)])
+    line = [(0, 0.11 * n, 0.04) for n in range(1, 17)]
+    rig.chain("body0", [f"body{n}" for n in range(1, 16)], line)
+    spans = np.ptp(move(actions.death(), rig.finish("Snake")).positions[-1], axis=0)
+    assert spans[2] < 0.04 < 0.1 < spans[0]
+
+
+def test_a_centaur_falls_with_its_torso(move):
+    joints = joints_of(human()) | {"croup": ("hips", (0, 0.7, 0.98))}
+    for name, (parent, point) in joints_of(human()).items():
+        if name.startswith(("thigh", "shin", "foot", "toe")):
+            joints[f"hind_{name}"] = (
+                "croup" if parent == "hips" else f"hind_{parent}",
+                point + 0.7 * Y,
+            )
+    result = move(actions.death(), from_joints("Centaur", joints))
+    assert degrees(direction(result, "hips", "neck")[-1], Z) > 70
+    assert at(result, "neck")[-1, 2] < 0.5
+
+
+@pytest.mark.parametrize(("name", "bends"), [("fan", True), ("ribbon", False)])
+def test_a_creatures_spare_branches_bend_along_the_floor_unless_they_are_cloth(move, name, bends):
+    joints = joints_of(dog())
+    for side, x in (("L", 1), ("R", -1)):
+        joints[f"{name}.{side}"] = "tail1", (0.02 * x, 0.4, 0.56)
+        joints[f"{name}_end.{side}"] = f"{name}.{side}", (0.35 * x, 0.55, 0.56)
+    target = from_joints("Fanned", joints)
+    target = replace(target, skinned=np.array([bool(below) for below in target.children]))
+    result = move(actions.death(), target)
+    assert (min(at(result, f"{name}_end.{side}")[-1, 2] for side in "LR") > -0.02) == bends
 
 
 def test_tentacles_wave_as_their_body_travels_and_go_limp_in_death(move):

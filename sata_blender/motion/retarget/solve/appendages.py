@@ -1,4 +1,4 @@
-"""Ears, feelers and fingers, which are no bones of the body, bend along the floor."""
+"""Ears, feelers, fingers and flukes, which are no bones of the body, bend along the floor."""
 
 import numpy as np
 
@@ -46,7 +46,8 @@ def _sunk(rig: Rig, motion: Motion, rotations: Floats, floor: Floats) -> list[li
     own = {
         joint
         for joint in tree.bones(tree.joints)
-        if roles[joint].chain == "finger" or (roles[joint].chain == "face" and drivers[joint] < 0)
+        if roles[joint].chain == "finger"
+        or (drivers[joint] < 0 and (roles[joint].chain == "face" or _is_alive(rig, joint)))
     }
     heights = (motion.starts[..., 2] - floor[:, None]).min(axis=0)
     chains = [
@@ -59,6 +60,14 @@ def _sunk(rig: Rig, motion: Motion, rotations: Floats, floor: Floats) -> list[li
     linkage = Linkage.of(rig, [joint for chain in chains for joint in chain], motion, rotations)
     depths = (floor[:, None] - linkage.motion.ends[..., 2]).max(axis=0)
     return [c for c in chains if depths[[linkage.joints.index(j) for j in c]].max() > _DEEP]
+
+
+def _is_alive(rig: Rig, joint: int) -> bool:
+    """A creature's spare branch with skin is a fluke or a second head. A humanoid's is cloth."""
+    tree, skinned = rig.anatomy.tree, rig.skeleton.skinned
+    is_thing = tree.says(tree.path(joint)[1:], "dressing", "prop", "helper")
+    has_skin = skinned is not None and skinned[tree.below(joint)].any()
+    return bool(has_skin and not (is_thing or rig.body.has_upright_chest))
 
 
 def _reach(rig: Rig, top: int) -> float:
