@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.arrays import LEVEL, TINY, length, segment_gaps
 from ..core.roles import LIMBS, TRUNK
+from .blocks import along_their_blocks
 from .ends import on_its_soles, with_ends, without_what_is_held
 from .flesh import Flesh
 from .labels import is_named_face
@@ -79,6 +80,7 @@ def assemble(flesh: Flesh, root: int, kinds: Mapping[int, str]) -> Tree:
         else:
             body = with_ends(with_limbs_made_whole(body, kinds))
             body = without_what_is_held(body, flesh.skeleton, kinds)
+            body = along_their_blocks(body, flesh.skeleton, kinds)
             return on_its_soles(body, flesh.skeleton, kinds)
         pieces = [piece for piece in pieces if piece not in joined]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats, unit
+from ..core.arrays import FORWARD, Floats, unit
 from ..core.roles import LIMBS
 from .tree import Tree
 
@@ -12,6 +12,7 @@ from .tree import Tree
 _LONGEST_PALM, _LONGEST_HAND, _AT_THE_END = 0.75, 0.5, 0.3
 _LIKE_FINGER = 0.5  # of the longest finger
 _KNUCKLE = 0.25  # of the way from the palm to the finger's tip
+_THUMB_AHEAD = 0.25  # how much lying ahead counts for, against lying near the wrist
 _STUB, _STUB_SPAN = 0.2, 0.4  # of the longest digit: from its own start, and from its parent's
 _DIGIT_JOINTS, _FEW_TIPS, _SURELY_DIGITS = 4, 4, 3
 
@@ -47,7 +48,7 @@ def find_hand(tree: Tree, path: list[int]) -> Hand | None:
             if len(long := _without_correctives(tree, branches)) >= _SURELY_DIGITS:
                 branches = long
             digits = [tree.longest_path(t) for branch in branches for t in _tops(tree, branch)]
-            return _sort_digits(tree, palm, digits)
+            return _sort_digits(tree, palm, _without_metacarpals(tree, digits))
     return None
 
 
@@ -93,7 +94,16 @@ def _fans_out_again(tree: Tree, top: int) -> bool:
 def _tops(tree: Tree, top: int) -> list[int]:
     """One metacarpal may carry several fingers."""
     below = _without_correctives(tree, tree.bones(tree.children[top]))
-    return [t for child in below for t in _tops(tree, child)] if len(below) > 1 else [top]
+    found = [t for child in below for t in _tops(tree, child)]
+    return found if len(below) > 1 or (found[1:] and tree.only_passes_on(top)) else [top]
+
+
+def _without_metacarpals(tree: Tree, digits: list[list[int]]) -> list[list[int]]:
+    """An exporter may leave them beside their fingers. One lone bone may be a thumb."""
+    chains = [digit for digit in digits if tree.bones(digit)[1:]]
+    if len(chains) < _SURELY_DIGITS or len(digits) == len(chains) + 1:
+        return digits
+    return [digit for digit in digits if digit in chains or tree.says(digit, "thumb", "finger")]
 
 
 def _without_correctives(tree: Tree, siblings: list[int]) -> list[int]:
@@ -113,8 +123,8 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
     along = unit(np.mean([points[digit[-1]] for digit in digits], axis=0) - points[palm])
 
     def thumbness(digit: list[int]) -> float:
-        outward = (points[digit[-_DIGIT_JOINTS:]].mean(axis=0) - points[palm]) @ along
-        return tree.says(digit, "thumb") - float(outward)
+        place = points[digit[-_DIGIT_JOINTS:]].mean(axis=0) - points[palm]
+        return tree.says(digit, "thumb") + float(place @ (_THUMB_AHEAD * FORWARD - along))
 
     thumb = max(digits, key=thumbness)
     fingers = [_from_knuckle(tree, palm, digit) for digit in digits if digit is not thumb]

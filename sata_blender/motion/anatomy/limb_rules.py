@@ -41,9 +41,10 @@ def _to_its_tip(tree: Tree) -> Tree:
         parent = tree.parent[joint]
         is_free = kinds[joint] == "other" and not tree.says([joint], "prop", "helper")
         if is_free and kinds[parent] in _HOLD_NOTHING:
-            goes_on = tree.children[parent] == [joint] and not tree.says([joint], "dressing")
-            if goes_on or (kinds[parent] == "leg" and _is_foot(tree, joint)):
-                kinds[joint] = kinds[parent]
+            goes_on = tree.children[parent] == [joint]
+            if tree.says([joint], "dressing"):
+                goes_on = kinds[parent] == "leg" and _is_foot(tree, joint)
+            kinds[joint] = kinds[parent] if goes_on else kinds[joint]
     return replace(tree, kinds=kinds)
 
 

@@ -157,6 +157,8 @@ class _Proposal:
         frame, body = quat.rotate(turn, way.frame), assemble(flesh, root, kinds)
         if len(body.bones(body.joints)) < 2 or not body.size > 0:
             return None
+        if is_turned and original.floor is None:
+            flesh = replace(flesh, skeleton=_on_its_skin(flesh.skeleton, body))
         is_same = body.joints == whole.tree.joints and np.array_equal(
             body.points, whole.tree.points
         )
@@ -216,6 +218,15 @@ class _Proposal:
         features = Features(flesh, posed, self.frames.movement(posed, rotations))
         again = opinions(*features.seen_in(frame))
         return seen._replace(kinds=(seen.kinds + again.kinds) / 2)
+
+
+def _on_its_skin(skeleton: Skeleton, body: Tree) -> Skeleton:
+    """A floor is the height of the lowest joints, and the soles under them are to be on z = 0."""
+    if not (skin := skeleton.skin):
+        return skeleton
+    heights = skeleton.rest[skin.joints[:, 0], 2] + skin.offsets[:, 0, 2]
+    soles = (body.points[body.joints, 2].min() - heights.min()) / body.size
+    return replace(skeleton, floor=soles * body.size) if 0 < soles < _ON_FLOOR[1] else skeleton
 
 
 def _seen(tokens: Tokens, frame: Floats) -> tuple[Tree, float]:

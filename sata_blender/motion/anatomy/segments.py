@@ -22,6 +22,7 @@ _TURNS_BACK = 120  # in degrees
 _IN_LINE, _SAME_LENGTH = 0.5, 0.01  # in degrees, and as a share
 _FLAT_LEG = 0.25  # its height over its length
 _KNEECAP = 0.2  # of a thigh or a shin: a bone in between that is shorter may point anywhere
+_LINK = 0.03  # of a leg's height: a shorter bone is not its foot
 _LONGEST_FOOT = 0.8  # of the leg above it
 # An arm's usual proportions, as shares of its two segments, and the cost of each unit beyond them.
 _UPPER_OVER_LOWER, _HAND_LENGTHS, _MOST_GIRDLE, _LEAST_WIDTH = 0.08, (0.2, 0.42), 0.45, 0.2
@@ -140,6 +141,9 @@ def _find_ankle(tree: Tree, joints: list[int], *, upright: bool) -> int:
             points[place] - points[0]
         )
         if upright and tree.says([joints[place]], "lower", "twist"):
+            continue
+        is_link = length(points[place + 1] - points[place]) < _LINK * np.ptp(points[:, 2])
+        if upright and is_link and joints[place + 3 :]:
             continue
         named = tree.says([joints[place]], "end") and heights[place] < _NAMED_ANKLE
         named &= upright or tilt > _FLAT_PAW  # a beast's "foot" may be the bone that it stands on

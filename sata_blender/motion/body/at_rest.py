@@ -11,8 +11,7 @@ from .body import Body
 
 _SHORTEST_SEGMENT = 1e-4  # in body sizes
 _FLAT_FOOT = 0.4  # its height over its width
-_STRAIGHT, _OFF_THE_FLESH, _ACROSS = np.radians([8, 15, 60])
-_OBLONG, _BLOCK_CORNERS = 1.3, 8  # its length over its width, and a count of vertices
+_STRAIGHT, _OFF_THE_FLESH = np.radians([8, 15])
 
 
 def body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
@@ -46,7 +45,6 @@ def body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
         if distance(at_rest.ends[bone], at_rest.starts[bone]) < _SHORTEST_SEGMENT:
             at_rest.ends[bone] = at_rest.starts[bone] - _SHORTEST_SEGMENT * UP  # for a direction
     _follow_the_flesh(at_rest, anatomy, joints)
-    _along_their_blocks(at_rest, anatomy, joints)
     return replace(at_rest), joints
 
 
@@ -72,21 +70,3 @@ def _follow_the_flesh(body: Body, anatomy: Anatomy, joints: list[int]) -> None:
         is_straight = angle_between(along, onward) < _STRAIGHT
         if offset.any() and is_straight and angle_between(along, bone) > _OFF_THE_FLESH:
             body.starts[upper] = body.ends[upper] - unit(along) * (unit(along) @ bone)
-
-
-def _along_their_blocks(body: Body, anatomy: Anatomy, joints: list[int]) -> None:
-    """A limb of one piece runs the way that its skin is longest, though it pivots at a corner."""
-    skin = anatomy.skeleton.skin
-    for limb in (x for x in body.limbs if x.role.chain in ("arm", "leg") and not x.foot):
-        bone = limb.segments[0]
-        if not skin or limb.segments[1:] or is_only_a_foot(anatomy, joints[bone]):
-            continue
-        if len(own := skin.offsets[skin.joints[:, 0] == joints[bone], 0]) < _BLOCK_CORNERS:
-            continue
-        own = quat.rotate(quat.yaw(-anatomy.facing), own) / anatomy.size
-        axes = np.linalg.eigh(np.cov(own.T))[1]
-        vector = body.ends[bone] - body.starts[bone]
-        axis = unit(axes[:, -1] * (axes[:, -1] @ vector))
-        is_long = np.ptp(own @ axis) > _OBLONG * np.ptp(own @ axes[:, -2])
-        if is_long and _STRAIGHT < angle_between(axis, vector) < _ACROSS:
-            body.ends[bone] = body.starts[bone] + axis * (own @ axis).max()

@@ -8,6 +8,7 @@ from bpy.types import Armature, Bone, Object
 
 from ...errors import SataError
 from ...motion.anatomy.names import read_names
+from ...motion.anatomy.skin_bones import with_skin_on_its_joints
 from ...motion.core import quat
 from ...motion.core.annotations import Annotations
 from ...motion.core.arrays import Bools, Floats, angle_between, cross, length, reject, unit
@@ -132,6 +133,7 @@ def read_bones(
     deforming = skin or [
         name for name, bone in by_name.items() if bone.use_deform and layout.is_whole_body
     ]
+    skeleton = with_skin_on_its_joints(skeleton)
     return Bones(skeleton, layout, to_world, rest, frozenset(deforming), scale)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from sata_blender.motion.core.arrays import length
+from sata_blender.motion.procedural.skeletons import human
 from tests.blender import control_rigs
 from tests.blender.scenes import (
     add_skin,
@@ -16,7 +17,7 @@ from tests.blender.scenes import (
     report,
     retarget,
 )
-from tests.support import direction, walk
+from tests.support import Y, degrees, direction, posed, turn, walk
 from tools.stage import import_rig
 
 HEADS = {"wolf": "DEF-spine.011", "cat": "DEF-spine.006"}
@@ -91,3 +92,15 @@ def test_it_is_read_right_and_its_face_and_tail_stay_on(tmp_path, kind, way):
     assert np.ptp(gaps, axis=0).max() < 0.03 * np.ptp(clip.skeleton.rest, axis=0).max()
     assert np.ptp(length(direction(clip, *TAIL_BASES[kind]))) < 0.005
     assert way == "flat" or chains["tail"][0] == TAIL_BASES[kind][0]
+
+
+@pytest.mark.parametrize("way", ["pieces", "fbx"])
+def test_each_finger_follows_its_own_whatever_became_of_the_palm(tmp_path, way):
+    rig = through_fbx("human", tmp_path) if way == "fbx" else stripped("human", is_flat=False)
+    clip = posed(human(), {f"{name}1.L": turn(Y, 70) for name in ("middle", "pinky")}, 3)
+    retarget(animate(clip), rig)
+    for name in ("index", "middle", "ring", "pinky"):
+        ours = direction(played(rig), f"DEF-f_{name}.01.L", f"DEF-f_{name}.02.L")
+        assert degrees(ours, direction(clip, f"{name}1.L", f"{name}2.L")).max() < 5
+    knuckles = direction(played(rig), "DEF-f_pinky.01.L", "DEF-f_index.01.L")
+    assert degrees(knuckles, -Y).max() < 20

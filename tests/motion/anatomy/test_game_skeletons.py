@@ -189,3 +189,28 @@ def test_a_loose_paw_that_is_called_a_leg_joins_its_forearm():
     joints |= {f"elbow_end.{side}": (f"forearm.{side}", paw[0] * x) for side, x in SIDES.items()}
     rig = Rig.of(skinned(joints, "root"))
     assert [rig.bone_name(leg.bones[-1])[:-2] for leg in rig.body.legs[2:]] == ["patte"] * 2
+
+
+def test_a_link_just_above_the_foot_is_not_the_foot():
+    joints = joints_of(human())
+    joints = with_pair(joints, "shin", ["leg03"], [joints["foot.L"][1] + 0.012 * Z])
+    joints |= {f"foot.{side}": (f"leg03.{side}", joints[f"foot.{side}"][1]) for side in SIDES}
+    rig = Rig.of(skinned(joints))
+    assert [rig.bone_name(bone)[:-2] for bone in rig.body.legs[0].foot] == ["foot", "toe"]
+
+
+def test_a_hand_without_a_thumb_is_not_upside_down():
+    joints = joints_of(without(human(), "thumb"))
+    for name in (name for name in joints if name.startswith("pinky")):
+        joints[name] = joints[name][0], joints[name][1] * [0.99, 1, 1]
+    hands = Rig.of(from_joints("Thumbless", joints)).anatomy.hands.values()
+    assert [degrees(hand.across, -Y) < 20 for hand in hands] == [True, True]
+
+
+def test_a_beast_with_straighter_legs_does_not_crouch_as_its_source_stands(move):
+    joints = joints_of(dog())
+    for name in (name for name in joints if name.startswith(("shin", "hock", "forearm", "cannon"))):
+        top = joints["thigh.L" if name[0] in "sh" else "upperarm.L"][1]
+        joints[name] = joints[name][0], joints[name][1] + 0.9 * (top - joints[name][1]) * Y
+    result = move(posed(dog(), {}, 3), from_joints("Camel", joints))
+    assert at(result, "hips")[:, 2].min() > 0.98 * joints["hips"][1][2]

@@ -9,6 +9,7 @@ from ...core import quat
 from ...core.arrays import TINY, Bools, Floats, ramp
 
 _SAME_LIMB = np.radians(30)
+_OTHER_HEIGHT = 0.05, 0.02  # of the hips' height: one that shows, and one that does not
 _STUB = 0.25, 0.55  # of the target's girdle: a stub's length, and a full bone's
 
 
@@ -53,10 +54,8 @@ def take_exact_rotations(source: Motion, motion: Motion, exact: Bools) -> Floats
             gaps = quat.between(body.vectors[bones], theirs.vectors[links.first[bones]])
             # Legs that stand quite differently are built differently, and keep their own angles.
             if not limb.bears_weight or quat.angle(gaps).max() < _SAME_LIMB:
-                is_paired = links.share[bones] == 0
-                rotations[:, bones] = quat.mul(
-                    rotations[:, bones], quat.scale(gaps, is_paired * 1.0)
-                )
+                shares = (links.share[bones] == 0) * _keeps_its_height(body, limb, gaps)
+                rotations[:, bones] = quat.mul(rotations[:, bones], quat.scale(gaps, shares))
         if exact[limb.segments[0]] and (other := counterpart(theirs, limb)) and other.girdle:
             share = _girdle_share(_girdle_length(theirs, other), _girdle_length(body, limb))
             carrier = rotations[:, [limb.carrier]]
@@ -67,6 +66,15 @@ def take_exact_rotations(source: Motion, motion: Motion, exact: Bools) -> Floats
         own = quat.relative(motion.rotations[:, parent], motion.rotations[:, bone])
         rotations[:, bone] = quat.mul(rotations[:, parent], own)
     return rotations
+
+
+def _keeps_its_height(body: Body, limb: Limb, gaps: Floats) -> float:
+    """From 0 to 1. A camel that stood at a wolf's angles would crouch."""
+    if body.upright or not limb.bears_weight:
+        return 1.0
+    vectors = body.vectors[limb.segments]
+    change = (quat.rotate(gaps, vectors) - vectors)[:, 2].sum() / body.root_height
+    return float(ramp(abs(change), *_OTHER_HEIGHT))
 
 
 def _girdle_length(body: Body, limb: Limb) -> float:

@@ -7,7 +7,9 @@ from ...body.body import Limb, Motion
 from ...body.matching import counterpart
 from ...body.rig import Rig
 from ...core import quat
-from ...core.arrays import Floats
+from ...core.arrays import Floats, angle_between
+
+_BENT_TIP = np.radians(30)
 
 
 def pose_fingers(
@@ -69,8 +71,13 @@ def _has_real_fingers(hand: Hand) -> bool:
 
 
 def _bone(rig: Rig, joint: int, following: int) -> Floats:
-    points = rig.anatomy.tree.points
-    return quat.rotate(quat.yaw(rig.anatomy.facing), points[following] - points[joint])
+    """At rest. The skin shows a fingertip's direction only roughly, so a small bend is none."""
+    tree, skeleton = rig.anatomy.tree, rig.skeleton
+    before, own = np.diff(tree.points[[tree.parent[joint], joint, following]], axis=0)
+    is_guess = skeleton.flesh is not None and not skeleton.children[following]
+    is_finger = rig.anatomy.roles[tree.parent[joint]].chain == "finger"
+    is_straight = is_guess and is_finger and before.any() and angle_between(before, own) < _BENT_TIP
+    return quat.rotate(quat.yaw(rig.anatomy.facing), before if is_straight else own)
 
 
 def _pair_digits(hand: Hand, theirs: Hand) -> list[tuple[list[int], list[int]]]:

@@ -75,3 +75,7 @@ def _spread(
     for each, share in (shares | ({joint: 0.0} if is_last or in_chain else {})).items():
         roll = quat.about(unit(axis), np.clip(share, 0, 1) * total - own)
         rotations[:, each] = quat.mul(whole[:, joint], roll)
+    tree = rig.anatomy.tree
+    for rider in tree.below(joint)[1:]:  # a twist bone's keys may count on one of these
+        if rig.driver(rider) == bone and rider not in shares:
+            rotations[:, rider] = rotations[:, tree.parent[rider]]

@@ -1,0 +1,62 @@
+"""Many rigs weight no joint of a limb, but skin and twist bones that lie on it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.arrays import distance, segment_gaps
+from ..core.clip import Skeleton
+from .copies import SAME_SPOT
+from .names import read_names
+
+_ON_THE_BONE, _SHORTEST_BONE = 0.015, 0.02  # in body sizes
+
+
+def with_skin_on_its_joints(skeleton: Skeleton) -> Skeleton:
+    """Such a joint counts as skinned, and takes the skin of any bone that only stands in for it."""
+    if skeleton.skinned is None or skeleton.flesh is None:
+        return skeleton
+    rest, hints = skeleton.rest, read_names(skeleton.names)
+    skinned, flesh, owners = skeleton.skinned.copy(), skeleton.flesh.copy(), np.arange(len(rest))
+    below, size = _skinned_below(skeleton), np.ptp(rest[skinned], axis=0).max()
+    for joint in np.flatnonzero(~skinned).tolist():
+        branches = [child for child in skeleton.children[joint] if below[child]]
+        if len(branches) < 2 or hints[joint].says("root", "helper"):
+            continue
+        for own in _on_the_bone(skeleton, joint, [below[top] for top in branches], branches, size):
+            is_aside = any(hints[each].side not in (0, hints[joint].side) for each in own)
+            if is_aside or any(hints[each].says("prop", "dressing", "face") for each in own):
+                continue
+            skinned[joint], first = True, own[0]
+            is_alone = not own[1:] and not hints[first].says("twist")
+            if is_alone and distance(rest[first], rest[joint]) < SAME_SPOT * size:
+                skinned[first], owners[first] = False, joint
+                flesh[joint], flesh[first] = flesh[first], 0
+    skin = skeleton.skin and replace(skeleton.skin, joints=owners[skeleton.skin.joints])
+    return replace(skeleton, skinned=skinned, flesh=flesh, skin=skin)
+
+
+def _skinned_below(skeleton: Skeleton) -> list[list[int]]:
+    """For each joint, those with skin at and below it."""
+    skinned = [] if skeleton.skinned is None else skeleton.skinned.tolist()
+    below = [[joint] * has_skin for joint, has_skin in enumerate(skinned)]
+    for joint, parent in reversed(list(enumerate(skeleton.parents.tolist()))):
+        if parent >= 0:
+            below[parent] += below[joint]
+    return below
+
+
+def _on_the_bone(
+    skeleton: Skeleton, joint: int, skins: list[list[int]], tops: list[int], size: float
+) -> list[list[int]]:
+    """The skinned joints of each branch that lies wholly between this joint and the next."""
+    rest = skeleton.rest
+    onward = max(range(len(tops)), key=lambda place: len(skins[place]))
+    if distance(rest[joint], rest[tops[onward]]) < _SHORTEST_BONE * size:
+        return []
+    return [
+        own
+        for place, own in enumerate(skins)
+        if place != onward
+        and segment_gaps(rest[own], rest[[joint]], rest[[tops[onward]]]).max() < _ON_THE_BONE * size
+    ]

@@ -1,0 +1,74 @@
+"""Rigs whose skin shows what their joints do not."""
+
+import numpy as np
+import pytest
+from mathutils import Matrix, Vector
+
+from sata_blender.motion.core import quat
+from sata_blender.motion.procedural.skeletons import human
+from tests.blender.likenesses import (
+    add_boxes,
+    both,
+    chain,
+    error_after_a_click,
+    human_rows,
+    make,
+    warnings,
+)
+from tests.blender.scenes import animate, played, retarget, skin_at
+from tests.support import X, Z, degrees, posed, rotation, turn, walk
+
+
+def with_skin_bones(name, shares, has_links=False):
+    """No joint of the trunk or of a limb has skin. A bone on it does, at each of those shares."""
+    rows, skin = human_rows(), []
+    for bone, (_, head, tail) in human_rows().items():
+        if bone.startswith(("head", "hand", "foot", "toe")):
+            skin.append(bone)
+            continue
+        for share in shares if "." in bone else [0]:
+            start = np.add(head, share * np.subtract(tail, head))
+            ends = start, start + 0.4 * np.subtract(tail, head)
+            skin.append(own := f"{name}{share * 10:.0f}_{bone}")
+            rows |= {f"link_{own}": (bone, *ends)} if has_links else {}
+            rows[own] = f"link_{own}" if has_links else bone, *ends
+    return make(rows, skin=skin)
+
+
+@pytest.mark.parametrize(
+    ("name", "shares", "has_links"),
+    [("skin", [0], False), ("skin", [0.2, 0.6], False), ("twist", [0, 0.5], True)],
+)
+def test_the_joints_get_the_motion_and_not_the_bones_that_lie_on_them(name, shares, has_links):
+    rig = with_skin_bones(name, shares, has_links)
+    assert error_after_a_click(animate(walk(cycles=1)), rig) < 2
+
+
+def test_twist_bones_on_links_play_as_they_were_meant_to():
+    rig = with_skin_bones("twist", [0.5], has_links=True)
+    retarget(animate(posed(human(), {"forearm.L": turn(X, 80)}, 3)), rig)
+    assert not warnings()
+    roll = quat.twist(rotation(played(rig), "twist5_forearm.L"), X)
+    assert np.degrees(roll) == pytest.approx(40, abs=6)
+
+
+def test_a_leg_of_one_piece_stands_upright_on_its_toes():
+    rows = chain(None, "hips torso head", [(0, 0, z) for z in (0.55, 0.7, 1.3, 1.7)])
+    rows |= both(chain("hips", "leg.L", [(0.17, 0, 0.5), (0.17, 0, 0)]))
+    rows |= both(chain("torso", "arm.L", [(0.33, 0, 1.15), (0.4, 0, 0.6)]))
+    rig, soles = make(rows), []
+    for side, x in (("L", 0.17), ("R", -0.17)):
+        for y in (0.03, -0.1, -0.2, -0.2):
+            soles.append(add_boxes(rig, {f"leg.{side}": ((x, y, 0), (x, y, 0.08), 0.08)}))
+    retarget(animate(posed(human(), {}, 3)), rig)
+    assert degrees(quat.rotate(rotation(played(rig), "leg.L"), Z), Z).max() < 3
+    assert abs(min(skin_at(sole, 2)[:, 2].min() for sole in soles)) < 0.01
+
+
+def test_a_body_that_was_bound_lying_down_stands_on_its_soles():
+    down = Matrix.Rotation(-np.pi / 2, 3, "X")
+    rig = make(
+        {n: (p, down @ Vector(h), down @ Vector(t)) for n, (p, h, t) in human_rows().items()}
+    )
+    retarget(animate(posed(human(), {}, 3)), rig)
+    assert abs(skin_at(rig.children[0], 2)[:, 2].min()) < 0.008
