@@ -56,10 +56,12 @@ def test_a_leg_of_one_piece_stands_upright_on_its_toes():
     rows = chain(None, "hips torso head", [(0, 0, z) for z in (0.55, 0.7, 1.3, 1.7)])
     rows |= both(chain("hips", "leg.L", [(0.17, 0, 0.5), (0.17, 0, 0)]))
     rows |= both(chain("torso", "arm.L", [(0.33, 0, 1.15), (0.4, 0, 0.6)]))
-    rig, soles = make(rows), []
-    for side, x in (("L", 0.17), ("R", -0.17)):
-        for y in (0.03, -0.1, -0.2, -0.2):
-            soles.append(add_boxes(rig, {f"leg.{side}": ((x, y, 0), (x, y, 0.08), 0.08)}))
+    rig = make(rows)
+    soles = [
+        add_boxes(rig, {f"leg.{side}": ((x, y, 0), (x, y, 0.08), 0.08)})
+        for side, x in (("L", 0.17), ("R", -0.17))
+        for y in (0.03, -0.1, -0.2, -0.2)
+    ]
     retarget(animate(posed(human(), {}, 3)), rig)
     assert degrees(quat.rotate(rotation(played(rig), "leg.L"), Z), Z).max() < 3
     assert abs(min(skin_at(sole, 2)[:, 2].min() for sole in soles)) < 0.01

@@ -211,6 +211,6 @@ def test_a_beast_with_straighter_legs_does_not_crouch_as_its_source_stands(move)
     joints = joints_of(dog())
     for name in (name for name in joints if name.startswith(("shin", "hock", "forearm", "cannon"))):
         top = joints["thigh.L" if name[0] in "sh" else "upperarm.L"][1]
-        joints[name] = joints[name][0], joints[name][1] + 0.9 * (top - joints[name][1]) * Y
+        joints[name] = joints[name][0], joints[name][1] + 0.6 * (top - joints[name][1]) * Y
     result = move(posed(dog(), {}, 3), from_joints("Camel", joints))
     assert at(result, "hips")[:, 2].min() > 0.98 * joints["hips"][1][2]
