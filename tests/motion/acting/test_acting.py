@@ -9,10 +9,11 @@ from sata_blender.backend.network.priors import teachers_of
 from sata_blender.errors import SataError
 from sata_blender.motion.acting.cues import Cues
 from sata_blender.motion.acting.events import find_events
+from sata_blender.motion.acting.events.postures import falls
 from sata_blender.motion.acting.own_clips import OwnClips
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
-from sata_blender.motion.core.arrays import length
+from sata_blender.motion.core.arrays import length, ramp
 from sata_blender.motion.core.options import Options
 from sata_blender.motion.procedural.skeletons import Builder, creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
@@ -95,6 +96,14 @@ def test_an_action_is_read_from_its_motion_at_any_heading_and_rate(events, actio
     positions = np.apply_along_axis(lambda c: np.interp(times, frames, c), 0, clip.positions)
     finer = replace(clip, rotations=quat.sample(clip.rotations, times), positions=positions, fps=60)
     assert events(finer.turned(quat.yaw(2.0))) == kinds
+
+
+@pytest.mark.parametrize("reach", [0, 40])
+def test_a_slow_crawl_on_the_spot_is_no_fall(reach):
+    pulls = reach * ramp(np.abs(np.arange(120.0)[:, None] - [30, 90]), 15, 5)
+    legs = {"thigh.L": turn(Y, -pulls[:, 0]), "thigh.R": turn(Y, pulls[:, 1])}
+    clip = posed(human(), {"hips": turn(X, 90)} | legs, 120, root=-0.85 * Z)
+    assert bool(list(falls(Cues.of(Rig.of(clip).read(clip))))) == (not reach)
 
 
 def test_a_gait_holds_no_event(events):

@@ -26,7 +26,7 @@ from .event import AT_REST, STAGES, WIND_UP, Event, Kind, phase_between, rest_fr
 _DESCENT, _SETTLING, _LIES, _SITS = 2.5, 1.0, 0.5, 0.7  # in seconds
 _TIPPED, _SEATED_THIGH = np.radians([58, 55])
 _STANDING, _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.85, 0.62, 0.5, 0.27  # of standing heights
-_FEET_AHEAD, _HANGING = 0.12, 0.45  # in leg lengths
+_FEET_AHEAD, _HANGING, _DRAWN_UP = 0.12, 0.45, 0.4  # in leg lengths
 _CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
 _TAKES_OVER = {"fall": 0.6, "sit": 1.0}  # in phase
 _PROPPED = 0.6  # the shoulders over the hands, in arm lengths
@@ -44,7 +44,8 @@ def falls(cues: Cues) -> Iterator[Event]:
     is_down &= cues.clearance * body.leg_length < _LOW_HIPS * body.root_height
     heights = (cues.hips + cues.shoulders) / 2 if body.upright else cues.hips - cues.tilt / 2
     for start, stop in _lasting(cues, is_down, _LIES):
-        if _stays(cues, start, stop) and not _is_propped(cues, slice(start, stop)):
+        crawls = _is_propped(cues, slice(start, stop)) or _crawls_on_the_spot(cues, stop - start)
+        if _stays(cues, start, stop) and not crawls:
             leans = quat.rotate(cues.trunk[start:stop], LEFT)[:, 2]
             sign = -1 if leans.mean() > _LEANS else 1
             yield replace(_posture(cues, "fall", heights, start, stop), sign=sign)
@@ -66,6 +67,15 @@ def _stays(cues: Cues, start: int, stop: int) -> bool:
     pace = np.percentile(length(steps), 30) * cues.motion.fps / cues.motion.body.leg_length
     is_cut = (start == 0) != (stop == len(cues)) and stop - start < cues.frames(_SETTLING)
     return bool(is_cut or (pace < _CRAWLS and np.percentile(cues.effort[start:stop], 30) < _RESTS))
+
+
+def _crawls_on_the_spot(cues: Cues, frames_down: int) -> bool:
+    """It is down throughout, and draws each foot far up, however long it rests in between."""
+    body = cues.motion.body
+    if frames_down < len(cues) or not body.legs:
+        return False
+    feet = cues.motion.ends_in_place[:, [leg.segments[-1] for leg in body.legs]]
+    return bool(length(np.ptp(feet, axis=0)).min() > _DRAWN_UP * body.leg_length)
 
 
 def _is_propped(cues: Cues, span: slice) -> bool:
