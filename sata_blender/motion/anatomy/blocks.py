@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..core.arrays import UP, Floats, angle_between, unit
+from ..core.arrays import TINY, UP, Floats, angle_between, unit
 from ..core.clip import Skeleton
 from .tree import Tree
 
 _CORNERS = 8
-_OBLONG = 1.3  # its length over its width
+_OBLONG, _LEAST_END = 1.3, 0.6  # its length, and the width of each end, over its width
 _ASKEW, _ACROSS, _STANDING = np.radians([8, 60, 45])  # the last from straight down
 _LEVEL, _SOLE_WIDTH = 0.03, 0.1  # of a leg's length
 
@@ -40,8 +40,12 @@ def _longest_way(skin: Floats, roughly: Floats) -> Floats | None:
     """Of skin [V, 3] from its pivot, if it is oblong, and about that way."""
     _, across, along = np.linalg.eigh(np.cov(skin.T))[1].T
     along = unit(along * (along @ roughly))
-    is_oblong = np.ptp(skin @ along) > _OBLONG * np.ptp(skin @ across)
-    return along if is_oblong and angle_between(along, roughly) < _ACROSS else None
+    places, width = skin @ along, np.ptp(skin @ across)
+    thirds = (places - places.min()) / max(np.ptp(places), TINY) * 3
+    # An arm with a sword in its skin is oblong too, but thin at one end.
+    ends = [np.ptp(skin[rows] @ across) if rows.any() else 0 for rows in (thirds < 1, thirds > 2)]
+    is_block = np.ptp(places) > _OBLONG * width and min(ends) > _LEAST_END * width
+    return along if is_block and angle_between(along, roughly) < _ACROSS else None
 
 
 def _is_over_its_sole(skin: Floats) -> bool:

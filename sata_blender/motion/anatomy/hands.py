@@ -54,14 +54,13 @@ def find_hand(tree: Tree, path: list[int]) -> Hand | None:
 
 def palm_of(tree: Tree, wrist: int, hand: Hand | None) -> int:
     """The bone that carries the hand. A rig may have a wrist before it, and turn either."""
-    palm = hand.palm if hand else wrist
-    for joint in tree.bones(tree.longest_path(palm)[1:]):
-        # Metacarpals are called palms too, but there are several.
-        named = [j for j in tree.bones(tree.children[palm]) if _is_named_palm(tree, j)]
-        if named != [joint]:
-            break
-        palm = joint
-    return palm
+    if hand and hand.palm != wrist:
+        has_most = tree.count[hand.palm] > tree.count[wrist] / 2  # or it only cups the hand
+        return hand.palm if has_most and not tree.says([hand.palm], "finger") else wrist
+    # Metacarpals are called palms too, but there are several.
+    named = [joint for joint in tree.bones(tree.children[wrist]) if _is_named_palm(tree, joint)]
+    is_only_a_wrist = tree.says([wrist], "wrist") and not tree.says(named, "wrist")
+    return named[0] if is_only_a_wrist and named == tree.longest_path(wrist)[1:2] else wrist
 
 
 def _is_named_palm(tree: Tree, joint: int) -> bool:

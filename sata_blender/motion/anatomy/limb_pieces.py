@@ -16,7 +16,8 @@ _FAR_OUT = 0.6  # a piece's distance from the trunk, over its own reach
 _NEARER_THE_LIMB = 2.5  # a piece's distance from the trunk, over that from the limb
 _SMALL_PART = 0.5  # of the limb's reach
 _SHORTEST_SEGMENT = 0.05  # in body sizes
-_ON_THE_AXIS, _INSIDE = 0.15, 0.05  # of a segment's length: from it, and from its start
+# Of a segment's length: from it, for a name that says nothing, and from its start.
+_ON_THE_AXIS, _RIGHT_ON_IT, _INSIDE = 0.15, 0.03, 0.05
 _LESS_THAN_THE_LIMB = 0.9  # of the reach from that segment on
 Offers = list[tuple[float, int, int]]  # a gap, a piece, and the bone that it could hang from
 
@@ -90,12 +91,17 @@ def _lies_in(body: Tree, top: int, start: int, end: int) -> bool:
     span = body.gap(start, end)
     if body.gap(top, start) > span or not body.is_kind(top, *LIMBS, "other"):
         return False
-    points = body.points[body.below(top)]
+    points, is_named = body.points[body.below(top)], body.says([top], "twist")
+    is_on_a_limb = body.is_kind(body.parent[top], *LIMBS)
+    is_muscle = is_on_a_limb and not (is_named or body.bones(body.children[top]))
+    if is_muscle or body.says([top], "dressing", "prop"):  # those follow only part of the way
+        return False
     gaps = segment_gaps(points, body.points[[start]], body.points[[end]])[:, 0] / span
-    if body.says([top], "twist") and not body.is_kind(body.parent[top], *LIMBS):
+    if is_named and not is_on_a_limb:
         return bool(gaps[0] < _ON_THE_AXIS)
     along = (points.mean(axis=0) - body.points[start]) @ unit(body.points[end] - body.points[start])
-    return bool(gaps.max() < _ON_THE_AXIS and along > _INSIDE * span)
+    most = _ON_THE_AXIS if is_named else _RIGHT_ON_IT
+    return bool(gaps[0] < most and gaps.max() < _ON_THE_AXIS and along > _INSIDE * span)
 
 
 def _continuations(body: Tree) -> Offers:

@@ -10,6 +10,7 @@ from .copies import SAME_SPOT
 from .names import read_names
 
 _ON_THE_BONE, _SHORTEST_BONE = 0.015, 0.02  # in body sizes
+_HABIT = 3  # bones that stand in for their joints
 
 
 def with_skin_on_its_joints(skeleton: Skeleton) -> Skeleton:
@@ -19,6 +20,7 @@ def with_skin_on_its_joints(skeleton: Skeleton) -> Skeleton:
     rest, hints = skeleton.rest, read_names(skeleton.names)
     skinned, flesh, owners = skeleton.skinned.copy(), skeleton.flesh.copy(), np.arange(len(rest))
     below, size = _skinned_below(skeleton), np.ptp(rest[skinned], axis=0).max()
+    stand_ins: dict[int, int] = {}
     for joint in np.flatnonzero(~skinned).tolist():
         branches = [child for child in skeleton.children[joint] if below[child]]
         if len(branches) < 2 or hints[joint].says("root", "helper"):
@@ -27,11 +29,15 @@ def with_skin_on_its_joints(skeleton: Skeleton) -> Skeleton:
             is_aside = any(hints[each].side not in (0, hints[joint].side) for each in own)
             if is_aside or any(hints[each].says("prop", "dressing", "face") for each in own):
                 continue
-            skinned[joint], first = True, own[0]
-            is_alone = not own[1:] and not hints[first].says("twist")
-            if is_alone and distance(rest[first], rest[joint]) < SAME_SPOT * size:
-                skinned[first], owners[first] = False, joint
-                flesh[joint], flesh[first] = flesh[first], 0
+            is_alone = not own[1:] and not hints[own[0]].says("twist")
+            if is_alone and distance(rest[own[0]], rest[joint]) < SAME_SPOT * size:
+                stand_ins[own[0]] = joint
+            else:
+                skinned[joint] = True
+    # One or two are a rigger's pelvis or ribcage, with keys of their own.
+    for bone, joint in stand_ins.items() if len(stand_ins) >= _HABIT else ():
+        skinned[bone], skinned[joint], owners[bone] = False, True, joint
+        flesh[joint], flesh[bone] = flesh[bone], 0
     skin = skeleton.skin and replace(skeleton.skin, joints=owners[skeleton.skin.joints])
     return replace(skeleton, skinned=skinned, flesh=flesh, skin=skin)
 

@@ -57,6 +57,7 @@ _ENGLISH = {
     "upper": "upperarm uarm humerus bicep thigh tigh femur upleg upperleg uleg",
     "lower": "forearm forarm lowerarm elbow radius ulna shin calf knee tibia lowerleg",
     "end": "hand hnd wrist palm fist glove foot feet ankle paw boot shoe",
+    "wrist": "wrist",
     "toe": "toe toes ball hoof talon",
     "feather": "feather feathers",
     "twist": "twist roll share corrective",
@@ -72,7 +73,8 @@ CORNERS = {
     for first, end in {"f": "front", "b": "rear", "h": "rear"}.items()
     for side in ("left", "right")
 }
-WORD_TAGS = tuple(tag for tag in _ENGLISH if tag not in ("left", "right", "fk"))  # the labeller's
+# Those that the labeller is shown.
+WORD_TAGS = tuple(tag for tag in _ENGLISH if tag not in ("left", "right", "fk", "wrist"))
 
 
 @cache

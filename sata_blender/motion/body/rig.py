@@ -124,9 +124,11 @@ class Rig:
 
     @cached_property
     def top_joint(self) -> int:
-        """The body's first joint or, where part of the body is connected to one above it, that."""
-        line = [self.anatomy.tree.root, *self.skeleton.ancestors(self.anatomy.tree.root)]
-        return next((joint for joint in reversed(line) if joint in self._held), line[0])
+        """What the roots must stay with: a joint that is connected to one, or the body's first."""
+        skeleton, root = self.skeleton, self.anatomy.tree.root
+        above, own = skeleton.ancestors(root), [*self.anatomy.tree.joints, *self._links]
+        tied = [j for j in own if not skeleton.can_move(j) and skeleton.parents[j] in above]
+        return next(iter(tied), root)
 
     @cached_property
     def free_roots(self) -> list[int]:
@@ -214,19 +216,23 @@ class Rig:
 
         Those are what a loose bone is connected to, and what holds the vertices without weights.
         """
-        skeleton, tree = self.skeleton, self.anatomy.tree
-        found = dict.fromkeys(self._neutral, int(self.joints[self.body.pelvis]))
-        above = skeleton.ancestors(tree.root)
+        root, pelvis = self.anatomy.tree.root, int(self.joints[self.body.pelvis])
+        under_the_roots = [j for j in self.skeleton.ancestors(root) if j not in self.roots]
+        found = dict.fromkeys(self._neutral, pelvis) | dict.fromkeys(under_the_roots, root)
+        return self._links | found
+
+    @cached_property
+    def _links(self) -> dict[int, int]:
+        """What a loose bone is connected to, short of the roots, and what that goes with."""
+        skeleton, tree, found = self.skeleton, self.anatomy.tree, dict[int, int]()
+        taken = {*tree.joints, *skeleton.ancestors(tree.root), -1}
         for joint in tree.bones(tree.joints[1:]):
             link, carrier = joint, tree.parent[joint]
             # A leg's link may be connected to the hips, so it must not swing with the leg.
             holder = carrier if self.anatomy.roles[carrier].chain == "spine" else joint
-            while not skeleton.can_move(link) and (link := int(skeleton.parents[link])) >= 0:
-                if link in tree.parent or link == tree.root:
-                    break
-                if link in above:
-                    found |= dict.fromkeys(above[: above.index(link) + 1], tree.root)
-                    break
+            while (
+                not skeleton.can_move(link) and (link := int(skeleton.parents[link])) not in taken
+            ):
                 found.setdefault(link, holder)
         return found
 

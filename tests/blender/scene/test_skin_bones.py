@@ -12,11 +12,12 @@ from tests.blender.likenesses import (
     chain,
     error_after_a_click,
     human_rows,
+    key_turn,
     make,
     warnings,
 )
 from tests.blender.scenes import animate, played, retarget, skin_at
-from tests.support import X, Z, degrees, posed, rotation, turn, walk
+from tests.support import X, Y, Z, degrees, posed, rotation, turn, walk
 
 
 def with_skin_bones(name, shares, has_links=False):
@@ -50,6 +51,15 @@ def test_twist_bones_on_links_play_as_they_were_meant_to():
     assert not warnings()
     roll = quat.twist(rotation(played(rig), "twist5_forearm.L"), X)
     assert np.degrees(roll) == pytest.approx(40, abs=6)
+
+
+def test_a_lone_pelvis_under_hips_without_skin_keeps_its_own_keys():
+    rows = human_rows() | {"pelvis": ("hips", (0, 0, 0.95), (0, 0, 0.8))}
+    source = make(rows, skin=list(rows)[1:], name="Source")
+    for frame in (1, 3):
+        key_turn(source, "pelvis", frame, Y, 25)
+    retarget(source, rig := make(rows, skin=list(rows)[1:]))
+    assert np.degrees(quat.twist(rotation(played(rig), "pelvis"), Y)).min() > 20
 
 
 def test_a_leg_of_one_piece_stands_upright_on_its_toes():

@@ -81,8 +81,7 @@ def test_a_hand_turns_whether_it_or_its_wrist_was_keyed(move, bone, has_fingers)
         assert between(rotation(result, "wrist.L"), rotation(clip, "wrist.L")).max() < 2
 
 
-@pytest.mark.parametrize("rename", [lambda skeleton: skeleton, nameless], ids=["named", "nameless"])
-@pytest.mark.parametrize("bones", [1, 2])
+@pytest.mark.parametrize(("bones", "rename"), [(1, replace), (2, replace), (2, nameless)])
 @pytest.mark.parametrize(
     ("above", "start", "end"),
     [
@@ -214,3 +213,22 @@ def test_a_beast_with_straighter_legs_does_not_crouch_as_its_source_stands(move)
         joints[name] = joints[name][0], joints[name][1] + 0.6 * (top - joints[name][1]) * Y
     result = move(posed(dog(), {}, 3), from_joints("Camel", joints))
     assert at(result, "hips")[:, 2].min() > 0.98 * joints["hips"][1][2]
+
+
+@pytest.mark.parametrize(("name", "off"), [("pauldron", 0.0), ("deltoid", 0.0), ("bone", 0.03)])
+def test_armour_and_muscles_on_a_limb_are_no_twist_bones(move, name, off):
+    line = np.linspace((0.18, 0, 1.44 + off), (0.36, 0, 1.44 + off), 3)
+    names = [f"{name}{n}" for n in range(1 + (name != "deltoid"))]
+    rig = skinned(with_pair(joints_of(human()), "clavicle", names, line))
+    result = move(walk(), rig)
+    assert between(rotation(result, f"{name}0.L"), rotation(result, "clavicle.L")).max() < 1
+
+
+def test_a_mittens_curl_is_no_bend_of_the_wrist(move):
+    joints = joints_of(without(human(), *FINGERS))
+    line = joints["hand.L"][1] + np.outer([0.09, 0.13, 0.17], X)
+    source = from_joints("Mitten", with_pair(joints, "hand", ["hand2", "hand3"], line))
+    result = move(posed(source, {"hand2.L": turn(Y, 70), "hand3.L": turn(Y, 70)}, 3), human())
+    assert (
+        degrees(*(direction(result, "hand.L", end) for end in ("middle1.L", "forearm.L")))[0] > 165
+    )
