@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.body import Motion
+from ..body.body import Limb, Motion
 from ..body.matching import places
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
@@ -16,6 +16,7 @@ _LOOKS_AHEAD = 0.8  # the share of its head's pitch that a sitting body takes ba
 _ROLLING_SECONDS = 0.04
 _ON_ITS_TRUNK, _GOES_LIMP = np.radians([(35, 80), (50, 85)])
 _SINKS = 0.8  # of the height of a limp part's tip
+_BULKY = 0.25  # its thickness over its length
 _TOO_STEEP = np.radians([85, 60])
 _LONG_TRUNK = 2.0, 4.0  # times its height over the floor
 _SOFT = "tail", "wing", "tentacle"
@@ -29,6 +30,7 @@ def on_the_floor(
     trunk = [0, *body.chain("spine"), *body.chain("tail")[:1]] + [
         bone for leg in body.legs for bone in leg.girdle
     ]
+    trunk += [x.segments[0] for x in body.limbs if x.role.chain == "wing" and _is_shell(skin, x)]
     if sits.any():
         seat = skin.lowest_of(skin.patch_clearances(motion.matrices), trunk)
         motion = motion.shifted(np.outer(-sits * seat, UP))
@@ -46,6 +48,15 @@ def on_the_floor(
     drop = lies * tipping + sits * np.minimum(lowest, 0)
     motion = motion.shifted(np.outer(-smooth(drop, _ROLLING_SECONDS * motion.fps), UP))
     return _limp(motion, limp)
+
+
+def _is_shell(skin: SkinProxy, wing: Limb) -> bool:
+    """A beetle lies on its wing cases, which are too bulky to give way."""
+    own = skin.surface.points[skin.surface.owners == wing.segments[0]]
+    if wing.bones[1:] or len(own) < 4:
+        return False
+    thinnest, _, longest = np.ptp(own @ np.linalg.eigh(np.cov(own.T))[1], axis=0)
+    return bool(thinnest > _BULKY * longest)
 
 
 def _laid_flat(motion: Motion, shares: Floats) -> Motion:

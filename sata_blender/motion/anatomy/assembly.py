@@ -152,7 +152,10 @@ class _Joiner:
         costs = gaps + _TO_THE_HEAD * length(points[pieces][:, None] - points[owners])
         legs = [is_named_leg(body.hints[piece]) for piece in pieces]
         costs += np.outer(legs, [body.hints[owner].says("arm", "wing") for owner in owners])
-        is_central = [kinds.get(p) in TRUNK and not body.hints[p].side for p in pieces]
+        is_central = [  # or one side of the pelvis
+            body.hints[p].says("spine") or (kinds.get(p) in TRUNK and not body.hints[p].side)
+            for p in pieces
+        ]
         costs += np.outer(is_central, [abs(body.hints[owner].side) for owner in owners])
         heads, found = [owner for owner in owners if kinds.get(owner) == "head"], {}
         for piece, gap, cost in zip(pieces, gaps.min(axis=1), costs, strict=True):

@@ -126,9 +126,16 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
         return tree.says(digit, "thumb") + float(place @ (_THUMB_AHEAD * FORWARD - along))
 
     thumb = max(digits, key=thumbness)
+    # A thumb that got no weights is no flesh, but still shows which side it is on.
+    named = [joint for joint, hint in enumerate(tree.hints) if hint.says("thumb")]
+    bare = [
+        j for j in named if not tree.says(thumb, "thumb") and tree.gap(j, palm) < tree.reach[palm]
+    ]
+    thumb = [] if bare else thumb
     fingers = [_from_knuckle(tree, palm, digit) for digit in digits if digit is not thumb]
     thumb = thumb[-_DIGIT_JOINTS:]
-    fingers.sort(key=lambda finger: tree.gap(finger[0], thumb[len(thumb) // 2]))
+    side = (bare or thumb)[len(bare or thumb) // 2]
+    fingers.sort(key=lambda finger: tree.gap(finger[0], side))
     across = points[fingers[0][0]] - points[fingers[-1][0]] if len(fingers) > 1 else None
     return Hand(palm, thumb, fingers, across)
 

@@ -106,6 +106,8 @@ def _without_halves(tree: Tree, joints: list[int]) -> list[int]:
 
 
 def _divide_leg(tree: Tree, joints: list[int], pair: Pair, *, upright: bool) -> Division:
+    if tree.says(joints[:1], "end") and all(tree.says([toe], "toe") for toe in joints[1:-1]):
+        joints = [joints[0], joints[-1]]  # a leg that is only a foot
     ankle = (
         _find_ankle(tree, joints, upright=upright)
         if pair.bears_weight

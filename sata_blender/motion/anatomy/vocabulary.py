@@ -58,6 +58,7 @@ _ENGLISH = {
     "lower": "forearm forarm lowerarm elbow radius ulna shin calf knee tibia lowerleg",
     "end": "hand hnd wrist palm fist glove foot feet ankle paw boot shoe",
     "wrist": "wrist",
+    "heel": "heel",
     "toe": "toe toes ball hoof talon",
     "feather": "feather feathers",
     "twist": "twist roll share corrective",
@@ -73,8 +74,8 @@ CORNERS = {
     for first, end in {"f": "front", "b": "rear", "h": "rear"}.items()
     for side in ("left", "right")
 }
-# Those that the labeller is shown.
-WORD_TAGS = tuple(tag for tag in _ENGLISH if tag not in ("left", "right", "fk", "wrist"))
+_ONLY_FOR_RULES = "left", "right", "fk", "wrist", "heel"
+WORD_TAGS = tuple(tag for tag in _ENGLISH if tag not in _ONLY_FOR_RULES)  # the labeller's
 
 
 @cache

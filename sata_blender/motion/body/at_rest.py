@@ -41,6 +41,9 @@ def body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
     for limb in at_rest.legs:  # a tip that was placed in the flesh belongs down on the sole
         for toe in limb.foot[-1:]:
             at_rest.ends[toe, 2] = min(at_rest.ends[toe, 2], at_rest.starts[toe, 2])
+        if not limb.foot:
+            last = limb.bones[-1]
+            at_rest.ends[last, 2] = tree.points[tree.below(joints[last]), 2].min()
     for bone in (bone for limb in at_rest.limbs for bone in limb.segments):
         if distance(at_rest.ends[bone], at_rest.starts[bone]) < _SHORTEST_SEGMENT:
             at_rest.ends[bone] = at_rest.starts[bone] - _SHORTEST_SEGMENT * UP  # for a direction

@@ -124,11 +124,17 @@ class Rig:
 
     @cached_property
     def top_joint(self) -> int:
-        """What the roots must stay with: a joint that is connected to one, or the body's first."""
+        """What the roots must stay with: the body's first joint, or one that is connected to them.
+
+        A bone above the hips that has skin, and is not on the floor, goes with them too.
+        """
         skeleton, root = self.skeleton, self.anatomy.tree.root
         above, own = skeleton.ancestors(root), [*self.anatomy.tree.joints, *self._links]
         tied = [j for j in own if not skeleton.can_move(j) and skeleton.parents[j] in above]
-        return next(iter(tied), root)
+        high = (self.floor_point[2] + skeleton.rest[root, 2]) / 2
+        owners = skeleton.skin.joints[:, 0] if skeleton.skin else ()
+        flesh = [j for j in reversed(above) if skeleton.rest[j, 2] > high and j in owners]
+        return next(iter(flesh + tied), root)
 
     @cached_property
     def free_roots(self) -> list[int]:

@@ -13,6 +13,7 @@ from .placing import PlacedBody, Retargeting, place_body
 from .polish.fingers import pose_fingers
 from .polish.name_matching import match_by_name
 from .polish.props import keyed_props, prop_motion
+from .polish.toes import bend_toes
 from .polish.trunk_shift import trunk_shift
 from .polish.twist import spread_twist
 from .report import chain_claims
@@ -54,8 +55,10 @@ def pose_rig(job: Retargeting) -> PosedRig:
             exact[:, digits], quat.relative(plain[:, digits], rotations[:, digits])
         )
         driven |= fingers | spread_twist(source, target, rotations)
+        named = set[int]()
         if polished.exact.any():
-            driven |= match_by_name(source, posed, target, rotations, driven)
+            named = match_by_name(source, posed, target, rotations, driven)
+        driven |= named | bend_toes(target, rotations, named)
         # The check excuses what the skin asks for, and not what the rig's limits forbid.
         meant = rotations.copy()
         if placed.is_own:

@@ -6,6 +6,7 @@ from mathutils import Matrix, Vector
 
 from sata_blender.motion.core import quat
 from sata_blender.motion.procedural.skeletons import human
+from tests import actions
 from tests.blender.likenesses import (
     add_boxes,
     both,
@@ -14,10 +15,11 @@ from tests.blender.likenesses import (
     human_rows,
     key_turn,
     make,
+    upper_body,
     warnings,
 )
 from tests.blender.scenes import animate, played, retarget, skin_at
-from tests.support import X, Y, Z, degrees, posed, rotation, turn, walk
+from tests.support import X, Y, Z, degrees, direction, posed, rotation, turn, walk
 
 
 def with_skin_bones(name, shares, has_links=False):
@@ -84,3 +86,55 @@ def test_a_body_that_was_bound_lying_down_stands_on_its_soles():
     )
     retarget(animate(posed(human(), {}, 3)), rig)
     assert abs(skin_at(rig.children[0], 2)[:, 2].min()) < 0.008
+
+
+def test_a_bone_above_the_hips_that_has_skin_falls_with_them():
+    rows = human_rows(root=True) | {"master": ("root", (0, 0, 0.65), (0, 0, 0.75))}
+    rig = make(rows | {"hips": ("master", *rows["hips"][1:])}, controls=["root"])
+    retarget(animate(actions.death()), rig)
+    ups = [quat.rotate(rotation(played(rig), n)[-1], Z) for n in ("master", "hips", "root")]
+    assert degrees(ups[0], ups[1]) < 5
+    assert degrees(ups[2], Z) < 1
+
+
+def test_feet_with_toes_and_without_legs_stay_on_the_floor():
+    rows = upper_body() | {"root": (None, (0, 0, 0), (0, 0.3, 0))}
+    rows["hips"] = "root", *rows["hips"][1:]
+    rows |= both(
+        chain(
+            "root",
+            "foot.L toe.L",
+            [(0.15, y, z) for y, z in ((0, 0.07), (-0.2, 0.03), (-0.3, 0.03))],
+        )
+    )
+    shoes = {
+        f"toe.{s}": ((x, -0.2, 0.08), (x, -0.35, 0.08), 0.08)
+        for s, x in (("L", 0.15), ("R", -0.15))
+    }
+    retarget(animate(walk(cycles=1)), rig := make(rows, controls=["root"], flesh=shoes))
+    assert min(skin_at(rig.children[0], frame)[:, 2].min() for frame in range(1, 30, 3)) > -0.03
+    assert np.allclose(rotation(played(rig), "foot.L"), rotation(played(rig), "toe.L"), atol=1e-3)
+
+
+def test_a_dead_beetle_lies_on_its_wing_cases():
+    rows = chain(None, "body head", [(0, 0.25, 0.3), (0, -0.25, 0.3), (0, -0.45, 0.28)])
+    rows |= both(chain("body", "wing.L", [(0.08, -0.12, 0.47), (0.12, 0.3, 0.45)]))
+    for number, y in enumerate((-0.2, 0, 0.2)):
+        line = [(0.17, y, 0.22), (0.4, 1.5 * y, 0.32), (0.58, 2 * y, 0)]
+        rows |= both(chain("body", f"leg{number}a.L leg{number}b.L", line))
+    bulky = {
+        name: (*rows[name][1:], 0.2 if name == "body" else 0.15)
+        for name in ("body", "wing.L", "wing.R")
+    }
+    retarget(animate(actions.death()), rig := make(rows, flesh=bulky))
+    body, wing = (rotation(played(rig), name)[-1] for name in ("body", "wing.L"))
+    assert degrees(quat.rotate(body, Z), Z) > 150
+    assert np.degrees(quat.angle(quat.relative(body, wing))) < 25
+
+
+def test_a_thick_tail_is_not_pushed_up_through_a_fallen_body():
+    line = [(0, 0.08, 0.95), (0, 0.35, 0.8), (0, 0.6, 0.72), (0, 0.85, 0.7)]
+    rows = human_rows() | chain("hips", "tail1 tail2 tail3", line)
+    rig = make(rows, flesh={"tail1": (*line[:2], 0.2), "tail2": (*line[1:3], 0.12)})
+    retarget(animate(actions.death()), rig)
+    assert degrees(direction(played(rig), "tail1", "tail2")[-1], Z) > 55

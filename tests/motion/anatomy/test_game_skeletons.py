@@ -232,3 +232,45 @@ def test_a_mittens_curl_is_no_bend_of_the_wrist(move):
     assert (
         degrees(*(direction(result, "hand.L", end) for end in ("middle1.L", "forearm.L")))[0] > 165
     )
+
+
+def test_a_long_heel_is_not_the_toe():
+    heel = np.array([(0.04, 0.08, 0), (0.2, 0.08, 0)])
+    rig = Rig.of(skinned(with_pair(joints_of(human()), "foot", ["heel.02"], heel)))
+    assert rig.bone_name(rig.body.legs[0].foot[-1]).startswith("toe")
+
+
+def test_toes_side_by_side_bend_together_but_not_one_that_points_back(move):
+    joints = joints_of(without(human(), "toe"))
+    for name, x, y in (
+        ("toe_a", 0.06, -1),
+        ("toe_b", 0.09, -1.1),
+        ("toe_c", 0.12, -1),
+        ("spur", 0.09, 0.4),
+    ):
+        joints = with_pair(joints, "foot", [name], np.array([(x, 0.13 * y, 0), (x, 0.2 * y, 0)]))
+    result = move(
+        posed(human(), {"foot.L": turn(X, 30), "toe.L": turn(X, -30)}, 3), skinned(joints)
+    )
+    foot = rotation(result, "foot.L")
+    bends = [
+        between(foot, rotation(result, f"{n}.L")).max() for n in ("toe_a", "toe_b", "toe_c", "spur")
+    ]
+    assert bends[0] > 15
+    assert bends == pytest.approx([bends[0]] * 3 + [0], abs=0.1)
+
+
+def test_one_side_of_a_pelvis_without_a_parent_stays_on_the_hips(move):
+    joints = joints_of(human())
+    for side, flip in SIDES.items():
+        joints[f"pelvis.{side}"] = None, joints["thigh.L"][1] * flip + 0.002 * Y
+        joints[f"pelvis_end.{side}"] = f"pelvis.{side}", (0.12, -0.06, 1.08) * flip
+    result = move(walk(cycles=1), skinned(joints))
+    assert between(rotation(result, "pelvis.L"), rotation(result, "hips")).max() < 1
+
+
+def test_a_thumb_without_skin_leaves_the_fingers_as_they_are():
+    rig = Rig.of(skinned(joints_of(human()), "thumb", "pinky2", "pinky3"))
+    for hand in rig.anatomy.hands.values():
+        assert [rig.skeleton.names[j][:-3] for j in hand.knuckles] == list(FINGERS[1:])
+    assert len(rig.anatomy.hands) == 2

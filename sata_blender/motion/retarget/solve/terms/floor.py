@@ -7,7 +7,7 @@ import numpy as np
 
 from ....body.body import Motion
 from ....body.skin_proxy import PATCH, SkinProxy
-from ....core.arrays import UP, Bools, Ints
+from ....core.arrays import UP, Bools, Floats, Ints, length, reject, unit
 from ...footsteps import Steps
 from ..rows import WORLD, Rows
 
@@ -52,6 +52,7 @@ class AboveFloor:
         bones, depths = outline.bones[patches], depths[kept]
         offsets = outline.offsets[patches, points.ravel()[kept]]
         places = np.einsum("nij,nj->ni", pose.matrices[rows, bones, :, :3], offsets)
+        depths = np.minimum(depths, self._most_rise(bones, offsets, places))
         found = Rows.of_points(
             (rows, bones, self.anchors[bones]),
             places + pose.starts[rows, bones],
@@ -62,3 +63,9 @@ class AboveFloor:
         deepest, groups = np.zeros(pose.starts.shape[:2]), (rows, self.chains[bones])
         np.maximum.at(deepest, groups, depths)
         yield found.at_most(TOLERANCE + deepest[groups] - depths.clip(min=0))
+
+    def _most_rise(self, bones: Ints, offsets: Floats, places: Floats) -> Floats:
+        """A thick tail's base can at best lie level. Pushed on, it would turn into the trunk."""
+        is_base = (self.anchors[bones] != WORLD) & (self.chains[bones] == bones)
+        radii = length(reject(offsets, unit(self.skin.body.vectors[bones])))
+        return np.where(is_base, -radii - places[:, 2], np.inf)
