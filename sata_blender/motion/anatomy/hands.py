@@ -99,6 +99,9 @@ def _tops(tree: Tree, top: int) -> list[int]:
 
 def _without_metacarpals(tree: Tree, digits: list[list[int]]) -> list[list[int]]:
     """An exporter may leave them beside their fingers. One lone bone may be a thumb."""
+    if any(tree.says(digit, "finger") for digit in digits):
+        others = [x for x in digits if not _is_named_palm(tree, tree.bones(x)[-1])]
+        digits = others if others[1:] else digits
     chains = [digit for digit in digits if tree.bones(digit)[1:]]
     if len(chains) < _SURELY_DIGITS or len(digits) == len(chains) + 1:
         return digits

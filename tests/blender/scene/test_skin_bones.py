@@ -18,7 +18,7 @@ from tests.blender.likenesses import (
     upper_body,
     warnings,
 )
-from tests.blender.scenes import animate, played, retarget, skin_at
+from tests.blender.scenes import analysis_of, animate, played, retarget, skin_at
 from tests.support import X, Y, Z, degrees, direction, posed, rotation, turn, walk
 
 
@@ -113,7 +113,7 @@ def test_feet_with_toes_and_without_legs_stay_on_the_floor():
     }
     retarget(animate(walk(cycles=1)), rig := make(rows, controls=["root"], flesh=shoes))
     assert min(skin_at(rig.children[0], frame)[:, 2].min() for frame in range(1, 30, 3)) > -0.03
-    assert np.allclose(rotation(played(rig), "foot.L"), rotation(played(rig), "toe.L"), atol=1e-3)
+    assert [leg.bones[1:] for leg in analysis_of(rig).rig.body.legs] == [[], []]
 
 
 def test_a_dead_beetle_lies_on_its_wing_cases():
