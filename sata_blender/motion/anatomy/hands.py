@@ -93,8 +93,9 @@ def _fans_out_again(tree: Tree, top: int) -> bool:
 def _tops(tree: Tree, top: int) -> list[int]:
     """One metacarpal may carry several fingers."""
     below = _without_correctives(tree, tree.bones(tree.children[top]))
-    found = [t for child in below for t in _tops(tree, child)]
-    return found if len(below) > 1 or (found[1:] and tree.only_passes_on(top)) else [top]
+    may_fork = len(below) > 1 or tree.only_passes_on(top)
+    found = [t for child in below for t in _tops(tree, child)] if may_fork else []
+    return found if found[1:] else [top]
 
 
 def _without_metacarpals(tree: Tree, digits: list[list[int]]) -> list[list[int]]:

@@ -93,7 +93,8 @@ class Rig:
         """[B] the joint that has all of each bone's rotation: its own, or for a wrist the palm."""
         found, anatomy = self.joints.copy(), self.anatomy
         for arm in (x for x in self.body.limbs if x.role.chain == "arm" and not x.bears_weight):
-            for bone, wrist in zip(arm.foot[-1:], self.joints[arm.foot[-1:]].tolist(), strict=True):
+            for bone in arm.foot[-1:]:
+                wrist = int(self.joints[bone])
                 found[bone] = palm_of(anatomy.tree, wrist, anatomy.hands.get(wrist))
         return found
 
@@ -220,7 +221,7 @@ class Rig:
     def _held(self) -> dict[int, int]:
         """The joints outside the body that go with one of its bones.
 
-        Those are what a loose bone is connected to, and what holds the vertices without weights.
+        Those are its links, what lies under its roots, and what holds the vertices without weights.
         """
         root, pelvis = self.anatomy.tree.root, int(self.joints[self.body.pelvis])
         under_the_roots = [j for j in self.skeleton.ancestors(root) if j not in self.roots]
