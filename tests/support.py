@@ -101,6 +101,14 @@ def from_joints(name, joints):
     return Skeleton(name, tuple(names), np.array(parents), rest)
 
 
+def skinned(joints, *bare):
+    """Each bone has skin, but those whose names start so."""
+    skeleton = from_joints("Rig", joints)
+    bones = zip(skeleton.names, skeleton.children, strict=True)
+    flags = np.array([bool(below) and not name.startswith(bare) for name, below in bones])
+    return replace(skeleton, skinned=flags, movable=np.ones(len(skeleton), bool))
+
+
 def joints_of(skeleton):
     return {
         name: (skeleton.names[parent] if parent >= 0 else None, point)

@@ -8,7 +8,18 @@ from ..body.body import Limb, Motion
 from ..body.matching import places
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import FORWARD, LEFT, LEVEL, TINY, UP, Floats, length, ramp, smooth
+from ..core.arrays import (
+    FORWARD,
+    LEFT,
+    LEVEL,
+    TINY,
+    UP,
+    Floats,
+    length,
+    principal_axes,
+    ramp,
+    smooth,
+)
 from .cues import trunk_rotations
 
 _STEEPEST_SIT, _ON_TWO_LEGS, _SPRAWLING, _CURL = np.radians([50, 25, 35, 40])
@@ -26,6 +37,8 @@ def on_the_floor(
     motion: Motion, yaw: Floats, skin: SkinProxy, lies: Floats, sits: Floats
 ) -> Motion:
     """`lies` and `sits` [F] are from 0 to 1."""
+    if not (lies.any() or sits.any()):
+        return motion
     body = motion.body
     trunk = [0, *body.chain("spine"), *body.chain("tail")[:1]] + [
         bone for leg in body.legs for bone in leg.girdle
@@ -35,8 +48,6 @@ def on_the_floor(
         seat = skin.lowest_of(skin.patch_clearances(motion.matrices), trunk)
         motion = motion.shifted(np.outer(-sits * seat, UP))
         motion = _sitting_up(motion, yaw, sits)
-    if not (lies.any() or sits.any()):
-        return motion
     tilts = np.arccos(quat.rotate(motion.rotations[:, body.pelvis], UP)[:, 2].clip(-1, 1))
     limp = lies * ramp(tilts, *_GOES_LIMP)
     motion = _laid_flat(motion, limp)
@@ -55,7 +66,7 @@ def _is_shell(skin: SkinProxy, wing: Limb) -> bool:
     own = skin.surface.points[skin.surface.owners == wing.segments[0]]
     if wing.bones[1:] or len(own) < 4:
         return False
-    thinnest, _, longest = np.ptp(own @ np.linalg.eigh(np.cov(own.T))[1], axis=0)
+    thinnest, _, longest = np.ptp(own @ principal_axes(own), axis=0)
     return bool(thinnest > _BULKY * longest)
 
 
@@ -69,11 +80,13 @@ def _laid_flat(motion: Motion, shares: Floats) -> Motion:
         return motion
     turns = quat.identity(len(motion), len(body))
     for bone, parent in enumerate(body.parents.tolist()):
+        if bone not in spine:
+            turns[:, bone] = turns[:, parent]
+            continue
         vectors = motion.ends[:, bone] - motion.starts[:, bone]
         level = quat.between(vectors, vectors * LEVEL)
         # An upright bone has no one way to go down.
-        level = quat.scale(level, ramp(quat.angle(level), *_TOO_STEEP))
-        turns[:, bone] = level if bone in spine else turns[:, parent]
+        turns[:, bone] = quat.scale(level, ramp(quat.angle(level), *_TOO_STEEP))
     turns = quat.scale(turns, (is_long * shares)[:, None])
     return replace(motion, rotations=quat.mul(turns, motion.rotations))
 

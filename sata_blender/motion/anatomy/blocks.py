@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..core.arrays import TINY, UP, Floats, angle_between, unit
+from ..core.arrays import TINY, UP, Floats, angle_between, principal_axes, unit
 from ..core.clip import Skeleton
 from .tree import Tree
 
@@ -21,7 +21,7 @@ def along_their_blocks(tree: Tree, skeleton: Skeleton, kinds: Mapping[int, str])
     points, bones = tree.points.copy(), {t: tree.parent[t] for t in tree.tips & {*tree.joints}}
     has_two_legs = sum(kinds.get(bone) == "leg" for bone in bones.values()) == 2
     for tip, bone in bones.items():
-        kind, own = kinds.get(bone), skin.offsets[skin.joints[:, 0] == bone, 0]
+        kind, own = kinds.get(bone), skin.around(bone)
         is_whole = kind != kinds.get(tree.parent.get(bone, bone)) and tree.children[bone] == [tip]
         if not is_whole or len(own) < _CORNERS:
             continue
@@ -38,7 +38,7 @@ def along_their_blocks(tree: Tree, skeleton: Skeleton, kinds: Mapping[int, str])
 
 def _longest_way(skin: Floats, roughly: Floats) -> Floats | None:
     """Of skin [V, 3] from its pivot, if it is oblong, and about that way."""
-    _, across, along = np.linalg.eigh(np.cov(skin.T))[1].T
+    _, across, along = principal_axes(skin).T
     along = unit(along * (along @ roughly))
     places, width = skin @ along, np.ptp(skin @ across)
     thirds = (places - places.min()) / max(np.ptp(places), TINY) * 3

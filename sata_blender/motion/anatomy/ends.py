@@ -91,7 +91,7 @@ def on_its_soles(tree: Tree, skeleton: Skeleton, kinds: Mapping[int, str]) -> Tr
     if not (skin := skeleton.skin) or skeleton.floor is not None:
         return tree
     points, owners, far = tree.points.copy(), skin.joints[:, 0], _OFF_ITS_SOLE * tree.size
-    heights = skeleton.rest[owners, 2] + skin.offsets[:, 0, 2]
+    heights = skin.heights(skeleton.rest)
     for tip in tree.tips.intersection(tree.joints):
         if kinds.get(bone := tree.parent[tip]) == "leg" and len(own := heights[owners == bone]):
             is_high = points[[bone, tip], 2].min() > own.min() + far
@@ -118,7 +118,7 @@ def without_what_is_held(tree: Tree, skeleton: Skeleton, kinds: Mapping[int, str
         segments = steps[length(steps) >= _SEGMENT * length(steps).max()]
         is_hand = tree.says([bone], "end") or (len(segments) > 1 and not tree.says([bone], "lower"))
         most = float(length(segments[-1])) * (_HAND_REACH if is_hand else _FOREARM_REACH)
-        offsets = skin.offsets[skin.joints[:, 0] == bone, 0]
+        offsets = skin.around(bone)
         if max(length(offsets).max(initial=0), length(own)) <= most:
             continue
         way, nearer = own, _nearer_middle(offsets, most)

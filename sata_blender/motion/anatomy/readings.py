@@ -224,8 +224,7 @@ def _on_its_skin(skeleton: Skeleton, body: Tree) -> Skeleton:
     """A floor is the height of the lowest joints, and the soles under them are to be on z = 0."""
     if not (skin := skeleton.skin):
         return skeleton
-    heights = skeleton.rest[skin.joints[:, 0], 2] + skin.offsets[:, 0, 2]
-    soles = (body.points[body.joints, 2].min() - heights.min()) / body.size
+    soles = (body.points[body.joints, 2].min() - skin.heights(skeleton.rest).min()) / body.size
     return replace(skeleton, floor=soles * body.size) if 0 < soles < _ON_FLOOR[1] else skeleton
 
 

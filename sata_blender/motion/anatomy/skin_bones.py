@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import distance, segment_gaps
+from ..core.arrays import Floats, distance, segment_gaps
 from ..core.clip import Skeleton
 from .copies import SAME_SPOT
 from .names import read_names
@@ -22,10 +22,10 @@ def with_skin_on_its_joints(skeleton: Skeleton) -> Skeleton:
     below, size = _skinned_below(skeleton), np.ptp(rest[skinned], axis=0).max()
     stand_ins: dict[int, int] = {}
     for joint in np.flatnonzero(~skinned).tolist():
-        branches = [child for child in skeleton.children[joint] if below[child]]
+        branches = {top: below[top] for top in skeleton.children[joint] if below[top]}
         if len(branches) < 2 or hints[joint].says("root", "helper"):
             continue
-        for own in _on_the_bone(skeleton, joint, [below[top] for top in branches], branches, size):
+        for own in _on_the_bone(rest, joint, branches, size):
             is_aside = any(hints[each].side not in (0, hints[joint].side) for each in own)
             if is_aside or any(hints[each].says("prop", "dressing", "face") for each in own):
                 continue
@@ -53,16 +53,15 @@ def _skinned_below(skeleton: Skeleton) -> list[list[int]]:
 
 
 def _on_the_bone(
-    skeleton: Skeleton, joint: int, skins: list[list[int]], tops: list[int], size: float
+    rest: Floats, joint: int, branches: dict[int, list[int]], size: float
 ) -> list[list[int]]:
     """The skinned joints of each branch that lies wholly between this joint and the next."""
-    rest = skeleton.rest
-    onward = max(range(len(tops)), key=lambda place: len(skins[place]))
-    if distance(rest[joint], rest[tops[onward]]) < _SHORTEST_BONE * size:
+    onward = max(branches, key=lambda top: len(branches[top]))
+    if distance(rest[joint], rest[onward]) < _SHORTEST_BONE * size:
         return []
     return [
         own
-        for place, own in enumerate(skins)
-        if place != onward
-        and segment_gaps(rest[own], rest[[joint]], rest[[tops[onward]]]).max() < _ON_THE_BONE * size
+        for top, own in branches.items()
+        if top != onward
+        and segment_gaps(rest[own], rest[[joint]], rest[[onward]]).max() < _ON_THE_BONE * size
     ]

@@ -56,7 +56,7 @@ def is_only_a_foot(anatomy: Anatomy, joint: int) -> bool:
     if anatomy.roles[joint].part != "whole":
         return False
     skin = anatomy.skeleton.skin
-    own = skin.offsets[skin.joints[:, 0] == joint, 0] if skin else np.zeros((0, 3))
+    own = skin.around(joint) if skin else np.zeros((0, 3))
     is_flat = len(own) and np.ptp(own[:, 2]) < _FLAT_FOOT * np.ptp(own[:, :2], axis=0).min()
     return bool(is_flat) or anatomy.tree.says([joint], "end")
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import UP, Bools, Floats, Ints, length, segment_gaps, unit
+from ..core.arrays import UP, Bools, Floats, Ints, length, principal_axes, segment_gaps, unit
 from .body import Body, Limb
 
 _SECTORS = 12  # round an axis
@@ -104,7 +104,7 @@ class _Sectors:
         for sector in range(_SECTORS):
             points = self.local[rows & ((self.sectors - sector) % _SECTORS < width)]
             if len(points) > 1:
-                axes = np.linalg.eigh(np.cov(points.T))[1]
+                axes = principal_axes(points)
                 runs[sector] = np.sort(np.ptp(points @ axes, axis=0))[[-1, 0]]
         return np.max([np.roll(runs, step, axis=0) for step in range(width)], axis=0).T
 

@@ -66,6 +66,11 @@ def nearest_on_segments(points: Floats, starts: Floats, ends: Floats) -> tuple[F
     return along, length(offsets - along[..., None] * spans)
 
 
+def principal_axes(points: Floats) -> Floats:
+    """[3, 3] as columns, from the way in which points [V, 3] spread least to that of the most."""
+    return np.linalg.eigh(np.cov(points.T))[1]
+
+
 def segment_gaps(points: Floats, starts: Floats, ends: Floats) -> Floats:
     return nearest_on_segments(points, starts, ends)[1]
 

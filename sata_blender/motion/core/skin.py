@@ -34,6 +34,14 @@ class SkinSample:
     weights: Floats  # [V, INFLUENCES] that sum to one
     offsets: Floats  # [V, INFLUENCES, 3] from each of those joints, at rest in the world
 
+    def around(self, joint: int) -> Floats:
+        """[N, 3] from a joint, the vertices that have most weight on it."""
+        return self.offsets[self.joints[:, 0] == joint, 0]
+
+    def heights(self, rest: Floats) -> Floats:
+        """[V] for the joints at `rest` [J, 3]."""
+        return rest[self.joints[:, 0], 2] + self.offsets[:, 0, 2]
+
     def turned(self, rotations: Floats) -> "SkinSample":
         """With each joint's share turned by its rotation [J, 4]."""
         return replace(self, offsets=quat.rotate(rotations[self.joints], self.offsets))

@@ -22,6 +22,7 @@ from tests.support import (
     nameless,
     posed,
     rotation,
+    skinned,
     turn,
     walk,
     without,
@@ -40,13 +41,6 @@ def with_pair(joints, parent, names, points):
         for name, point in zip([*own, f"{own[-1]}_end"], points, strict=False):
             joints[name], above = (above, point * flip), name
     return joints
-
-
-def skinned(joints, *bare):
-    skeleton = from_joints("Rig", joints)
-    bones = zip(skeleton.names, skeleton.children, strict=True)
-    flags = np.array([bool(below) and not name.startswith(bare) for name, below in bones])
-    return replace(skeleton, skinned=flags, movable=np.ones(len(skeleton), bool))
 
 
 def labels(skeleton):

@@ -27,6 +27,7 @@ from tests.support import (
     limb_error,
     nameless,
     rotation,
+    skinned,
     turn,
     walk,
     with_rest,
@@ -34,15 +35,6 @@ from tests.support import (
 )
 
 FINGERS = "thumb", "index", "middle", "ring", "pinky"
-
-
-def skinned(joints, *controls):
-    skeleton = from_joints("Rig", joints)
-    flags = [
-        bool(below) and not name.startswith(controls)
-        for name, below in zip(skeleton.names, skeleton.children, strict=True)
-    ]
-    return replace(skeleton, skinned=np.array(flags), movable=np.ones(len(skeleton), bool))
 
 
 def bone_names(rig, limb):
