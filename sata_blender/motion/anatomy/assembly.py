@@ -23,6 +23,7 @@ from .tree import Tree
 # In body sizes.
 _FOOT_FROM_LEG, _BELOW_THE_KNEE = 0.25, 0.03
 _BESIDE_BODY, _LIMB_SIZED = 0.15, 0.25
+_HIP_FROM_SPINE = 0.07
 _LEAST_BONES = 3  # of a root and the body on it
 _MOST_OFFERS = 12  # ends that one piece may choose from
 _LOW_SHARE = 0.2  # of the height
@@ -152,11 +153,13 @@ class _Joiner:
         costs = gaps + _TO_THE_HEAD * length(points[pieces][:, None] - points[owners])
         legs = [is_named_leg(body.hints[piece]) for piece in pieces]
         costs += np.outer(legs, [body.hints[owner].says("arm", "wing") for owner in owners])
-        is_central = [  # or one side of the pelvis
-            body.hints[p].says("spine") or (kinds.get(p) in TRUNK and not body.hints[p].side)
-            for p in pieces
+        to_a_limb = [  # one side of the pelvis starts at the hip, and a pauldron further out
+            _HIP_FROM_SPINE * hint.says("spine")
+            if (hint := body.hints[piece]).side
+            else float(hint.says("spine") or kinds.get(piece) in TRUNK)
+            for piece in pieces
         ]
-        costs += np.outer(is_central, [abs(body.hints[owner].side) for owner in owners])
+        costs += np.outer(to_a_limb, [abs(body.hints[owner].side) for owner in owners])
         heads, found = [owner for owner in owners if kinds.get(owner) == "head"], {}
         for piece, gap, cost in zip(pieces, gaps.min(axis=1), costs, strict=True):
             is_chain = flesh.counts[piece] > 1 and (

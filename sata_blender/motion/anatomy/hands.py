@@ -56,7 +56,10 @@ def palm_of(tree: Tree, wrist: int, hand: Hand | None) -> int:
     """The bone that carries the hand. A rig may have a wrist before it, and turn either."""
     if hand and hand.palm != wrist:
         has_most = tree.count[hand.palm] > tree.count[wrist] / 2  # or it only cups the hand
-        return hand.palm if has_most and not tree.says([hand.palm], "finger") else wrist
+        to_knuckles = max(tree.gap(hand.palm, knuckle) for knuckle in hand.knuckles)
+        curls = to_knuckles < tree.gap(wrist, hand.palm) and not tree.says(hand.thumb, "thumb")
+        curls |= tree.says([hand.palm], "finger")
+        return hand.palm if has_most and not curls else wrist
     # Metacarpals are called palms too, but there are several.
     named = [joint for joint in tree.bones(tree.children[wrist]) if _is_named_palm(tree, joint)]
     is_only_a_wrist = tree.says([wrist], "wrist") and not tree.says(named, "wrist")
@@ -101,7 +104,7 @@ def _tops(tree: Tree, top: int) -> list[int]:
 def _without_metacarpals(tree: Tree, digits: list[list[int]]) -> list[list[int]]:
     """An exporter may leave them beside their fingers. One lone bone may be a thumb."""
     if any(tree.says(digit, "finger") for digit in digits):
-        others = [x for x in digits if not _is_named_palm(tree, tree.bones(x)[-1])]
+        others = [x for x in digits if tree.bones(x)[1:] or not _is_named_palm(tree, x[0])]
         digits = others if others[1:] else digits
     chains = [digit for digit in digits if tree.bones(digit)[1:]]
     if len(chains) < _SURELY_DIGITS or len(digits) == len(chains) + 1:
@@ -132,6 +135,7 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
     thumb = max(digits, key=thumbness)
     # A thumb that got no weights is no flesh, but still shows which side it is on.
     named = [joint for joint, hint in enumerate(tree.hints) if hint.says("thumb")]
+    named = [joint for joint in named if not tree.says([joint], "helper")]
     bare = [
         j for j in named if not tree.says(thumb, "thumb") and tree.gap(j, palm) < tree.reach[palm]
     ]
@@ -147,8 +151,10 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
 def _from_knuckle(tree: Tree, palm: int, digit: list[int]) -> list[int]:
     span = tree.gap(palm, digit[-1])
     joints = digit[-_DIGIT_JOINTS:]
+    names_tell = not _is_named_palm(tree, tree.bones(digit)[-1])  # as in Hand_pointer3
     while len(joints) > 2:
-        if tree.gap(palm, joints[0]) > _KNUCKLE * span and not _is_named_palm(tree, joints[0]):
+        is_palm = names_tell and _is_named_palm(tree, joints[0])
+        if tree.gap(palm, joints[0]) > _KNUCKLE * span and not is_palm:
             break
         joints = joints[1:]
     return joints

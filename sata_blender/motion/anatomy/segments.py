@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from ..core.arrays import UP, Floats, angle_between, distance, length
+from ..core.arrays import UP, Floats, angle_between, distance, length, unit
 from ..core.roles import LIMBS, Role, segment_parts
 from .hands import Hand, find_hand
 from .limbs import Pair
@@ -106,7 +106,8 @@ def _without_halves(tree: Tree, joints: list[int]) -> list[int]:
 
 
 def _divide_leg(tree: Tree, joints: list[int], pair: Pair, *, upright: bool) -> Division:
-    if tree.says(joints[:1], "end") and all(tree.says([toe], "toe") for toe in joints[1:-1]):
+    is_foot = tree.says(joints[:1], "end") and all(tree.says([j], "toe") for j in joints[1:-1])
+    if is_foot and -unit(tree.points[joints[1]] - tree.points[joints[0]])[2] < _HANGING:
         joints = [joints[0], joints[-1]]  # a leg that is only a foot
     ankle = (
         _find_ankle(tree, joints, upright=upright)

@@ -10,7 +10,7 @@ from .copies import SAME_SPOT
 from .names import read_names
 
 _ON_THE_BONE, _SHORTEST_BONE = 0.015, 0.02  # in body sizes
-_HABIT = 3  # bones that stand in for their joints
+_HABIT = 3  # bones of limbs that stand in for their joints
 
 
 def with_skin_on_its_joints(skeleton: Skeleton) -> Skeleton:
@@ -34,8 +34,9 @@ def with_skin_on_its_joints(skeleton: Skeleton) -> Skeleton:
                 stand_ins[own[0]] = joint
             else:
                 skinned[joint] = True
-    # One or two are a rigger's pelvis or ribcage, with keys of their own.
-    for bone, joint in stand_ins.items() if len(stand_ins) >= _HABIT else ():
+    # In the trunk alone they are a rigger's pelvis or ribcage, with keys of their own.
+    is_habit = sum(not hints[joint].says("spine") for joint in stand_ins.values()) >= _HABIT
+    for bone, joint in stand_ins.items() if is_habit else ():
         skinned[bone], skinned[joint], owners[bone] = False, True, joint
         flesh[joint], flesh[bone] = flesh[bone], 0
     skin = skeleton.skin and replace(skeleton.skin, joints=owners[skeleton.skin.joints])

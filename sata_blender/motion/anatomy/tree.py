@@ -12,7 +12,7 @@ from .names import Hint
 
 SHORT = 0.004  # of the body's size: a bone this short has no direction
 _ASIDE = 0.3  # the share of its length that a twist bone or a sleeve counts for, against a limb
-_BESIDE_A_LIMB = "twist", "dressing", "heel"
+_BESIDE_A_LIMB = "twist", "dressing"
 _SIDE_BY_SIDE = np.radians(15)
 _PER_BONE, _MOST_COUNTED = 0.03, 10  # the share that each of a branch's bones adds to its length
 
@@ -132,5 +132,8 @@ class Tree:
         extent = self.step[child] + self.reach[child]
         if self._leaves_limb(joint, child):
             return -1 / (1 + extent)  # a sword or a wing, however long, is no part of the arm
-        aside = self.says([child], *_BESIDE_A_LIMB) and not self.bones(self.children[child])
+        is_last = not self.bones(self.children[child])
+        if is_last and self.says([child], "heel"):  # it yields to a toe, but may be the whole foot
+            return self.step[child] + _ASIDE * self.reach[child]
+        aside = is_last and self.says([child], *_BESIDE_A_LIMB)
         return extent * (_ASIDE if aside else 1 + _PER_BONE * min(self.count[child], _MOST_COUNTED))

@@ -39,7 +39,7 @@ _ENGLISH = {
     "dress gown kilt apron tabard loincloth sash tassel sleeve ribbon breast pectoral bust belly "
     "stomach udder dewlap mane fur wool quill backpack bag belt scarf hat hood helmet necklace "
     "earring sec pauldron pad armor armour strap pouch rib ribs saddle stirrup rein reins bridle "
-    "harness quiver scabbard sheath holster",
+    "harness quiver scabbard sheath holster tasset fauld",
     "prop": "sword axe shield gun rifle pistol bow staff spear knife dagger hammer blade wheel "
     "banner flag lantern torch",
     "tail": "tail caudal",

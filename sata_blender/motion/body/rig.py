@@ -20,6 +20,7 @@ from .root_path import RootPath
 from .stance import in_its_shoes, stand_on_soles, take_stance
 
 _SAME_PLACE = 1e-4  # in body sizes
+_STRAY_SKIN = 0.01  # of all vertices: automatic weights leave a few on any bone
 _SAMPLED_FRAMES = 400
 
 
@@ -133,8 +134,9 @@ class Rig:
         above, own = skeleton.ancestors(root), [*self.anatomy.tree.joints, *self._links]
         tied = [j for j in own if not skeleton.can_move(j) and skeleton.parents[j] in above]
         high = (self.floor_point[2] + skeleton.rest[root, 2]) / 2
-        owners = skeleton.skin.joints[:, 0] if skeleton.skin else ()
-        flesh = [j for j in reversed(above) if skeleton.rest[j, 2] > high and j in owners]
+        owners = skeleton.skin.joints[:, 0] if skeleton.skin else np.array([-1])
+        flesh = [j for j in reversed(above) if np.mean(owners == j) > _STRAY_SKIN]
+        flesh = [j for j in flesh if skeleton.rest[j, 2] > high]
         return next(iter(flesh + tied), root)
 
     @cached_property

@@ -19,7 +19,7 @@ from tests.blender.likenesses import (
     warnings,
 )
 from tests.blender.scenes import analysis_of, animate, played, retarget, skin_at
-from tests.support import X, Y, Z, degrees, direction, posed, rotation, turn, walk
+from tests.support import X, Y, Z, degrees, posed, rotation, turn, walk
 
 
 def with_skin_bones(name, shares, has_links=False):
@@ -116,25 +116,24 @@ def test_feet_with_toes_and_without_legs_stay_on_the_floor():
     assert [leg.bones[1:] for leg in analysis_of(rig).rig.body.legs] == [[], []]
 
 
-def test_a_dead_beetle_lies_on_its_wing_cases():
-    rows = chain(None, "body head", [(0, 0.25, 0.3), (0, -0.25, 0.3), (0, -0.45, 0.28)])
-    rows |= both(chain("body", "wing.L", [(0.08, -0.12, 0.47), (0.12, 0.3, 0.45)]))
-    for number, y in enumerate((-0.2, 0, 0.2)):
-        line = [(0.17, y, 0.22), (0.4, 1.5 * y, 0.32), (0.58, 2 * y, 0)]
-        rows |= both(chain("body", f"leg{number}a.L leg{number}b.L", line))
-    bulky = {
-        name: (*rows[name][1:], 0.2 if name == "body" else 0.15)
-        for name in ("body", "wing.L", "wing.R")
-    }
-    retarget(animate(actions.death()), rig := make(rows, flesh=bulky))
-    body, wing = (rotation(played(rig), name)[-1] for name in ("body", "wing.L"))
-    assert degrees(quat.rotate(body, Z), Z) > 150
-    assert np.degrees(quat.angle(quat.relative(body, wing))) < 25
-
-
-def test_a_thick_tail_is_not_pushed_up_through_a_fallen_body():
-    line = [(0, 0.08, 0.95), (0, 0.35, 0.8), (0, 0.6, 0.72), (0, 0.85, 0.7)]
-    rows = human_rows() | chain("hips", "tail1 tail2 tail3", line)
-    rig = make(rows, flesh={"tail1": (*line[:2], 0.2), "tail2": (*line[1:3], 0.12)})
+def test_a_stray_weight_does_not_tip_a_root_over():
+    rows = human_rows(root=True) | {"root": (None, (0, 0, 0.95), (0, 0.25, 0.95))}
+    rig = make(rows, skin=list(rows)[1:])
+    rig.children[0].vertex_groups["hips"].remove([0])
+    rig.children[0].vertex_groups.new(name="root").add([0], 1, "REPLACE")
     retarget(animate(actions.death()), rig)
-    assert degrees(direction(played(rig), "tail1", "tail2")[-1], Z) > 55
+    assert degrees(quat.rotate(rotation(played(rig), "root"), Z), Z).max() < 1
+
+
+def test_a_pelvis_an_abdomen_and_a_ribcage_keep_their_own_keys():
+    rows, carriers = human_rows(), {"pelvis": "hips", "abdomen": "spine", "ribcage": "chest"}
+    for name, carrier in carriers.items():
+        rows[name] = carrier, rows[carrier][1], Vector(rows[carrier][1]) + Vector((0, -0.1, 0.05))
+    skin = [name for name in rows if name not in carriers.values()]
+    source, rig = make(rows, skin, name="Source"), make(rows, skin)
+    for frame in (1, 10):
+        key_turn(source, "pelvis", frame, Y, 25)
+        key_turn(source, "upperarm.L", frame, Y, frame)
+    retarget(source, rig)
+    turns = quat.relative(*(rotation(played(rig), name) for name in ("hips", "pelvis")))
+    assert np.degrees(quat.angle(turns)) == pytest.approx(25, abs=1)

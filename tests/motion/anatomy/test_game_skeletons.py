@@ -268,3 +268,64 @@ def test_a_thumb_without_skin_leaves_the_fingers_as_they_are():
     for hand in rig.anatomy.hands.values():
         assert [rig.skeleton.names[j][:-3] for j in hand.knuckles] == list(FINGERS[1:])
     assert len(rig.anatomy.hands) == 2
+
+
+@pytest.mark.parametrize("start", [(0.09, -0.02, 0.06), (0.09, -0.05, 0.1)])
+def test_a_metatarsal_or_a_shoelace_is_no_toe(move, start):
+    line = np.array([start, (0.09, -0.12, start[2] - 0.02)])
+    rig = skinned(with_pair(joints_of(human()), "foot", ["extra"], line))
+    result = move(posed(human(), {"foot.L": turn(X, 30), "toe.L": turn(X, -30)}, 3), rig)
+    foot = rotation(result, "foot.L")
+    assert between(foot, rotation(result, "extra.L")).max() < 0.1
+    assert between(foot, rotation(result, "toe.L")).min() > 15
+
+
+def test_a_bone_that_curls_the_fingers_at_their_knuckles_is_no_wrist(move):
+    joints = joints_of(human())
+    joints = with_pair(joints, "hand", ["fist"], [joints["middle1.L"][1] - 0.015 * X])
+    for name in (f"{finger}1.{side}" for finger in FINGERS[1:] for side in SIDES):
+        joints[name] = f"fist.{name[-1]}", joints[name][1]
+    result = move(posed(from_joints("Fisted", joints), {"fist.L": turn(Y, 70)}, 3), human())
+    hand = rotation(result, "hand.L")
+    assert between(hand, rotation(result, "forearm.L")).max() < 10
+    assert between(hand, rotation(result, "middle1.L")).min() > 55
+
+
+def test_a_finger_that_is_named_after_its_hand_is_a_whole_finger():
+    rig = human()
+    rig = Rig.of(replace(rig, names=tuple(n.replace("index", "Hand_pointer") for n in rig.names)))
+    knuckles = [rig.skeleton.names[hand.knuckles[0]] for hand in rig.anatomy.hands.values()]
+    assert sorted(knuckles) == ["Hand_pointer1.L", "Hand_pointer1.R"]
+
+
+def test_a_thumbs_control_leaves_the_thumb_a_thumb():
+    joints = joints_of(human())
+    line = np.array([joints[f"thumb{n}.L"][1] + 0.03 * Z for n in (1, 3)])
+    rig = skinned(with_pair(joints, "hand", ["thumb_ctrl"], line), "thumb_ctrl")
+    names = tuple(n if "ctrl" in n else n.replace("thumb", "finger0") for n in rig.names)
+    hands = Rig.of(replace(rig, names=names)).anatomy.hands.values()
+    assert [names[hand.thumb[0]][:-2] for hand in hands] == ["finger01"] * 2
+
+
+def test_an_upright_bone_that_is_called_a_foot_is_a_leg_with_an_ankle():
+    joints = joints_of(without(human(), "thigh", "shin", "foot", "toe"))
+    line = np.array([(0.1, 0, 0.92), (0.1, 0, 0.05), (0.1, -0.2, 0.03)])
+    rig = Rig.of(skinned(with_pair(joints, "hips", ["foot", "toe"], line)))
+    assert [rig.bone_name(bone)[:-2] for bone in rig.body.legs[0].bones] == ["foot", "toe"]
+
+
+def test_a_heel_that_is_the_whole_foot_does_not_yield_to_a_calf():
+    joints = joints_of(without(human(), "foot", "toe"))
+    joints = with_pair(joints, "shin", ["heel"], np.array([(0.09, 0, 0.08), (0.09, -0.18, 0.02)]))
+    joints = with_pair(joints, "shin", ["calf"], np.array([(0.09, 0.04, 0.38), (0.09, 0.05, 0.2)]))
+    rig = Rig.of(skinned(joints))
+    assert rig.bone_name(rig.body.legs[0].bones[-1]).startswith("heel")
+
+
+def test_loose_armour_on_an_arm_stays_there_whatever_it_is_called(move):
+    joints = joints_of(human())
+    for side, flip in SIDES.items():
+        joints[f"body_plate.{side}"] = None, (0.28, 0, 1.5) * flip
+        joints[f"body_plate_end.{side}"] = f"body_plate.{side}", (0.36, 0, 1.5) * flip
+    result = move(walk(cycles=1), skinned(joints))
+    assert between(rotation(result, "body_plate.L"), rotation(result, "upperarm.L")).max() < 1

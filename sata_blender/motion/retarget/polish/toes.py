@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...body.rig import Rig
-from ...core.arrays import Floats, angle_between
+from ...core.arrays import Floats, angle_between, length, unit
 
 _BESIDE = np.radians(60)  # a bird's hind toe points further away
+_BEHIND = 0.4  # of the foot's or the toe's length: a metatarsal or a shoe starts further back
 
 
 def bend_toes(rig: Rig, rotations: Floats, done: set[int]) -> set[int]:
@@ -15,10 +16,12 @@ def bend_toes(rig: Rig, rotations: Floats, done: set[int]) -> set[int]:
         foot = rig.joints[leg.foot].tolist()
         for place, lead in enumerate(foot[1:], 1):
             start, end = tree.points[[lead, tree.longest_path(lead)[-1]]]
+            furthest = _BEHIND * max(tree.step[lead], length(end - start))
             for top in tree.bones(tree.children[foot[place - 1]]):
                 toe = tree.longest_path(top)
                 is_free = rig.anatomy.roles[top].chain == "toe" and done.isdisjoint(toe)
                 way = tree.points[toe[-1]] - tree.points[top]
+                is_free &= (start - tree.points[top]) @ unit(end - start) < furthest
                 if is_free and angle_between(way, end - start) < _BESIDE:
                     bones = [joint for joint in toe[:-1] if not tree.only_passes_on(joint)]
                     for joint, own in zip(bones, foot[place:], strict=False):
