@@ -8,18 +8,7 @@ from ..body.body import Limb, Motion
 from ..body.matching import places
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import (
-    FORWARD,
-    LEFT,
-    LEVEL,
-    TINY,
-    UP,
-    Floats,
-    length,
-    principal_axes,
-    ramp,
-    smooth,
-)
+from ..core.arrays import FORWARD, LEFT, LEVEL, TINY, UP, Floats, length, ramp, smooth
 from .cues import trunk_rotations
 
 _STEEPEST_SIT, _ON_TWO_LEGS, _SPRAWLING, _CURL = np.radians([50, 25, 35, 40])
@@ -27,7 +16,6 @@ _LOOKS_AHEAD = 0.8  # the share of its head's pitch that a sitting body takes ba
 _ROLLING_SECONDS = 0.04
 _ON_ITS_TRUNK, _GOES_LIMP = np.radians([(35, 80), (50, 85)])
 _SINKS = 0.8  # of the height of a limp part's tip
-_BULKY = 0.25  # its thickness over its length
 _TOO_STEEP = np.radians([85, 60])
 _LONG_TRUNK = 2.0, 4.0  # times its height over the floor
 _SOFT = "tail", "wing", "tentacle"
@@ -43,7 +31,8 @@ def on_the_floor(
     trunk = [0, *body.chain("spine"), *body.chain("tail")[:1]] + [
         bone for leg in body.legs for bone in leg.girdle
     ]
-    trunk += [x.segments[0] for x in body.limbs if x.role.chain == "wing" and _is_shell(skin, x)]
+    wings = (limb for limb in body.limbs if limb.role.chain == "wing")
+    trunk += [bone for wing in wings if _is_shell(skin, wing) for bone in wing.bones]
     if sits.any():
         seat = skin.lowest_of(skin.patch_clearances(motion.matrices), trunk)
         motion = motion.shifted(np.outer(-sits * seat, UP))
@@ -63,11 +52,7 @@ def on_the_floor(
 
 def _is_shell(skin: SkinProxy, wing: Limb) -> bool:
     """A beetle lies on its wing cases, which are too bulky to give way."""
-    own = skin.surface.points[skin.surface.owners == wing.segments[0]]
-    if wing.bones[1:] or len(own) < 4:
-        return False
-    thinnest, _, longest = np.ptp(own @ principal_axes(own), axis=0)
-    return bool(thinnest > _BULKY * longest)
+    return skin.is_bulky(wing.bones) and all(skin.is_bulky([bone]) for bone in wing.bones)
 
 
 def _laid_flat(motion: Motion, shares: Floats) -> Motion:

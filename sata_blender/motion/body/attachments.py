@@ -19,6 +19,7 @@ _USUAL, _USUAL_OF_A_LIMB = 1 / 3, 1 / 6
 _STANDS_OFF, _HANGS_OVER = 2.0, 1.5  # in usual radii: from the axis, and past the end of the flesh
 _BESIDE_A_BELLY, _BESIDE_A_SOCKET = 1.4, 1.15  # times their distances from the axis
 _THIN, _LONG = 1 / 6, 1.25  # a sheet's or a rod's thickness to its length, and that to its bone's
+_BULKY = 1 / 4  # the same, for what is too solid to give way
 _TIP = 0.7  # of those distances: thickness is measured from nearer in, since any tip is thin
 _HEM, _FLARE = 0.8, 0.9  # the depth where it starts and its radius, of a skirt's greatest
 _CLOAK = 1 / 3  # of the sectors
@@ -120,6 +121,14 @@ def is_attachment(body: Body, owners: Ints, points: Floats) -> Bools:
         for kept in (~found, np.ones_like(found)):
             found[kept] |= _is_worn(body, owners[kept], points[kept])
     return found
+
+
+def is_bulky(points: Floats) -> bool:
+    """As a shell or a tail's thick base is, and a fin, a membrane or a whip is not."""
+    if len(points) < 4:
+        return False
+    extents = np.ptp(points @ principal_axes(points), axis=0)
+    return bool(extents.min() > _BULKY * extents.max())
 
 
 def _is_stray(body: Body, owners: Ints, points: Floats) -> Bools:

@@ -7,6 +7,7 @@ import numpy as np
 from ..core import quat
 from ..core.arrays import Floats, Ints, length, unit
 from ..core.skin import is_loose_bone
+from .attachments import is_bulky
 from .rig import Rig
 from .skin_proxy import SkinProxy
 from .surface import Surface
@@ -111,7 +112,16 @@ def _swings(rig: Rig, joint: int) -> bool:
     is_strand = len(bones) > 1 + is_face and len(bones) == len(tree.longest_path(joint)) - 1
     is_strand |= rig.body.roles[rig.driver(joint)].chain == "tail"
     is_long = tree.reach[joint] * rig.anatomy.size > _STRAND * rig.scale
-    return is_loose_bone(rig.skeleton.names[joint]) or (is_strand and is_long)
+    return is_loose_bone(rig.skeleton.names[joint]) or (
+        is_strand and is_long and not _is_shell(rig, bones)
+    )
+
+
+def _is_shell(rig: Rig, joints: list[int]) -> bool:
+    """A creature's bulky part is firm, however many bones it has. A humanoid's may be hair."""
+    if rig.body.has_upright_chest or not (skin := rig.original.skin):
+        return False
+    return is_bulky(np.vstack([rig.original.rest[joint] + skin.around(joint) for joint in joints]))
 
 
 def _carried(rig: Rig, places: Floats) -> list[Floats]:

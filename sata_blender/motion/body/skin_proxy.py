@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, joined, unit
+from ..core.arrays import Floats, Ints, joined, principal_axes, reject, unit
+from .attachments import is_bulky
 from .body import Body
 from .surface import Surface
 from .volumes import Volumes
@@ -88,6 +89,19 @@ class SkinProxy:
         outline = self.outline
         heights = outline.offsets[..., 2] + self.body.starts[outline.bones, 2:] - outline.radii
         return heights.min(axis=1) - self.floor
+
+    @cached_property
+    def thicknesses(self) -> Floats:
+        """[B] of each bone's skin, where it is thinnest across that bone."""
+        found = np.zeros(len(self.body))
+        for bone in np.flatnonzero(np.bincount(self.surface.owners) > 2):
+            own = self.surface.points[self.surface.owners == bone]
+            across = reject(own, unit(self.body.vectors[bone]))
+            found[bone] = np.ptp(across @ principal_axes(across)[:, 1])
+        return found
+
+    def is_bulky(self, bones: list[int]) -> bool:
+        return is_bulky(self.surface.points[np.isin(self.surface.owners, bones)])
 
     def patches_of(self, bones: list[int]) -> Ints:
         return np.flatnonzero(np.isin(self.outline.bones, bones))

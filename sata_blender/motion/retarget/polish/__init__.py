@@ -24,7 +24,7 @@ from .exact_angles import exact_bones, take_exact_rotations
 from .foot_angles import lay_feet
 from .network_pose import calmed, speed_limit, with_joints_in_range
 from .path_following import follow_path
-from .tail import carry_tail
+from .tail import carry_tail, lay_tail_aside
 from .travel import travel_scale
 from .wings_as_arms import wings_as_arms
 
@@ -77,6 +77,8 @@ def polish(
     motion = with_joints_in_range(replace(motion, rotations=matched), exact, limit)
     if not (is_exact or options.style):
         motion = carry_tail(motion)
+    if is_exact and body.upright and options.has_floor and not exact[body.chain("tail")].all():
+        motion = lay_tail_aside(motion)
     motion = wings_as_arms(source, motion, yaw)
     motion = motion if actor else correct_chains(source.motion, motion, options.corrections)
     for chain in body.chains:

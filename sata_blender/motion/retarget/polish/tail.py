@@ -1,4 +1,4 @@
-"""A tail that balances a body does not hang to the floor because the source's own tail hangs."""
+"""Keeps a tail out of the floor's way, where the solve alone would leave it dragging or flip it."""
 
 from dataclasses import replace
 
@@ -6,8 +6,13 @@ import numpy as np
 
 from ...body.body import Motion
 from ...core import quat
+from ...core.arrays import FORWARD, LEFT, UP, ramp, smooth
 
 _LOWEST = 0.5  # of the height that each bone's end has in the stance
+_ASIDE = 0.6 * LEFT - 0.3 * FORWARD - UP  # as the hips see it: behind and beside a leg
+_RECLINED = np.sin(np.radians([15, 55]))
+_NEAR_THE_FLOOR = 1.6, 0.8  # the height of its base, in its own lengths
+_SWEEP_SECONDS = 0.06
 
 
 def carry_tail(motion: Motion) -> Motion:
@@ -27,4 +32,20 @@ def carry_tail(motion: Motion) -> Motion:
     share = np.interp(0, -np.minimum.accumulate(margins), shares)
     rotations = motion.rotations.copy()
     rotations[:, tail] = quat.mul(carrier, quat.mul(quat.scale(droop, share - 1), own))
+    return replace(motion, rotations=rotations)
+
+
+def lay_tail_aside(motion: Motion) -> Motion:
+    """One who falls on their back would drive it straight down, with no one way to give."""
+    body, tail = motion.body, motion.body.chain("tail")
+    carrier = motion.rotations[:, body.parents[tail[0]]]
+    chords = motion.ends[:, tail[-1]] - motion.starts[:, tail[0]]
+    shares = ramp(quat.rotate(carrier, FORWARD)[:, 2], *_RECLINED)
+    shares *= ramp(motion.starts[:, tail[0], 2] / body.lengths[tail].sum(), *_NEAR_THE_FLOOR)
+    if not shares.any():
+        return motion
+    turns = quat.between(chords, quat.rotate(carrier, _ASIDE))
+    turns = quat.scale(turns, smooth(shares, _SWEEP_SECONDS * motion.fps))
+    rotations = motion.rotations.copy()
+    rotations[:, tail] = quat.mul(turns[:, None], rotations[:, tail])
     return replace(motion, rotations=rotations)

@@ -45,27 +45,30 @@ class AboveFloor:
         is_near = is_near.view(np.uint64) > 0  # for each patch, and far quicker than `any`
         near = np.flatnonzero(is_near & ~self.exempt[frames][:, outline.bones])
         own = heights.reshape(-1, PATCH)[near] - floors[near % len(floors), None]
-        points = np.argsort(own, axis=1)[:, :_DEEPEST]
-        depths = -np.take_along_axis(own, points, axis=1).ravel()
+        lowest = np.argsort(own, axis=1)[:, :_DEEPEST]
+        depths = -np.take_along_axis(own, lowest, axis=1).ravel()
         kept = depths > -_NEAR
         rows, patches = np.divmod(near.repeat(_DEEPEST)[kept], len(outline.bones))
         bones, depths = outline.bones[patches], depths[kept]
-        offsets = outline.offsets[patches, points.ravel()[kept]]
+        offsets = outline.offsets[patches, lowest.ravel()[kept]]
         places = np.einsum("nij,nj->ni", pose.matrices[rows, bones, :, :3], offsets)
-        depths = np.minimum(depths, self._most_rise(bones, offsets, places))
+        points = places + pose.starts[rows, bones]
+        # A base can at best lie level: pushed on, it would turn into the trunk. What is then still
+        # under the floor lifts its carrier. A sheet can roll flat, so its width does not count.
+        base = (self.anchors[bones] != WORLD) & (self.chains[bones] == bones)
+        radii = length(reject(offsets, unit(self.skin.body.vectors[bones])))
+        left = (depths + places[:, 2] + radii * (radii < self.skin.thicknesses[bones]))[base]
+        depths[base] -= left.clip(min=0)
+        yield self._lifting(pose, rows, bones, points, depths)
+        yield self._lifting(pose, rows[base], self.anchors[bones[base]], points[base], left)
+
+    def _lifting(
+        self, pose: Motion, rows: Ints, bones: Ints, points: Floats, depths: Floats
+    ) -> Rows:
         found = Rows.of_points(
-            (rows, bones, self.anchors[bones]),
-            places + pose.starts[rows, bones],
-            np.tile(-UP, (len(rows), 1)),
-            depths,
+            (rows, bones, self.anchors[bones]), points, np.tile(-UP, (len(rows), 1)), depths
         )
         # The deepest point of a chain leads. Were all pulled to the floor, they would flatten it.
         deepest, groups = np.zeros(pose.starts.shape[:2]), (rows, self.chains[bones])
         np.maximum.at(deepest, groups, depths)
-        yield found.at_most(TOLERANCE + deepest[groups] - depths.clip(min=0))
-
-    def _most_rise(self, bones: Ints, offsets: Floats, places: Floats) -> Floats:
-        """A thick tail's base can at best lie level. Pushed on, it would turn into the trunk."""
-        is_base = (self.anchors[bones] != WORLD) & (self.chains[bones] == bones)
-        radii = length(reject(offsets, unit(self.skin.body.vectors[bones])))
-        return np.where(is_base, -radii - places[:, 2], np.inf)
+        return found.at_most(TOLERANCE + deepest[groups] - depths.clip(min=0))
