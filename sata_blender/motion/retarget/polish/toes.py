@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...body.rig import Rig
-from ...core.arrays import Floats, angle_between, length, unit
+from ...core.arrays import Floats, angle_between, distance, unit
 
 _BESIDE = np.radians(60)  # a bird's hind toe points further away
 _BEHIND = 0.4  # of the foot's or the toe's length: a metatarsal or a shoe starts further back
@@ -16,7 +16,7 @@ def bend_toes(rig: Rig, rotations: Floats, done: set[int]) -> set[int]:
         foot = rig.joints[leg.foot].tolist()
         for place, lead in enumerate(foot[1:], 1):
             start, end = tree.points[[lead, tree.longest_path(lead)[-1]]]
-            furthest = _BEHIND * max(tree.step[lead], length(end - start))
+            furthest = _BEHIND * max(tree.step[lead], distance(start, end))
             for top in tree.bones(tree.children[foot[place - 1]]):
                 toe = tree.longest_path(top)
                 is_free = rig.anatomy.roles[top].chain == "toe" and done.isdisjoint(toe)

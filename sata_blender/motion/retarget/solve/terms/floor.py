@@ -53,14 +53,19 @@ class AboveFloor:
         offsets = outline.offsets[patches, lowest.ravel()[kept]]
         places = np.einsum("nij,nj->ni", pose.matrices[rows, bones, :, :3], offsets)
         points = places + pose.starts[rows, bones]
-        # A base can at best lie level: pushed on, it would turn into the trunk. What is then still
-        # under the floor lifts its carrier. A sheet can roll flat, so its width does not count.
         base = (self.anchors[bones] != WORLD) & (self.chains[bones] == bones)
-        radii = length(reject(offsets, unit(self.skin.body.vectors[bones])))
-        left = (depths + places[:, 2] + radii * (radii < self.skin.thicknesses[bones]))[base]
-        depths[base] -= left.clip(min=0)
+        if base.any():
+            # It can at best lie level: pushed on, it would turn into the trunk. What is then
+            # still under the floor lifts its carrier.
+            left = depths[base] + places[base, 2] + self._radii(bones[base], offsets[base])
+            depths[base] -= left.clip(min=0)
+            yield self._lifting(pose, rows[base], self.anchors[bones[base]], points[base], left)
         yield self._lifting(pose, rows, bones, points, depths)
-        yield self._lifting(pose, rows[base], self.anchors[bones[base]], points[base], left)
+
+    def _radii(self, bones: Ints, offsets: Floats) -> Floats:
+        """From each bone's axis. A sheet can roll flat, so its width does not count."""
+        radii = length(reject(offsets, unit(self.skin.body.vectors[bones])))
+        return np.where(radii < self.skin.thicknesses[bones], radii, 0)
 
     def _lifting(
         self, pose: Motion, rows: Ints, bones: Ints, points: Floats, depths: Floats
