@@ -119,7 +119,7 @@ class Message:
         for index, result in enumerate(results):
             draft, names = (
                 result.draft,
-                ("travel", "driven", "core", "report", "error_score", "failures", "worst"),
+                ("travel", "driven", "core", "limbs", "report", "error_score", "failures", "worst"),
             )
             if result.root:
                 self._put(f"root {index}", vars(result.root))

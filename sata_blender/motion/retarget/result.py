@@ -43,6 +43,7 @@ class Result:
     travel: Floats | None  # [F, 3] in the world, if the object is to carry it
     driven: Bools  # [J] the joints to key; the others keep whatever pose they have
     core: Bools  # [J] the spine and the legs
+    limbs: int  # how many the target has
     options: Options
     correctable: Correctable
     draft: ReportDraft
@@ -72,7 +73,8 @@ class Result:
         masks = np.isin(joints, list(driven)), np.isin(joints, core)
         take = Take(clip.skeleton.name, clip, 1, len(clip))
         motion = take, written.root, written.travel
-        return cls(*motion, *masks, options, correctable, draft, [], 0.0).measured()
+        parts = *masks, len(body.limbs)
+        return cls(*motion, *parts, options, correctable, draft, [], 0.0).measured()
 
     @property
     def clip(self) -> Clip:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ...motion.core.arrays import Floats
-from ...motion.core.roles import SIDES
 from ..followers import controlling_armature
 from ..placement import world_matrix
 from ..skin import moved
@@ -17,12 +16,12 @@ _MOST_OVERLAP = 0.35  # of the shorter one's height
 _LIMBS_OF_A_HALF = 2
 
 
-def cautions(armature: Any, scene: Any, chains: list[str]) -> Iterator[str]:
-    """Lines for the report. `chains` are the labels of those that the armature has."""
+def cautions(armature: Any, scene: Any, limbs: int) -> Iterator[str]:
+    """Lines for the report."""
     scales = np.linalg.svd(np.array(world_matrix(armature))[:3, :3], compute_uv=False)
     if scales[0] > _UNEVEN * scales[2]:
         yield f"Check {armature.name}: its uneven scale bends its limbs, so apply that scale"
-    if sum(label.startswith(SIDES) for label in chains) != _LIMBS_OF_A_HALF:
+    if limbs != _LIMBS_OF_A_HALF:
         return
     for other in (each for each in scene.objects if each.pose and each != armature):
         has_mesh = any(child.type == "MESH" for child in other.children)

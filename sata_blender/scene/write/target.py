@@ -157,7 +157,7 @@ class Target:
             clip, keyed = with_hanging(clip, hanging, int(result.core.argmax())), keyed | hanging
         aims = yield from in_thread(lambda: ControlGoals.of(self.bones, rest, clip, keyed))
         keys = yield from Solver(lambda: (self.check(), self.scene()), layout, rest, aims).solve()
-        keys.report += cautions(self.find(), self.scene(), result.correctable.target_chains)
+        keys.report += cautions(self.find(), self.scene(), result.limbs)
         carriers = core.intersection(layout.body.values())
         if loose := sorted(carriers - {link.leader for link in layout.links.values()}):
             keys.report.append(f"Check {loose[0]}: no control was found that moves it")

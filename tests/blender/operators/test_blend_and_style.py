@@ -9,7 +9,7 @@ import pytest
 
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import dog, human
-from tests.blender import control_rigs
+from tests.blender import control_rigs, likenesses
 from tests.blender.scenes import (
     add_skin,
     animate,
@@ -69,6 +69,17 @@ def test_the_preview_shows_on_the_mesh_what_a_bake_gives(blend, make):
         baked = np.array([skin_at(skin, frame) for frame in frames])
         assert length(baked - drafted).mean() < (1e-3 if blend.mix in (0, 1) else 0.025)
         assert length(baked - settled).max() < 1e-3
+
+
+@pytest.mark.usefixtures("blend")
+def test_a_blend_on_half_a_body_names_the_other_half():
+    rows = likenesses.human_rows()
+    legs = {n: row for n, row in rows.items() if n.startswith(("hips", *likenesses.LEG_PARTS))}
+    upper = {name: row for name, row in rows.items() if name not in legs}
+    likenesses.make(upper | {"spine": (None, *upper["spine"][1:])}, name="Torso")
+    select(likenesses.make(legs, name="Legs"))
+    bpy.ops.sata.blend_bake()
+    assert any(line.startswith("Check Torso: if it is") for line in likenesses.warnings())
 
 
 def test_each_chain_has_its_own_share_of_the_mix(blend):
