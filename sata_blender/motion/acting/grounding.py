@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.body import Limb, Motion
+from ..body.body import Motion
 from ..body.matching import places
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
@@ -31,8 +31,9 @@ def on_the_floor(
     trunk = [0, *body.chain("spine"), *body.chain("tail")[:1]] + [
         bone for leg in body.legs for bone in leg.girdle
     ]
-    wings = (limb for limb in body.limbs if limb.role.chain == "wing")
-    trunk += [bone for wing in wings if _is_shell(skin, wing) for bone in wing.bones]
+    # A beetle lies on its wing cases, which are too bulky to give way.
+    wings = (limb.bones for limb in body.limbs if limb.role.chain == "wing")
+    trunk += [bone for wing in wings if skin.is_shell(wing) for bone in wing]
     if sits.any():
         seat = skin.lowest_of(skin.patch_clearances(motion.matrices), trunk)
         motion = motion.shifted(np.outer(-sits * seat, UP))
@@ -48,11 +49,6 @@ def on_the_floor(
     drop = lies * tipping + sits * np.minimum(lowest, 0)
     motion = motion.shifted(np.outer(-smooth(drop, _ROLLING_SECONDS * motion.fps), UP))
     return _limp(motion, limp)
-
-
-def _is_shell(skin: SkinProxy, wing: Limb) -> bool:
-    """A beetle lies on its wing cases, which are too bulky to give way."""
-    return skin.is_bulky(wing.bones) and all(skin.is_bulky([bone]) for bone in wing.bones)
 
 
 def _laid_flat(motion: Motion, shares: Floats) -> Motion:

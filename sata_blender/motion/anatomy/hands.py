@@ -57,7 +57,8 @@ def palm_of(tree: Tree, wrist: int, hand: Hand | None) -> int:
     if hand and hand.palm != wrist:
         has_most = tree.count[hand.palm] > tree.count[wrist] / 2  # or it only cups the hand
         to_knuckles = max(tree.gap(hand.palm, knuckle) for knuckle in hand.knuckles)
-        curls = to_knuckles < tree.gap(wrist, hand.palm) and not tree.says(hand.thumb, "thumb")
+        is_whole = tree.says(hand.thumb, "thumb") or tree.says([wrist], "wrist")
+        curls = to_knuckles < tree.gap(wrist, hand.palm) and not is_whole
         curls |= tree.says([hand.palm], "finger")
         return hand.palm if has_most and not curls else wrist
     # Metacarpals are called palms too, but there are several.

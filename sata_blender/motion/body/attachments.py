@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import UP, Bools, Floats, Ints, length, principal_axes, segment_gaps, unit
+from ..core.arrays import TINY, UP, Bools, Floats, Ints, length, principal_axes, segment_gaps, unit
 from .body import Body, Limb
 
 _SECTORS = 12  # round an axis
@@ -123,12 +123,17 @@ def is_attachment(body: Body, owners: Ints, points: Floats) -> Bools:
     return found
 
 
-def is_bulky(points: Floats) -> bool:
-    """As a shell or a tail's thick base is, and a fin, a membrane or a whip is not."""
-    if len(points) < 4:
+def is_shell(by_bone: list[Floats]) -> bool:
+    """It is bulky as a whole, as a whip is not, and no bone has a sheet, as a blanket's do."""
+    if not (parts := [points for points in by_bone if len(points) > 3]):
         return False
+    return _thickness(np.vstack(parts)) > _BULKY and min(map(_thickness, parts)) > _THIN
+
+
+def _thickness(points: Floats) -> float:
+    """As a share of their length."""
     extents = np.ptp(points @ principal_axes(points), axis=0)
-    return bool(extents.min() > _BULKY * extents.max())
+    return float(extents.min() / max(extents.max(), TINY))
 
 
 def _is_stray(body: Body, owners: Ints, points: Floats) -> Bools:

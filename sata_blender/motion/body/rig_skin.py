@@ -7,7 +7,7 @@ import numpy as np
 from ..core import quat
 from ..core.arrays import Floats, Ints, length, unit
 from ..core.skin import is_loose_bone
-from .attachments import is_bulky
+from .attachments import is_shell
 from .rig import Rig
 from .skin_proxy import SkinProxy
 from .surface import Surface
@@ -121,7 +121,7 @@ def _is_shell(rig: Rig, joints: list[int]) -> bool:
     """A creature's bulky part is firm, however many bones it has. A humanoid's may be hair."""
     if rig.body.has_upright_chest or not (skin := rig.original.skin):
         return False
-    return is_bulky(np.vstack([rig.original.rest[joint] + skin.around(joint) for joint in joints]))
+    return is_shell([rig.original.rest[joint] + skin.around(joint) for joint in joints])
 
 
 def _carried(rig: Rig, places: Floats) -> list[Floats]:

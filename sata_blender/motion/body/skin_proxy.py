@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Floats, Ints, joined, principal_axes, reject, unit
-from .attachments import is_bulky
+from .attachments import is_shell
 from .body import Body
 from .surface import Surface
 from .volumes import Volumes
@@ -100,8 +100,8 @@ class SkinProxy:
             found[bone] = np.ptp(across @ principal_axes(across)[:, 1])
         return found
 
-    def is_bulky(self, bones: list[int]) -> bool:
-        return is_bulky(self.surface.points[np.isin(self.surface.owners, bones)])
+    def is_shell(self, bones: list[int]) -> bool:
+        return is_shell([self.surface.points[self.surface.owners == bone] for bone in bones])
 
     def patches_of(self, bones: list[int]) -> Ints:
         return np.flatnonzero(np.isin(self.outline.bones, bones))

@@ -63,11 +63,14 @@ def _sunk(rig: Rig, motion: Motion, rotations: Floats, floor: Floats) -> list[li
 
 
 def _is_alive(rig: Rig, joint: int) -> bool:
-    """A creature's spare branch with skin is a fluke or a second head. A humanoid's is cloth."""
+    """A creature's spare branch with skin is a fluke or a second head. A humanoid's is cloth,
+    unless it is one of several tails.
+    """
     tree, skinned = rig.anatomy.tree, rig.skeleton.skinned
     is_thing = tree.says(tree.path(joint)[1:], "dressing", "prop", "helper")
     has_skin = skinned is not None and skinned[tree.below(joint)].any()
-    return bool(has_skin and not (is_thing or rig.body.has_upright_chest))
+    is_cloth = rig.body.has_upright_chest and not tree.says([joint], "tail")
+    return bool(has_skin and not (is_thing or is_cloth))
 
 
 def _reach(rig: Rig, top: int) -> float:

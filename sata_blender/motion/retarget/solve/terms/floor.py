@@ -56,10 +56,12 @@ class AboveFloor:
         base = (self.anchors[bones] != WORLD) & (self.chains[bones] == bones)
         if base.any():
             # It can at best lie level: pushed on, it would turn into the trunk. What is then
-            # still under the floor lifts its carrier.
-            left = depths[base] + places[base, 2] + self._radii(bones[base], offsets[base])
+            # still under the floor lifts its carrier, but one who sits upright squashes it.
+            radii, carriers = self._radii(bones[base], offsets[base]), self.anchors[bones[base]]
+            left = depths[base] + places[base, 2] + radii
             depths[base] -= left.clip(min=0)
-            yield self._lifting(pose, rows[base], self.anchors[bones[base]], points[base], left)
+            left -= radii * pose.matrices[rows[base], carriers, 2, 2].clip(min=0)
+            yield self._lifting(pose, rows[base], carriers, points[base], left)
         yield self._lifting(pose, rows, bones, points, depths)
 
     def _radii(self, bones: Ints, offsets: Floats) -> Floats:
