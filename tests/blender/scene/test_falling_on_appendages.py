@@ -1,7 +1,5 @@
 """A body that falls on its tail, its wings or its shell: none goes into the floor or the trunk."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 
@@ -10,7 +8,7 @@ from sata_blender.motion.procedural.skeletons import human
 from tests import actions
 from tests.blender.likenesses import both, chain, human_rows, make, mesh, tail_of
 from tests.blender.scenes import animate, played, retarget, skin_at
-from tests.support import X, Y, Z, at, both_sides, degrees, posed, rotation, turn
+from tests.support import X, Z, at, both_sides, degrees, posed, rotation, turn
 
 
 def add_sheet(rig, bone, corners):
@@ -83,12 +81,9 @@ def test_a_raised_tail_that_clears_the_floor_stays_raised():
 
 def test_one_who_sits_on_the_floor_is_not_perched_on_a_thick_tail():
     line = [(0, 0.08, 0.92), (0, 0.4, 0.55), (0, 0.8, 0.15)]
-    rigs = (
-        with_widths(human_rows() | tail, hips=0.13, tail=0.2)
-        for tail in ({}, chain("hips", "tail0 tail1", line))
-    )
-    retarget(seated(10, 0.12), *(rigs := list(rigs)))
-    assert np.ptp([at(played(rig), "hips")[-1, 2] for rig in rigs]) < 0.02
+    rig = with_widths(human_rows() | chain("hips", "tail0 tail1", line), hips=0.08, tail0=0.2)
+    retarget(seated(25, 0.1), rig)
+    assert at(played(rig), "hips")[-1, 2] < 0.1
 
 
 def test_a_second_tail_stays_out_of_the_floor_too():
@@ -96,17 +91,6 @@ def test_a_second_tail_stays_out_of_the_floor_too():
     rig = make(human_rows() | both(chain("hips", "tail0.L tail1.L tail2.L", line)))
     retarget(animate(actions.death()), rig)
     assert skin_at(rig.children[0], 60)[:, 2].min() > -0.06
-
-
-def test_a_blanket_that_curves_round_a_flank_is_no_shell():
-    line = np.array([(0.02, 0, 0.46), (0.4, 0, 0.44), (0.45, 0, 0.1)])
-    plain = make(on_legs(2))
-    rig = make(on_legs(2) | both(chain("body", "rug0.L rug1.L", line.tolist())), list(on_legs(2)))
-    for bone, side in product((0, 1), "LR"):
-        corners = line[[bone, bone, bone + 1, bone + 1]] + np.outer([-0.2, 0.2, 0.2, -0.2], Y)
-        add_sheet(rig, f"rug{bone}.{side}", corners * [1 if side == "L" else -1, 1, 1])
-    retarget(animate(actions.death()), plain, rig)
-    assert np.ptp([at(played(each), "body")[-1, 2] for each in (plain, rig)]) < 0.03
 
 
 def test_wings_spread_out_under_one_who_falls_on_them():

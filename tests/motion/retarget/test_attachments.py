@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sata_blender.motion.body.attachments import is_shell
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.body.rig_skin import skin_of
 from sata_blender.motion.core.arrays import length, ramp, unit
@@ -132,3 +133,11 @@ def test_a_creatures_sail_is_its_own_but_no_stray_vertex_is():
     assert not dropped(wearing(body, spine, place - (0.01, 0.2, 0), place + (0.01, 0.2, 0.5)))
     paw = body.rest[body.rest[:, 2].argmin()]
     assert dropped(wearing(body, spine, paw, paw + 0.01, 2)) == 8
+
+
+def test_a_shell_is_solid_as_a_curved_blanket_and_a_whip_are_not():
+    rng = np.random.default_rng(0)
+    dome = [rng.uniform((-0.2, -0.2, z), (0.2, 0.2, z + 0.15), (40, 3)) for z in (0, 0.15)]
+    whip = [rng.uniform((0, y, 0), (0.1, y + 0.1, 0.1), (40, 3)) for y in np.arange(8) / 10]
+    blanket = [rng.uniform(0, extents, (40, 3)) for extents in ((0.3, 0.4, 0.01), (0.01, 0.4, 0.3))]
+    assert [is_shell(each) for each in (dome, whip, blanket)] == [True, False, False]
