@@ -69,7 +69,8 @@ def _is_alive(rig: Rig, joint: int) -> bool:
     tree, skinned = rig.anatomy.tree, rig.skeleton.skinned
     is_thing = tree.says(tree.path(joint)[1:], "dressing", "prop", "helper")
     has_skin = skinned is not None and skinned[tree.below(joint)].any()
-    is_cloth = rig.body.has_upright_chest and not tree.says([joint], "tail")
+    is_tail = tree.says([joint], "tail") and rig.body.roles[rig.driver(joint)].chain == "spine"
+    is_cloth = rig.body.has_upright_chest and not is_tail
     return bool(has_skin and not (is_thing or is_cloth))
 
 
