@@ -91,6 +91,14 @@ def make(rows, skin=None, controls=(), flesh=None, name="Rig"):
     return rig
 
 
+def halves():
+    """One body on two armatures."""
+    upper = {name: row for name, row in upper_body().items() if name != "hips"}
+    legs = {name: row for name, row in human_rows().items() if name not in upper}
+    upper["spine"] = None, *upper["spine"][1:]
+    return make(legs, name="Legs"), make(upper, name="Torso")
+
+
 def key_turn(rig, name, frame, axis, degrees):
     """About an axis of the armature's rest pose."""
     bone = rig.pose.bones[name]

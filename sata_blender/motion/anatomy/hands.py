@@ -135,8 +135,9 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
 
     thumb = max(digits, key=thumbness)
     # A thumb that got no weights is no flesh, but still shows which side it is on.
-    named = [joint for joint, hint in enumerate(tree.hints) if hint.says("thumb")]
-    named = [joint for joint in named if not tree.says([joint], "helper")]
+    named = [
+        j for j, hint in enumerate(tree.hints) if hint.says("thumb") and not hint.says("helper")
+    ]
     bare = [
         j for j in named if not tree.says(thumb, "thumb") and tree.gap(j, palm) < tree.reach[palm]
     ]

@@ -105,8 +105,7 @@ class _Sectors:
         for sector in range(_SECTORS):
             points = self.local[rows & ((self.sectors - sector) % _SECTORS < width)]
             if len(points) > 1:
-                axes = principal_axes(points)
-                runs[sector] = np.sort(np.ptp(points @ axes, axis=0))[[-1, 0]]
+                runs[sector] = _length_and_thickness(points)
         return np.max([np.roll(runs, step, axis=0) for step in range(width)], axis=0).T
 
 
@@ -132,8 +131,13 @@ def is_shell(by_bone: list[Floats]) -> bool:
 
 def _thickness(points: Floats) -> float:
     """As a share of their length."""
+    longest, thinnest = _length_and_thickness(points)
+    return thinnest / max(longest, TINY)
+
+
+def _length_and_thickness(points: Floats) -> tuple[float, float]:
     extents = np.ptp(points @ principal_axes(points), axis=0)
-    return float(extents.min() / max(extents.max(), TINY))
+    return float(extents.max()), float(extents.min())
 
 
 def _is_stray(body: Body, owners: Ints, points: Floats) -> Bools:

@@ -134,9 +134,8 @@ class Rig:
         above, own = skeleton.ancestors(root), [*self.anatomy.tree.joints, *self._links]
         tied = [j for j in own if not skeleton.can_move(j) and skeleton.parents[j] in above]
         high = (self.floor_point[2] + skeleton.rest[root, 2]) / 2
-        owners = skeleton.skin.joints[:, 0] if skeleton.skin else np.array([-1])
-        flesh = [j for j in reversed(above) if np.mean(owners == j) > _STRAY_SKIN]
-        flesh = [j for j in flesh if skeleton.rest[j, 2] > high]
+        skin, raised = skeleton.skin, [j for j in reversed(above) if skeleton.rest[j, 2] > high]
+        flesh = [j for j in raised if skin and np.mean(skin.joints[:, 0] == j) > _STRAY_SKIN]
         return next(iter(flesh + tied), root)
 
     @cached_property

@@ -72,9 +72,8 @@ class Result:
         core = target.joints[body.bears_weight | [role.chain == "spine" for role in body.roles]]
         masks = np.isin(joints, list(driven)), np.isin(joints, core)
         take = Take(clip.skeleton.name, clip, 1, len(clip))
-        motion = take, written.root, written.travel
-        parts = *masks, len(body.limbs)
-        return cls(*motion, *parts, options, correctable, draft, [], 0.0).measured()
+        motion, limbs = (take, written.root, written.travel), len(body.limbs)
+        return cls(*motion, *masks, limbs, options, correctable, draft, [], 0.0).measured()
 
     @property
     def clip(self) -> Clip:

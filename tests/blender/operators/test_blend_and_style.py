@@ -73,11 +73,7 @@ def test_the_preview_shows_on_the_mesh_what_a_bake_gives(blend, make):
 
 @pytest.mark.usefixtures("blend")
 def test_a_blend_on_half_a_body_names_the_other_half():
-    rows = likenesses.human_rows()
-    legs = {n: row for n, row in rows.items() if n.startswith(("hips", *likenesses.LEG_PARTS))}
-    upper = {name: row for name, row in rows.items() if name not in legs}
-    likenesses.make(upper | {"spine": (None, *upper["spine"][1:])}, name="Torso")
-    select(likenesses.make(legs, name="Legs"))
+    select(likenesses.halves()[0])
     bpy.ops.sata.blend_bake()
     assert any(line.startswith("Check Torso: if it is") for line in likenesses.warnings())
 

@@ -8,7 +8,7 @@ from sata_blender.motion.procedural.skeletons import human
 from tests import actions
 from tests.blender.likenesses import both, chain, human_rows, make, mesh, tail_of
 from tests.blender.scenes import animate, played, retarget, skin_at
-from tests.support import X, Z, at, both_sides, degrees, posed, rotation, turn
+from tests.support import X, Z, at, both_sides, degrees, direction, posed, rotation, turn
 
 
 def add_sheet(rig, bone, corners):
@@ -66,6 +66,13 @@ def test_a_tail_sweeps_aside_and_lies_along_the_floor(bones, width):
     chords = tail_of(rig, result, f"tail{bones - 1}") - at(result, "tail0")
     assert degrees(chords[1:], chords[:-1]).max() < 20
     assert degrees(chords[-1], Z) > 70
+
+
+def test_a_thick_tail_is_not_pushed_up_through_a_fallen_body():
+    line = [(0, 0.08, 0.95), (0, 0.35, 0.8), (0, 0.6, 0.72), (0, 0.85, 0.7)]
+    rows = human_rows() | chain("hips", "tail1 tail2 tail3", line)
+    result = fallen(with_widths(rows, tail1=0.2, tail2=0.12))
+    assert degrees(direction(result, "tail1", "tail2")[-1], Z) > 55
 
 
 def seated(lean, height):

@@ -6,7 +6,7 @@ import pytest
 
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import human
-from tests.blender.likenesses import LEG_PARTS, add_boxes, box, human_rows, make, mesh, warnings
+from tests.blender.likenesses import add_boxes, box, halves, human_rows, make, mesh, warnings
 from tests.blender.scenes import animate, build, edit, frames_of, link, report, retarget, skin_at
 from tests.support import walk
 
@@ -113,15 +113,8 @@ def test_a_body_on_two_armatures_says_so_but_not_two_on_one_spot():
     retarget(source, make(human_rows(), name="Twin"))
     assert not warnings()
     whole.location.x = bpy.data.objects["Twin"].location.x = 5
-    rows = {
-        name: row for name, row in human_rows().items() if name.startswith(("hips", *LEG_PARTS))
-    }
-    upper = {name: row for name, row in human_rows().items() if name not in rows}
-    halves = (
-        make(rows, name="Legs"),
-        make(upper | {"spine": (None, *upper["spine"][1:])}, name="Torso"),
-    )
-    for one, other in (halves, halves[::-1]):
+    pair = halves()
+    for one, other in (pair, pair[::-1]):
         retarget(source, one)
         assert any(
             line.startswith(f"Check {other.name}: if it is the other") for line in warnings()
