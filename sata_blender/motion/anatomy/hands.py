@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import FORWARD, Floats, unit
+from ..core.arrays import FORWARD, Floats, principal_axes, reject, unit
 from ..core.roles import LIMBS
 from .tree import Tree
 
@@ -144,10 +144,15 @@ def _sort_digits(tree: Tree, palm: int, digits: list[list[int]]) -> Hand:
     thumb = [] if bare else thumb
     fingers = [_from_knuckle(tree, palm, digit) for digit in digits if digit is not thumb]
     thumb = thumb[-_DIGIT_JOINTS:]
-    side = (bare or thumb)[len(bare or thumb) // 2]
-    fingers.sort(key=lambda finger: tree.gap(finger[0], side))
-    across = points[fingers[0][0]] - points[fingers[-1][0]] if len(fingers) > 1 else None
-    return Hand(palm, thumb, fingers, across)
+    if len(fingers) < 2:
+        return Hand(palm, thumb, fingers)
+    knuckles = points[[finger[0] for finger in fingers]]
+    middle = knuckles.mean(axis=0)
+    row = principal_axes(reject(knuckles, unit(middle - points[palm])))[:, -1]
+    # Only a thumb's base shows its side: in a fist its end lies across the fingers.
+    row *= np.copysign(1, row @ (points[(bare or thumb)[:2]].mean(axis=0) - middle))
+    fingers.sort(key=lambda finger: -points[finger[0]] @ row)
+    return Hand(palm, thumb, fingers, points[fingers[0][0]] - points[fingers[-1][0]])
 
 
 def _from_knuckle(tree: Tree, palm: int, digit: list[int]) -> list[int]:

@@ -14,7 +14,7 @@ from .tokens import Tokens
 _FRAMES = 100
 _TRAVEL, _FOOT_HEIGHT, _SHORTEST_STEP = 0.7, 0.08, 0.04  # in body sizes
 _IN_STEP = 0.5, 0.75  # the share of the feet's movement that agrees on a direction
-_LIMB_SIZED, _NO_LENGTH = 0.2, 1e-3  # in body sizes
+_LIMB_SIZED = 0.2  # in body sizes
 _BUNDLE_WIDTH, _ALIGNED_SHARE, _ALIGNED = 0.3, 0.85, np.radians(10)
 _FAR_FROM_REST, _ENOUGH_BONES, _ENOUGH_FORKS = np.radians(65), 4, 3
 _STANDING_SHARE, _HIGH = 0.9, 90  # a share of this percentile of the hips' height
@@ -153,8 +153,9 @@ def _first_fork(skeleton: Skeleton) -> int:
 def _lies_along_one_axis(skeleton: Skeleton) -> bool:
     size, children = np.ptp(skeleton.rest, axis=0).max(), skeleton.children
     bones = skeleton.offsets[[below[0] for below in children if len(below) == 1]]
-    bones = bones[length(bones) > _NO_LENGTH * size]
-    if len(bones) and (np.abs(unit(bones)) > np.cos(_ALIGNED)).mean(axis=0).max() <= _ALIGNED_SHARE:
+    # By length, since tips and toes point anywhere.
+    aligned = length(bones) @ (np.abs(unit(bones)) > np.cos(_ALIGNED))
+    if aligned.max() < _ALIGNED_SHARE * length(bones).sum():
         return False
     reach = length(skeleton.offsets)
     for joint in reversed(range(len(skeleton))):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..anatomy import Anatomy
 from ..core import quat
-from ..core.arrays import UP, angle_between, distance, unit
+from ..core.arrays import UP, Floats, angle_between, distance, unit
 from .body import Body
 
 _SHORTEST_SEGMENT = 1e-4  # in body sizes
@@ -49,6 +49,12 @@ def body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
             at_rest.ends[bone] = at_rest.starts[bone] - _SHORTEST_SEGMENT * UP  # for a direction
     _follow_the_flesh(at_rest, anatomy, joints)
     return replace(at_rest), joints
+
+
+def palms_of(anatomy: Anatomy, joints: list[int]) -> dict[int, Floats]:
+    """By the bone of each hand that has fingers, the direction from little finger to index."""
+    hands = anatomy.hands.items()
+    return {joints.index(j): hand.across for j, hand in hands if hand.across is not None}
 
 
 def is_only_a_foot(anatomy: Anatomy, joint: int) -> bool:

@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from ...errors import SataError
-from ..anatomy import Anatomy, analyse, anatomy_of
+from ..anatomy import Anatomy, analyse
 from ..anatomy.hands import palm_of
 from ..anatomy.poses import is_no_body
 from ..core import quat
 from ..core.arrays import LEVEL, UP, Floats, Ints, length
 from ..core.clip import Clip, Skeleton
 from ..core.skin import NEUTRAL_BONE, OFF_THE_FLOOR
-from .at_rest import body_at_rest, is_only_a_foot
+from .at_rest import body_at_rest, is_only_a_foot, palms_of
 from .body import Body, Chain, Motion
-from .rest_pose import evened
+from .rest_pose import in_true_rest_pose
 from .root_path import RootPath
 from .stance import in_its_shoes, stand_on_soles, take_stance
 
@@ -41,20 +41,17 @@ class Rig:
 
     @classmethod
     def from_anatomy(cls, anatomy: Anatomy, clip: Clip) -> "Rig":
-        (at_rest, joints), clip = body_at_rest(anatomy), clip.thinned(_SAMPLED_FRAMES)
         has_skin = anatomy.skeleton.skinned is not None  # a squid is modelled as a bundle
-        if not has_skin and is_no_body(anatomy.skeleton) and not _stands(at_rest):
+        if not has_skin and is_no_body(anatomy.skeleton) and not _stands(body_at_rest(anatomy)[0]):
             raise SataError(
                 f"The rest pose of {clip.skeleton.name} is no body, and no frame shows how it "
                 "stands: give it some motion of its own, or a reference pose."
             )
-        if reading := evened(anatomy, at_rest, joints, clip):
-            anatomy = replace(anatomy_of(reading), doubts=anatomy.doubts)
-            at_rest, joints = body_at_rest(anatomy)
-        palms = {joints.index(j): hand.across for j, hand in anatomy.hands.items()}
+        anatomy, clip = in_true_rest_pose(anatomy, clip), clip.thinned(_SAMPLED_FRAMES)
+        at_rest, joints = body_at_rest(anatomy)
         standing, rotations = take_stance(
             at_rest,
-            {b: p for b, p in palms.items() if p is not None},
+            palms_of(anatomy, joints),
             {leg.bones[0] for leg in at_rest.legs if is_only_a_foot(anatomy, joints[leg.bones[0]])},
         )
         if (mechanics := anatomy.skeleton.mechanics) and anatomy.skeleton.axes is not None:

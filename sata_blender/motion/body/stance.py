@@ -5,7 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import FORWARD, LEFT, LEVEL, UP, Floats, angle_between, cross, length, ramp, unit
+from ..core.arrays import (
+    FORWARD,
+    LEFT,
+    LEVEL,
+    UP,
+    Floats,
+    angle_between,
+    cross,
+    length,
+    ramp,
+    unit,
+    velocity,
+)
 from .body import Body, Limb, Motion
 
 _MOST_TILT, _STEEP_LEG, _BENT_WRIST = np.radians([35, 48, 25])
@@ -13,6 +25,7 @@ _SPLAYED = np.radians([10, 14])  # from a leg that is only spread to one that to
 _LOWEST_HEEL, _SAME_HEEL = np.radians([8, 3])
 _STANDING_FRAMES = 35  # per cent, with the lowest ankle
 _UPRIGHT_SHIN = 0.9  # as a cosine
+_STILL_ANKLE = 0.2  # in leg lengths a second
 _LOW_ANKLE, _SEATED = 0.06, 0.4  # in leg lengths
 _BACKWARD_KNEE, _BENT_ELBOW = 0.3, (0.2, 0.4)  # as sines
 _ROLLED_TOO_FAR = 2.2, 1.8  # in radians, from a roll that is ignored to one that counts in full
@@ -39,7 +52,7 @@ def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
     """The body with its feet as they stand in its own frames, and the rotations [B, 4] to there.
 
     Motion capture skeletons often rest with the ankle as low as the toes, which no foot does,
-    and a rest pose taken `from_frames` has its feet at their mean angle.
+    and a rest pose taken `from_frames` has its feet at a guess.
     """
     body, rotations = motion.body, quat.identity(len(motion.body))
     for limb in body.legs if body.upright else []:
@@ -48,6 +61,9 @@ def stand_on_soles(motion: Motion, *, from_frames: bool) -> tuple[Body, Floats]:
         shin = unit(motion.ends[:, ankle] - motion.starts[:, ankle])
         is_low = heights <= np.percentile(heights, _STANDING_FRAMES)
         stands = is_low & (shin[:, 2] < -_UPRIGHT_SHIN)
+        if from_frames:  # a runner is on tiptoe, and a foot that is flat lies still
+            speeds = length(velocity(motion.ends[:, ankle])) * motion.fps / body.leg_length
+            stands &= speeds < _STILL_ANKLE
         if stands.any() and (
             from_frames or body.sole_heights(limb)[0] < _LOW_ANKLE * body.leg_length
         ):
