@@ -18,6 +18,8 @@ _LIMB_SIZED = 0.2  # in body sizes
 _BUNDLE_WIDTH, _ALIGNED_SHARE, _ALIGNED = 0.3, 0.85, np.radians(10)
 _FAR_FROM_REST, _ENOUGH_BONES, _ENOUGH_FORKS = np.radians(65), 4, 3
 _STANDING_SHARE, _HIGH = 0.9, 90  # a share of this percentile of the hips' height
+_RISEN, _MOST_FEET = 0.6, 0.7  # shares of that height, and of the most feet that are ever down
+_LOW, _DOWN = 30, 0.04  # a percentile of the lowest joint's height, and body sizes over that
 _STILL = np.radians(1)
 
 
@@ -79,12 +81,16 @@ class OwnFrames:
 
     @cached_property
     def _standing(self) -> Clip:
-        """The frames in which the hips are highest above the lowest joint."""
-        positions = self.clip.positions[..., 2]
-        heights = positions[:, self.hips] - positions[:, self.hips :].min(axis=1)
-        return self.clip.frames(
-            np.flatnonzero(heights >= _STANDING_SHARE * np.percentile(heights, _HIGH))
-        )
+        """The frames with high hips that have most feet down. A leap has higher hips, on fewer."""
+        clip, heights = self.clip, self.clip.positions[..., 2]
+        lowest = heights[:, self.hips :].min(axis=1)
+        hips, size = heights[:, self.hips] - lowest, np.ptp(clip.positions[0], axis=0).max()
+        tips = [j for j, below in enumerate(clip.skeleton.children) if j > self.hips and not below]
+        feet = (heights[:, tips] < np.percentile(lowest, _LOW) + _DOWN * size).sum(axis=1)
+        feet = np.where(hips >= _RISEN * np.percentile(hips, _HIGH), feet, -1)
+        frames = np.flatnonzero(feet >= _MOST_FEET * feet.max())
+        high = _STANDING_SHARE * np.percentile(hips[frames], _HIGH)
+        return clip.frames(frames[hips[frames] >= high])
 
     @cached_property
     def on_resting_hips(self) -> tuple[Floats, Floats]:

@@ -125,9 +125,12 @@ class _Proposal:
         skeleton = flesh.skeleton.resting_as(*pose)
         choice = replace(skeleton.choice, reference={})
         choice = transformed(choice, quat.to_matrix(pose[0][frames.hips]))
-        return cls(
-            flesh.posed(replace(skeleton, choice=choice), pose[0]), prior, frames, name, pose[0]
-        )
+        skeleton = replace(skeleton, choice=choice)
+        if frames.replace_the_rest_pose:  # in which two legs lie on each other, as copies do
+            flesh = Flesh.of(skeleton, flesh.hints, by_skin=flesh.by_skin)
+        else:
+            flesh = flesh.posed(skeleton, pose[0])
+        return cls(flesh, prior, frames, name, pose[0])
 
     def readings(self, *, every: bool) -> list[Reading]:
         whole = self.flesh.whole()

@@ -130,6 +130,9 @@ class Body:
                 (limb.segments if role.part in SEGMENTS else group).append(bone)
         return limbs
 
+    def limbs_of(self, chain: str) -> list[Limb]:
+        return [limb for limb in self.limbs if limb.role.chain == chain]
+
     def is_overridden(self, leg: Limb) -> bool:
         """Whether a limb that it stands on was told to follow something other than its steps."""
         return leg.label in self.leads or (

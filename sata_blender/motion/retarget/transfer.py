@@ -11,6 +11,7 @@ from ..body import loops
 from ..body.body import Body, Motion
 from ..body.poses import Poses, from_network_rate, heading, to_motion, to_network_rate, to_poses
 from ..body.skin_proxy import Skins
+from ..body.stepped import with_inbetweens
 from ..core import quat
 from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
 from ..core.options import DEFAULTS, Contacts, Options
@@ -76,6 +77,8 @@ def transfer(
     On its own rig a clip keeps its height, since its animator set that with the mesh in view.
     """
     skins = skins or Skins.standard(motion.body, body)
+    if not (options.raw or exact_bones(motion.body, body)[body.pelvis]):
+        motion = with_inbetweens(motion)
     frames, fps, cycle = len(motion), motion.fps, loops.cycle_length(motion)
     margin = round(loops.MARGIN_SECONDS * fps) if cycle else 0
     if cycle:

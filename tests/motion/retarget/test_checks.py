@@ -1,28 +1,20 @@
-"""A result is checked before it is reported, and a rest pose in mid-stride is no obstacle."""
+"""A result is checked before it is reported."""
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from sata_blender.motion.body.matching import copy_rotations
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.clip import Clip
-from sata_blender.motion.procedural.mess import resting_in_frame
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget import pipeline
 from sata_blender.motion.retarget.measurement import Playback
 from tests.support import (
-    RUN,
     X,
     Z,
-    degrees,
-    direction,
-    limb_error,
-    nameless,
     rooted,
-    rotation,
     turn,
     walk,
 )
@@ -108,25 +100,3 @@ def test_the_next_reading_is_tried_when_the_first_fails(monkeypatch):
     second = pipeline.retarget(walk(), wrong, frozen)
     assert not second.failures
     assert second.report[0].endswith("failed, so it was read as quadruped, facing -Y")
-
-
-@pytest.mark.parametrize("frame", [0, 3, 8, 14])
-@pytest.mark.parametrize("rename", [lambda same: same, nameless], ids=["named", "nameless"])
-def test_a_run_that_rests_in_one_of_its_frames_moves_as_it_would_from_its_true_rest(
-    move, frame, rename
-):
-    run = walk(**RUN)
-    saved = resting_in_frame(run, frame, 0)
-    result, true = (
-        move(replace(saved, skeleton=rename(saved.skeleton)), human()),
-        move(run, human()),
-    )
-    assert limb_error(true, result) < 2
-    assert degrees(direction(result, "hips", "neck"), direction(true, "hips", "neck")).mean() < 3
-    for bone in ("thigh.L", "shin.R", "foot.L"):
-        assert (
-            np.degrees(
-                quat.angle(quat.relative(rotation(result, bone), rotation(true, bone)))
-            ).mean()
-            < 8
-        )

@@ -193,3 +193,14 @@ def test_a_hanging_tail_does_not_drag_a_long_one_to_the_floor():
 def test_feet_that_step_back_and_forth_in_a_throw_are_no_walk_on_the_spot(name, travels):
     clip = RigFile(SHARED / "corpus/kaykit/knight.npz").clip(name)
     assert recover_travel(Rig.of(clip).read(clip)).any() == travels
+
+
+@pytest.mark.parametrize("hold", [3, 4])
+@pytest.mark.parametrize("glides", [False, True], ids=["stepped path", "smooth path"])
+def test_a_walk_with_stepped_keys_takes_a_dog_as_far_as_a_smooth_one(move, hold, glides):
+    smooth = walk(cycles=3)
+    stepped = smooth.frames(np.arange(len(smooth)) // hold * hold)
+    path = glides * (smooth.positions - stepped.positions)[:, :1] * [1, 1, 0]
+    stepped = replace(stepped, positions=stepped.positions + path)
+    ways = [np.ptp(at(move(each, dog()), "hips")[:, 1]) for each in (stepped, smooth)]
+    assert ways[0] == pytest.approx(ways[1], rel=0.1)

@@ -12,9 +12,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..core import quat
-from ..core.arrays import FORWARD, LEFT, UP, Floats, angle_between, cross, length, reject, unit
-from .body import Body, Limb
+from ...anatomy.poses import OwnFrames
+from ...anatomy.readings import Reading
+from ...core import quat
+from ...core.arrays import FORWARD, LEFT, UP, Floats, angle_between, cross, length, reject, unit
+from ...core.clip import Clip
+from ..body import Body, Limb
 
 _CLEARLY_BENT, _FOOT_SLOPE, _NECK_LEAN = np.radians([8, 30, 12])  # the slope is from ankle to ball
 _ON_AN_AXIS, _HINGE_ON_AN_AXIS, _NEAR_AN_AXIS, _OFF_THE_TRUNK = np.radians([3, 10, 30, 50])
@@ -31,8 +34,28 @@ class HumanFrames:
     starts: Floats  # [F, B, 3] in the world, in body sizes
     axes: Floats | None  # [B, 3, 3] each bone's own, as rows
 
+    @classmethod
+    def of(cls, reading: Reading, body: Body, joints: list[int], clip: Clip) -> "HumanFrames":
+        """`body` is in the reading's own pose, and `joints` are its bones' in the skeleton."""
+        facing = quat.yaw(reading.facing)
+        rotations = quat.mul(clip.rotations[:, joints], quat.inverse(reading.correction[joints]))
+        # Bones that all lie along one axis have the world's axes at rest.
+        is_no_body = OwnFrames.of(clip).replace_the_rest_pose
+        axes = reading.correction if is_no_body else reading.skeleton.axes
+        if axes is not None:
+            axes = quat.rotate(quat.relative(facing, axes[joints])[:, None], np.eye(3))
+        return cls(
+            body, quat.mul(rotations, facing), clip.positions[:, joints] / reading.size, axes
+        )
+
+    @property
+    def is_upright_human(self) -> bool:
+        body = self.body
+        has_limbs = len(body.legs) == 2 and bool(body.limbs_of("arm"))
+        return has_limbs and body.upright and all(map(self._has_human_knee, body.legs))
+
     def standing(self, palms: dict[int, Floats]) -> Floats:
-        """[B, 4] to an upright pose that faces -Y, with hanging arms. `palms` as in `take_stance`."""
+        """[B, 4] to an upright pose with hanging arms. `palms` are as `palms_of` gives them."""
         body, found = self.body, self._trunk()
         for limb in body.limbs:
             for bone in limb.girdle:
@@ -48,7 +71,7 @@ class HumanFrames:
         ways = quat.rotate(self.rotations[:, limb.segments], unit(self.body.vectors[limb.segments]))
         return cross(ways[:, 0], ways[:, 1])
 
-    def has_human_knee(self, leg: Limb) -> bool:
+    def _has_human_knee(self, leg: Limb) -> bool:
         if len(leg.segments) != 2:
             return False
         left = self._across.get(leg.carrier, LEFT)
@@ -80,7 +103,7 @@ class HumanFrames:
     @cached_property
     def _across(self) -> dict[int, Floats]:
         """The body's left on the bones that carry a pair of limbs."""
-        found, by_role = {}, {limb.role: limb for limb in self.body.limbs}
+        found, by_role = dict[int, Floats](), {limb.role: limb for limb in self.body.limbs}
         for left in (x for x in self.body.limbs if x.sign > 0 and x.role.mirrored() in by_role):
             right = by_role[left.role.mirrored()]
             for a, b in zip(*(x.girdle + x.segments[:1] for x in (left, right)), strict=False):
@@ -98,8 +121,8 @@ class HumanFrames:
         body, lefts, found = self.body, dict(self._across), dict[int, Floats]()
         first = min(lefts, default=0)
         lefts.setdefault(first, LEFT)
-        tops = [x.segments[0] for x in body.limbs if x.role.chain == "arm"]
-        hips = [x.segments[0] for x in body.limbs if x.role.chain == "leg"]
+        tops = [arm.segments[0] for arm in body.limbs_of("arm")]
+        hips = [leg.segments[0] for leg in body.limbs_of("leg")]
         line = self.starts[:, tops].mean(axis=1) - self.starts[:, hips].mean(axis=1)
         for bone in sorted({0, *body.chain("spine"), *body.chain("neck"), *body.chain("head")[:1]}):
             known = first if bone < first else max(int(body.parents[bone]), 0)
@@ -148,9 +171,8 @@ class HumanFrames:
     def _hinge(self, limb: Limb) -> Floats | None:
         """The left of a limb's upper bone, if its knee or elbow ever bends."""
         bends = self.bends(limb) * (1 if limb.role.chain == "leg" else -1)
-        mean = self._seen(
-            limb.segments[0], bends * length(bends)[:, None]
-        )  # slight ones may be built in
+        # A slight bend may be built into the joint, so it counts for little.
+        mean = self._seen(limb.segments[0], bends * length(bends)[:, None])
         return unit(mean) if length(mean) > np.sin(_CLEARLY_BENT) ** 2 else None
 
     def _hanging_left(self, upper: int, found: dict[int, Floats]) -> Floats:

@@ -1,0 +1,72 @@
+"""The body's true rest pose, where the file's is lopsided or is just a frame of its animation."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...anatomy import Anatomy, anatomy_of
+from ...core import quat
+from ...core.arrays import MIRROR, UP, angle_between, length
+from ...core.clip import Clip
+from ..at_rest import body_at_rest
+from ..body import Body, Limb
+from .evening import evened, twins
+from .human_frames import HumanFrames
+from .rereading import as_a_human
+from .standing import stood_up
+
+_SYMMETRIC, _LOPSIDED, _BENT, _RAISED, _SAME_POSE = np.radians([3, 12, 25, 110, 2])
+_FRAMES = 100
+
+
+def in_true_rest_pose(anatomy: Anatomy, whole: Clip) -> Anatomy:
+    """A human is stood up, and any other lopsided body is made the same on both sides."""
+    reading, (body, joints), clip = anatomy.reading, body_at_rest(anatomy), whole.thinned(_FRAMES)
+    if reading.pose == "reference":
+        return anatomy
+    has_no_skin, is_lopsided = reading.skeleton.skinned is None, _is_lopsided(body)
+    is_a_frame = has_no_skin and (reading.pose == "frames" or _rests_in_a_frame(whole, joints))
+    if (frames := HumanFrames.of(reading, body, joints, clip)).is_upright_human:
+        is_posed = reading.pose == "frames" or (is_a_frame and not _is_as_modelled(body))
+        if not (is_posed or is_lopsided or (has_no_skin and _straightens(frames))):
+            return anatomy
+        return replace(anatomy_of(stood_up(anatomy, clip)), doubts=anatomy.doubts)
+    may_be_human = is_a_frame and reading.skeleton.choice.plan in ("", "biped")
+    if may_be_human and (again := as_a_human(anatomy, clip)):
+        return replace(anatomy_of(stood_up(again, clip)), doubts=again.doubts)
+    if reading.pose == "frames" or not is_lopsided:
+        return anatomy
+    return replace(anatomy_of(evened(reading, body, joints)), doubts=anatomy.doubts)
+
+
+def _rests_in_a_frame(clip: Clip, joints: list[int]) -> bool:
+    angles = quat.angle(clip.rotations[:, joints]).max(axis=1)
+    return bool(len(clip) > 1 and angles.min() < _SAME_POSE and angles.max() > 0)
+
+
+def _asymmetry(body: Body, pairs: list[tuple[Limb, Limb]]) -> list[float]:
+    return [
+        angle_between(body.vectors[a.segments], body.vectors[b.segments] * MIRROR).mean()
+        for a, b in pairs
+    ]
+
+
+def _is_lopsided(body: Body) -> bool:
+    gaps = _asymmetry(body, [pair for pair in twins(body) if pair[0].bears_weight])
+    return bool(gaps and np.mean(gaps) > _LOPSIDED)
+
+
+def _is_as_modelled(body: Body) -> bool:
+    """Such as a T-pose or an A-pose, with which many clips open."""
+    knees = [angle_between(*body.vectors[leg.segments]) for leg in body.legs]
+    arms = [angle_between(body.vectors[x.segments], -UP).max() for x in body.limbs_of("arm")]
+    is_even = max(_asymmetry(body, twins(body)), default=0) < _SYMMETRIC
+    return bool(is_even and max(knees) < _BENT and max(arms) < _RAISED)
+
+
+def _straightens(frames: HumanFrames) -> bool:
+    """Whether both knees rest bent, though its own frames show that they need not be."""
+    body = frames.body
+    resting = np.array([angle_between(*body.vectors[leg.segments]) for leg in body.legs])
+    least = np.array([length(frames.bends(leg)).min() for leg in body.legs])
+    return bool(np.all((resting > _BENT) & (least < np.sin(resting) / 2)))
