@@ -10,6 +10,7 @@ from ..body.skin_proxy import SkinProxy
 from ..core import quat
 from ..core.arrays import FORWARD, LEFT, LEVEL, TINY, UP, Floats, length, ramp, smooth
 from .cues import trunk_rotations
+from .wings import lying_flat
 
 _STEEPEST_SIT, _ON_TWO_LEGS, _SPRAWLING, _CURL = np.radians([50, 25, 35, 40])
 _LOOKS_AHEAD = 0.8  # the share of its head's pitch that a sitting body takes back
@@ -48,7 +49,8 @@ def on_the_floor(
     tipping = legs + ramp(tilts, *_ON_ITS_TRUNK) * (lowest - legs)
     drop = lies * tipping + sits * np.minimum(lowest, 0)
     motion = motion.shifted(np.outer(-smooth(drop, _ROLLING_SECONDS * motion.fps), UP))
-    return _limp(motion, limp)
+    motion = _limp(motion, limp)
+    return replace(motion, rotations=lying_flat(motion, limp))
 
 
 def _laid_flat(motion: Motion, shares: Floats) -> Motion:

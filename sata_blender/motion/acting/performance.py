@@ -23,6 +23,7 @@ from .layers import Layer, event_layers, gait_layers, weight_of
 from .primitive import bent
 from .repertoire import Repertoire
 from .tentacles import with_waving_tentacles
+from .wings import free_wings, opened
 
 _DETAIL_SECONDS, _SWAY_SECONDS, _INERTIA_SECONDS = 0.25, 0.3, 0.06
 _DETAIL = 0.4  # of the literal pose's quick movement, which shows through a layer
@@ -64,6 +65,9 @@ def perform(
     layers += gait_layers(gaits)
     stands = native * (1 - cues.travels) * cues.motion.body.upright
     own = own_bends(cues, events, literal, yaw, repertoire.rest, stands)
+    for wing in free_wings(literal.body) if literal.body.legs else []:
+        share = 1 - native * (1 - opened(cues, wing.sign))
+        own[:, wing.girdle + wing.bones + wing.feathers] *= share[:, None, None]
     motion = _layered(literal, own, yaw, layers, repertoire.rest, stands)
     lies, sits = (weight_of(layers, kind, len(cues)) for kind in ("fall", "sit"))
     motion = on_the_floor(motion, yaw, skin, lies, sits)

@@ -16,6 +16,7 @@ from .events import Event
 from .own_clips import OwnClips
 from .primitive import Primitive, bends_between, bent, rests_spread
 from .prior import Autoencoder, Decoder, Prior
+from .wings import with_folded_wings
 
 _CYCLES = "gallop", "flight"
 _FROM_THE_STANCE = ("sit", "jump", *_CYCLES)  # others add to how it stands
@@ -40,7 +41,8 @@ class Repertoire:
     def rest(self) -> Floats:
         """[B, 4] how it stands. The stance itself may have spread wings, or a stiff tail."""
         latents = np.tile(self.teachers.prior.standing, (4, 1))
-        return self.teachers.autoencoder.decode(latents, self.body).rotations[1]
+        decoded = self.teachers.autoencoder.decode(latents, self.body).rotations[1]
+        return with_folded_wings(self.body, decoded)
 
     @cached_property
     def flesh(self) -> SkinProxy:

@@ -11,6 +11,7 @@ from ..core.options import NOTHING
 from .measurement import Chains
 from .placing import PlacedBody, Retargeting, place_body
 from .polish.fingers import pose_fingers
+from .polish.heads import move_further_heads
 from .polish.name_matching import match_by_name
 from .polish.props import keyed_props, prop_motion
 from .polish.toes import bend_toes
@@ -59,6 +60,7 @@ def pose_rig(job: Retargeting) -> PosedRig:
         if polished.exact.any():
             named = match_by_name(source, posed, target, rotations, driven)
         driven |= named | bend_toes(target, rotations, named)
+        driven |= move_further_heads(target, rotations, named)
         # The check excuses what the skin asks for, and not what the rig's limits forbid.
         meant = rotations.copy()
         if placed.is_own:

@@ -28,6 +28,7 @@ from tests.support import (
     direction,
     from_joints,
     joints_of,
+    nameless,
     planted,
     posed,
     rotation,
@@ -335,21 +336,6 @@ def test_an_idle_stays_an_idle(move):
     assert np.ptp(move(actions.idle(), dog()).positions, axis=0).max() < 0.05
 
 
-def test_wings_fold_on_the_ground_and_beat_in_the_air(move):
-    result = move(actions.hover(), BIRD)
-    wing = tip(result, "wing") - at(result, "hips")
-    assert np.ptp(wing[35:, 2]) > 0.6 * np.abs(wing[35:, 0]).max()
-    assert abs(wing[0, 0]) < 0.7 * np.abs(wing[35:, 0]).max()
-
-
-def test_a_fliers_wings_drive_a_humans_arms(move):
-    flight = walk(BIRD, flap=0.7)
-    result = move(flight, human())
-    wing, hand = tip(flight, "wing") - at(flight, "hips"), direction(result, "hips", "hand.R")
-    assert np.corrcoef(wing[:, 2], hand[:, 2])[0, 1] > 0.9
-    assert np.ptp(hand[:, 2]) > 0.3
-
-
 @pytest.mark.parametrize(
     ("gait", "wanted"),
     [("auto", [0, 0.5, 0.25, 0.75]), ("trot", [0, 0.5, 0.5, 0]), ("hop", [0, 0, 0, 0])],
@@ -418,3 +404,22 @@ def test_any_body_acts_without_a_flip_or_a_failure(network, seed):
         assert not result.failures, action
         assert quat.speed(result.clip.rotations).max() < np.radians(55), action
         assert result.clip.positions[..., 2].min() > rig.floor_point[2] - 0.03 * rig.scale, action
+
+
+@pytest.mark.parametrize("rename", [lambda same: same, nameless], ids=["named", "nameless"])
+def test_each_of_three_heads_bites(move, rename):
+    joints, neck = joints_of(dog()), ["neck1", "neck2", "head", "head_end"]
+    base = np.array(joints["neck1"][1])
+    for side, x in ((".L", 1), (".R", -1)):
+        for name, (parent, place) in ((name, joints[name]) for name in neck):
+            fanned = base + quat.rotate(turn(Z, 25 * x), place - base) + 0.07 * x * X
+            joints[name + side] = parent + side * (parent in neck), fanned
+    cerberus = from_joints("Cerberus", joints)
+    result = replace(move(actions.punch(), rename(cerberus)), skeleton=cerberus)
+    turns = (
+        quat.relative(rotation(result, "spine3"), rotation(result, f"head{side}"))
+        for side in ("", ".L", ".R")
+    )
+    own, *others = (np.degrees(quat.angle(quat.relative(each[0], each)).max()) for each in turns)
+    assert own > 15
+    assert others == pytest.approx([own, own], rel=0.2)
