@@ -1,5 +1,7 @@
 """Wings on the ground: how they fold, when they open, and how they lie on a fallen body."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..body.body import Body, Limb, Motion
@@ -21,12 +23,12 @@ from ..core.arrays import (
 from .cues import Cues, forelimbs
 
 _SPREAD = 0.55  # the cosine of a wing's direction from straight out
-_STILL_OPEN = 0.45  # of the width that it was modelled with
-# From straight out to straight back: by the place along the wing, and for a forearm.
+# From straight out to straight back: by the place along the wing.
 _SWEEPS = (0.1, 0.45, 1.0), np.radians([60, 88, 96])
-_FIRST_SWEEP, _LEADS, _FOREARM = np.radians([76, -10, -60])
+_FIRST_SWEEP, _LEADS = np.radians([74, -10])
+_LONG_GIRDLE = 0.15  # of the rest of the wing
 _FAN = 0.2  # the share of the feathers' spread that is left
-_DRAPE, _INSECTS_SWEEP = np.radians(30), 0.85  # the latter as a share
+_DRAPE, _INSECTS_SWEEP = np.radians(40), 0.85  # the latter as a share
 _HANGS = -0.5  # the sine of a membrane's slope
 _ROOM = 0.7  # of the shoulder's height
 _RAISED_ARM = 0.55, 0.9  # out plus up, in arm lengths: 0 at 45° down, and 1 when level
@@ -36,21 +38,32 @@ _BENT = 0.02, 0.08  # in its own lengths
 
 
 def free_wings(body: Body) -> list[Limb]:
-    return [wing for wing in body.limbs_of("wing") if not wing.bears_weight]
+    """A first bone that starts on the midline is read as a girdle, but a long one must fold too."""
+    return [
+        replace(wing, girdle=[], segments=wing.girdle + wing.segments)
+        if body.lengths[wing.girdle].sum() > _LONG_GIRDLE * body.lengths[wing.bones].sum()
+        else wing
+        for wing in body.limbs_of("wing")
+        if not wing.bears_weight
+    ]
 
 
 def with_folded_wings(body: Body, rest: Floats) -> Floats:
     """The standing pose [B, 4]. The network folds only wings that are like those it has seen."""
-    rest, ends = rest.copy(), body.place(rest, body.root_position)[1]
+    rest = rest.copy()
     for wing in free_wings(body) if body.legs else []:
-        bones, top = wing.bones + wing.feathers, body.starts[wing.bones[0]]
-        modelled, held = (wing.sign * (each[bones] - top)[:, 0] for each in (body.ends, ends))
-        is_spread = wing.sign * unit(body.ends[bones[modelled.argmax()]] - top)[0] > _SPREAD
-        if not is_spread or held.max() > _STILL_OPEN * modelled.max():
-            rest[wing.girdle + bones] = rest[wing.carrier]
-            if is_spread:
-                rest[bones] = quat.mul(rest[wing.carrier], _folded(body, wing))
+        bones = wing.bones + wing.feathers
+        rest[wing.girdle + bones] = rest[wing.carrier]
+        if all(
+            _is_spread(body, x) for x in body.limbs if x.role in (wing.role, wing.role.mirrored())
+        ):
+            rest[bones] = quat.mul(rest[wing.carrier], _folded(body, wing))
     return rest
+
+
+def _is_spread(body: Body, wing: Limb) -> bool:
+    reaches = (body.ends[wing.bones + wing.feathers] - body.starts[wing.bones[0]]) * wing.sign
+    return bool(unit(reaches[reaches[:, 0].argmax()])[0] > _SPREAD)
 
 
 def _folded(body: Body, wing: Limb) -> Floats:
@@ -61,7 +74,7 @@ def _folded(body: Body, wing: Limb) -> Floats:
     sweeps[:count] = np.interp(places(body, wing.bones), *_SWEEPS)
     sweeps[0] = min(sweeps[0], _FIRST_SWEEP)  # or it would lie inside the trunk
     if count > 2 and now[1] < _LEADS:
-        sweeps[1] = min(now[1], _FOREARM)
+        sweeps[:2] = _FIRST_SWEEP, -_FIRST_SWEEP
     is_insect = len(body.legs) > 4
     sweeps *= _INSECTS_SWEEP if is_insect else 1
     found: dict[int, Floats] = {}
@@ -73,7 +86,9 @@ def _folded(body: Body, wing: Limb) -> Floats:
         found[bone] = quat.mul(quat.between(quat.rotate(carried, body.vectors[bone]), way), carried)
     hangs = unit(body.vectors[wing.feathers].sum(axis=0))[2] < _HANGS
     drape = wing.sign * _DRAPE * (not (body.upright or is_insect or hangs))
-    return quat.mul(quat.about(back, drape), np.array(list(found.values())))
+    swept = np.array(list(found.values()))
+    ways = unit(quat.rotate(swept, body.vectors[bones]))
+    return quat.mul(quat.about(ways, drape * (ways @ back)), swept)
 
 
 def _tailward(body: Body, wing: Limb) -> Floats:
@@ -104,7 +119,8 @@ def lying_flat(motion: Motion, shares: Floats) -> Floats:
     for wing in (wing for wing in free_wings(body) if wing.bones[1:]):
         top, bones = motion.starts[:, wing.bones[0]], wing.bones + wing.feathers
         axis = unit(motion.ends[:, wing.bones[-1]] - top)
-        bend = reject(motion.ends[:, wing.bones[:-1]].mean(axis=1) - top, axis)
+        aside = reject(motion.ends[:, wing.bones[:-1]] - top[:, None], axis[:, None])
+        bend = aside[:, length(aside).mean(axis=0).argmax()]
         away = quat.rotate(motion.rotations[:, wing.carrier], UP + wing.sign * LEFT)
         side = dot(level := cross(axis, UP), away)
         level *= np.sign(side)[:, None]

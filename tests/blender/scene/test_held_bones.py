@@ -18,9 +18,18 @@ from tests.blender.likenesses import (
     make,
     warnings,
 )
-from tests.blender.scenes import animate, curves_of, keyed_bones, link, played, report, retarget
-from tests.support import X, Y, Z, at, both_sides, posed, turn, walk
-from tools.stage import import_rig
+from tests.blender.scenes import (
+    animate,
+    curves_of,
+    installed,
+    keyed_bones,
+    link,
+    played,
+    report,
+    retarget,
+)
+from tests.support import X, Y, Z, at, both_sides, degrees, posed, turn, walk
+from tools.stage import import_rig, select
 
 
 @pytest.fixture
@@ -210,3 +219,15 @@ def test_a_pouch_that_inherits_no_rotation_does_not_spin_in_a_cartwheel():
     retarget(animate(posed(human(), {"hips": turn(Y, np.linspace(0, 360, 41))}, 41)), rig)
     clip = played(rig)
     assert np.degrees(quat.angle(clip.rotations[:, clip.skeleton.names.index("pouch")])).max() < 10
+
+
+def test_the_preview_mutes_what_the_result_does_and_leaves_it_on_again():
+    rig, tilt = looking_rig(), tilting()
+    bpy.context.scene.sata.source = tilt
+    select(rig)
+    bpy.ops.sata.preview()
+    bpy.ops.sata.preview_wait()
+    bpy.context.scene.frame_set(20)
+    assert degrees(np.array(rig.pose.bones["head"].y_axis), Z) == pytest.approx(35, abs=3)
+    installed("operators.preview_handlers").stop_preview()
+    assert rig.pose.bones["head"].constraints[0].enabled
