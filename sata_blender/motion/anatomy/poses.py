@@ -81,14 +81,16 @@ class OwnFrames:
 
     @cached_property
     def _standing(self) -> Clip:
-        """The frames with high hips that have most feet down. A leap has higher hips, on fewer."""
+        """The frames with high hips. For a rest pose they need most feet down, as no leap has."""
         clip, heights = self.clip, self.clip.positions[..., 2]
         lowest = heights[:, self.hips :].min(axis=1)
         hips, size = heights[:, self.hips] - lowest, np.ptp(clip.positions[0], axis=0).max()
         tips = [j for j, below in enumerate(clip.skeleton.children) if j > self.hips and not below]
         feet = (heights[:, tips] < np.percentile(lowest, _LOW) + _DOWN * size).sum(axis=1)
         feet = np.where(hips >= _RISEN * np.percentile(hips, _HIGH), feet, -1)
-        frames = np.flatnonzero(feet >= _MOST_FEET * feet.max())
+        frames = np.flatnonzero(
+            (feet >= _MOST_FEET * feet.max()) | (not self.replace_the_rest_pose)
+        )
         high = _STANDING_SHARE * np.percentile(hips[frames], _HIGH)
         return clip.frames(frames[hips[frames] >= high])
 

@@ -15,6 +15,7 @@ from sata_blender.motion.procedural.gaits import Gait, animate_gait
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
 from sata_blender.motion.retarget.polish.tail import carry_tail
+from tests import actions
 from tests.support import (
     SHARED,
     Z,
@@ -204,3 +205,9 @@ def test_a_walk_with_stepped_keys_takes_a_dog_as_far_as_a_smooth_one(move, hold,
     stepped = replace(stepped, positions=stepped.positions + path)
     ways = [np.ptp(at(move(each, dog()), "hips")[:, 1]) for each in (stepped, smooth)]
     assert ways[0] == pytest.approx(ways[1], rel=0.1)
+
+
+def test_a_long_hold_between_stepped_poses_is_kept(move):
+    blocked = actions.death().frames(np.repeat([0, -1, 0, -1], 40))
+    heights = at(move(blocked, dog()), "hips")[:, 2]
+    assert np.ptp(heights[:20]) < 0.05 > np.ptp(heights[50:68])

@@ -30,6 +30,7 @@ from tests.support import (
     rotation,
     turn,
     walk,
+    with_rest,
     without,
 )
 
@@ -128,15 +129,41 @@ def test_the_user_may_call_a_crawler_a_quadruped():
     assert Rig.of(replace(saved, skeleton=said)).body.plan == "quadruped"
 
 
-def test_a_clip_that_opens_in_its_t_pose_keeps_the_curve_of_its_back():
-    clip = walk()
+@pytest.mark.parametrize("skeleton", [human(), with_rest(human(), {"upperarm.L": turn(Y, 40)})])
+def test_a_clip_that_opens_in_its_bind_pose_keeps_that(skeleton):
+    clip = walk(skeleton)
     opened = Clip(
-        clip.skeleton,
-        np.r_[quat.identity(1, len(clip.skeleton)), clip.rotations],
-        np.r_[clip.skeleton.rest[None], clip.positions],
+        skeleton,
+        np.r_[quat.identity(1, len(skeleton)), clip.rotations],
+        np.r_[skeleton.rest[None], clip.positions],
         clip.fps,
     )
     assert Rig.of(opened).anatomy.reading.pose == "rest"
+
+
+def test_a_glance_aside_does_not_turn_the_body():
+    glancing = guard()
+    turns, offsets = glancing.to_local()
+    turns[:, human().names.index("head")] = turn(Z, 55 * np.cos(np.arange(40) / 4) + 30)
+    clip = Clip.from_local(human(), turns, offsets, glancing.fps)
+    assert Rig.of(saved_without_mesh(clip)).anatomy.facing == 0
+
+
+def test_a_skinned_body_that_was_left_in_mid_stride_faces_as_it_was_placed():
+    skeleton = saved_without_mesh(walk()).skeleton.turned(turn(Z, 30))
+    skinned = replace(skeleton, skinned=np.array([bool(x) for x in skeleton.children]))
+    assert np.degrees(Rig.of(skinned).anatomy.facing) == pytest.approx(30, abs=8)
+
+
+def test_a_walk_on_a_raised_armature_stays_on_the_targets_floor(move):
+    clip = walk()
+    raised = saved_without_mesh(replace(clip, positions=clip.positions + 0.4 * Z))
+    assert abs(move(raised, SHORTER).positions[..., 2].min()) < 0.02
+
+
+def test_feet_do_not_roll_with_bones_whose_axes_lie_anyhow(move):
+    result, true = move(along_one_axis(walk()), SHORTER), move(walk(), SHORTER)
+    assert misses(result, true, "foot.L", "foot.R") < 5
 
 
 def test_one_who_sits_with_dangling_feet_is_as_high_as_the_chair(move):

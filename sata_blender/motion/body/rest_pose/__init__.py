@@ -6,7 +6,7 @@ import numpy as np
 
 from ...anatomy import Anatomy, anatomy_of
 from ...core import quat
-from ...core.arrays import MIRROR, UP, angle_between, length
+from ...core.arrays import MIRROR, UP, angle_between, length, unit
 from ...core.clip import Clip
 from ..at_rest import body_at_rest
 from ..body import Body, Limb
@@ -16,6 +16,8 @@ from .rereading import as_a_human
 from .standing import stood_up
 
 _SYMMETRIC, _LOPSIDED, _BENT, _RAISED, _SAME_POSE = np.radians([3, 12, 25, 110, 2])
+_A_JUMP, _FAR_FASTER = np.radians(30), 3  # the second is times the clip's usual step
+_ARM_OUT = 0.5  # as a sine
 _FRAMES = 100
 
 
@@ -40,8 +42,12 @@ def in_true_rest_pose(anatomy: Anatomy, whole: Clip) -> Anatomy:
 
 
 def _rests_in_a_frame(clip: Clip, joints: list[int]) -> bool:
+    """A bind pose may be one of the frames too, but then the clip jumps away from it."""
     angles = quat.angle(clip.rotations[:, joints]).max(axis=1)
-    return bool(len(clip) > 1 and angles.min() < _SAME_POSE and angles.max() > 0)
+    frame, steps = angles.argmin(), quat.speed(clip.rotations[:, joints]).max(axis=1)
+    beside = np.delete(angles[max(frame - 1, 0) : frame + 2], min(frame, 1))
+    is_apart = beside.min(initial=np.inf) > max(_A_JUMP, _FAR_FASTER * np.median(steps))
+    return bool(angles[frame] < _SAME_POSE and angles.max() > 0 and not is_apart)
 
 
 def _asymmetry(body: Body, pairs: list[tuple[Limb, Limb]]) -> list[float]:
@@ -57,11 +63,15 @@ def _is_lopsided(body: Body) -> bool:
 
 
 def _is_as_modelled(body: Body) -> bool:
-    """Such as a T-pose or an A-pose, with which many clips open."""
+    """It stands straight or, whatever its legs, is in a T-pose or an A-pose."""
+    arms, pairs = body.limbs_of("arm"), twins(body)
+    if max(angle_between(body.vectors[x.segments], -UP).max() for x in arms) > _RAISED:
+        return False
     knees = [angle_between(*body.vectors[leg.segments]) for leg in body.legs]
-    arms = [angle_between(body.vectors[x.segments], -UP).max() for x in body.limbs_of("arm")]
-    is_even = max(_asymmetry(body, twins(body)), default=0) < _SYMMETRIC
-    return bool(is_even and max(knees) < _BENT and max(arms) < _RAISED)
+    legs = _asymmetry(body, [pair for pair in pairs if pair[0].bears_weight])
+    is_spread = all(abs(unit(body.vectors[x.segments].sum(axis=0))[0]) > _ARM_OUT for x in arms)
+    is_straight = max(legs, default=0) < _SYMMETRIC and max(knees) < _BENT
+    return bool(is_straight or (is_spread and max(_asymmetry(body, pairs), default=0) < _SYMMETRIC))
 
 
 def _straightens(frames: HumanFrames) -> bool:

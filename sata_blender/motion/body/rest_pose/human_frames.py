@@ -21,7 +21,8 @@ from ..body import Body, Limb
 
 _CLEARLY_BENT, _FOOT_SLOPE, _NECK_LEAN = np.radians([8, 30, 12])  # the slope is from ankle to ball
 _ON_AN_AXIS, _HINGE_ON_AN_AXIS, _NEAR_AN_AXIS, _OFF_THE_TRUNK = np.radians([3, 10, 30, 50])
-_BOWED, _TWISTED = np.radians([70, 70])
+_BOWED, _TWISTED, _TOED_OUT = np.radians([70, 75, 20])
+_ACROSS = 0.6  # the most cosine between a bone and its left
 _NARROW = 0.01  # in body sizes
 
 
@@ -89,13 +90,6 @@ class HumanFrames:
             return np.zeros(3)
         cosines = self.axes[bone] @ way
         return self.axes[bone, np.abs(cosines).argmax()] * np.sign(max(cosines, key=abs))
-
-    def _axis_like(self, left: Floats, before: int, bone: int) -> Floats:
-        """The bone's axis that points left. If that is in doubt, it is the same as its parent's."""
-        assert self.axes is not None
-        usual = unit(reject(self._passed_on(left, before, bone), unit(self.body.vectors[bone])))
-        same = self._nearest_axis(bone, self.axes[before] @ left @ self.axes[bone])
-        return same if angle_between(same, usual) < _TWISTED else self._nearest_axis(bone, usual)
 
     def _is_an_axis(self, bone: int, way: Floats, within: float) -> bool:
         return bool(self._nearest_axis(bone, way) @ unit(way) > np.cos(within))
@@ -189,14 +183,15 @@ class HumanFrames:
         # An elbow's hinge may be on no axis, and the hand still have the forearm's.
         has_axes |= self._trunk_has_axes and limb.role.chain == "arm"
         for before, bone in pairwise(limb.bones):
-            if not has_axes:
-                lefts.append(self._passed_on(lefts[-1], before, bone))
-                continue
-            axis = self._nearest_axis(before, lefts[-1])
-            roll = quat.twist(quat.between(axis, lefts[-1]), unit(vectors[before]))
-            roll *= limb.role.chain == "arm"
-            same = self._axis_like(axis, before, bone)
-            lefts.append(quat.rotate(quat.about(unit(vectors[bone]), roll), same))
+            usual = self._passed_on(lefts[-1], before, bone)
+            if has_axes and limb.role.chain == "arm":  # a wrist may be held twisted throughout
+                assert self.axes is not None
+                same = self.axes[before] @ lefts[-1] @ self.axes[bone]
+                is_across = abs(same @ unit(vectors[bone])) < _ACROSS
+                usual = same if is_across and angle_between(same, usual) < _TWISTED else usual
+            elif has_axes and self._is_an_axis(bone, usual, _TOED_OUT):
+                usual = self._nearest_axis(bone, usual)
+            lefts.append(usual)
         return lefts, has_axes
 
     def _limb(self, limb: Limb, found: dict[int, Floats], palm: Floats | None) -> dict[int, Floats]:
@@ -205,8 +200,9 @@ class HumanFrames:
             along = self.body.vectors[bone]
             if bone in limb.foot and limb.role.chain == "leg":
                 slope = _FOOT_SLOPE * (bone == limb.foot[0])
+                is_exact = has_axes and self._is_an_axis(bone, left, _ON_AN_AXIS)
                 own[bone] = _aimed(along, left, np.cos(slope) * FORWARD - np.sin(slope) * UP)
-                own[bone] = self._squared(bone, own[bone]) if has_axes else own[bone]
+                own[bone] = self._squared(bone, own[bone]) if is_exact else own[bone]
             elif bone in limb.foot and palm is not None:
                 knuckles = self._passed_on(palm, limb.bones[-1], bone)
                 own[bone] = _aimed(along, cross(knuckles, along), -UP)

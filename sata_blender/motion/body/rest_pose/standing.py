@@ -8,7 +8,8 @@ from ...anatomy import Anatomy
 from ...anatomy.hands import palm_of
 from ...anatomy.readings import Reading
 from ...core import quat
-from ...core.arrays import UP, Floats
+from ...core.arrays import FORWARD, UP, Floats
+from ...core.choice_axes import numbers
 from ...core.clip import Clip
 from ..at_rest import body_at_rest, palms_of
 from ..poses import facing_yaw
@@ -16,10 +17,11 @@ from .evening import halfway_to_mirrored, twins
 from .human_frames import HumanFrames
 from .reposing import reposed
 
-_NEARLY_SQUARE = np.radians(30)
+_SIDE_ON, _NEARLY_SQUARE = np.radians([65, 25])
 _AS_UPRIGHT = 0.1  # as a cosine
 _GROUNDED = 20  # per cent of the frames
-_ON_FLOOR, _DUG_IN, _ALOFT = 0.03, -0.15, 0.4  # in body sizes
+_ON_FLOOR, _DUG_IN, _ALOFT = 0.03, -0.15, 1.5  # in body sizes
+_STANDS = 0.7  # the hip over the ankle, in leg lengths
 
 
 def stood_up(anatomy: Anatomy, clip: Clip) -> Reading:
@@ -36,28 +38,38 @@ def stood_up(anatomy: Anatomy, clip: Clip) -> Reading:
             ways = quat.rotate(rotations[pair], body.vectors[pair])
             rotations[pair] = quat.mul(halfway_to_mirrored(ways), rotations[pair])
     turned = dict(zip(joints, rotations, strict=True))
-    reading = reposed(anatomy.reading, turned, _facing(frames, rotations))
-    has_floor = clip.skeleton.skinned is not None or clip.skeleton.floor is not None
-    return reading if has_floor else _on_its_floor(reading, clip)
+    if clip.skeleton.skinned is not None:  # it was modelled where it is to stand
+        return reposed(anatomy.reading, turned, anatomy.facing)
+    facing, front = _facing(frames, rotations), clip.skeleton.choice.front
+    if front and body.upright and anatomy.reading.pose == "rest":
+        facing = float(np.arctan2(front[0], -front[1]))
+    reading = reposed(anatomy.reading, turned, facing)
+    if body.upright and anatomy.reading.pose == "rest":  # so that confirming it changes nothing
+        ahead = numbers(quat.rotate(quat.yaw(facing), FORWARD))
+        reading = replace(reading, choice=replace(reading.choice, front=ahead))
+    return reading if clip.skeleton.floor is not None else _on_its_floor(reading, frames, clip)
 
 
 def _facing(frames: HumanFrames, standing: Floats) -> float:
-    """That of its head once it is upright, or the world's axis near that. Hips may be side-on."""
+    """Once it is upright. Most files face -Y, and a stance may be side-on to that."""
     body, world = frames.body, quat.mul(frames.rotations, quat.inverse(standing))
     upright = quat.rotate(world[:, body.chest], UP)[:, 2]
     first = np.flatnonzero(upright > upright.max() - _AS_UPRIGHT)[:1]
-    yaw = facing_yaw(world[first][:, (body.chain("head") or [body.chest])[:1]])[0]
+    yaw = facing_yaw(world[first][:, [body.pelvis, body.chest, *body.chain("head")[:1]]])[0]
     square = np.round(yaw / (np.pi / 2)) * np.pi / 2
-    return float(square if abs(yaw - square) < _NEARLY_SQUARE else yaw)
+    return float(
+        0 if abs(yaw) < _SIDE_ON else square if abs(yaw - square) < _NEARLY_SQUARE else yaw
+    )
 
 
-def _on_its_floor(reading: Reading, clip: Clip) -> Reading:
-    """The frame that it rested in may be in the air, or on a chair. Most floors are at z = 0."""
-    skeleton, joints = reading.skeleton, reading.tree.joints
-    lowest = clip.positions[:, joints, 2].min(axis=1)
-    floor = np.percentile(lowest, _GROUNDED)
+def _on_its_floor(reading: Reading, frames: HumanFrames, clip: Clip) -> Reading:
+    """The frame that it rested in may be in the air. If it never stands, z = 0 is likeliest."""
+    skeleton, joints, leg = reading.skeleton, reading.tree.joints, frames.body.limbs_of("leg")[0]
+    floor = np.percentile(clip.positions[:, joints, 2].min(axis=1), _GROUNDED)
+    drops = -quat.rotate(frames.rotations[:, leg.segments], frames.body.vectors[leg.segments])
+    stands = drops[..., 2].sum(axis=1).max() > _STANDS * frames.body.lengths[leg.segments].sum()
     height = floor / reading.size
-    floor = 0 if abs(height) > _ON_FLOOR and _DUG_IN < height < _ALOFT else floor
+    floor = 0 if not stands and abs(height) > _ON_FLOOR and _DUG_IN < height < _ALOFT else floor
     rest = skeleton.rest.copy()
     is_root = np.isin(np.arange(len(rest)), skeleton.ancestors(reading.tree.root))
     rest[~is_root, 2] += floor - rest[joints, 2].min()
