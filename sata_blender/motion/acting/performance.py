@@ -65,7 +65,7 @@ def perform(
     layers += gait_layers(gaits)
     stands = native * (1 - cues.travels) * cues.motion.body.upright
     own = own_bends(cues, events, literal, yaw, repertoire.rest, stands)
-    for wing in free_wings(literal.body) if literal.body.legs else []:
+    for wing in free_wings(literal.body) if literal.body.legs and repertoire.skin else []:
         share = 1 - native * (1 - opened(cues, wing.sign))
         own[:, wing.girdle + wing.bones + wing.feathers] *= share[:, None, None]
     motion = _layered(literal, own, yaw, layers, repertoire.rest, stands)

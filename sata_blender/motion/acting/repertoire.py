@@ -16,7 +16,7 @@ from .events import Event
 from .own_clips import OwnClips
 from .primitive import Primitive, bends_between, bent, rests_spread
 from .prior import Autoencoder, Decoder, Prior
-from .wings import with_folded_wings
+from .wing_folding import with_folded_wings
 
 _CYCLES = "gallop", "flight"
 _FROM_THE_STANCE = ("sit", "jump", *_CYCLES)  # others add to how it stands
@@ -36,13 +36,14 @@ class Repertoire:
     teachers: Teachers
     body: Body
     seed: int
+    skin: SkinProxy | None = None  # to fold its wings by; a style holds them its own way
 
     @cached_property
     def rest(self) -> Floats:
         """[B, 4] how it stands. The stance itself may have spread wings, or a stiff tail."""
         latents = np.tile(self.teachers.prior.standing, (4, 1))
         decoded = self.teachers.autoencoder.decode(latents, self.body).rotations[1]
-        return with_folded_wings(self.body, decoded)
+        return with_folded_wings(self.skin, decoded) if self.skin else decoded
 
     @cached_property
     def flesh(self) -> SkinProxy:

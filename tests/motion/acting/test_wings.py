@@ -24,7 +24,7 @@ def griffin(bones, span, rise):
 
 
 FLIERS = [creature(np.random.default_rng(40 + n), 1 + n, wings=True) for n in range(2)]
-FLIERS += [griffin(1, 0.6, 0), griffin(2, 1.5, 0), griffin(3, 0.9, 0.6), griffin(6, 1.8, 0.2)]
+FLIERS += [griffin(1, 0.6, 0), griffin(2, 1.5, 0), griffin(3, 0.9, 0.6), griffin(5, 1.0, 0.2)]
 
 
 def wing_of(clip, side="L"):
@@ -82,3 +82,15 @@ def test_a_fliers_wings_drive_a_humans_arms(move):
     hand = direction(result, "hips", "hand.R")
     assert np.corrcoef(wing_of(flight, "R")[:, -1, 2], hand[:, 2])[0, 1] > 0.9
     assert np.ptp(hand[:, 2]) > 0.3
+
+
+def test_an_arm_that_flicks_up_does_not_snap_a_wing_open(move):
+    flick = actions.keyed(40, (16, 75), (19, 10), (22, 75))
+    result = move(posed(human(), both_sides({"upperarm": turn(Y, flick)}), 40), BIRD)
+    assert np.abs(np.diff(openness(result))).max() < 0.05
+
+
+def test_a_style_keeps_its_own_way_of_holding_them(move):
+    literal, styled = (move(walk(), FLIERS[2], style="own", native=each) for each in (0, 1))
+    assert openness(styled).mean() == pytest.approx(openness(literal).mean(), abs=0.08)
+    assert openness(styled).mean() > openness(move(walk(), FLIERS[2])).mean() + 0.15

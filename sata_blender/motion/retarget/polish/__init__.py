@@ -93,7 +93,7 @@ def polish(
         cues, teachers = actor
         faced, repertoire = (
             to_poses(source.motion, source.contacts, yaw),
-            Repertoire(teachers, body, options.seed),
+            Repertoire(teachers, body, options.seed, None if options.style else skins.target),
         )
         acted = perform(cues, faced, motion, yaw, repertoire, skins.target, options)
         motion = replace(acted.motion, rotations=calmed(acted.motion.rotations, limit, fps))

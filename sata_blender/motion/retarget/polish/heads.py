@@ -40,10 +40,12 @@ def _further_heads(rig: Rig) -> Iterator[tuple[list[int], list[int]]]:
         if not tree.is_kind(skull, "head") or tree.is_kind(path[-2], "head") or skull in main:
             continue
         own = [joint for joint in path if rig.anatomy.roles[joint].chain == "other"]
-        is_head = own[-1:] == [skull] and (own[1:] or tree.says(own, "head"))  # and no beak
+        lead = [joint for joint in main if joint not in path]
+        # One bone may be a beak or a trophy, unless it is named and the body's own has no neck.
+        is_head = own[-1:] == [skull] and (own[1:] or (tree.says(own, "head") and not lead[1:]))
+        is_head = is_head and (tree.says(own, "neck") or not tree.says(lead, "neck"))
         if not is_head or tree.says(own, "dressing", "prop", "helper", "face"):
             continue
-        lead = [joint for joint in main if joint not in path]
         reaches = sorted(tree.reach[each[0]] for each in (own, lead or own))
         if lead and reaches[0] > _LIKE_LENGTH * reaches[1]:
             yield own, lead
