@@ -23,7 +23,7 @@ from .placing import Retargeting, shifted_contacts
 from .polish.loose_feet import with_feet_shifted
 from .polish.props import carry_props
 from .polish.trunk_shift import with_trunk_shifted
-from .report import ReportDraft, bone_kinds, doubts, pose_notes
+from .report import ReportDraft, bone_kinds, cannot_stand, doubts, pose_notes
 from .result import Correctable, Result
 from .root_motion import (
     carried,
@@ -114,7 +114,7 @@ def _draft(done: PosedRig, feet: Feet, target: Rig, options: Options) -> ReportD
         str(options.floor), options.floor
     )
     return ReportDraft(
-        doubts(source, target),
+        doubts(source, target) + (cannot_stand(target) if planted.any() else []),
         [
             title + ", in place" * bool(theirs.treadmill.any()),
             *summary(acted.names if acted else []),
