@@ -23,7 +23,7 @@ def aloft(times: Floats, span: tuple[float, float], *, takes_off: bool, lands: b
 
 def lifted(motion: Motion, yaw: Floats, shares: Floats, target: Body) -> Motion:
     """On its way forward, and so high that the target's wings clear the floor."""
-    wings = [target.lengths[x.bones].sum() for x in target.limbs if x.role.chain == "wing"]
+    wings = [target.lengths[x.bones].sum() for x in target.limbs_of("wing")]
     height = max(_LOWEST, _WING_ROOM * max(wings, default=0) / target.leg_length)
     heights = (shares * height * motion.body.leg_length)[:, None]
     steps = heights * quat.rotate(quat.yaw(yaw), FORWARD) * _SPEED / motion.fps

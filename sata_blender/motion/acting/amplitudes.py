@@ -23,7 +23,7 @@ def _groups(body: Body) -> list[tuple[list[int], list[int], int | None]]:
     """The bones of each part, those whose rotation shows its size, and the bone that carries it."""
     head = body.chain("neck") + body.chain("head")
     fore = forelimbs(body)
-    wings = [limb for limb in body.limbs if limb.role.chain == "wing"]
+    wings = body.limbs_of("wing")
     groups = [
         ([0, *body.chain("spine")], [body.pelvis, body.chest], None),
         (head, head, body.chest),

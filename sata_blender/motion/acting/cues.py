@@ -67,7 +67,7 @@ def forelimbs(body: Body) -> list[Limb]:
 
 
 def parts(body: Body) -> list[Part]:
-    wings = [limb for limb in body.limbs if limb.role.chain == "wing"]
+    wings = body.limbs_of("wing")
     pairs = {"forelimb": forelimbs(body), "foot": body.legs[:2], "wing": wings[:2]}
     found = [Part("jaws", 0, _head(body))]
     found += [Part(kind, x.sign, x.bones) for kind, limbs in pairs.items() for x in limbs]

@@ -33,7 +33,7 @@ def on_the_floor(
         bone for leg in body.legs for bone in leg.girdle
     ]
     # A beetle lies on its wing cases, which are too bulky to give way.
-    wings = (limb.bones for limb in body.limbs if limb.role.chain == "wing")
+    wings = (limb.bones for limb in body.limbs_of("wing"))
     trunk += [bone for wing in wings if skin.is_shell(wing) for bone in wing]
     if sits.any():
         seat = skin.lowest_of(skin.patch_clearances(motion.matrices), trunk)

@@ -121,6 +121,6 @@ class Example:
 
 
 def rests_spread(body: Body) -> bool:
-    wings = [limb.bones for limb in body.limbs if limb.role.chain == "wing"]
+    wings = [limb.bones for limb in body.limbs_of("wing")]
     chords = [body.ends[bones[-1]] - body.starts[bones[0]] for bones in wings]
     return bool(chords) and all(abs(chord @ LEFT) > _SPREAD * length(chord) for chord in chords)

@@ -20,7 +20,7 @@ _HANGS = 0.7  # the cosine of its direction from straight down
 def with_waving_tentacles(cues: Cues, motion: Motion, strength: Floats) -> Motion:
     """`strength` [F] is from 0 to 1."""
     body, frames = motion.body, np.arange(len(motion))
-    tentacles = [limb for limb in body.limbs if limb.role.chain == "tentacle"]
+    tentacles = body.limbs_of("tentacle")
     if body.legs or not tentacles or len(cues.motion.body.legs) < 2:
         return motion
     rotations, strides = motion.rotations.copy(), _strides(cues)

@@ -163,7 +163,7 @@ def _is_held(body: Body, arm: Limb, points: Floats) -> Bools:
 
 
 def _is_worn(body: Body, owners: Ints, points: Floats) -> Bools:
-    found, arms = np.zeros(len(points), bool), [x for x in body.limbs if x.role.chain == "arm"]
+    found, arms = np.zeros(len(points), bool), body.limbs_of("arm")
     limbs, hips = arms + body.legs, body.starts[[leg.segments[0] for leg in body.legs]].mean(axis=0)
     top = np.r_[body.shoulders[:2], max(body.shoulders[2], hips[2] + _SHORTEST_TRUNK)]
     sockets = _Sectors.of(body.starts[[limb.segments[0] for limb in limbs]], hips, top).radii

@@ -168,7 +168,7 @@ def _sole_offset(motion: Motion, heights: Floats, pushes: Bools | None, still: B
 
 def _flies(motion: Motion, heights: Floats) -> bool:
     """Flight is often keyed in place, with the legs just off the floor and the wings through it."""
-    tips = [limb.bones[-1] for limb in motion.body.limbs if limb.role.chain == "wing"]
+    tips = [limb.bones[-1] for limb in motion.body.limbs_of("wing")]
     beats_through = bool(tips) and np.mean(motion.ends[:, tips, 2] < -0.05) > 0.1
     return bool(beats_through or (tips and heights.min() > 0.05))
 

@@ -77,7 +77,8 @@ def transfer(
     On its own rig a clip keeps its height, since its animator set that with the mesh in view.
     """
     skins = skins or Skins.standard(motion.body, body)
-    if not (options.raw or exact_bones(motion.body, body)[body.pelvis]):
+    exact = exact_bones(motion.body, body)
+    if not (options.raw or exact[body.pelvis]):
         motion = with_inbetweens(motion)
     frames, fps, cycle = len(motion), motion.fps, loops.cycle_length(motion)
     margin = round(loops.MARGIN_SECONDS * fps) if cycle else 0
@@ -87,14 +88,14 @@ def transfer(
     if contacts:
         own_frames = (np.arange(len(motion)) - margin) % (cycle or frames)
         source = source.with_contacts(_flags(source, contacts, own_frames))
-    if exact_bones(motion.body, body).any():
+    if exact.any():
         source = _clear_of_floor(source)
         source = source if options.raw else with_jumps_for(body, source)
     if is_own_rig:
         source = _at_its_own_height(source)
     yaw = heading(source.motion)
     poses = to_poses(source.motion, source.contacts, yaw)
-    if options.raw or options.style or not exact_bones(motion.body, body).all():
+    if options.raw or options.style or not exact.all():
         decoded = from_network_rate(network(to_network_rate(poses, fps), body), fps, len(motion))
     else:  # no bone would take the network's result
         shape = len(motion), len(body)

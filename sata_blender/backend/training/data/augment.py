@@ -212,7 +212,7 @@ def tail_as_limb(body: Body, rng: Generator) -> Body:
 
 def add_arms(body: Body, rng: Generator) -> Body:
     """More pairs of arms below a body's own, or a centaur's pair above four legs."""
-    arms = [limb for limb in body.limbs if limb.role.chain == "arm"]
+    arms = body.limbs_of("arm")
     if len(arms) != 2 or arms[0].role.number:
         return body
     draft, is_centaur = _Draft(body), arms[0].bears_weight

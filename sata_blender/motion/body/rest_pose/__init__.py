@@ -27,6 +27,8 @@ def in_true_rest_pose(anatomy: Anatomy, whole: Clip) -> Anatomy:
     if reading.pose == "reference":
         return anatomy
     has_no_skin, is_lopsided = reading.skeleton.skinned is None, _is_lopsided(body)
+    if not (has_no_skin or is_lopsided or reading.pose == "frames"):  # as most characters are
+        return anatomy
     is_a_frame = has_no_skin and (reading.pose == "frames" or _rests_in_a_frame(whole, joints))
     if (frames := HumanFrames.of(reading, body, joints, clip)).is_upright_human:
         is_posed = reading.pose == "frames" or (is_a_frame and not _is_as_modelled(body))

@@ -41,10 +41,11 @@ def stood_up(anatomy: Anatomy, clip: Clip) -> Reading:
     if clip.skeleton.skinned is not None:  # it was modelled where it is to stand
         return reposed(anatomy.reading, turned, anatomy.facing)
     facing, front = _facing(frames, rotations), clip.skeleton.choice.front
-    if front and body.upright and anatomy.reading.pose == "rest":
+    rests_upright = body.upright and anatomy.reading.pose == "rest"
+    if front and rests_upright:
         facing = float(np.arctan2(front[0], -front[1]))
     reading = reposed(anatomy.reading, turned, facing)
-    if body.upright and anatomy.reading.pose == "rest":  # so that confirming it changes nothing
+    if rests_upright:  # so that confirming it changes nothing
         ahead = numbers(quat.rotate(quat.yaw(facing), FORWARD))
         reading = replace(reading, choice=replace(reading.choice, front=ahead))
     return reading if clip.skeleton.floor is not None else _on_its_floor(reading, frames, clip)

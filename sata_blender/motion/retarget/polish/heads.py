@@ -36,9 +36,10 @@ def _further_heads(rig: Rig) -> Iterator[tuple[list[int], list[int]]]:
     tree, body = rig.anatomy.tree, rig.body
     main = rig.joints[body.chain("neck") + body.chain("head")[:1]].tolist()
     for skull in tree.bones(tree.joints[1:]) if body.chain("head") else []:
-        path = tree.path(skull)
-        if not tree.is_kind(skull, "head") or tree.is_kind(path[-2], "head") or skull in main:
+        is_skull = tree.is_kind(skull, "head") and not tree.is_kind(tree.parent[skull], "head")
+        if not is_skull or skull in main:
             continue
+        path = tree.path(skull)
         own = [joint for joint in path if rig.anatomy.roles[joint].chain == "other"]
         lead = [joint for joint in main if joint not in path]
         # One bone may be a beak or a trophy, unless it is named and the body's own has no neck.
