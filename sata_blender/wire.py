@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .motion.blending.alignment import Alignment
 from .motion.blending.inputs import BlendInput
 from .motion.blending.mixing import Blend
+from .motion.body.landing import is_in_flight
 from .motion.body.rig import Rig
 from .motion.body.root_path import RootPath
 from .motion.core.annotations import Annotation
@@ -150,13 +151,15 @@ class Message:
         )
 
     def put_blend(self, blend: Blend) -> None:
-        self.fields["parts"] = blend.parts
+        self.fields |= {"parts": blend.parts, "is_in_flight": is_in_flight(blend.body)}
         for key in _BLEND_PARTS:
             self._put(key, vars(getattr(blend, key)))
 
-    def blend(self, target: Rig) -> Blend:
+    def blend(self, target: Rig) -> tuple[Blend, Rig]:
+        """With the target in the stance that it was made for."""
+        target = target if self.fields["is_in_flight"] else target.landed
         a, b, alignment = (kind(**self._part(key)) for key, kind in _BLEND_PARTS.items())
-        return Blend(target.body, a, b, alignment, self.fields["parts"])
+        return Blend(target.body, a, b, alignment, self.fields["parts"]), target
 
     def _put(self, key: str, values: dict[str, Any]) -> None:
         arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ...motion.body.body import Body, Motion
+from ...motion.body.landing import is_in_flight
 from ...motion.body.poses import NETWORK_FPS, Poses, from_network_rate, to_motion
 from ...motion.body.rig import Rig
 from ...motion.core import arrays, quat
@@ -130,7 +131,8 @@ class TextToMotion:
         # performs if it can, and does it plainly. Else a human does.
         is_acted = not raw and target.body.plan != HUMAN and any(s.kind in _ACTED for s in steps)
         steps, tried = list(map(self._for_a_human, steps)) if is_acted else steps, []
-        own = _body_plans_to_try(steps, HUMAN if is_acted else target.body.plan)
+        cannot_stand = is_in_flight(target.body)
+        own = _body_plans_to_try(steps, HUMAN if is_acted or cannot_stand else target.body.plan)
         for plans in [[HUMAN] * len(steps)] if by_a_human else own:
             source_rig = default_human() if HUMAN in plans else target
             judged_on = None if raw else source_rig.body

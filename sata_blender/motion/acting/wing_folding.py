@@ -40,7 +40,8 @@ def _span(body: Body, wing: Limb) -> Floats:
 
 def _is_spread(body: Body, wing: Limb) -> bool:
     out, back, up = _span(body, wing) * [wing.sign, 1, 1]
-    return bool(out > _SPREAD or (up > 0 and out > _RAISED and back < _NOT_BACK))
+    is_beating = up > 0 or body.ends[wing.bones + wing.feathers, 2].min() < 0
+    return bool(out > _SPREAD or (is_beating and out > _RAISED and back < _NOT_BACK))
 
 
 def _folded(skin: SkinProxy, wing: Limb) -> Floats:

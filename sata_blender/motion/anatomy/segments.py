@@ -21,6 +21,8 @@ _FLAT_FOOT, _FLAT_PAW, _STRAIGHT = 40, 62, 12  # in degrees, the first two from 
 _TURNS_BACK = 120  # in degrees
 _IN_LINE, _SAME_LENGTH = 0.5, 0.01  # in degrees, and as a share
 _FLAT_LEG = 0.25  # its height over its length
+TRAILS = 0.55  # the cosine of a flier's leg from straight back
+_ABOVE_THE_TOES = 0.68  # the least share of its length
 _KNEECAP = 0.2  # of a thigh or a shin: a bone in between that is shorter may point anywhere
 _LINK = 0.03  # of a leg's height: a shorter bone is not its foot
 _LONGEST_FOOT = 0.8  # of the leg above it
@@ -109,11 +111,12 @@ def _divide_leg(tree: Tree, joints: list[int], pair: Pair, *, upright: bool) -> 
     is_foot = tree.says(joints[:1], "end") and all(tree.says([j], "toe") for j in joints[1:-1])
     if is_foot and -unit(tree.points[joints[1]] - tree.points[joints[0]])[2] < _HANGING:
         joints = [joints[0], joints[-1]]  # a leg that is only a foot
-    ankle = (
-        _find_ankle(tree, joints, upright=upright)
-        if pair.bears_weight
-        else _named_end(tree, joints)
-    )
+    if not pair.bears_weight:
+        ankle = _named_end(tree, joints)
+    elif pair.direction[1] > TRAILS and not upright and "wing" in tree.kinds.values():
+        ankle = _ankle_in_flight(tree, joints)
+    else:
+        ankle = _find_ankle(tree, joints, upright=upright)
     hip = _girdle_count(tree, joints, ankle, sideways=pair.direction[2] < -_HANGING)
     segments = list(range(hip, ankle))
     if upright and len(segments) > 2:
@@ -158,6 +161,12 @@ def _find_ankle(tree: Tree, joints: list[int], *, upright: bool) -> int:
         if named or lies or heights[place] < _ANY_ANKLE:
             return place
     return len(joints) - 1
+
+
+def _ankle_in_flight(tree: Tree, joints: list[int]) -> int:
+    """No floor shows it, and a bird's "foot" may be the bone that it stands on."""
+    along = np.cumsum(length(np.diff(tree.points[joints], axis=0)))
+    return min(max(int(np.argmax(along > _ABOVE_THE_TOES * along[-1])) + 1, 2), len(along))
 
 
 def _without_twists(tree: Tree, joints: list[int], hip: int, ankle: int) -> list[int] | None:

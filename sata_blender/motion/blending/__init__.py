@@ -25,7 +25,7 @@ from ..retarget.checks import Expected
 from ..retarget.footsteps import Steps, planted_feet, steps_as_they_are
 from ..retarget.joints import pose_rig
 from ..retarget.measurement import Feet
-from ..retarget.placing import Retargeting
+from ..retarget.placing import Retargeting, needs_legs
 from ..retarget.polish.loose_feet import with_feet_shifted
 from ..retarget.polish.props import carry_props
 from ..retarget.report import ReportDraft, bone_kinds, doubts, no_chains
@@ -65,10 +65,12 @@ class LatentBlend:
 
         parts = parts or {}
         sources, takes = list(map(Rig.of, clips)), [Take("", c, 1, len(c)) for c in clips]
-        (a, pass_a), (b, pass_b) = (
-            _end(Retargeting(*each, target, network, options, {}, teachers), autoencoder)
+        jobs = [
+            Retargeting(*each, target, network, options, {}, teachers)
             for each in zip(takes, sources, strict=True)
-        )
+        ]
+        target = target.landed if any(map(needs_legs, jobs)) else target
+        (a, pass_a), (b, pass_b) = (_end(replace(job, target=target), autoencoder) for job in jobs)
         alignment = align(a, b, (pass_a.latents, pass_b.latents), by_parts=bool(parts))
         blend = Blend(target.body, a, b, alignment, parts)
         return cls(blend, (pass_a, pass_b), autoencoder.decode, target, options, sources)

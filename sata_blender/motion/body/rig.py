@@ -15,6 +15,7 @@ from ..core.clip import Clip, Skeleton
 from ..core.skin import NEUTRAL_BONE, OFF_THE_FLOOR
 from .at_rest import body_at_rest, is_only_a_foot, palms_of
 from .body import Body, Chain, Motion
+from .landing import is_in_flight, with_legs_lowered
 from .rest_pose import in_true_rest_pose
 from .root_path import RootPath
 from .stance import in_its_shoes, stand_on_soles, take_stance
@@ -65,9 +66,17 @@ class Rig:
         from_frames = anatomy.reading.pose in ("frames", "evened")
         if anatomy.skeleton.skinned is not None and not from_frames:
             return rig  # a mesh was modelled standing on its soles
-        standing, rotations = stand_on_soles(rig.read(clip), from_frames=from_frames)
+        return rig._standing_as(*stand_on_soles(rig.read(clip), from_frames=from_frames))
+
+    def _standing_as(self, standing: Body, rotations: Floats) -> "Rig":
         body, size = standing.normalised()
-        return replace(rig, body=body, stance=quat.mul(rotations, stance), scale=scale * size)
+        stance = quat.mul(rotations, self.stance)
+        return replace(self, body=body, stance=stance, scale=self.scale * size)
+
+    @cached_property
+    def landed(self) -> "Rig":
+        """On its legs, if it was modelled in flight."""
+        return self._standing_as(*with_legs_lowered(self.body)) if is_in_flight(self.body) else self
 
     @property
     def original(self) -> Skeleton:

@@ -117,8 +117,11 @@ class SkinProxy:
 
     @cached_property
     def floors(self) -> Floats:
-        """[B] what rests under the floor in the stance may go as deep."""
-        return np.minimum(self.lowest, self.floor)
+        """[B] what rests under the floor in the stance may go as deep, unless it can be raised."""
+        body, floors = self.body, np.minimum(self.lowest, self.floor)
+        free = [bone for x in body.limbs if not x.bears_weight for bone in x.bones + x.feathers]
+        floors[(free + body.chain("tail")) * bool(body.legs)] = self.floor
+        return floors
 
 
 class Skins(NamedTuple):

@@ -19,11 +19,11 @@ from .checks import Expected
 from .joints import PosedRig, pose_rig
 from .measurement import Feet
 from .metrics import planted_slide
-from .placing import Retargeting, shifted_contacts
+from .placing import Retargeting, needs_legs, shifted_contacts
 from .polish.loose_feet import with_feet_shifted
 from .polish.props import carry_props
 from .polish.trunk_shift import with_trunk_shifted
-from .report import ReportDraft, bone_kinds, cannot_stand, doubts, pose_notes
+from .report import ReportDraft, bone_kinds, doubts, pose_notes
 from .result import Correctable, Result
 from .root_motion import (
     carried,
@@ -65,6 +65,7 @@ def retarget(
 
 
 def _retarget(job: Retargeting) -> Result:
+    job = replace(job, target=job.target.landed) if needs_legs(job) else job
     done, target, options, clip = pose_rig(job), job.target, job.options, job.take.clip
     written = carried(target, done.motion, done.rotations, options, done.placed.root)
     shifted = with_trunk_shifted(target, written.clip, done.trunk_shift)
@@ -114,7 +115,7 @@ def _draft(done: PosedRig, feet: Feet, target: Rig, options: Options) -> ReportD
         str(options.floor), options.floor
     )
     return ReportDraft(
-        doubts(source, target) + (cannot_stand(target) if planted.any() else []),
+        doubts(source, target),
         [
             title + ", in place" * bool(theirs.treadmill.any()),
             *summary(acted.names if acted else []),

@@ -8,6 +8,7 @@ import numpy as np
 from ...errors import SataError
 from ..acting.repertoire import Teachers
 from ..body.body import Body, Motion
+from ..body.landing import is_in_flight
 from ..body.matching import counterpart
 from ..body.mirroring import mirrored
 from ..body.rig import Rig
@@ -19,6 +20,7 @@ from ..core.arrays import UP, Bools, Floats, length
 from ..core.clip import Clip
 from ..core.options import DEFAULTS, NOTHING, Contacts, Correction, Options
 from ..core.take import Take
+from ..gait.contacts import ground
 from ..gait.elevation import estimated_floor
 from ..gait.treadmill import travels
 from .directing import Direction
@@ -40,6 +42,18 @@ class Retargeting:
     options: Options = DEFAULTS
     contacts: Contacts = field(default_factory=dict)  # (start, stop) in the clip's frames
     teachers: Teachers | None = None  # without them a creature mimics the source
+
+
+def needs_legs(job: Retargeting) -> bool:
+    """Whether a target that was modelled in flight has to land. Its own gaits stand it up."""
+    if not is_in_flight(job.target.body) or is_in_flight(job.source.body):
+        return False
+    motion = _on_its_floor(job.source.read(job.take.clip), job.take.clip)
+    return bool(ground(motion).contacts.any()) and not (job.teachers and job.teachers.own.gaits)
+
+
+def _on_its_floor(motion: Motion, clip: Clip) -> Motion:
+    return motion.shifted(-UP * estimated_floor(motion)) if clip.skeleton.is_bare else motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +118,7 @@ def _transferred(
     )
 
     def part(frames: slice) -> Motion:
-        motion = theirs.frames(frames)
-        return motion.shifted(-UP * estimated_floor(motion)) if skeleton.is_bare else motion
+        return _on_its_floor(theirs.frames(frames), job.take.clip)
 
     contacts = shifted_contacts(job.contacts, -lead_in)
     main = move(part(slice(lead_in, None)), contacts=contacts, teachers=job.teachers)

@@ -10,7 +10,7 @@ from ..body.body import Body, Limb
 from ..body.matching import counterpart
 from ..body.rig import Rig
 from ..core import quat
-from ..core.arrays import Floats, unit
+from ..core.arrays import Floats
 from ..core.options import NOTHING
 from .checks import Expected, Spot
 from .measurement import Chains, Feet, Pins, Playback, no_pins, rotation_errors, seen_from
@@ -32,7 +32,6 @@ _POSES = {
     "turned": "lies down at rest, so it was stood up",
     "evened": "rests in the middle of a movement, so a standing pose was worked out",
 }
-_TRAILS = 0.85  # the cosine of a leg's direction from straight back
 _KINDS = ("finger", "toe", "face", "helper")
 
 
@@ -213,18 +212,6 @@ def bone_kinds(rig: Rig) -> list[str]:
 def pose_notes(source: Rig, target: Rig) -> list[str]:
     poses = ((rig.skeleton.name, _POSES.get(rig.anatomy.reading.pose)) for rig in (target, source))
     return [f"{name} {pose}" for name, pose in poses if pose]
-
-
-def cannot_stand(target: Rig) -> list[str]:
-    """A flier whose legs trail has no standing height to give a walk."""
-    body = target.body
-    ways = [unit(body.vectors[leg.segments].sum(axis=0)) for leg in body.legs]
-    if not (body.has_wings and ways and all(way[1] > _TRAILS for way in ways)):
-        return []
-    return [
-        f"Check {target.skeleton.name}, {target.bone_name(body.legs[0].segments[0])}: its legs "
-        "trail as in flight, so it walks on its belly. Name a reference pose in which it stands."
-    ]
 
 
 def doubts(*rigs: Rig) -> list[str]:

@@ -1,19 +1,14 @@
 """Wings fold on the ground and beat in the air. The measures use joint positions only."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
-from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core.arrays import length
-from sata_blender.motion.core.body_choice import BodyChoice
 from sata_blender.motion.procedural.skeletons import creature, dog, human
-from sata_blender.motion.retarget.pipeline import retarget
 from tests import actions
 from tests.support import (
-    X,
     Y,
     both_sides,
     direction,
@@ -22,7 +17,6 @@ from tests.support import (
     posed,
     turn,
     walk,
-    with_rest,
 )
 
 BIRD = creature(np.random.default_rng(12), 1, wings=True)
@@ -109,13 +103,3 @@ def test_a_style_keeps_its_own_way_of_holding_them(move):
     literal, styled = (move(walk(), FLIERS[2], style="own", native=each) for each in (0, 1))
     assert openness(styled).mean() == pytest.approx(openness(literal).mean(), abs=0.08)
     assert openness(styled).mean() > openness(move(walk(), FLIERS[2])).mean() + 0.15
-
-
-def test_a_bird_that_was_modelled_in_flight_asks_for_a_reference_pose(network):
-    rig = Rig.of(BIRD)
-    thighs = [rig.bone_name(leg.segments[0]) for leg in rig.body.legs]
-    flying = with_rest(BIRD, dict.fromkeys(thighs, turn(X, 85)))
-    standing = BodyChoice(reference=dict.fromkeys(thighs, tuple(turn(X, -85))))
-    for choice, says_so in ((BodyChoice(), True), (standing, False)):
-        result = retarget(walk(), Rig.of(replace(flying, choice=choice)), network)
-        assert any("trail as in flight" in line for line in result.report) == says_so

@@ -191,7 +191,7 @@ class Preview:
             return
         request = request_for("blend ends", take, self.target)
         reply = yield from worker_for(wanted.backend).run(request)
-        self.blend = BlendDraft(reply.blend(self._rig), self._rig, wanted.options)
+        self.blend = BlendDraft(*reply.blend(self._rig), wanted.options)
         self._take_on(wanted, None)
 
     def _whole(self, wanted: Wanted, take: Take) -> _Steps:

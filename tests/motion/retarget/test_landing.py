@@ -1,0 +1,44 @@
+"""Bodies whose rest pose does not stand on a floor. The measures use joint positions only."""
+
+import numpy as np
+import pytest
+
+from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.procedural.skeletons import creature, human
+from sata_blender.motion.retarget.pipeline import retarget
+from tests.support import X, Z, at, from_joints, joints_of, posed, turn, walk, with_rest
+
+BIRD = creature(np.random.default_rng(12), 1, wings=True)
+RIG = Rig.of(BIRD)
+THIGHS = [RIG.bone_name(leg.segments[0]) for leg in RIG.body.legs]
+LEG = RIG.joints[RIG.body.legs[0].bones]
+
+
+def trailing(degrees):
+    return with_rest(BIRD, dict.fromkeys(THIGHS, turn(X, degrees)))
+
+
+def hip_to_foot(result):
+    return np.median(result.clip.positions[:, LEG[-1]] - result.clip.positions[:, LEG[0]], axis=0)
+
+
+@pytest.mark.parametrize("degrees", [60, 85])
+def test_a_bird_that_was_modelled_in_flight_walks_as_one_that_stands(network, degrees):
+    usual, landed = (retarget(walk(), Rig.of(x), network) for x in (BIRD, trailing(degrees)))
+    _, back, up = hip_to_foot(landed)
+    assert up == pytest.approx(hip_to_foot(usual)[2], rel=0.2)
+    assert abs(back) < 0.4 * -up
+    assert not landed.failures
+
+
+def test_its_legs_still_trail_in_a_flight(network):
+    _, back, up = hip_to_foot(retarget(posed(BIRD, {}, 20, 2 * Z), Rig.of(trailing(85)), network))
+    assert back > abs(up)
+
+
+def test_a_tail_that_hangs_under_the_floor_is_raised(network):
+    points = np.linspace((0, 0.1, 0.9), (0, 0.9, -0.35), 5)
+    names = ["hips", "tail1", "tail2", "tail3", "tail4", "tail_end"]
+    tail = {name: (above, p) for above, name, p in zip(names, names[1:], points, strict=False)}
+    result = retarget(walk(), Rig.of(from_joints("Imp", joints_of(human()) | tail)), network).clip
+    assert at(result, "tail_end")[:, 2].min() > -0.02
