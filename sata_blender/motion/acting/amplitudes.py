@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.body import Body
+from ..body.stature import stature
 from ..core import quat
 from ..core.arrays import Floats, length, unit
-from .cues import forelimbs, stature
+from .cues import forelimbs
 from .primitive import Primitive, bent
 
 _LEAST_GAIN = 0.6

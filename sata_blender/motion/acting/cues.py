@@ -1,8 +1,4 @@
-"""What any body does, as curves that do not depend on its skeleton.
-
-A *stature* is the root's height plus its distance from the tip of the head. Unlike the body's
-size, it does not grow with a wingspan or a tail.
-"""
+"""What any body does, as curves that do not depend on its skeleton."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +9,7 @@ import numpy as np
 from ..body import loops
 from ..body.body import Body, Limb, Motion
 from ..body.poses import facing_yaw, heading
+from ..body.stature import head_bones, stature
 from ..core import quat
 from ..core.arrays import (
     LEVEL,
@@ -29,8 +26,6 @@ from ..core.arrays import (
 )
 from ..gait.contacts import ground
 
-_SHORTEST_STATURE = 0.25  # in body sizes
-_SPRAWL = 1.2  # a spider's stature is so many times the length of its legs
 _PATH_SECONDS, _FACING_SECONDS, _GAZE_SECONDS = 0.3, 0.4, 2.0
 _TRAVELS = 0.35, 0.8  # in leg lengths a second
 _GETS_AWAY = 0.7, 1.2  # in leg lengths, within two seconds
@@ -47,17 +42,9 @@ class Part(NamedTuple):
     bones: list[int]  # from the trunk to its tip
 
 
-def stature(body: Body) -> float:
-    head = body.ends[_head(body)[-1]] - body.root_position
-    legs = (_SPRAWL * float(body.lengths[leg.bones].sum()) for leg in body.legs[4:])
-    return max(float(length(head) + body.root_position[2]), _SHORTEST_STATURE, *legs)
-
-
-def _head(body: Body) -> list[int]:
-    front = int(body.ends[:, 1].argmin())
-    return body.chain("neck") + body.chain("head")[:1] or [
-        body.chest if body.upright or body.legs else front
-    ]
+def is_humanoid(body: Body) -> bool:
+    """In whole or in part. A cobra stands upright too."""
+    return body.has_upright_chest or body.plan == "biped"
 
 
 def forelimbs(body: Body) -> list[Limb]:
@@ -69,7 +56,7 @@ def forelimbs(body: Body) -> list[Limb]:
 def parts(body: Body) -> list[Part]:
     wings = body.limbs_of("wing")
     pairs = {"forelimb": forelimbs(body), "foot": body.legs[:2], "wing": wings[:2]}
-    found = [Part("jaws", 0, _head(body))]
+    found = [Part("jaws", 0, head_bones(body))]
     found += [Part(kind, x.sign, x.bones) for kind, limbs in pairs.items() for x in limbs]
     return found + [Part("tail", 0, body.chain("tail"))] * bool(body.chain("tail"))
 
@@ -164,7 +151,7 @@ class Cues:
         """A boxer's hips stand side-on, and swing with each punch."""
         motion = self.motion
         steady = slowly(hips, _FACING_SECONDS * motion.fps)
-        gaze = facing_yaw(motion.rotations[:, _head(motion.body)[-1:]]) - steady
+        gaze = facing_yaw(motion.rotations[:, head_bones(motion.body)[-1:]]) - steady
         gaze = np.arctan2(np.sin(gaze), np.cos(gaze)).clip(-_WIDEST_GAZE, _WIDEST_GAZE)
         gaze = slowly(gaze * (1 - self.travels), _GAZE_SECONDS * motion.fps) * motion.body.upright
         facing = steady + gaze + self.travels * (hips - steady - gaze)

@@ -23,6 +23,8 @@ from .repertoire import Repertoire
 _TROTS, _GALLOPS = 1.9, 2.7  # in leg lengths a second
 _QUICKEST_CYCLE, _SLOWEST_CYCLE, _CHANGE_SECONDS = 0.1, 2.2, 0.35  # in seconds
 _FORWARD = 0.5, 0.85  # the cosine of the angle between its way and its front
+_TOGETHER = -0.6  # the cosine of the lag between two feet
+_WALKING_DUTY = 0.4  # the least share of its time for which a walker's foot is down
 _HOP = 0.45  # in leg lengths
 _OWN_PACE = 1.8  # an own gait serves up to so many times its speed, and down to as many less
 
@@ -46,7 +48,9 @@ class Gaits:
     ) -> "Gaits":
         """`free` [F] is how far a gait may take the legs over."""
         body, marks = repertoire.body, stand_middles(feet[0].planted) if feet else np.zeros(0)
-        if len(marks) == 1 < len(feet) and len(others := stand_middles(feet[1].planted)):
+        if len(marks) == 1 and len(cues.motion.body.legs) > 2:  # whose feet need not take turns
+            marks = np.r_[marks, marks + len(cues)]
+        elif len(marks) == 1 < len(feet) and len(others := stand_middles(feet[1].planted)):
             marks = np.sort([marks[0], 2 * others[np.abs(others - marks[0]).argmin()] - marks[0]])
         if (
             len(marks) < 2
@@ -59,7 +63,8 @@ class Gaits:
         way = quat.rotate(quat.yaw(-cues.facing), velocity(cues.path))
         ahead = ramp(-way[:, 1] / np.maximum(np.hypot(way[:, 0], way[:, 1]), 1e-9), *_FORWARD)
         sigma = _CHANGE_SECONDS * cues.motion.fps
-        names = np.array([_choose(each, cues, repertoire, gait) for each in _paces(cues, sigma)])
+        bounds = _bounds(cycles, feet)
+        names = np.array([_choose(x, cues, repertoire, gait, bounds) for x in _paces(cues, sigma)])
         patterns = []
         for name in np.unique(names[names != ""]).tolist():
             weight = free * slowly((names == name) * is_steady * cues.travels * ahead, sigma / 2)
@@ -113,7 +118,13 @@ def _paces(cues: Cues, sigma: float) -> Floats:
     return np.full(len(cues), np.median(cues.speed)) if cues.cycle else slowly(cues.speed, sigma)
 
 
-def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait) -> str:
+def _bounds(cycles: Floats, feet: list[Footfall]) -> bool:
+    """Whether the hind feet land together, and not in turns."""
+    marks = stand_middles(feet[1].planted) if feet[1:] else np.zeros(0)
+    return bool(len(marks) and np.cos(2 * np.pi * sample(cycles, marks)).mean() > _TOGETHER)
+
+
+def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait, bounds: bool) -> str:
     """A gait's name, the number of one of its own, or "" for the source's footfalls."""
     body, paces = repertoire.body, [pace for pace, _ in repertoire.teachers.own.gaits]
     if gait != "auto":
@@ -122,9 +133,16 @@ def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait) -> str
         misses = np.abs(np.log(np.divide(paces, max(speed, 1e-3))))
         if misses.min() < np.log(_OWN_PACE):
             return str(misses.argmin())
-    if len(body.legs) == 4 != len(cues.motion.body.legs):
-        return "walk" if speed < _TROTS else "trot" if speed < _GALLOPS else "gallop"
-    return "hop" if body.plan == "bird" and speed > _GALLOPS else ""
+    source = cues.motion.body
+    # A small bird's walk is as quick, for its legs, as a gallop.
+    runs = speed > _GALLOPS and (source.upright or bounds or cues.contacts.mean() < _WALKING_DUTY)
+    if len(body.legs) == 4 != len(source.legs):
+        return "gallop" if runs else "walk" if speed < _TROTS else "trot"
+    if body.plan == "bird" and runs:
+        return "hop"
+    if len(body.legs) == 2 < len(source.legs) and (bounds or runs):
+        return "run" if speed > _GALLOPS else "walk"
+    return "trot" if len(body.legs) > 4 == len(source.legs) and bounds else ""
 
 
 def _pattern(name: str, weight: Floats, repertoire: Repertoire) -> Pattern | None:
@@ -134,7 +152,7 @@ def _pattern(name: str, weight: Floats, repertoire: Repertoire) -> Pattern | Non
     if name.isdigit():
         example = on_body(repertoire.teachers.own.gaits[int(name)][1], body)
         name, primitive = "gait from its style", example.primitive(repertoire.rest)
-    elif name == "gallop" and len(body.legs) == 4:
+    elif (name, len(body.legs)) in (("gallop", 4), ("walk", 2), ("run", 2)):
         if not (drawn := repertoire.drawn(name, None, 0)):
             return None
         primitive = drawn

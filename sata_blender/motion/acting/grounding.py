@@ -19,6 +19,7 @@ _ON_ITS_TRUNK, _GOES_LIMP = np.radians([(35, 80), (50, 85)])
 _SINKS = 0.8  # of the height of a limp part's tip
 _TOO_STEEP = np.radians([85, 60])
 _LONG_TRUNK = 2.0, 4.0  # times its height over the floor
+_DEEPEST_BOW = 0.38  # of its shoulders' height
 _SOFT = "tail", "wing", "tentacle"
 
 
@@ -51,6 +52,24 @@ def on_the_floor(
     motion = motion.shifted(np.outer(-smooth(drop, _ROLLING_SECONDS * motion.fps), UP))
     motion = _limp(motion, limp)
     return replace(motion, rotations=lying_flat(motion, limp))
+
+
+def off_its_chest(motion: Motion, yaw: Floats, strikes: Floats) -> Motion:
+    """A blow that comes down ends on the forelegs, which fold only so far. `strikes` is [F]."""
+    body = motion.body
+    if len(body.legs) != 4 or not strikes.any():
+        return motion
+    tops = [leg.segments[0] for leg in body.legs[-2:]]
+    back = motion.starts[:, tops].mean(axis=1) - motion.root_position
+    standing = body.starts[tops, 2].mean()
+    drop = (standing - back[:, 2] - motion.root_position[:, 2]).clip(min=0)
+    excess = (
+        drop - _DEEPEST_BOW * standing * np.tanh((drop / (_DEEPEST_BOW * standing)) ** 2) ** 0.5
+    )
+    sines = np.array([back[:, 2], back[:, 2] + strikes * excess]) / np.maximum(length(back), TINY)
+    has, needs = np.arcsin(sines.clip(-1, 1))
+    pitch = quat.about(quat.rotate(quat.yaw(yaw), LEFT), has - needs)
+    return replace(motion, rotations=quat.mul(pitch[:, None], motion.rotations))
 
 
 def _laid_flat(motion: Motion, shares: Floats) -> Motion:
@@ -92,7 +111,7 @@ def _sitting_up(motion: Motion, yaw: Floats, sits: Floats) -> Motion:
     body, turn = motion.body, quat.yaw(yaw)
     trunk = trunk_rotations(body, motion.rotations)
     now = np.arcsin(quat.rotate(trunk, FORWARD)[:, 2].clip(-1, 1))
-    wanted = sits * (_ON_TWO_LEGS if len(body.legs) <= 2 else _SPRAWLING)
+    wanted = sits * (_ON_TWO_LEGS * (not body.upright) if len(body.legs) <= 2 else _SPRAWLING)
     if len(body.legs) == 4:
         tops = [leg.segments[0] for leg in body.legs[-2:]]
         back = motion.starts[:, tops].mean(axis=1) - motion.root_position
@@ -111,7 +130,7 @@ def _sitting_up(motion: Motion, yaw: Floats, sits: Floats) -> Motion:
         quat.mul(turn[:, None], curled),
         sits[:, None] * (len(body.legs) <= 4),
     )
-    for bone in body.chain("head")[:1]:
+    for bone in [] if body.upright else body.chain("head")[:1]:
         droop = np.arcsin(quat.rotate(rotations[:, bone], FORWARD)[:, 2].clip(-1, 1))
         level, head = (
             quat.about(quat.rotate(turn, LEFT), _LOOKS_AHEAD * sits * droop),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.body import Motion
+from ..body.body import Body, Motion
 from ..body.poses import Poses
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
@@ -18,7 +18,7 @@ from .events import Event, find_events, weights_of
 from .feet import HABIT_SECONDS, Footing
 from .follow_through import follow_through
 from .gaits import Gaits
-from .grounding import on_the_floor
+from .grounding import off_its_chest, on_the_floor
 from .layers import Layer, event_layers, gait_layers, weight_of
 from .primitive import bent
 from .repertoire import Repertoire
@@ -28,6 +28,7 @@ from .wings import free_wings, opened
 _DETAIL_SECONDS, _SWAY_SECONDS, _INERTIA_SECONDS = 0.25, 0.3, 0.06
 _DETAIL = 0.4  # of the literal pose's quick movement, which shows through a layer
 _RAISED_HAND = 0.2, 0.35  # over the other one, in statures
+_LEVEL_BUILDS = {"quadruped", "dinosaur"}  # which bite and recoil alike
 _GUARD = 0.1  # of the root's height: a human's bent knees are no crouch for a creature
 
 
@@ -56,6 +57,8 @@ def perform(
     busy = weights_of([e for e in events if e.kind not in ("strike", "hit")], len(cues))
     plain = np.maximum(weights_of(events, len(cues)), 1 - _raises_a_hand(cues))
     feet = _mixed_footfalls(poses, literal, native * plain)
+    kicks = weights_of([event for event in events if event.is_kick], len(cues))
+    feet = _kept_down(feet, native * kicks * (1 - cues.travels))
     gaits = Gaits.of(cues, feet, repertoire, options.gait, native * (1 - busy))
     literal, feet = gaits.retimed(literal, yaw, feet)
     layers = [
@@ -70,6 +73,7 @@ def perform(
         own[:, wing.girdle + wing.bones + wing.feathers] *= share[:, None, None]
     motion = _layered(literal, own, yaw, layers, repertoire.rest, stands)
     lies, sits = (weight_of(layers, kind, len(cues)) for kind in ("fall", "sit"))
+    motion = off_its_chest(motion, yaw, weight_of(layers, "strike", len(cues)))
     motion = on_the_floor(motion, yaw, skin, lies, sits)
     motion, feet = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(feet)
     motion = follow_through(with_waving_tentacles(cues, motion, native * (1 - busy)), native)
@@ -82,16 +86,24 @@ def perform(
 def _answered(
     cues: Cues, events: list[Event], repertoire: Repertoire, options: Options
 ) -> list[Event]:
-    """What a creature does, the network carries over as it is, unless another way is asked for."""
+    """Between like bodies, the network carries an event over, unless another way is asked for."""
     source, body, own = cues.motion.body, repertoire.body, repertoire.teachers.own.examples
     kinds = {movement.split()[0] for movement in own}
     kinds |= set() if options.strike == "auto" else {"strike"}
     kinds |= {"strike", "hit", "fall", "sit", "jump"} if source.upright else set()
+    kinds |= {"fall"} if _build(source) != _build(body) else set()
+    kinds |= {"strike", "hit", "sit"} if {_build(source), _build(body)} - _LEVEL_BUILDS else set()
     kinds |= set() if source.has_wings or not (body.has_wings or body.legs) else {"flight"}
     kinds -= set() if body.legs else {"sit", "jump"}
-    if body.has_upright_chest:  # a centaur's arms strike as the source's do
+    if body.plan == "biped":
+        kinds -= {"jump", "flight"}
+    elif body.has_upright_chest:  # a centaur's arms strike as the source's do
         kinds &= {"fall"} if body.legs[2:] else set()
     return [event for event in events if event.kind in kinds]
+
+
+def _build(body: Body) -> str:
+    return {"dragon": "quadruped", "bird": "dinosaur"}.get(body.plan, body.plan)
 
 
 def _raises_a_hand(cues: Cues) -> Floats:
@@ -109,6 +121,14 @@ def _mixed_footfalls(poses: Poses, literal: Motion, plain: Floats) -> list[Footf
             np.where(plain > 0.5, b.planted, a.planted),
         )
         for a, b in zip(*both, strict=True)
+    ]
+
+
+def _kept_down(feet: list[Footfall], shares: Floats) -> list[Footfall]:
+    """It answers a kick with another part, and needs its feet to stand on."""
+    return [
+        Footfall(foot.shift * (1 - shares[:, None]), np.maximum(foot.planted, shares > 0.5))
+        for foot in feet
     ]
 
 

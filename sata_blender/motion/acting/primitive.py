@@ -116,6 +116,12 @@ class Example:
         bends = bends_between(self.poses.body, rest, self.poses.rotations)
         return Primitive(bends, self.tilt, self.shift)
 
+    def later_by(self, cycles: float) -> "Example":
+        """For one that repeats: begun at another point."""
+        count = len(self.tilt) - 1
+        times = (np.arange(count + 1) + cycles * count) % count
+        return Example(self.poses.at(times), self.tilt, self.shift[times.round().astype(int)])
+
     def mirrored(self) -> "Example":
         return Example(self.poses.mirrored(), -MIRROR * self.tilt, MIRROR * self.shift)
 

@@ -12,12 +12,13 @@ from numpy.random import Generator
 
 from ..body.body import Body
 from ..body.poses import Poses
+from ..body.stature import stature
 from ..core import quat
 from ..core.arrays import Floats
-from .cues import stature
 from .primitive import Primitive, bends_between
 from .strokes import BlowClassifier
 
+UPRIGHT = "upright "  # opens the names of the movements that humanoids have taught
 _SPREAD = 0.7  # how much of a real clip's variety an unusual source stands for
 _FURTHEST = 1.5  # in standard deviations
 _TEMPERATURE = 0.45

@@ -15,10 +15,11 @@ from .cues import parts
 from .events import Event
 from .own_clips import OwnClips
 from .primitive import Primitive, bends_between, bent, rests_spread
-from .prior import Autoencoder, Decoder, Prior
+from .prior import UPRIGHT, Autoencoder, Decoder, Prior
 from .wing_folding import with_folded_wings
 
-_CYCLES = "gallop", "flight"
+_OF_HUMANOIDS, _ON_TWO_LEGS = ("lunge", "slam", "fall", "sit"), ("walk", "run")
+_CYCLES = "gallop", "flight", *_ON_TWO_LEGS
 _FROM_THE_STANCE = ("sit", "jump", *_CYCLES)  # others add to how it stands
 
 
@@ -71,20 +72,24 @@ class Repertoire:
         self, movement: str, event: Event | None, take: int, gains: Floats | None = None
     ) -> Primitive | None:
         """One draw, not a mean of several, at the size of real ones. `gains` [K] reshape it."""
-        if not (model := self.teachers.prior.movements.get(movement)):
+        is_upright = self.body.plan == "biped" and movement in _OF_HUMANOIDS
+        name = UPRIGHT * (is_upright or movement in _ON_TWO_LEGS) + movement
+        if not (model := self.teachers.prior.movements.get(name)):
             return None
         stroke, sign = event and event.stroke, event.sign if event else 1
         rng, decoder = (
             np.random.default_rng([self.seed, take]),
             self._left if sign > 0 else self._right,
         )
-        unusual = model.unusual(stroke.wishes) if stroke else np.zeros(model.asked.shape[1])
+        wishes = model.asked.shape[1]
+        unusual = model.unusual(stroke.wishes) if stroke and wishes else np.zeros(wishes)
         primitive = decoder.primitive(model.draw(self.body, unusual, rng))
         primitive = primitive if gains is None else primitive.scaled(gains)
         is_cycle = movement in _CYCLES
         primitive = with_amplitudes(decoder.body, primitive, model.amplitudes, is_cycle=is_cycle)
         primitive = primitive if sign > 0 else primitive.mirrored()
-        return self._from_rest(primitive, movement) if movement in _FROM_THE_STANCE else primitive
+        is_whole_pose = is_upright or movement in _FROM_THE_STANCE
+        return self._from_rest(primitive, movement) if is_whole_pose else primitive
 
     def _from_rest(self, primitive: Primitive, movement: str) -> Primitive:
         body, is_flight = self.body, movement == "flight"

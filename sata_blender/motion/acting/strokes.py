@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..body.stature import stature
 from ..core import quat
 from ..core.arrays import Floats, dot, length, ramp, smooth, unit, velocity
-from .cues import Cues, Part, parts, stature
+from .cues import Cues, Part, parts
 
 _JITTER_SECONDS = 0.02
 _SLOWEST, _SHORTEST = 0.25, 0.035  # in statures a second, and in statures

@@ -12,6 +12,7 @@ MARGIN_SECONDS = 1.0  # of itself, that a loop is given on either side
 _SHORTEST = 5  # in frames
 _SAME_POSE, _WIDEST_SEAM = 0.0005, 0.01  # in body sizes
 _SEAM_SHARE = 0.6  # of a usual frame's movement
+_ROUGH_SEAM, _OF_ITS_RANGE = 2.0, 0.6  # the first in those too
 _LEFT_TURNED = 0.1  # in radians
 _LEAST_GAIN = 0.05  # in cycles
 
@@ -39,6 +40,18 @@ def cycle_length(motion: Motion) -> int:
     if is_left_turned.any() or min(repeats, leads_in) > allowed:
         return 0
     return len(motion) - (repeats <= max(leads_in, _SAME_POSE))
+
+
+def rough_cycle_length(motion: Motion) -> int:
+    """As `cycle_length`, but a seam may hitch as many a game's does, if the movement runs on."""
+    if (cycle := cycle_length(motion)) or len(motion) < _SHORTEST:
+        return cycle
+    shapes = motion.ends_in_place
+    steps, away = np.diff(shapes, axis=0), length(shapes - shapes[0]).mean(axis=1)
+    step = float(np.median(length(steps).mean(axis=1)))
+    runs_on = np.sum(steps[0] * steps[-1]) > 0 or away[-1] < step / 2
+    is_near = away[-1] < min(_ROUGH_SEAM * step, _OF_ITS_RANGE * away.max())
+    return (len(motion) - bool(away[-1] < step / 2)) * bool(runs_on and is_near)
 
 
 def in_whole_cycles(phase: Floats, cycle: int) -> Floats:

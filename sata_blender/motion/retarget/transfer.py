@@ -17,6 +17,7 @@ from ..core.arrays import LEVEL, UP, Bools, Floats, Ints, runs
 from ..core.options import DEFAULTS, Contacts, Options
 from ..gait.contacts import GroundedMotion, ground
 from ..gait.jump_height import with_jumps_for
+from ..gait.undulation import with_travel_of_its_waves
 from .footsteps import Steps, planted_feet
 from .polish import Polished, polish
 from .polish.exact_angles import exact_bones
@@ -78,9 +79,11 @@ def transfer(
     """
     skins = skins or Skins.standard(motion.body, body)
     exact = exact_bones(motion.body, body)
-    if not (options.raw or exact[body.pelvis]):
-        motion = with_inbetweens(motion)
-    frames, fps, cycle = len(motion), motion.fps, loops.cycle_length(motion)
+    if options.raw or exact[body.pelvis]:  # a copy keeps the source's own steps and seam
+        cycle = loops.cycle_length(motion)
+    else:
+        cycle = loops.rough_cycle_length(motion := with_inbetweens(motion))
+    frames, fps = len(motion), motion.fps
     margin = round(loops.MARGIN_SECONDS * fps) if cycle else 0
     if cycle:
         motion = loops.repeat(motion, cycle, -margin, cycle + margin + 1)
@@ -90,7 +93,8 @@ def transfer(
         source = source.with_contacts(_flags(source, contacts, own_frames))
     if exact.any():
         source = _clear_of_floor(source)
-        source = source if options.raw else with_jumps_for(body, source)
+    if body.legs and not options.raw:
+        source = with_travel_of_its_waves(with_jumps_for(body, source), margin)
     if is_own_rig:
         source = _at_its_own_height(source)
     yaw = heading(source.motion)

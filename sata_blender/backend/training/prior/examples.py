@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ....motion.acting.cues import Cues, stature
+from ....motion.acting.cues import Cues
 from ....motion.acting.cycles import footfall_order, gait_cycle, wingbeat
 from ....motion.acting.events import Event
 from ....motion.acting.events.blows import blows
@@ -13,6 +13,7 @@ from ....motion.acting.events.jumps import jumps
 from ....motion.acting.events.postures import falls, sits
 from ....motion.acting.primitive import Example, bends_between, bent, rests_spread
 from ....motion.acting.strokes import Stroke, strokes
+from ....motion.body.stature import stature
 from ....motion.core import quat
 from ....motion.core.arrays import FORWARD, UP, Floats, angle_between, ramp, unit
 from .clips import RealClip
@@ -46,7 +47,7 @@ def movements_in(clip: RealClip) -> Iterator[Found]:
     # Whichever limb strikes, what the rest of the body does shows in the way of its head.
     stroke = strongest_blow(clip, ["jaws"])
     if stroke and stroke.length > _LEAST_BLOW:
-        example = _on_the_spot(_from_stance(Example.of(cues, blows(cues, [stroke])[0])))
+        example = on_the_spot(_from_stance(Example.of(cues, blows(cues, [stroke])[0])))
         tilts = angle_between(quat.rotate(example.poses.rotations[:, 0], UP), UP)
         example = example if stroke.sign > 0 else example.mirrored()
         for name, weight in _kinds_of_blow(stroke).items() if tilts.max() < _UPENDED else ():
@@ -57,17 +58,17 @@ def movements_in(clip: RealClip) -> Iterator[Found]:
             yield Found("fall", example if roll > 0 else example.mirrored())
     for event in sits(cues):
         if action in ("sit", "idle", "lie") and cues.tilt[event.span].max() < _ROLLED:
-            yield from _on_both_sides("sit", _held(cues, event))
+            yield from on_both_sides("sit", held(cues, event))
     for event in jumps(cues) if action == "jump" and len(body.legs) <= 4 else []:
         if event.kind == "jump" and cues.is_own(event.moment) and np.ptp(event.phase) > 3:
-            yield from _on_both_sides("jump", Example.of(cues, event))
+            yield from on_both_sides("jump", Example.of(cues, event))
     if action == "run" and len(body.legs) == 4 and (cycle := gait_cycle(cues)):
         yield from _gallops(cycle)
     if action == "fly" and rests_spread(body) and (beat := wingbeat(cues)):
-        yield from _on_both_sides("flight", beat)
+        yield from on_both_sides("flight", beat)
 
 
-def _on_both_sides(movement: str, example: Example) -> Iterator[Found]:
+def on_both_sides(movement: str, example: Example) -> Iterator[Found]:
     yield from (Found(movement, each) for each in (example, example.mirrored()))
 
 
@@ -80,7 +81,7 @@ def _from_stance(example: Example) -> Example:
     return Example(poses, example.tilt - example.tilt[0], example.shift - example.shift[0])
 
 
-def _on_the_spot(example: Example) -> Example:
+def on_the_spot(example: Example) -> Example:
     """Without the way that it has made by the end, and without leaving the floor."""
     body, shift = example.poses.body, example.shift
     shift = shift - np.outer(np.linspace(0, 1, len(shift)), shift[-1])
@@ -102,7 +103,7 @@ def _kinds_of_blow(stroke: Stroke) -> dict[str, float]:
     return {name: weight for name, weight in kinds.items() if weight}
 
 
-def _held(cues: Cues, event: Event) -> Example:
+def held(cues: Cues, event: Event) -> Example:
     """Only the posture, since most clips do not show the way into it."""
     frame = event.first + int(np.median(np.flatnonzero(event.phase == event.phase.max())))
     return Example.at(cues, np.full(2, float(frame)), is_gait=False)
@@ -115,8 +116,6 @@ def _gallops(cycle: Example) -> Iterator[Found]:
     lag = (order[1] - order[0] + 0.5) % 1 - 0.5
     fore = np.angle(np.exp(2j * np.pi * (order[2:] - order[0] - lag / 2)).sum()) / (2 * np.pi) % 1
     if abs(lag) < _GALLOP_LAG and _GALLOP_FORE[0] < fore < _GALLOP_FORE[1]:
-        count = len(cycle.tilt) - 1
-        times = (np.arange(count + 1) + min(lag, 0) * count) % count
-        rolled = Example(cycle.poses.at(times), cycle.tilt, cycle.shift[times.round().astype(int)])
+        rolled = cycle.later_by(min(lag, 0))
         is_left_first = (lag >= 0) == (body.legs[0].sign > 0)
         yield Found("gallop", rolled if is_left_first else rolled.mirrored())

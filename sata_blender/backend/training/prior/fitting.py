@@ -5,20 +5,23 @@ from collections import defaultdict
 import numpy as np
 
 from ....motion.acting.amplitudes import amplitudes
-from ....motion.acting.prior import Autoencoder, Movement, body_kind, shift_units, standing
+from ....motion.acting.prior import UPRIGHT, Autoencoder, Movement, body_kind, shift_units, standing
 from ....motion.body.rig import Rig
 from ....motion.core import quat
 from ....motion.core.arrays import Floats
 from ....motion.procedural.skeletons import human
 from .clips import RealClip
 from .examples import Found, movements_in, strongest_blow
+from .humanoids import humanoid_movements_in
 
 # No movement is learned from so few clips that it would be one of them, and it varies in far fewer
 # ways than it has clips.
 _FEWEST_CLIPS, _CLIPS_A_VARIATION = 4, 8
+_MOST_VARIATIONS = 10
 _KIND_RIDGE, _WISH_RIDGE = 8.0, 8.0  # in clips
 _STRONG = 0.7  # the quantile of real amplitudes that a draw is given
-_POSTURES = "sit", "fall"  # their size is that of the body on the floor
+# These are not enlarged, which would take a body through the floor, or a fist past its guard.
+_WHOLE_POSES = "sit", "fall", *(UPRIGHT + name for name in ("sit", "fall", "lunge", "slam"))
 
 
 def standing_latent(autoencoder: Autoencoder) -> Floats:
@@ -28,10 +31,10 @@ def standing_latent(autoencoder: Autoencoder) -> Floats:
 def fit_movements(clips: list[RealClip], autoencoder: Autoencoder) -> dict[str, Movement]:
     found, asked = defaultdict(list), defaultdict(list)
     for clip in clips:
-        if not clip.motion.body.upright:
-            for each in movements_in(clip):
-                found[each.movement].append((clip, each))
-        elif stroke := strongest_blow(clip):
+        is_upright = clip.motion.body.upright
+        for each in (humanoid_movements_in if is_upright else movements_in)(clip):
+            found[each.movement].append((clip, each))
+        if is_upright and (stroke := strongest_blow(clip)):
             asked[stroke.is_recoil].append(stroke.wishes)
     return {
         name: _fit(name, examples, np.array(asked[name == "hit"]), autoencoder)
@@ -59,13 +62,15 @@ def _fit(
     mean = np.linalg.solve(weighed @ inputs + np.diag(ridge), weighed @ flat)
     left = (flat - inputs @ mean) * np.sqrt(weights / weights.sum())[:, None]
     _, strengths, ways = np.linalg.svd(left, full_matrices=False)
-    variations = (strengths[:, None] * ways)[: _distinct(examples) // _CLIPS_A_VARIATION]
+    count = min(_distinct(examples) // _CLIPS_A_VARIATION, _MOST_VARIATIONS)
+    variations = (strengths[:, None] * ways)[:count]
     usual = _moments(asked, np.ones(len(asked))) if wishes.size and len(asked) > 1 else None
     return Movement(
         mean.reshape(-1, *rows.shape[1:]),
         variations.reshape(-1, *rows.shape[1:]),
         np.tile([[0.0], [1.0]], wishes.shape[1]) if usual is None else usual,
-        np.array([_usual(own, weights) for own in sizes.T]) * (np.nan if name in _POSTURES else 1),
+        np.array([_usual(own, weights) for own in sizes.T])
+        * (np.nan if name in _WHOLE_POSES else 1),
     )
 
 

@@ -9,7 +9,7 @@ from ..cues import Cues
 from ..strokes import BlowClassifier, Stroke, features, strokes
 from .event import AT_REST, QUICKEST_STAGE, WIND_UP, Event, Kind, phase_between, rest_from
 
-_BELIEVED = 0.4
+_BELIEVED, _BELIEVED_OF_A_BEAST = 0.4, 0.6  # which also grazes and looks round with its jaws
 _RECOVERY, _EASE = 0.8, 0.15  # in seconds
 
 
@@ -19,11 +19,14 @@ def find_blows(
     if not (found := strokes(cues)):
         return []
     beliefs = classifier.beliefs(features(cues, found)) * [
-        cues.is_own(each.fastest) and (may_recoil if each.is_recoil else may_strike)[each.last]
+        cues.is_own(each.fastest)
+        and (may_recoil if each.is_recoil else may_strike)[each.last]
+        and (each.part.kind != "wing" or cues.contacts[each.fastest].any())  # or it is a wingbeat
         for each in found
     ]
     taken: list[Stroke] = []
-    for index in np.argsort(-beliefs)[: int((beliefs > _BELIEVED).sum())]:
+    least = _BELIEVED if cues.motion.body.upright else _BELIEVED_OF_A_BEAST
+    for index in np.argsort(-beliefs)[: int((beliefs > least).sum())]:
         if not any(_is_part_of(cues, found[index], other) for other in taken):
             taken.append(found[index])
     return blows(cues, _in_every_lap(cues, taken))

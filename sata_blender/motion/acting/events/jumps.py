@@ -6,8 +6,9 @@ import numpy as np
 
 from ...core.arrays import Bools, ramp, runs
 from ..cues import Cues
-from .event import Event, phase_between
+from .event import STAGES, Event, phase_between
 
+APEX = STAGES["jump"] / 2
 _CROUCH, _SHORTEST_JUMP, _FLIES, _WINGBEAT = 0.45, 0.15, 1.2, 0.75  # in seconds
 _IN_THE_AIR, _JUMPED, _LEAPT = 0.04, 0.1, 0.19  # in leg lengths; the last is for one under way
 _STRETCHED = 1.13  # of the hips' standing height
@@ -29,9 +30,12 @@ def jumps(cues: Cues) -> Iterator[Event]:
                 edges = np.minimum(edges, end - frames + (end - stop < crouch / 3) * crouch)
             inside = (frames >= 0) & (frames <= end)
             weight = ramp(edges, 0, crouch / 2)
-            yield Event(
-                "jump", max(keys[0], 0), phase_between(cues, keys)[inside], weight[inside], apex
-            )
+            phase, frames = phase_between(cues, keys)[inside], frames[inside]
+            # A game joins a take-off, a loop in the air and a landing at the top of the jump.
+            drop = (cues.hips[apex] - cues.hips[frames]) / max(cues.hips[apex] - 1, _JUMPED)
+            is_cut = np.where(frames < apex, not start, stop > end)
+            phase[is_cut] = (APEX + np.sign(frames - apex) * drop.clip(0, 1))[is_cut]
+            yield Event("jump", max(keys[0], 0), phase, weight[inside], apex)
 
 
 def _leaps(cues: Cues, start: int, stop: int) -> bool:
@@ -51,7 +55,9 @@ def _on_tiptoe(cues: Cues) -> Bools:
     ankles = [leg.segments[-1] for leg in body.legs]
     lifts = (cues.motion.ends[:, ankles, 2] - body.ends[ankles, 2]) / body.leg_length
     is_light = (lifts.min(axis=1) > _JUMPED) & (cues.clearance < _IN_THE_AIR) & (cues.travels < 0.5)
-    return is_light & (cues.hips > _STRETCHED)
+    is_stretched = is_light & (cues.hips > _STRETCHED)
+    # A loop in the air bobs, and never comes down.
+    return is_stretched | (is_stretched.any() and bool(cues.cycle) and cues.hips.min() > 1)
 
 
 def _flight(cues: Cues, start: int, stop: int) -> Event:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...body.stature import head_bones, stature
 from ...core import quat
 from ...core.arrays import (
     FORWARD,
@@ -29,6 +30,8 @@ _STANDING, _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.85, 0.62, 0.5, 0.27  # o
 _FEET_AHEAD, _HANGING, _DRAWN_UP = 0.12, 0.45, 0.4  # in leg lengths
 _CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
 _TAKES_OVER = {"fall": 0.6, "sit": 1.0}  # in phase
+_GIVES_UP, _RAISED = 0.55, 0.3  # of its first bearing, and in statures
+_SITS_UP = 0.68  # of its shoulders' height
 _PROPPED = 0.6  # the shoulders over the hands, in arm lengths
 _LEANS = 0.35  # as a sine; short of that, lying down, lying and getting up agree on a side
 
@@ -41,14 +44,34 @@ def falls(cues: Cues) -> Iterator[Event]:
     else:
         rolled = np.abs(quat.rotate(cues.trunk, FORWARD)[:, 2]) < np.sin(_TIPPED)
         is_down = (is_low & bool(body.legs)) | (rolled & (cues.tilt > _TIPPED))
-    is_down &= cues.clearance * body.leg_length < _LOW_HIPS * body.root_height
     heights = (cues.hips + cues.shoulders) / 2 if body.upright else cues.hips - cues.tilt / 2
+    if has_given_up := (bearing := _bearing(cues))[-1] < _GIVES_UP:
+        is_down = np.maximum.accumulate(bearing[::-1])[::-1] < _GIVES_UP
+        heights = bearing
+    is_down &= cues.clearance < _LOW_HIPS * max(body.root_height / body.leg_length, 1)
     for start, stop in _lasting(cues, is_down, _LIES):
         crawls = _is_propped(cues, slice(start, stop)) or _crawls_on_the_spot(cues, stop - start)
-        if _stays(cues, start, stop) and not crawls:
+        if has_given_up or (_stays(cues, start, stop) and not crawls):
             leans = quat.rotate(cues.trunk[start:stop], LEFT)[:, 2]
             sign = -1 if leans.mean() > _LEANS else 1
             yield replace(_posture(cues, "fall", heights, start, stop), sign=sign)
+
+
+def _bearing(cues: Cues) -> Floats:
+    """[F] for a body that is on the floor already, and shows its death in another way.
+
+    A limbless one drops its head, and an arthropod draws its legs in. It is 1 at the start.
+    """
+    motion, body = cues.motion, cues.motion.body
+    if len(body.legs) > 4:
+        feet = motion.ends_in_place[:, [leg.sole[-1] for leg in body.legs]]
+        curve = length(feet * LEVEL).mean(axis=1)
+    elif not (body.legs or body.has_upright_chest):
+        curve = motion.ends[:, head_bones(body)[-1], 2]
+    else:
+        curve = np.zeros(len(cues))
+    shows = curve[0] > _RAISED * stature(body) and cues.effort[-1] < _RESTS and not cues.cycle
+    return curve / curve[0] if shows else np.ones(len(cues))
 
 
 def _lies(cues: Cues) -> Bools:
@@ -105,7 +128,7 @@ def sits(cues: Cues) -> Iterator[Event]:
         is_seated = (lifts > _SEATED_THIGH) & ((ahead > _FEET_AHEAD) | (cues.hips < _ON_THE_FLOOR))
         heights = -lifts
     else:
-        is_seated = (cues.hips < _LOW_HIPS) & ((cues.shoulders > 0.8) | (len(body.legs) == 2))
+        is_seated = (cues.hips < _LOW_HIPS) & ((cues.shoulders > _SITS_UP) | (len(body.legs) == 2))
         heights = cues.hips
     is_seated &= cues.tilt < _TIPPED
     for start, stop in _lasting(cues, is_seated, _SITS):

@@ -6,9 +6,10 @@ import numpy as np
 
 from ....errors import SataError
 from ...body.body import Body
+from ...body.stature import stature
 from ...core.arrays import LEVEL, Floats, ramp
 from ...core.options import Striker
-from ..cues import Cues, forelimbs, stature
+from ..cues import Cues, forelimbs
 from ..events import STAGES, Event
 from ..primitive import SAMPLES, Primitive
 from ..repertoire import Repertoire
@@ -38,6 +39,8 @@ def blow_layer(
     cues: Cues, event: Event, repertoire: Repertoire, take: int, asked: Striker
 ) -> Layer | None:
     body = repertoire.body
+    if body.plan == "biped" and event.kind == "strike":
+        return _punch_layer(cues, event, repertoire, take)
     part = _striker(cues, event, repertoire, asked) if event.kind == "strike" else ""
     own = repertoire.own(f"{event.kind} {part}".strip(), take)
     if not (played := own.at(event.phase) if own else _drawn(cues, event, repertoire, take, part)):
@@ -58,12 +61,30 @@ def blow_layer(
     return replace(layer, adds=bool(part) and not own)
 
 
+def _punch_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> Layer | None:
+    """A humanoid punches for a bite or a thrust, and chops for a swing."""
+    assert event.stroke
+    own = repertoire.own("strike forelimb", take)
+    name = "slam" if event.stroke.is_swing and event.stroke.part.kind != "jaws" else "lunge"
+    if not (primitive := own or repertoire.drawn(name, event, take)):
+        return None
+    body, stands = repertoire.body, 1 - cues.travels[event.span, None]
+    played = primitive.at(event.phase)
+    played = replace(played, shift=_in_reach(body, played.shift) * stands)
+    name = "strike with its forelimb" + " from its style" * bool(own)
+    bones = np.where(body.bears_weight, stands, 1)
+    return Layer("strike", event.span, played, event.weight, bones=bones, name=name)
+
+
 def _drawn(
     cues: Cues, event: Event, repertoire: Repertoire, take: int, part: str
 ) -> Primitive | None:
     """Few clips show a blow of a limb, so whatever strikes, the body lunges or slams."""
     assert event.stroke
-    body, strike = repertoire.body, "slam" if event.stroke.is_swing else "lunge"
+    body, strike = (
+        repertoire.body,
+        "slam" if event.stroke.is_swing and not event.is_kick else "lunge",
+    )
     name, gains = (strike, _room_to_wind_up(cues, event)) if part else ("hit", None)
     if not (primitive := repertoire.drawn(name, event, take, gains)):
         return None

@@ -6,10 +6,10 @@ from ...body.loops import in_whole_cycles
 from ...core.arrays import ramp
 from ..cues import Cues
 from ..events import STAGES, Event
+from ..events.jumps import APEX
 from ..repertoire import Repertoire
 from .layer import Layer, raised_feet
 
-_APEX = STAGES["jump"] / 2
 _IN_THE_AIR, _WINGS_OPEN = (1.0, 0.7), (1.8, 1.0)  # in phase, from the apex
 _DOWNSTROKE = 1.4  # the phase of a jump at the middle of it
 _PADDLES = 0.25  # the least effort of a swimmer or a climber, in statures a second
@@ -19,7 +19,7 @@ def jump_layer(_cues: Cues, event: Event, repertoire: Repertoire, take: int) -> 
     own = repertoire.own("jump", take)
     if not (primitive := own or repertoire.drawn("jump", event, take)):
         return None
-    played, aloft = primitive.at(event.phase), ramp(np.abs(event.phase - _APEX), *_IN_THE_AIR)
+    played, aloft = primitive.at(event.phase), ramp(np.abs(event.phase - APEX), *_IN_THE_AIR)
     lifted = np.maximum(raised_feet(played, repertoire, is_own=bool(own)), aloft[:, None])
     name = "jump" + " from its style" * bool(own)
     return Layer("jump", event.span, played, event.weight, lifted, name=name)
@@ -32,7 +32,7 @@ def wing_layer(event: Event, repertoire: Repertoire) -> Layer | None:
         return None
     if not (beat := repertoire.own("flight", 0) or repertoire.drawn("flight", None, 0)):
         return None
-    weight = event.weight * ramp(np.abs(event.phase - _APEX), *_WINGS_OPEN)
+    weight = event.weight * ramp(np.abs(event.phase - APEX), *_WINGS_OPEN)
     wings = np.array([role.chain == "wing" for role in body.roles]) * 1.0
     return Layer(
         "wings", event.span, beat.in_cycles((event.phase - _DOWNSTROKE) / 2), weight, bones=wings
@@ -50,6 +50,6 @@ def flight_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) ->
     else:
         is_still = np.median(cues.effort[event.span]) < _PADDLES
         jump = repertoire.drawn("jump", event, take) if is_still else None
-        played = jump and jump.at(np.full(len(beats), _APEX))
+        played = jump and jump.at(np.full(len(beats), APEX))
     name = "flight" + " from its style" * bool(own)
     return Layer("flight", event.span, played, event.weight, 1.0, name=name) if played else None

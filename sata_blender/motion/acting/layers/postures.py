@@ -6,9 +6,9 @@ import numpy as np
 
 from ...body.body import Body, Motion
 from ...core import quat
-from ...core.arrays import FORWARD, TINY, UP, Floats, length, ramp, smooth
+from ...core.arrays import FORWARD, LEFT, TINY, UP, Floats, length, ramp, smooth
 from ..cues import Cues
-from ..events import Event
+from ..events import STAGES, Event
 from ..events.postures import taken_over
 from ..grounding import on_the_floor
 from ..primitive import SAMPLES, Primitive, bent
@@ -20,6 +20,7 @@ _FASTEST_FALL = 0.63  # the joints' mean speed, in body sizes a second
 _TOPPLING_SECONDS, _LATE_SECONDS = 0.08, 0.1
 _SPRAWLS = 1.6  # the width of its stand over its height: such a body cannot rest on its side
 _LOW_HEAD = 0.25  # over its hips, as a share of that width; a higher one would prop it up
+_ROLLS_UP = 1.0, 2.0  # in phase
 _BEHIND_ITS_FEET = 0.45  # where its hips sit, in leg lengths
 _STEPS_BACK = 0.15, 0.5  # of the way down
 
@@ -27,13 +28,19 @@ _STEPS_BACK = 0.15, 0.5  # of the way down
 def fall_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> Layer | None:
     phase, primitive = event.phase, (own := repertoire.own("fall", take))
     if not own and (drawn := repertoire.drawn("fall", event, take)):
-        primitive = _rolled(repertoire.body, drawn)
+        body = repertoire.body
+        primitive = _supine(drawn) if body.plan == "biped" else _rolled(body, drawn)
         phase = _unhurried(phase, _way_down(repertoire, primitive), cues.motion.fps)
     if not primitive:
         return None
+    # It gets up by rolling onto its belly, and from there as the source does.
+    rises = np.maximum.accumulate(event.phase) > event.phase
+    weight = np.maximum(event.weight, taken_over("fall", phase))
+    weight = np.where(rises, ramp(event.phase, *_ROLLS_UP), weight)
+    phase = np.where(rises, STAGES["fall"], phase)
     played, name = primitive.at(phase), "fall" + " from its style" * bool(own)
     lifted = np.maximum(ramp(length(played.tilt), *_TOPPLES), ramp(phase, 0.8, 1.2))
-    weight = np.maximum(event.weight, taken_over("fall", phase))
+    name = "getting up" if event.phase[0] > event.phase[-1] else name
     return Layer("fall", event.span, played, weight, lifted[:, None], name=name)
 
 
@@ -58,6 +65,11 @@ def _unhurried(phase: Floats, way: Floats, fps: float) -> Floats:
     return np.interp(smooth(ahead, _TOPPLING_SECONDS * fps), way, phases)
 
 
+def _supine(fall: Primitive) -> Primitive:
+    """Flat on its back."""
+    return replace(fall, tilt=np.outer(fall.tilt[:, 0] / fall.tilt[-1, 0], -np.pi / 2 * LEFT))
+
+
 def _rolled(body: Body, fall: Primitive) -> Primitive:
     """With folded wings onto its side or, if it is too flat for that, onto its back."""
     feet = body.ends[[leg.sole[-1] for leg in body.legs], 0]
@@ -73,7 +85,7 @@ def _rolled(body: Body, fall: Primitive) -> Primitive:
     )
 
 
-def sit_layer(_cues: Cues, event: Event, repertoire: Repertoire, take: int) -> Layer | None:
+def sit_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> Layer | None:
     """One pose, which it eases into as its forefeet step back under it."""
     own, legs = repertoire.own("sit", take), repertoire.body.legs
     if not (primitive := own or repertoire.drawn("sit", event, take)):
@@ -87,4 +99,7 @@ def sit_layer(_cues: Cues, event: Event, repertoire: Repertoire, take: int) -> L
             played, shift=played.shift - _BEHIND_ITS_FEET * repertoire.body.leg_length * FORWARD
         )
     name = "sit" + " from its style" * bool(own)
-    return Layer("sit", event.span, played, event.weight, stepped=steps, name=name)
+    # A beast that sits may still howl or look round, and the network carries that over.
+    is_head = np.array([role.chain in ("neck", "head", "jaw") for role in repertoire.body.roles])
+    bones = 1.0 - is_head * (not (own or cues.motion.body.upright))
+    return Layer("sit", event.span, played, event.weight, stepped=steps, bones=bones, name=name)

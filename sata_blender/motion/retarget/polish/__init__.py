@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...acting.cues import Cues
+from ...acting.cues import Cues, is_humanoid
 from ...acting.performance import Performance, perform
 from ...acting.repertoire import Repertoire, Teachers
 from ...body.body import Motion
@@ -57,7 +57,8 @@ def polish(
     body, fps = decoded.body, source.motion.fps
     exact = exact_bones(source.motion.body, body) & (not options.style)
     is_exact = bool(exact[body.pelvis])
-    actor = actor if options.native and not is_exact and body.plan != "biped" else None
+    is_kin = is_exact or (body.plan == "biped" and is_humanoid(source.motion.body))
+    actor = actor if options.native and not is_kin else None
     if actor:
         yaw = yaw + options.native * (actor[0].facing - yaw)
     if not is_exact:  # a long or wide body would waddle with every swing of the source's hips

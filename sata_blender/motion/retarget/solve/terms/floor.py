@@ -60,7 +60,8 @@ class AboveFloor:
             radii, carriers = self._radii(bones[base], offsets[base]), self.anchors[bones[base]]
             left = depths[base] + places[base, 2] + radii
             depths[base] -= left.clip(min=0)
-            left -= radii * pose.matrices[rows[base], carriers, 2, 2].clip(min=0)
+            if self.skin.body.upright:
+                left -= radii * pose.matrices[rows[base], carriers, 2, 2].clip(min=0)
             yield self._lifting(pose, rows[base], carriers, points[base], left)
         yield self._lifting(pose, rows, bones, points, depths)
 
