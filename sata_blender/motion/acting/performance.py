@@ -58,7 +58,7 @@ def perform(
     plain = np.maximum(weights_of(events, len(cues)), 1 - _raises_a_hand(cues))
     feet = _mixed_footfalls(poses, literal, native * plain)
     kicks = weights_of([event for event in events if event.is_kick], len(cues))
-    feet = _kept_down(feet, native * kicks * (1 - cues.travels))
+    feet = _kept_down(feet, native * kicks * (1 - cues.travels) * (len(feet) <= 4))
     gaits = Gaits.of(cues, feet, repertoire, options.gait, native * (1 - busy))
     literal, feet = gaits.retimed(literal, yaw, feet)
     layers = [
@@ -125,7 +125,7 @@ def _mixed_footfalls(poses: Poses, literal: Motion, plain: Floats) -> list[Footf
 
 
 def _kept_down(feet: list[Footfall], shares: Floats) -> list[Footfall]:
-    """It answers a kick with another part, and needs its feet to stand on."""
+    """Its own kick lifts them. A foreleg that followed the source's would leave it no support."""
     return [
         Footfall(foot.shift * (1 - shares[:, None]), np.maximum(foot.planted, shares > 0.5))
         for foot in feet

@@ -15,8 +15,10 @@ from ..gait.footfalls import Footfall, leading_leg
 # In leg lengths.
 _LONGEST_STAND = 1.25
 _CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
+_LEAST_LIFT, _A_STEP = 0.7 * _LIFT, (0.05, 0.4)
 _STAIR = 0.1
 _NOISE, _WANDER = 0.05, 0.065  # of a sole under the floor, and of a planted foot along it
+_CLEARS, _OF_ITS_LIFT = 0.04, 0.7  # a big boot clears the floor by that, or this share if less
 _QUICKEST, _SKIMS = 6.0, 0.15  # steps a second; past that a foot stays this far into its swing
 
 
@@ -62,7 +64,7 @@ def plan_steps(
                 slip = (
                     _meant_slip(source.motion, lead, planted) * body.leg_length * may_slip[:, None]
                 )
-            level = level * planted
+            level = np.where(planted, level, np.minimum(_OF_ITS_LIFT * level, _CLEARS))
             depth = -source.motion.sole_clearance(lead).min(axis=1) / theirs.leg_length
             dig = (depth - _NOISE).clip(min=0) * body.leg_length
         else:
@@ -102,14 +104,15 @@ def _glides(fall: Footfall, fps: float) -> Bools:
 def _least_lift(motion: Motion, planted: Bools) -> Floats:
     """A foot that steps clears the floor, even if the one that leads it drags."""
     lift = np.zeros(len(motion))
-    for start, stop in runs(~planted):
-        if start and stop < len(motion):
-            covered = (
-                length((motion.root_position[stop] - motion.root_position[start - 1]) * LEVEL)
-                / motion.body.leg_length
-            )
-            arc = np.sin(np.linspace(0, np.pi, stop - start + 2)[1:-1])
-            lift[start:stop] = 0.7 * _LIFT * arc * ramp(covered, 0.05, 0.4)
+    swings, last = runs(~planted), len(motion) - 1
+    whole = [stop - start for start, stop in swings if start and stop <= last]
+    for start, stop in swings if planted.any() else []:
+        way = motion.root_position[min(stop, last)] - motion.root_position[max(start - 1, 0)]
+        # One that the clip cuts short is taken to be as long as the others.
+        frames = stop - start if start and stop <= last else max(stop - start, *whole, 0)
+        covered = length(way * LEVEL) / motion.body.leg_length * frames / (stop - start)
+        arc = np.sin(np.linspace(0, np.pi, frames + 2)[1:-1])[: stop - start][:: 1 if start else -1]
+        lift[start:stop] = _LEAST_LIFT * arc * ramp(covered, *_A_STEP)
     return lift
 
 

@@ -7,12 +7,13 @@ import numpy as np
 from ....errors import SataError
 from ...body.body import Body
 from ...body.stature import stature
-from ...core.arrays import LEVEL, Floats, ramp
+from ...core.arrays import LEVEL, TINY, Floats, length, ramp
 from ...core.options import Striker
 from ..cues import Cues, forelimbs
 from ..events import STAGES, Event
 from ..primitive import SAMPLES, Primitive
 from ..repertoire import Repertoire
+from .kicks import kick_layer
 from .layer import FOOT_LAG, Layer, raised_feet
 from .proportion import gain_for, size_of
 from .strikers import (
@@ -32,13 +33,16 @@ _STEPS_OUT = (0.95, 1.7), (2.75, 2.3)  # in phase
 _REACH = 0.72  # of a leg's whole length
 _SHOVE = np.array([0.15, 0.3, 0.2])  # aside, back and down, in leg lengths
 _REARS, _REELS = 0.3, np.radians([0, 14, 10])  # the first is the share that is kept
-_SPINS = np.radians(150)
+_SPINS, _MOST_FOLD = np.radians([150, 80])
 
 
 def blow_layer(
     cues: Cues, event: Event, repertoire: Repertoire, take: int, asked: Striker
 ) -> Layer | None:
     body = repertoire.body
+    is_free = asked == "auto" and not repertoire.teachers.own.strikers()
+    if event.is_kick and len(body.legs) in (2, 4) and is_free and cues.travels[event.moment] < 0.5:
+        return kick_layer(event, repertoire)
     if body.plan == "biped" and event.kind == "strike":
         return _punch_layer(cues, event, repertoire, take)
     part = _striker(cues, event, repertoire, asked) if event.kind == "strike" else ""
@@ -81,10 +85,7 @@ def _drawn(
 ) -> Primitive | None:
     """Few clips show a blow of a limb, so whatever strikes, the body lunges or slams."""
     assert event.stroke
-    body, strike = (
-        repertoire.body,
-        "slam" if event.stroke.is_swing and not event.is_kick else "lunge",
-    )
+    body, strike = repertoire.body, "slam" if event.stroke.is_swing else "lunge"
     name, gains = (strike, _room_to_wind_up(cues, event)) if part else ("hit", None)
     if not (primitive := repertoire.drawn(name, event, take, gains)):
         return None
@@ -95,7 +96,7 @@ def _drawn(
     # A wing or a tail that strikes is too long to weigh against the body's lunge.
     whole = with_swipe(cues, event, played, repertoire, part, 1) if part == "forelimb" else played
     played = played.scaled(gain := gain_for(whole, size, repertoire))
-    played = replace(played, shift=_in_reach(body, played.shift))
+    played = _unpinched(body, replace(played, shift=_in_reach(body, played.shift)))
     played = (with_whip if part == "tail" else with_snap)(event, played, body)
     if part in ("forelimb", "wing"):
         played = with_swipe(cues, event, played, repertoire, part, gain)
@@ -103,6 +104,14 @@ def _drawn(
         played = with_rise(cues, event, played, body)
     lies_flat = body.plan == "serpent" and not body.upright  # or it has reared already
     return with_rearing(event, played, body) if lies_flat and part != "tail" else played
+
+
+def _unpinched(body: Body, played: Primitive) -> Primitive:
+    """Enlarged with the rest, a raised leg's joints would fold shut."""
+    bends, joints = played.bends.copy(), [bone for leg in body.legs for bone in leg.bones[1:]]
+    sizes = length(bends[:, joints])[..., None] / _MOST_FOLD + TINY
+    bends[:, joints] *= np.tanh(sizes) / sizes
+    return replace(played, bends=bends)
 
 
 def _flinching(event: Event, played: Primitive, body: Body) -> Primitive:

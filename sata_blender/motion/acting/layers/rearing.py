@@ -19,12 +19,18 @@ def rears(body: Body) -> bool:
     return len(body.legs) == 4 and all(limb.bears_weight for limb in forelimbs(body))
 
 
+def pitch_share(body: Body) -> float:
+    """How much of a pitch suits a body on four legs."""
+    return float(
+        min(_LONGEST_TRUNK * body.leg_length / length(body.shoulders - body.root_position), 1)
+    )
+
+
 def reared(played: Primitive, repertoire: Repertoire, high: Floats) -> Primitive:
     """Up about its hips by `high` [n], from 0 to 1. Its head looks on, and its tail stays level."""
     body, bends = repertoire.body, played.bends.copy()
-    hips, shoulders = ([leg.segments[0] for leg in legs] for legs in (body.legs[:2], body.legs[2:]))
-    trunk = length(body.starts[hips].mean(axis=0) - body.starts[shoulders].mean(axis=0))
-    pitch = np.outer(high, LEFT) * _PITCH / max(trunk / (_LONGEST_TRUNK * body.leg_length), 1)
+    hips = [leg.segments[0] for leg in body.legs[:2]]
+    pitch = np.outer(high, LEFT) * _PITCH * pitch_share(body)
     bends[:, 0] -= pitch
     neck = body.chain("neck") + body.chain("head")[:1]
     bends[:, neck] += _NOD * pitch[:, None] / max(len(neck), 1)

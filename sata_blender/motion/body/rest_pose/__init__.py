@@ -18,6 +18,7 @@ from .standing import stood_up
 _SYMMETRIC, _LOPSIDED, _BENT, _RAISED, _SAME_POSE = np.radians([3, 12, 25, 110, 2])
 _A_JUMP, _FAR_FASTER = np.radians(30), 3  # the second is times the clip's usual step
 _ARM_OUT = 0.5  # as a sine
+_EVEN_FLESH = 0.12  # in leg lengths
 _FRAMES = 100
 
 
@@ -26,7 +27,8 @@ def in_true_rest_pose(anatomy: Anatomy, whole: Clip) -> Anatomy:
     reading, (body, joints), clip = anatomy.reading, body_at_rest(anatomy), whole.thinned(_FRAMES)
     if reading.pose == "reference":
         return anatomy
-    has_no_skin, is_lopsided = reading.skeleton.skinned is None, _is_lopsided(body)
+    has_no_skin = reading.skeleton.skinned is None
+    is_lopsided = _is_lopsided(body) and not _has_even_flesh(anatomy, body, joints)
     if not (has_no_skin or is_lopsided or reading.pose == "frames"):  # as most characters are
         return anatomy
     is_a_frame = has_no_skin and (reading.pose == "frames" or _rests_in_a_frame(whole, joints))
@@ -62,6 +64,20 @@ def _asymmetry(body: Body, pairs: list[tuple[Limb, Limb]]) -> list[float]:
 def _is_lopsided(body: Body) -> bool:
     gaps = _asymmetry(body, [pair for pair in twins(body) if pair[0].bears_weight])
     return bool(gaps and np.mean(gaps) > _LOPSIDED)
+
+
+def _has_even_flesh(anatomy: Anatomy, body: Body, joints: list[int]) -> bool:
+    """An automatic rigger scatters its joints in a mesh that stands square."""
+    if (flesh := anatomy.skeleton.flesh) is None:
+        return False
+    middles = body.starts + quat.rotate(quat.yaw(-anatomy.facing), flesh[joints]) / anatomy.size
+    gaps = [
+        length(middles[one] - middles[other] * MIRROR) / body.lengths[a.segments].sum()
+        for a, b in twins(body)
+        for one, other in zip(a.bones, b.bones, strict=False)
+        if a.bears_weight and flesh[joints[one]].any() and flesh[joints[other]].any()
+    ]
+    return bool(gaps and np.max(gaps) < _EVEN_FLESH)
 
 
 def _is_as_modelled(body: Body) -> bool:

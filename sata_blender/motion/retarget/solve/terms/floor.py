@@ -14,6 +14,7 @@ from ..rows import WORLD, Rows
 # In body sizes.
 TOLERANCE, _NEAR = 0.0014, 0.012
 _SQUASH = 0.002  # flesh gives so much, which leaves a flat sole to its own term
+_SWINGS = 0.04  # in leg lengths: so much of a foot's lift is as firm as the floor
 _DEEPEST = 2  # points of each patch
 _GIVES_WAY = ("tail", "wing", "fin", "tentacle")
 
@@ -24,6 +25,7 @@ class AboveFloor:
     anchors: Ints  # [B] what each bone cannot lift
     chains: Ints  # [B] the first bone of each one's chain
     exempt: Bools  # [F, B] such as planted feet, which have a term of their own
+    lifts: Floats | None = None  # [F, B] by which a swinging foot is to clear it
 
     @classmethod
     def of(cls, skin: SkinProxy, steps: list[Steps], frames: int) -> "AboveFloor":
@@ -33,14 +35,19 @@ class AboveFloor:
             first = chains[chain.bones] = chain.main[0]
             if body.legs and body.roles[first].chain in _GIVES_WAY and not body.bears_weight[first]:
                 anchors[chain.bones] = chain.carrier
-        planted = np.zeros((frames, len(body)), bool)
+        planted, lifts = np.zeros((frames, len(body)), bool), np.zeros((frames, len(body)), "f4")
         for leg, plan in zip(body.legs, steps, strict=True):
             planted[:, leg.foot] = plan.planted[:, None]
-        return cls(skin, anchors, chains, planted)
+            lifts[:, leg.foot or leg.segments[1:][-1:]] = plan.level.clip(
+                0, _SWINGS * body.leg_length
+            )[:, None]
+        return cls(skin, anchors, chains, planted, lifts)
 
     def rows(self, pose: Motion, frames: Ints) -> Iterator[Rows]:
         outline = self.skin.outline
         heights, floors = outline.heights(pose.matrices), self.skin.floors[outline.bones] - _SQUASH
+        if self.lifts is not None:
+            heights -= self.lifts[frames][:, outline.bones, None]
         is_near = heights.reshape(len(pose), -1) < (floors + _NEAR).astype("f4").repeat(PATCH)
         is_near = is_near.view(np.uint64) > 0  # for each patch, and far quicker than `any`
         near = np.flatnonzero(is_near & ~self.exempt[frames][:, outline.bones])
