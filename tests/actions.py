@@ -49,6 +49,13 @@ def chop(frames=50, *, lean=22, both=False):
     return posed(human(), HANGING | arms | {"spine1": turn(X, lean)}, frames)
 
 
+def kick(frames=45):
+    """With the left foot, straight ahead."""
+    thigh = keyed(frames, (4, 0), (12, 15), (19, -85), (22, -85), (38, 0))
+    shin = keyed(frames, (4, 0), (14, 85), (19, 0))
+    return posed(human(), HANGING | {"thigh.L": turn(X, thigh), "shin.L": turn(X, shin)}, frames)
+
+
 def wave(frames=70):
     up = keyed(frames, (2, 75), (16, -35), (54, -35), (68, 75))
     swing = -45 + 18 * np.sin(np.arange(frames) * 0.45)

@@ -1,4 +1,4 @@
-"""Scores humans' attacks, deaths and idles on creatures, against what real creatures do."""
+"""Scores humans' attacks, deaths and idles on creatures and the reverse, against real ones."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -52,9 +52,9 @@ def labelled_clips(data: Path, split: str, frames: int) -> tuple[Labelled, Label
     return humans, creatures
 
 
-def recogniser(creatures: Labelled) -> Perceptron:
+def recogniser(clips: Labelled) -> Perceptron:
     rows, answers = [], []
-    for action, motion in creatures:
+    for action, motion in clips:
         for pace in (0.8, 1, 1.25):
             rows.append(measures.action_features(replace(motion, fps=pace * motion.fps)))
             answers.append(_KNOWN[action])
@@ -127,19 +127,20 @@ def score(
     real: Labelled,
     judge: Perceptron,
     methods: dict[str, Callable[[Motion, Body], Motion]],
+    kind: str,
 ) -> str:
-    """Every source on the body of every real clip."""
+    """Every source on the body of every real clip, which are all of one `kind`."""
     tallies = {
         name: _Tally(judge)
-        for name in ["real creature clips", "real deaths that end lying", *methods]
+        for name in [f"real {kind} clips", "real deaths that end lying", *methods]
     }
     for action, motion in (each for each in real if each[0] in ACTIONS):
-        tallies["real creature clips"].add(action, motion)
+        tallies[f"real {kind} clips"].add(action, motion)
         if action == "death" and measures.ends_lying(motion):
             tallies["real deaths that end lying"].add(action, motion)
     bodies = list(dict.fromkeys(motion.body for _, motion in real))
     sources = [each for each in sources if each[0] in ACTIONS]
-    for body in tqdm(bodies, "Creatures", disable=None):
+    for body in tqdm(bodies, f"On {kind}s", disable=None):
         attacks = defaultdict[str, list[Motion]](list)
         for action, source in sources:
             for name, method in methods.items():
@@ -150,13 +151,18 @@ def score(
             tallies[name].values["fidelity"].append(measures.fidelity(theirs, results))
     counts = ", ".join(f"{sum(a == each for a, _ in sources)} {each}s" for each in ACTIONS)
     rows = [[name, *tally.row()] for name, tally in tallies.items()]
-    return table(f"Acting: {counts} on {len(bodies)} creatures", _HEADER, rows)
+    return table(f"Acting: {counts} on {len(bodies)} {kind}s", _HEADER, rows)
 
 
 def evaluate_acting(data: Path, splits: Sequence[str], network: Network, frames: int) -> str:
-    """The sources are from all the splits, and the creatures from the last."""
+    """The sources are from all the splits, and the targets from the last."""
     found = [labelled_clips(data, split, frames) for split in splits]
-    sources, real = [each for humans, _ in found for each in humans], found[-1][1]
-    if not (sources and real and (known := labelled_clips(data, "train", frames)[1])):
+    humans, creatures = ([each for part in found for each in part[kind]] for kind in (0, 1))
+    known_humans, known_creatures = labelled_clips(data, "train", frames)
+    if not (humans and found[-1][1] and known_creatures):
         raise SataError(f"{data} needs labelled clips of both humans and creatures.")
-    return score(sources, real, recogniser(known), _methods(network, teachers_of(network)))
+    methods = _methods(network, teachers_of(network))
+    tables = [score(humans, found[-1][1], recogniser(known_creatures), methods, "creature")]
+    if found[-1][0] and known_humans:
+        tables.append(score(creatures, found[-1][0], recogniser(known_humans), methods, "human"))
+    return "\n".join(tables)

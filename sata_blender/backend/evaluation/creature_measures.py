@@ -52,7 +52,7 @@ def _outline(motion: Motion) -> Floats:
 
 def _distances(rows: list[Floats]) -> Floats:
     first, second = np.triu_indices(len(rows), 1)
-    return np.linalg.norm(np.array(rows)[first] - np.array(rows)[second], axis=1)
+    return np.array([np.linalg.norm(rows[a] - rows[b]) for a, b in zip(first, second, strict=True)])
 
 
 def correlation(one: Floats, other: Floats) -> float:

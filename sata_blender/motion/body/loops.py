@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import LEVEL, Floats, length, ramp
+from ..core.arrays import LEVEL, Floats, length, ramp, unit
 from .body import Motion
 
 MARGIN_SECONDS = 1.0  # of itself, that a loop is given on either side
@@ -13,6 +13,7 @@ _SHORTEST = 5  # in frames
 _SAME_POSE, _WIDEST_SEAM = 0.0005, 0.01  # in body sizes
 _SEAM_SHARE = 0.6  # of a usual frame's movement
 _ROUGH_SEAM, _OF_ITS_RANGE = 2.0, 0.6  # the first in those too
+_TURNS_BACK = -0.3  # the cosine between the movements on either side of it
 _LEFT_TURNED = 0.1  # in radians
 _LEAST_GAIN = 0.05  # in cycles
 
@@ -49,7 +50,7 @@ def rough_cycle_length(motion: Motion) -> int:
     shapes = motion.ends_in_place
     steps, away = np.diff(shapes, axis=0), length(shapes - shapes[0]).mean(axis=1)
     step = float(np.median(length(steps).mean(axis=1)))
-    runs_on = np.sum(steps[0] * steps[-1]) > 0 or away[-1] < step / 2
+    runs_on = unit(steps[0].ravel()) @ unit(steps[-1].ravel()) > _TURNS_BACK or away[-1] < step / 2
     is_near = away[-1] < min(_ROUGH_SEAM * step, _OF_ITS_RANGE * away.max())
     return (len(motion) - bool(away[-1] < step / 2)) * bool(runs_on and is_near)
 

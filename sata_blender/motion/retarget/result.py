@@ -43,7 +43,7 @@ class Result:
     travel: Floats | None  # [F, 3] in the world, if the object is to carry it
     driven: Bools  # [J] the joints to key; the others keep whatever pose they have
     core: Bools  # [J] the spine and the legs
-    limbs: int  # how many the target has
+    limbs: int  # how many the target has, without fins
     options: Options
     correctable: Correctable
     draft: ReportDraft
@@ -72,7 +72,8 @@ class Result:
         core = target.joints[body.bears_weight | [role.chain == "spine" for role in body.roles]]
         masks = np.isin(joints, list(driven)), np.isin(joints, core)
         take = Take(clip.skeleton.name, clip, 1, len(clip))
-        motion, limbs = (take, written.root, written.travel), len(body.limbs)
+        motion = take, written.root, written.travel
+        limbs = sum(limb.role.chain != "fin" for limb in body.limbs)
         return cls(*motion, *masks, limbs, options, correctable, draft, [], 0.0).measured()
 
     @property

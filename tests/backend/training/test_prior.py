@@ -58,6 +58,7 @@ def test_a_corpus_without_creatures_is_refused(tmp_path):
 
 def test_the_evaluation_tells_a_fall_from_a_crouch(corpus, network):
     lines = evaluate_acting(corpus, ["valid"], network, 120).splitlines()
-    rows = {cells[0]: cells for cells in (line.strip("| ").split(" | ") for line in lines)}
-    lying = rows["method"].index("deaths lying, %")
-    assert (rows["raw network"][lying], rows["product"][lying]) == ("0", "100")
+    rows = [line.strip("| ").split(" | ") for line in lines]
+    lying = next(row for row in rows if row[0] == "method").index("deaths lying, %")
+    raw, product = ([row[lying] for row in rows if row[0] == x] for x in ("raw network", "product"))
+    assert (raw[0], product) == ("0", ["100", "100"])

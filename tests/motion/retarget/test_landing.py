@@ -1,12 +1,14 @@
 """Bodies whose rest pose does not stand on a floor. The measures use joint positions only."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from sata_blender.motion.body.rig import Rig
-from sata_blender.motion.procedural.skeletons import creature, human
+from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
-from tests.support import X, Z, at, from_joints, joints_of, posed, turn, walk, with_rest
+from tests.support import X, Y, Z, at, from_joints, joints_of, posed, turn, walk, with_rest
 
 BIRD = creature(np.random.default_rng(12), 1, wings=True)
 RIG = Rig.of(BIRD)
@@ -42,3 +44,13 @@ def test_a_tail_that_hangs_under_the_floor_is_raised(network):
     tail = {name: (above, p) for above, name, p in zip(names, names[1:], points, strict=False)}
     result = retarget(walk(), Rig.of(from_joints("Imp", joints_of(human()) | tail)), network).clip
     assert at(result, "tail_end")[:, 2].min() > -0.02
+
+
+def test_scattered_joints_in_a_square_mesh_are_no_stride():
+    true = dog()
+    moved = {"forearm.L": 0.07, "cannon.L": -0.05, "shin.R": -0.07, "hock.R": 0.06}
+    shifts = np.outer([moved.get(name, 0) for name in true.names], Y)
+    is_bone = np.array([bool(below) for below in true.children])
+    scattered = replace(true, rest=true.rest + shifts, skinned=is_bone)
+    for flesh, pose in ((-0.05 * Z - shifts, "rest"), (-0.05 * Z + 0 * shifts, "evened")):
+        assert Rig.of(replace(scattered, flesh=flesh)).anatomy.reading.pose == pose
