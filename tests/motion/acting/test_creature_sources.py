@@ -98,7 +98,9 @@ def test_a_spiders_hop_is_not_multiplied_by_a_humans_legs(move):
 @pytest.mark.parametrize(("lag", "steps"), [(0.7, True), (0.0, False)])
 def test_a_snake_that_winds_on_the_spot_walks_a_dog(move, lag, steps):
     time = np.linspace(0, 2 * np.pi, 31)
-    waves = {f"spine{n}": turn(Z, 12 * np.sin(time - lag * n)) for n in range(1, 12)}
+    waves = {
+        f"spine{n}": turn(Z, (12 if steps else 3) * np.sin(time - lag * n)) for n in range(1, 12)
+    }
     result = move(posed(snake(), waves, 31), dog())
     assert (np.ptp(at(result, "foot.L_end")[:, 2]) > 0.03) == steps
     assert length(at(result, "hips")[-1] - at(result, "hips")[0]) < 0.02

@@ -48,9 +48,9 @@ def test_a_tail_that_hangs_under_the_floor_is_raised(network):
 
 def test_scattered_joints_in_a_square_mesh_are_no_stride():
     true = dog()
-    moved = {"forearm.L": 0.07, "cannon.L": -0.05, "shin.R": -0.07, "hock.R": 0.06}
+    moved = {"forearm.L": 0.06, "forearm.R": -0.03, "shin.R": -0.06, "hock.R": 0.06}
     shifts = np.outer([moved.get(name, 0) for name in true.names], Y)
     is_bone = np.array([bool(below) for below in true.children])
     scattered = replace(true, rest=true.rest + shifts, skinned=is_bone)
-    for flesh, pose in ((-0.05 * Z - shifts, "rest"), (-0.05 * Z + 0 * shifts, "evened")):
+    for flesh, pose in ((-0.05 * Z - shifts, "rest"), (-0.05 * Z + shifts, "evened")):
         assert Rig.of(replace(scattered, flesh=flesh)).anatomy.reading.pose == pose
