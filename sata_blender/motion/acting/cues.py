@@ -29,6 +29,7 @@ from ..gait.contacts import ground
 _PATH_SECONDS, _FACING_SECONDS, _GAZE_SECONDS = 0.3, 0.4, 2.0
 _TRAVELS = 0.35, 0.8  # in leg lengths a second
 _GETS_AWAY = 0.7, 1.2  # in leg lengths, within two seconds
+_ALOFT, _RISEN = (0.3, 0.1), (1.6, 1.25)  # in leg lengths, and of the hips' standing height
 _WIDEST_GAZE, _TURNS, _ON_AXIS = np.radians([75, 25, 35])
 _SPINS, _SPIN_SECONDS, _QUICK_SECONDS = np.radians([100, 150]), 1.0, 0.1
 _HUMAN_LIMBS = {"forelimb": 0.37, "foot": 0.58}  # in statures
@@ -137,6 +138,13 @@ class Cues:
             length(np.array([steps * self.motion.fps, covered])) / self.motion.body.leg_length
         )
         return ramp(pace, *_TRAVELS) * ramp(far, *_GETS_AWAY)
+
+    @cached_property
+    def stands(self) -> Floats:
+        """From 0 under way or in the air, to 1 on the spot."""
+        near = ramp(self.clearance, *_ALOFT) * ramp(self.hips, *_RISEN)
+        near = slowly(near, _QUICK_SECONDS * self.motion.fps)
+        return (1 - self.travels) * (near if self.motion.body.legs else 1)
 
     @cached_property
     def facing(self) -> Floats:

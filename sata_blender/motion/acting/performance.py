@@ -20,6 +20,7 @@ from .follow_through import follow_through
 from .gaits import Gaits
 from .grounding import off_its_chest, on_the_floor
 from .layers import Layer, event_layers, gait_layers, weight_of
+from .layers.kicks import answers_with_a_kick
 from .primitive import bent
 from .repertoire import Repertoire
 from .tentacles import with_waving_tentacles
@@ -57,8 +58,8 @@ def perform(
     busy = weights_of([e for e in events if e.kind not in ("strike", "hit")], len(cues))
     plain = np.maximum(weights_of(events, len(cues)), 1 - _raises_a_hand(cues))
     feet = _mixed_footfalls(poses, literal, native * plain)
-    kicks = weights_of([event for event in events if event.is_kick], len(cues))
-    feet = _kept_down(feet, native * kicks * (1 - cues.travels) * (len(feet) <= 4))
+    kicks = [e for e in events if answers_with_a_kick(cues, e, repertoire, options.strike)]
+    feet = _kept_down(feet, native * weights_of(kicks, len(cues)) * cues.stands)
     gaits = Gaits.of(cues, feet, repertoire, options.gait, native * (1 - busy))
     literal, feet = gaits.retimed(literal, yaw, feet)
     layers = [

@@ -7,13 +7,14 @@ import numpy as np
 from ..body.body import Motion
 from ..body.poses import heading
 from ..core import quat
-from ..core.arrays import FORWARD, TINY
+from ..core.arrays import FORWARD, TINY, length
 from .contacts import GroundedMotion
 from .treadmill import travels
 
 _STRIDE = 1.2  # in leg lengths, for each wave
 _LEAST_SWEEP = 0.025  # of its hind half to either side, in body sizes
 _LEAST_LAG = 0.25  # of its tail's tip behind its front, in radians
+_STEADY = 0.6  # the movement in its calmest half over that in its busiest
 _SLOWEST_WAVE = 2.5  # in seconds
 
 
@@ -23,6 +24,10 @@ def with_travel_of_its_waves(source: GroundedMotion, origin: int) -> GroundedMot
     if not (cycle and motion.body.backbone[1:]):
         return source
     lap = motion.frames(slice(origin, origin + cycle))
+    pace = length(np.diff(lap.ends_in_place, axis=0)).mean(axis=1)
+    halves = np.convolve(np.tile(pace, 2), np.ones(cycle // 2), "valid")
+    if halves.min() < _STEADY * halves.max():  # a bite or a flinch ends as it began, too
+        return source
     if travels(lap) or (waves := _waves(lap)) * _SLOWEST_WAVE < cycle / motion.fps:
         return source
     ahead = quat.rotate(quat.yaw(heading(lap).mean()), FORWARD)

@@ -93,8 +93,10 @@ def transfer(
         source = source.with_contacts(_flags(source, contacts, own_frames))
     if exact.any():
         source = _clear_of_floor(source)
-    if body.legs and not options.raw:
-        source = with_travel_of_its_waves(with_jumps_for(body, source), margin)
+    steps = bool(body.legs) and not options.raw
+    source = with_travel_of_its_waves(source, margin) if steps else source
+    actor = (Cues(source.motion, source.contacts, margin, cycle), teachers) if teachers else None
+    source = with_jumps_for(body, source) if steps else source
     if is_own_rig:
         source = _at_its_own_height(source)
     yaw = heading(source.motion)
@@ -104,7 +106,6 @@ def transfer(
     else:  # no bone would take the network's result
         shape = len(motion), len(body)
         decoded = Poses(body, quat.identity(*shape), poses.root, np.zeros(shape))
-    actor = (Cues(source.motion, source.contacts, margin, cycle), teachers) if teachers else None
     polished = (
         None
         if options.raw

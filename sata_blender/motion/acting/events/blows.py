@@ -9,7 +9,7 @@ from ..cues import Cues
 from ..strokes import BlowClassifier, Stroke, features, strokes
 from .event import AT_REST, QUICKEST_STAGE, WIND_UP, Event, Kind, phase_between, rest_from
 
-_BELIEVED, _BELIEVED_OF_A_BEAST = 0.4, 0.6  # which also grazes and looks round with its jaws
+_BELIEVED, _BELIEVED_OF_A_BEAST = 0.4, 0.7  # which also grazes and looks round with its jaws
 _RECOVERY, _EASE = 0.8, 0.15  # in seconds
 
 
@@ -21,7 +21,7 @@ def find_blows(
     beliefs = classifier.beliefs(features(cues, found)) * [
         cues.is_own(each.fastest)
         and (may_recoil if each.is_recoil else may_strike)[each.last]
-        and (each.part.kind != "wing" or cues.contacts[each.fastest].any())  # or it is a wingbeat
+        and not _is_idle_limb(cues, each)
         for each in found
     ]
     taken: list[Stroke] = []
@@ -30,6 +30,13 @@ def find_blows(
         if not any(_is_part_of(cues, found[index], other) for other in taken):
             taken.append(found[index])
     return blows(cues, _in_every_lap(cues, taken))
+
+
+def _is_idle_limb(cues: Cues, stroke: Stroke) -> bool:
+    """A wing beats in the air, and an insect grooms with its hind legs."""
+    if stroke.part.kind == "wing":
+        return not cues.contacts[stroke.fastest].any()
+    return stroke.part.kind == "foot" and len(cues.motion.body.legs) > 4
 
 
 def _is_part_of(cues: Cues, stroke: Stroke, blow: Stroke) -> bool:

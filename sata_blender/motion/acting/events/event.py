@@ -39,10 +39,6 @@ class Event:
         return slice(self.first, self.first + len(self.phase))
 
     @property
-    def is_kick(self) -> bool:
-        return self.movement == "strike foot"
-
-    @property
     def movement(self) -> str:
         return (
             f"strike {self.stroke.part.kind}"

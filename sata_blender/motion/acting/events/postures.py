@@ -25,7 +25,9 @@ from ..cues import Cues, forelimbs
 from .event import AT_REST, STAGES, WIND_UP, Event, Kind, phase_between, rest_from
 
 _DESCENT, _SETTLING, _LIES, _SITS = 2.5, 1.0, 0.5, 0.7  # in seconds
-_TIPPED, _SEATED_THIGH = np.radians([58, 55])
+_OPENS_DOWN, _BEAST_LIES = 0.15, 1.5  # in seconds: a low body ducks and rolls for less
+_TIPPED, _OVERTURNED, _SEATED_THIGH = np.radians([58, 105, 55])
+_ON_ITS_SIDE = 0.6  # as a sine
 _STANDING, _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.85, 0.62, 0.5, 0.27  # of standing heights
 _FEET_AHEAD, _HANGING, _DRAWN_UP = 0.12, 0.45, 0.4  # in leg lengths
 _CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
@@ -38,23 +40,34 @@ _LEANS = 0.35  # as a sine; short of that, lying down, lying and getting up agre
 
 def falls(cues: Cues) -> Iterator[Event]:
     body = cues.motion.body
-    is_low = (cues.hips < _LOW_HIPS) & (cues.shoulders < _LOW_SHOULDERS)
-    if body.upright:
-        is_down = _lies(cues)
+    if has_given_up := (heights := _bearing(cues))[-1] < _GIVES_UP:
+        is_down = np.maximum.accumulate(heights[::-1])[::-1] < _GIVES_UP
+    elif body.upright:
+        is_down = _lies(cues) if body.legs else cues.tilt > _TIPPED
+        heights = (cues.hips + cues.shoulders) / 2
     else:
-        rolled = np.abs(quat.rotate(cues.trunk, FORWARD)[:, 2]) < np.sin(_TIPPED)
-        is_down = (is_low & bool(body.legs)) | (rolled & (cues.tilt > _TIPPED))
-    heights = (cues.hips + cues.shoulders) / 2 if body.upright else cues.hips - cues.tilt / 2
-    if has_given_up := (bearing := _bearing(cues))[-1] < _GIVES_UP:
-        is_down = np.maximum.accumulate(bearing[::-1])[::-1] < _GIVES_UP
-        heights = bearing
+        is_down, heights = _has_collapsed(cues) | _has_rolled(cues), cues.hips - cues.tilt / 2
     is_down &= cues.clearance < _LOW_HIPS * max(body.root_height / body.leg_length, 1)
-    for start, stop in _lasting(cues, is_down, _LIES):
+    for start, stop in _lasting(cues, is_down, _LIES if body.upright else _BEAST_LIES):
         crawls = _is_propped(cues, slice(start, stop)) or _crawls_on_the_spot(cues, stop - start)
         if has_given_up or (_stays(cues, start, stop) and not crawls):
             leans = quat.rotate(cues.trunk[start:stop], LEFT)[:, 2]
             sign = -1 if leans.mean() > _LEANS else 1
             yield replace(_posture(cues, "fall", heights, start, stop), sign=sign)
+
+
+def _has_rolled(cues: Cues) -> Bools:
+    """Onto its side or its back. One that rears or sits up is as far from level."""
+    is_aside = np.abs(quat.rotate(cues.trunk, LEFT)[:, 2]) > _ON_ITS_SIDE
+    return (is_aside & (cues.tilt > _TIPPED)) | (cues.tilt > _OVERTURNED)
+
+
+def _has_collapsed(cues: Cues) -> Bools:
+    """It stays so until it sits up, however it breathes."""
+    is_low = (cues.hips < _LOW_HIPS) & (cues.shoulders < _SITS_UP) & bool(cues.motion.body.legs)
+    for start, stop in runs(is_low):
+        is_low[start:stop] = cues.shoulders[start:stop].min() < _LOW_SHOULDERS
+    return is_low
 
 
 def _bearing(cues: Cues) -> Floats:
@@ -130,17 +143,21 @@ def sits(cues: Cues) -> Iterator[Event]:
     else:
         is_seated = (cues.hips < _LOW_HIPS) & ((cues.shoulders > _SITS_UP) | (len(body.legs) == 2))
         heights = cues.hips
-    is_seated &= cues.tilt < _TIPPED
+    is_seated &= cues.tilt < _TIPPED if body.upright else ~_has_rolled(cues)
     for start, stop in _lasting(cues, is_seated, _SITS):
         if _stays(cues, start, stop):
             yield _posture(cues, "sit", heights, start, stop)
 
 
 def _lasting(cues: Cues, flags: Bools, seconds: float) -> list[tuple[int, int]]:
-    """The stretches that last so long, or that the clip begins or ends in."""
+    """The stretches that last so long, or that a clip begins or ends in which is no loop."""
     steady = smooth(flags.astype(float), 0.1 * cues.motion.fps) > 0.5
-    least = cues.frames(seconds)
-    return [(a, b) for a, b in runs(steady) if b - a >= least or a == 0 or b == len(flags)]
+    least, opening = cues.frames(seconds), cues.frames(_OPENS_DOWN)
+    return [
+        (a, b)
+        for a, b in runs(steady)
+        if b - a >= least or (not cues.cycle and (b == len(flags) or (a == 0 and b > opening)))
+    ]
 
 
 def _posture(cues: Cues, kind: Kind, heights: Floats, start: int, stop: int) -> Event:

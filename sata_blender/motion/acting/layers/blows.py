@@ -13,7 +13,7 @@ from ..cues import Cues, forelimbs
 from ..events import STAGES, Event
 from ..primitive import SAMPLES, Primitive
 from ..repertoire import Repertoire
-from .kicks import kick_layer
+from .kicks import answers_with_a_kick, kick_layer
 from .layer import FOOT_LAG, Layer, raised_feet
 from .proportion import gain_for, size_of
 from .strikers import (
@@ -40,8 +40,7 @@ def blow_layer(
     cues: Cues, event: Event, repertoire: Repertoire, take: int, asked: Striker
 ) -> Layer | None:
     body = repertoire.body
-    is_free = asked == "auto" and not repertoire.teachers.own.strikers()
-    if event.is_kick and len(body.legs) in (2, 4) and is_free and cues.travels[event.moment] < 0.5:
+    if answers_with_a_kick(cues, event, repertoire, asked):
         return kick_layer(event, repertoire)
     if body.plan == "biped" and event.kind == "strike":
         return _punch_layer(cues, event, repertoire, take)
@@ -70,13 +69,13 @@ def _punch_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) ->
     assert event.stroke
     own = repertoire.own("strike forelimb", take)
     name = "slam" if event.stroke.is_swing and event.stroke.part.kind != "jaws" else "lunge"
-    if not (primitive := own or repertoire.drawn(name, event, take)):
+    body, stands = repertoire.body, cues.stands[event.span, None]
+    if not (forelimbs(body) and (primitive := own or repertoire.drawn(name, event, take))):
         return None
-    body, stands = repertoire.body, 1 - cues.travels[event.span, None]
     played = primitive.at(event.phase)
     played = replace(played, shift=_in_reach(body, played.shift) * stands)
     name = "strike with its forelimb" + " from its style" * bool(own)
-    bones = np.where(body.bears_weight, stands, 1)
+    bones = np.where(body.bears_weight | (np.arange(len(body)) <= body.pelvis), stands, 1)
     return Layer("strike", event.span, played, event.weight, bones=bones, name=name)
 
 

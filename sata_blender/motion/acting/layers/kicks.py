@@ -5,6 +5,8 @@ import numpy as np
 from ...body.ik import reach
 from ...core import quat
 from ...core.arrays import FORWARD, LEFT, UP, Floats, ramp, unit
+from ...core.options import Striker
+from ..cues import Cues
 from ..events import Event
 from ..primitive import Primitive, bends_between, bent
 from ..repertoire import Repertoire
@@ -17,6 +19,12 @@ _RISES, _LANDS, _KICKS, _DRAWS_IN = (0.4, 1.6), (2.9, 2.15), (1.1, 2.0), (2.7, 2
 # From the hip, in the leg's lengths.
 _TUCKED, _BEHIND, _AHEAD = unit(np.outer([0.3, -4, 5], FORWARD) - UP) * [[0.6], [0.98], [0.95]]
 _OTHER_LEG = 0.85  # of the way
+
+
+def answers_with_a_kick(cues: Cues, event: Event, repertoire: Repertoire, asked: Striker) -> bool:
+    is_free = asked == "auto" and not repertoire.teachers.own.strikers()
+    can = len(repertoire.body.legs) in (2, 4) and cues.stands[event.moment] > 1 / 2
+    return bool(event.movement == "strike foot" and is_free and can)
 
 
 def kick_layer(event: Event, repertoire: Repertoire) -> Layer:
