@@ -18,7 +18,7 @@ _CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
 _LEAST_LIFT, _A_STEP = 0.7 * _LIFT, (0.05, 0.4)
 _STAIR = 0.1
 _NOISE, _WANDER = 0.05, 0.065  # of a sole under the floor, and of a planted foot along it
-_CLEARS, _OF_ITS_LIFT = 0.04, 0.7  # a big boot clears the floor by that, or this share if less
+_CLEARS, _OF_ITS_LIFT = 0.06, 0.7  # a big boot clears the floor by that, or this share if less
 _QUICKEST, _SKIMS = 6.0, 0.15  # steps a second; past that a foot stays this far into its swing
 
 
@@ -64,13 +64,14 @@ def plan_steps(
                 slip = (
                     _meant_slip(source.motion, lead, planted) * body.leg_length * may_slip[:, None]
                 )
-            level = np.where(planted, level, np.minimum(_OF_ITS_LIFT * level, _CLEARS))
+            clears = np.minimum(_OF_ITS_LIFT * level, _CLEARS * _swing_arcs(motion, planted))
+            level = np.where(planted, level, clears)
             depth = -source.motion.sole_clearance(lead).min(axis=1) / theirs.leg_length
             dig = (depth - _NOISE).clip(min=0) * body.leg_length
         else:
             planted |= _glides(fall, motion.fps) & (not source.pinned.any())
             level = np.where(planted, level, np.minimum(0.8 * level, _LIFT))
-            level = np.maximum(level, _least_lift(motion, planted))
+            level = np.maximum(level, _LEAST_LIFT * _swing_arcs(motion, planted))
             lag = 0.5 * ((limb.sign < 0) + index // 2)
             _add_steps(motion, limb, yaw, (lag, source.cycle), planted, level)
         plans.append(
@@ -101,8 +102,8 @@ def _glides(fall: Footfall, fps: float) -> Bools:
     return glides
 
 
-def _least_lift(motion: Motion, planted: Bools) -> Floats:
-    """A foot that steps clears the floor, even if the one that leads it drags."""
+def _swing_arcs(motion: Motion, planted: Bools) -> Floats:
+    """[F] from 0 to 1: a foot that steps clears the floor, even if the one that leads it drags."""
     lift = np.zeros(len(motion))
     swings, last = runs(~planted), len(motion) - 1
     whole = [stop - start for start, stop in swings if start and stop <= last]
@@ -112,7 +113,7 @@ def _least_lift(motion: Motion, planted: Bools) -> Floats:
         frames = stop - start if start and stop <= last else max(stop - start, *whole, 0)
         covered = length(way * LEVEL) / motion.body.leg_length * frames / (stop - start)
         arc = np.sin(np.linspace(0, np.pi, frames + 2)[1:-1])[: stop - start][:: 1 if start else -1]
-        lift[start:stop] = _LEAST_LIFT * arc * ramp(covered, *_A_STEP)
+        lift[start:stop] = arc * ramp(covered, *_A_STEP)
     return lift
 
 

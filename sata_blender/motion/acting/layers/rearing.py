@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...body.body import Body
-from ...core.arrays import LEFT, Floats, length
+from ...core.arrays import LEFT, TINY, Floats, length
 from ..cues import forelimbs
 from ..primitive import Primitive, bent
 from ..repertoire import Repertoire
@@ -21,9 +21,8 @@ def rears(body: Body) -> bool:
 
 def pitch_share(body: Body) -> float:
     """How much of a pitch suits a body on four legs."""
-    return float(
-        min(_LONGEST_TRUNK * body.leg_length / length(body.shoulders - body.root_position), 1)
-    )
+    trunk = float(length(body.shoulders - body.root_position))
+    return min(_LONGEST_TRUNK * body.leg_length / max(trunk, TINY), 1.0)
 
 
 def reared(played: Primitive, repertoire: Repertoire, high: Floats) -> Primitive:
