@@ -5,9 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sata_blender.motion.blending import LatentBlend
+from sata_blender.motion.blending.drafts import BlendDraft
 from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core.options import Options
 from sata_blender.motion.procedural.skeletons import creature, dog, human
 from sata_blender.motion.retarget.pipeline import retarget
+from sata_blender.wire import Message
 from tests.support import X, Y, Z, at, from_joints, joints_of, posed, turn, walk, with_rest
 
 BIRD = creature(np.random.default_rng(12), 1, wings=True)
@@ -36,6 +40,15 @@ def test_a_bird_that_was_modelled_in_flight_walks_as_one_that_stands(network, de
 def test_its_legs_still_trail_in_a_flight(network):
     _, back, up = hip_to_foot(retarget(posed(BIRD, {}, 20, 2 * Z), Rig.of(trailing(85)), network))
     assert back > abs(up)
+
+
+def test_the_preview_of_a_blend_stands_as_its_bake_does(network):
+    rig, message = Rig.of(trailing(85)), Message("blend ends")
+    blend = LatentBlend.of([walk(), walk(step=0.5)], rig, network, Options())
+    message.put_blend(blend.blend)
+    draft = BlendDraft(*message.blend(rig), Options()).at(np.zeros(1), 30, range(30))[0]
+    assert hip_to_foot(draft) == pytest.approx(hip_to_foot(blend.bake(np.zeros(1), 30)), abs=0.05)
+    assert hip_to_foot(draft)[2] < -3 * abs(hip_to_foot(draft)[1])
 
 
 def test_a_tail_that_hangs_under_the_floor_is_raised(network):
