@@ -29,6 +29,7 @@ from ..gait.contacts import ground
 _PATH_SECONDS, _FACING_SECONDS, _GAZE_SECONDS = 0.3, 0.4, 2.0
 _TRAVELS = 0.35, 0.8  # in leg lengths a second
 _GETS_AWAY = 0.7, 1.2  # in leg lengths, within two seconds
+_LYING = np.radians([45, 80])
 _ALOFT, _RISEN = (0.3, 0.1), (1.6, 1.25)  # in leg lengths, and of the hips' standing height
 _WIDEST_GAZE, _TURNS, _ON_AXIS = np.radians([75, 25, 35])
 _SPINS, _SPIN_SECONDS, _QUICK_SECONDS = np.radians([100, 150]), 1.0, 0.1
@@ -162,7 +163,10 @@ class Cues:
         gaze = facing_yaw(motion.rotations[:, head_bones(motion.body)[-1:]]) - steady
         gaze = np.arctan2(np.sin(gaze), np.cos(gaze)).clip(-_WIDEST_GAZE, _WIDEST_GAZE)
         gaze = slowly(gaze * (1 - self.travels), _GAZE_SECONDS * motion.fps) * motion.body.upright
-        facing = steady + gaze + self.travels * (hips - steady - gaze)
+        # Clips that meet lying down must agree there, whatever comes before or after.
+        tilts = angle_between(quat.rotate(motion.rotations[:, motion.body.pelvis], UP), UP)
+        lies = ramp(tilts, *_LYING) * motion.body.upright
+        facing = steady + gaze + np.maximum(self.travels, lies) * (hips - steady - gaze)
         turned = hips[self.origin + self.cycle if self.cycle else -1] - hips[self.origin]
         if self.travels.max() > 0.5 or abs(turned) > _TURNS or np.ptp(facing) > _WIDEST_GAZE:
             return facing

@@ -94,9 +94,10 @@ def _laid_flat(motion: Motion, shares: Floats) -> Motion:
 
 
 def _limp(motion: Motion, shares: Floats) -> Motion:
-    """Its tail, wings and tentacles sink toward the floor, and the solve stops them there."""
+    """Tails, wings, tentacles and a human's arms sink, and the solve stops them at the floor."""
     rotations = motion.rotations.copy()
-    for chain in (c for c in motion.body.chains if motion.body.roles[c.main[0]].chain in _SOFT):
+    body, soft = motion.body, _SOFT + ("arm",) * motion.body.upright
+    for chain in (each for each in body.chains if body.roles[each.main[0]].chain in soft):
         chord = motion.ends[:, chain.main[-1]] - motion.starts[:, chain.main[0]]
         height = motion.ends[:, chain.main[-1], 2].clip(0, None)
         sunk = quat.between(chord, chord - np.outer(_SINKS * height, UP))

@@ -15,6 +15,8 @@ from ..gait.footfalls import Footfall, footfalls
 from .bearing import own_bends
 from .cues import Cues, parts, slowly
 from .events import Event, find_events, weights_of
+from .events.jumps import is_long_leap
+from .events.postures import is_on_its_belly
 from .feet import HABIT_SECONDS, Footing
 from .follow_through import follow_through
 from .gaits import Gaits
@@ -39,6 +41,7 @@ class Performance:
     footfalls: list[Footfall]
     down: Floats  # [F] how far it lies or sits in its own way
     names: list[str]  # of what it did in its own way, once for each time
+    jumps: bool = False
 
 
 def perform(
@@ -52,10 +55,12 @@ def perform(
 ) -> Performance:
     """`poses` are the source's, and they and the `literal` motion are under the heading `yaw`."""
     native = options.native
-    events = _answered(
-        cues, find_events(cues, repertoire.teachers.prior.classifier), repertoire, options
-    )
-    busy = weights_of([e for e in events if e.kind not in ("strike", "hit")], len(cues))
+    found = find_events(cues, repertoire.teachers.prior.classifier)
+    events = _answered(cues, found, repertoire, options)
+    # A leap that is only mimicked also interrupts a gait.
+    postures = [event for event in events if event.kind not in ("strike", "hit")]
+    leaps = [event for event in found if event not in events and is_long_leap(cues, event)]
+    busy = weights_of(postures + leaps, len(cues))
     plain = np.maximum(weights_of(events, len(cues)), 1 - _raises_a_hand(cues))
     feet = _mixed_footfalls(poses, literal, native * plain)
     kicks = [e for e in events if answers_with_a_kick(cues, e, repertoire, options.strike)]
@@ -79,9 +84,9 @@ def perform(
     motion, feet = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(feet)
     motion = follow_through(with_waving_tentacles(cues, motion, native * (1 - busy)), native)
     names = [layer.name for layer in layers if layer.name]
-    return Performance(
-        motion, feet, (lies + sits).clip(max=1), names + [each.name for each in gaits.patterns]
-    )
+    names += [each.name for each in gaits.patterns]
+    jumps = any(layer.kind == "jump" for layer in layers)
+    return Performance(motion, feet, (lies + sits).clip(max=1), names, jumps)
 
 
 def _answered(
@@ -92,7 +97,8 @@ def _answered(
     kinds = {movement.split()[0] for movement in own}
     kinds |= set() if options.strike == "auto" else {"strike"}
     kinds |= {"strike", "hit", "fall", "sit", "jump"} if source.upright else set()
-    kinds |= {"fall"} if _build(source) != _build(body) else set()
+    is_flat = body.plan != "biped" and bool(body.legs) and is_on_its_belly(cues)
+    kinds |= {"fall"} if _build(source) != _build(body) and not is_flat else set()
     kinds |= {"strike", "hit", "sit"} if {_build(source), _build(body)} - _LEVEL_BUILDS else set()
     kinds |= set() if source.has_wings or not (body.has_wings or body.legs) else {"flight"}
     kinds -= set() if body.legs else {"sit", "jump"}

@@ -7,14 +7,13 @@ import numpy as np
 from ..body.body import Motion
 from ..body.poses import heading
 from ..core import quat
-from ..core.arrays import FORWARD, TINY, length
+from ..core.arrays import FORWARD, length
 from .contacts import GroundedMotion
 from .treadmill import travels
 
 _STRIDE = 1.2  # in leg lengths, for each wave
 _LEAST_SWEEP = 0.025  # of its hind half to either side, in body sizes
-_LEAST_LAG = 0.25  # of its tail's tip behind its front, in radians
-_STEADY = 0.6  # the movement in its calmest half over that in its busiest
+_STEADY = 0.7  # the movement in its calmest half over that in its busiest
 _SLOWEST_WAVE = 2.5  # in seconds
 
 
@@ -37,11 +36,8 @@ def with_travel_of_its_waves(source: GroundedMotion, origin: int) -> GroundedMot
 
 
 def _waves(lap: Motion) -> int:
-    """How many run down its body, from side to side."""
+    """How often its hind half sweeps from side to side."""
     ends = quat.rotate(quat.yaw(-heading(lap).mean()), lap.ends_in_place[:, lap.body.backbone])
     spectrum = np.fft.rfft(ends[..., 0], axis=0)[1:] * 2 / len(lap)
     sweeps = np.abs(spectrum[:, len(lap.body.backbone) // 2 :]).mean(axis=1)
-    wave = spectrum[strongest := sweeps.argmax()]
-    pairs = wave[:-1] * wave[1:].conj()  # their imaginary parts vanish where it only wags
-    lag = len(pairs) * abs(pairs.imag.sum()) / (np.abs(pairs).sum() + TINY)
-    return int(strongest + 1) * bool(sweeps.max() > _LEAST_SWEEP and lag > _LEAST_LAG)
+    return int(sweeps.argmax() + 1) * bool(sweeps.max() > _LEAST_SWEEP)

@@ -1,14 +1,30 @@
 """What a creature does is answered by other builds. The measures use joint positions only."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from sata_blender.motion.body.loops import cycle_length, rough_cycle_length
 from sata_blender.motion.body.rig import Rig
+from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length
 from sata_blender.motion.procedural.skeletons import Builder, creature, dog, human
 from tests import actions
-from tests.support import X, Y, Z, at, degrees, direction, in_place, posed, turn, walk
+from tests.support import (
+    X,
+    Y,
+    Z,
+    at,
+    both_sides,
+    degrees,
+    direction,
+    in_place,
+    posed,
+    rotation,
+    turn,
+    walk,
+)
 
 RAPTOR, SPIDER = creature(np.random.default_rng(11), 1), creature(np.random.default_rng(14), 4)
 GALLOP = {"frames": 16, "step": 0.8, "duty": 0.3, "side_lag": 0.08, "lift": 0.3}
@@ -82,6 +98,21 @@ def test_a_gallop_is_a_run_with_swinging_arms(move, cycles):
     assert np.ptp(left) > 0.5
 
 
+def test_a_leap_out_of_a_gallop_is_kept(move):
+    gallop = walk(dog(), 5, **GALLOP)
+    rise = 0.35 * (1 - ((np.arange(len(gallop)) - 40) / 8) ** 2).clip(min=0)
+    leap = replace(gallop, positions=gallop.positions + np.outer(rise, Z)[:, None])
+    heights = at(move(leap, human()), "hips")[:, 2]
+    assert heights[36:45].max() > heights[:20].max() + 0.2
+
+
+def test_a_beast_that_rests_on_its_belly_does_not_roll_another_over(move):
+    legs = both_sides({"thigh": turn(X, -80), "upperarm": turn(X, -85)})
+    result = move(posed(dog(), legs, 30, -0.75 * dog().rest[0, 2] * Z), RAPTOR)
+    assert degrees(quat.rotate(rotation(result, "hips"), Z), Z).max() < 40
+    assert at(result, "hips")[:, 2].max() < 0.7 * RAPTOR.rest[0, 2]
+
+
 def test_a_gait_with_a_hitch_at_its_seam_is_still_a_loop():
     gallop = in_place(walk(dog(), 1, **GALLOP))
     hitches, half = (Rig.of(dog()).read(gallop.at(np.arange(n) * 1.03)) for n in (15, 9))
@@ -95,12 +126,10 @@ def test_a_spiders_hop_is_not_multiplied_by_a_humans_legs(move):
     assert 1 < np.ptp(at(result, "hips")[:, 2]) / human().rest[0, 2] < 2.1
 
 
-@pytest.mark.parametrize(("lag", "steps"), [(0.7, True), (0.0, False)])
-def test_a_snake_that_winds_on_the_spot_walks_a_dog(move, lag, steps):
+@pytest.mark.parametrize(("size", "steps"), [(12, True), (0.5, False)])
+def test_a_snake_that_winds_on_the_spot_walks_a_dog(move, size, steps):
     time = np.linspace(0, 2 * np.pi, 31)
-    waves = {
-        f"spine{n}": turn(Z, (12 if steps else 3) * np.sin(time - lag * n)) for n in range(1, 12)
-    }
+    waves = {f"spine{n}": turn(Z, size * np.sin(time - 0.7 * n)) for n in range(1, 12)}
     result = move(posed(snake(), waves, 31), dog())
     assert (np.ptp(at(result, "foot.L_end")[:, 2]) > 0.03) == steps
     assert length(at(result, "hips")[-1] - at(result, "hips")[0]) < 0.02

@@ -10,6 +10,7 @@ from .jumps import jumps
 from .postures import falls, sits
 
 __all__ = ["STAGES", "Event", "find_events", "weights_of"]
+_REARS = 1.4  # of its shoulders' height
 
 
 def find_events(cues: Cues, classifier: BlowClassifier) -> list[Event]:
@@ -20,5 +21,6 @@ def find_events(cues: Cues, classifier: BlowClassifier) -> list[Event]:
     leaps = [event for event in jumps(cues) if is_up[event.span].all()]
     # The head jerks back in any take-off.
     may_recoil = is_up & (weights_of([e for e in leaps if e.kind == "jump"], len(cues)) < 0.5)
+    may_recoil &= cues.shoulders < _REARS
     events += leaps + find_blows(cues, classifier, is_up, may_recoil)
     return sorted((e for e in events if e.weight.max() > 0.5), key=lambda event: event.moment)

@@ -10,6 +10,7 @@ from .event import STAGES, Event, phase_between
 
 APEX = STAGES["jump"] / 2
 _CROUCH, _SHORTEST_JUMP, _FLIES, _WINGBEAT = 0.45, 0.15, 1.2, 0.75  # in seconds
+_STRIDE = 0.3  # in seconds
 _IN_THE_AIR, _JUMPED, _LEAPT = 0.04, 0.1, 0.19  # in leg lengths; the last is for one under way
 _STRETCHED = 1.13  # of the hips' standing height
 
@@ -19,7 +20,9 @@ def jumps(cues: Cues) -> Iterator[Event]:
     is_up = (cues.clearance > _IN_THE_AIR) & ~cues.contacts.any(axis=1) | _on_tiptoe(cues)
     for start, stop in runs(is_up) if body.legs else []:
         seconds, is_whole = (stop - start) / cues.motion.fps, start > 0 and stop <= end
-        if seconds > _FLIES or stop - start == len(cues):
+        if stop - start == len(cues) and _on_tiptoe(cues).all():
+            yield Event("jump", 0, np.full(len(cues), APEX), np.ones(len(cues)), cues.origin)
+        elif seconds > _FLIES or stop - start == len(cues):
             yield _flight(cues, start, stop)
         elif (seconds > _SHORTEST_JUMP or not is_whole) and _leaps(cues, start, stop):
             apex, crouch = start + int(cues.hips[start:stop].argmax()), cues.frames(_CROUCH)
@@ -36,6 +39,11 @@ def jumps(cues: Cues) -> Iterator[Event]:
             is_cut = np.where(frames < apex, not start, stop > end)
             phase[is_cut] = (APEX + np.sign(frames - apex) * drop.clip(0, 1))[is_cut]
             yield Event("jump", max(keys[0], 0), phase, weight[inside], apex)
+
+
+def is_long_leap(cues: Cues, event: Event) -> bool:
+    """Longer in the air than any stride of a gallop."""
+    return event.kind == "jump" and np.sum(np.abs(event.phase - APEX) < 1) > cues.frames(_STRIDE)
 
 
 def _leaps(cues: Cues, start: int, stop: int) -> bool:

@@ -56,6 +56,12 @@ def falls(cues: Cues) -> Iterator[Event]:
             yield replace(_posture(cues, "fall", heights, start, stop), sign=sign)
 
 
+def is_on_its_belly(cues: Cues) -> bool:
+    """Whether a beast stays level, however it lies down. Another beast can mimic that."""
+    body = cues.motion.body
+    return 0 < len(body.legs) <= 4 and not (body.upright or _has_rolled(cues).any())
+
+
 def _has_rolled(cues: Cues) -> Bools:
     """Onto its side or its back. One that rears or sits up is as far from level."""
     is_aside = np.abs(quat.rotate(cues.trunk, LEFT)[:, 2]) > _ON_ITS_SIDE

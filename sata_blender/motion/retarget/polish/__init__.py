@@ -102,7 +102,7 @@ def polish(
     else:
         acted = Performance(motion, footfalls(poses, body), np.zeros(len(motion)), [])
     steps = plan_steps(source, acted.footfalls, motion, yaw, exact)
-    stands = any(plan.planted.any() for plan in steps) or acted.down.any()
+    stands = any(plan.planted.any() for plan in steps) or acted.down.any() or acted.jumps
     if options.has_floor and not (is_own_rig or stands) and body.plan != "serpent":
         motion = clear_of_floor(motion, skins.target, bends_legs=is_exact and not body.has_wings)
     motion = _without_jitter(lay_feet(source.motion.body, motion, steps))
