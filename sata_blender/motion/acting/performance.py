@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.body import Body, Motion
+from ..body.body import Motion
 from ..body.poses import Poses
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
 from ..core.arrays import FORWARD, LEVEL, UP, Floats, envelope, ramp, smooth
 from ..core.options import Options
 from ..gait.footfalls import Footfall, footfalls
+from .answering import answered
 from .bearing import own_bends
 from .cues import Cues, parts, slowly
-from .events import Event, find_events, weights_of
+from .events import find_events, weights_of
 from .events.jumps import is_long_leap
-from .events.postures import is_on_its_belly
 from .feet import HABIT_SECONDS, Footing
 from .follow_through import follow_through
 from .gaits import Gaits
@@ -31,7 +31,6 @@ from .wings import free_wings, opened
 _DETAIL_SECONDS, _SWAY_SECONDS, _INERTIA_SECONDS = 0.25, 0.3, 0.06
 _DETAIL = 0.4  # of the literal pose's quick movement, which shows through a layer
 _RAISED_HAND = 0.2, 0.35  # over the other one, in statures
-_LEVEL_BUILDS = {"quadruped", "dinosaur"}  # which bite and recoil alike
 _GUARD = 0.1  # of the root's height: a human's bent knees are no crouch for a creature
 
 
@@ -41,7 +40,7 @@ class Performance:
     footfalls: list[Footfall]
     down: Floats  # [F] how far it lies or sits in its own way
     names: list[str]  # of what it did in its own way, once for each time
-    jumps: bool = False
+    jumps: bool = False  # so its height is meant, even where no foot is ever down
 
 
 def perform(
@@ -56,7 +55,7 @@ def perform(
     """`poses` are the source's, and they and the `literal` motion are under the heading `yaw`."""
     native = options.native
     found = find_events(cues, repertoire.teachers.prior.classifier)
-    events = _answered(cues, found, repertoire, options)
+    events = answered(cues, found, repertoire, options)
     # A leap that is only mimicked also interrupts a gait.
     postures = [event for event in events if event.kind not in ("strike", "hit")]
     leaps = [event for event in found if event not in events and is_long_leap(cues, event)]
@@ -87,30 +86,6 @@ def perform(
     names += [each.name for each in gaits.patterns]
     jumps = any(layer.kind == "jump" for layer in layers)
     return Performance(motion, feet, (lies + sits).clip(max=1), names, jumps)
-
-
-def _answered(
-    cues: Cues, events: list[Event], repertoire: Repertoire, options: Options
-) -> list[Event]:
-    """Between like bodies, the network carries an event over, unless another way is asked for."""
-    source, body, own = cues.motion.body, repertoire.body, repertoire.teachers.own.examples
-    kinds = {movement.split()[0] for movement in own}
-    kinds |= set() if options.strike == "auto" else {"strike"}
-    kinds |= {"strike", "hit", "fall", "sit", "jump"} if source.upright else set()
-    is_flat = body.plan != "biped" and bool(body.legs) and is_on_its_belly(cues)
-    kinds |= {"fall"} if _build(source) != _build(body) and not is_flat else set()
-    kinds |= {"strike", "hit", "sit"} if {_build(source), _build(body)} - _LEVEL_BUILDS else set()
-    kinds |= set() if source.has_wings or not (body.has_wings or body.legs) else {"flight"}
-    kinds -= set() if body.legs else {"sit", "jump"}
-    if body.plan == "biped":
-        kinds -= {"jump", "flight"}
-    elif body.has_upright_chest:  # a centaur's arms strike as the source's do
-        kinds &= {"fall"} if body.legs[2:] else set()
-    return [event for event in events if event.kind in kinds]
-
-
-def _build(body: Body) -> str:
-    return {"dragon": "quadruped", "bird": "dinosaur"}.get(body.plan, body.plan)
 
 
 def _raises_a_hand(cues: Cues) -> Floats:

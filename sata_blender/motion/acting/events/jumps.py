@@ -43,7 +43,8 @@ def jumps(cues: Cues) -> Iterator[Event]:
 
 def is_long_leap(cues: Cues, event: Event) -> bool:
     """Longer in the air than any stride of a gallop."""
-    return event.kind == "jump" and np.sum(np.abs(event.phase - APEX) < 1) > cues.frames(_STRIDE)
+    aloft = int(np.sum(np.abs(event.phase - APEX) < 1))
+    return event.kind == "jump" and aloft > cues.frames(_STRIDE)
 
 
 def _leaps(cues: Cues, start: int, stop: int) -> bool:

@@ -32,7 +32,7 @@ _STANDING, _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.85, 0.62, 0.5, 0.27  # o
 _FEET_AHEAD, _HANGING, _DRAWN_UP = 0.12, 0.45, 0.4  # in leg lengths
 _CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
 _TAKES_OVER = {"fall": 0.6, "sit": 1.0}  # in phase
-_GIVES_UP, _RAISED = 0.55, 0.3  # of its first bearing, and in statures
+_LIMP, _RAISED = 0.55, 0.3  # of its first extent, and in statures
 _SITS_UP = 0.68  # of its shoulders' height
 _PROPPED = 0.6  # the shoulders over the hands, in arm lengths
 _LEANS = 0.35  # as a sine; short of that, lying down, lying and getting up agree on a side
@@ -40,8 +40,8 @@ _LEANS = 0.35  # as a sine; short of that, lying down, lying and getting up agre
 
 def falls(cues: Cues) -> Iterator[Event]:
     body = cues.motion.body
-    if has_given_up := (heights := _bearing(cues))[-1] < _GIVES_UP:
-        is_down = np.maximum.accumulate(heights[::-1])[::-1] < _GIVES_UP
+    if goes_limp := (heights := _extent(cues))[-1] < _LIMP:
+        is_down = np.maximum.accumulate(heights[::-1])[::-1] < _LIMP
     elif body.upright:
         is_down = _lies(cues) if body.legs else cues.tilt > _TIPPED
         heights = (cues.hips + cues.shoulders) / 2
@@ -50,7 +50,7 @@ def falls(cues: Cues) -> Iterator[Event]:
     is_down &= cues.clearance < _LOW_HIPS * max(body.root_height / body.leg_length, 1)
     for start, stop in _lasting(cues, is_down, _LIES if body.upright else _BEAST_LIES):
         crawls = _is_propped(cues, slice(start, stop)) or _crawls_on_the_spot(cues, stop - start)
-        if has_given_up or (_stays(cues, start, stop) and not crawls):
+        if goes_limp or (_stays(cues, start, stop) and not crawls):
             leans = quat.rotate(cues.trunk[start:stop], LEFT)[:, 2]
             sign = -1 if leans.mean() > _LEANS else 1
             yield replace(_posture(cues, "fall", heights, start, stop), sign=sign)
@@ -76,10 +76,10 @@ def _has_collapsed(cues: Cues) -> Bools:
     return is_low
 
 
-def _bearing(cues: Cues) -> Floats:
-    """[F] for a body that is on the floor already, and shows its death in another way.
+def _extent(cues: Cues) -> Floats:
+    """[F] the height of a limbless body's head, or the spread of an arthropod's feet, from 1.
 
-    A limbless one drops its head, and an arthropod draws its legs in. It is 1 at the start.
+    Such a body is on the floor already, and this is what shrinks as it dies.
     """
     motion, body = cues.motion, cues.motion.body
     if len(body.legs) > 4:
