@@ -47,7 +47,7 @@ def evaluate(
         sheet: Where to draw a contact sheet of the reconstructions.
         generator: Score text to motion instead.
         anatomy: Score the reading of rigs instead, on the held-out families and sketches.
-        acting: Score humans' attacks, deaths and idles on the last split's creatures instead.
+        acting: Score attacks, deaths and idles across species, on the last split's rigs, instead.
     """
     if anatomy:
         from ..backend.evaluation.anatomy import evaluate_anatomy

@@ -130,7 +130,7 @@ class ClipEvaluation:
         on_floor = [(plan.planted & (plan.level == 0))[kept] for plan in product.steps]
         before = metrics.planted_slide(self.truth, list(source.contacts[kept].T))
         for method, result in (("raw network", raw), ("product", product)):
-            motion = result.motion.frames(kept)
+            motion = result.motion.frames(result.kept)
             figures = {
                 "slide, %": 100 * metrics.planted_slide(motion, planted),
                 "source's slide, %": 100 * before,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sata_blender.backend.evaluation.clip_evaluation import ClipEvaluation
 from sata_blender.motion.body.loops import cycle_length, rough_cycle_length
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
@@ -118,6 +119,13 @@ def test_a_gait_with_a_hitch_at_its_seam_is_still_a_loop():
     hitches, half = (Rig.of(dog()).read(gallop.at(np.arange(n) * 1.03)) for n in (15, 9))
     assert not cycle_length(hitches)
     assert (rough_cycle_length(hitches), rough_cycle_length(half)) == (15, 0)
+
+
+def test_the_evaluation_takes_a_loop_that_only_the_product_sees(network):
+    hitches = Rig.of(dog()).read(in_place(walk(dog(), 1, **GALLOP)).at(np.arange(15) * 1.03))
+    rows = list(ClipEvaluation(hitches, network, np.random.default_rng(0)).run(is_human=False))
+    slides = {method: row["slide, %"] for _, method, row in rows if "slide, %" in row}
+    assert slides["product"] < slides["raw network"]
 
 
 def test_a_spiders_hop_is_not_multiplied_by_a_humans_legs(move):
