@@ -18,7 +18,7 @@ _CYCLE, _DUTY, _LIFT = 1.2, 0.6, 0.12
 _LEAST_LIFT, _A_STEP = 0.7 * _LIFT, (0.05, 0.4)
 _STAIR = 0.1
 _NOISE, _WANDER = 0.05, 0.065  # of a sole under the floor, and of a planted foot along it
-_CLEARS, _OF_ITS_LIFT = 0.06, 0.7  # a big boot clears the floor by that, or this share if less
+_CLEARS, _OF_ITS_LIFT = 0.06, 0.6  # a big boot clears the floor by that, or this share if less
 _QUICKEST, _SKIMS = 6.0, 0.15  # steps a second; past that a foot stays this far into its swing
 
 

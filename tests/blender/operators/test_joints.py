@@ -74,7 +74,9 @@ def test_annotations_survive_renaming_saving_and_retargeting(rig, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     rig, source = bpy.data.objects["Creature"], animate(walk(cycles=1, arm_swing=0.9))
     retarget(source, rig)
-    assert limb_error(played(source), played(rig), ours=limbs) < 3
+    # Its long arms give way to the floor.
+    assert limb_error(played(source), result := played(rig), ours=limbs) < 6
+    assert result.positions[..., 2].min() > -0.02
     assert labels(rig) == WINGED
     assert (analysis_of(rig).joints["触手"].sentence, analysis_of(rig).joints["触手"].origin) == (
         "right arm",

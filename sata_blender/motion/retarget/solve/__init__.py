@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ...body.body import Motion
 from ...body.skin_proxy import SkinProxy
 from ...core.arrays import UP, Bools, Floats
@@ -55,7 +57,8 @@ def solve(problem: Problem) -> Motion:
         soles = [skin.lowest_of(clear, leg.sole) for leg in motion.body.legs]
         terms.append(PlantedFeet.of(motion.body, foot_paths(motion, steps, soles)))
     if problem.has_floor:
-        terms += [AboveFloor.of(skin, steps, len(motion)), contact]
+        lies = np.broadcast_to(problem.own_posture, len(motion))
+        terms += [AboveFloor.of(skin, steps, lies), contact]
     if problem.avoid_skin and len((probes := Probes.of(skin)).pairs):
         terms.append(SelfCollision.of(probes, motion, problem.avoid_skin))
         if problem.source:

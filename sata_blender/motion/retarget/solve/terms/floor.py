@@ -28,8 +28,9 @@ class AboveFloor:
     lifts: Floats | None = None  # [F, B] by which a swinging foot is to clear it
 
     @classmethod
-    def of(cls, skin: SkinProxy, steps: list[Steps], frames: int) -> "AboveFloor":
-        body = skin.body
+    def of(cls, skin: SkinProxy, steps: list[Steps], lies: Floats) -> "AboveFloor":
+        """`lies` [F] is from 0 to 1. The feet of a body that falls or sits take no steps."""
+        body, frames = skin.body, len(lies)
         anchors, chains = np.full(len(body), WORLD), np.arange(len(body))
         for chain in body.chains:
             first = chains[chain.bones] = chain.main[0]
@@ -41,7 +42,7 @@ class AboveFloor:
             lifts[:, leg.foot or leg.segments[1:][-1:]] = plan.level.clip(
                 0, _SWINGS * body.leg_length
             )[:, None]
-        return cls(skin, anchors, chains, planted, lifts)
+        return cls(skin, anchors, chains, planted, lifts * (lies[:, None] == 0))
 
     def rows(self, pose: Motion, frames: Ints) -> Iterator[Rows]:
         outline = self.skin.outline
