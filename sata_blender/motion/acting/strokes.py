@@ -26,6 +26,7 @@ _EMPHASIS = {"jaws": 1.0, "forelimb": 0.55, "foot": 0.4, "tail": 0.25, "wing": 0
 _HUMAN_EMPHASIS = {"jaws": 0.15, "forelimb": 1.0, "foot": 0.9}
 _THRUST = 1.3  # how far a thrust may go aside for its way forward
 _RAISED_FOOT = 0.08, 0.25
+_IN_FRONT, _OUT, _NOT_BEHIND = (0.1, 0.22), (0.12, 0.22), (0.25, 0.12)  # a backhand's two ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,13 @@ class Stroke:
         across, back, up = self.places[-1] - self.places[0]
         return bool(np.hypot(across, up) > -_THRUST * back)
 
+    @property
+    def _backhand(self) -> float:
+        """From 0 to 1. It goes back as a return does, but ends out at the side."""
+        out, back, _ = self.places[-1] * [self.sign, 1, 1]
+        shares = ramp(-self.places[0, 1], *_IN_FRONT) * ramp(out, *_OUT) * ramp(back, *_NOT_BEHIND)
+        return float(shares) * (self.part.kind == "forelimb")
+
     def force(self, *, is_upright: bool) -> float:
         """How far and fast it goes the way of a blow: out and down, or for a recoil back."""
         way, ahead = self.places - self.places[0], -self.places[:, 1]
@@ -67,7 +75,8 @@ class Stroke:
             back = way[-1, 1] + 0.5 * abs(way[-1, 0])
             return max(back, 0.0) * self.speed**0.5 * (0.3 if returns else 1)
         gain = (ahead - ahead[0]).max() + 0.5 * max(-way[-1, 2], 0) + 0.4 * abs(way[-1, 0])
-        gain -= (0.3 if is_upright else 0.7) * max(way[-1, 1], 0)
+        retreat = 0.3 - 0.7 * self._backhand if is_upright else 0.7
+        gain -= retreat * max(way[-1, 1], 0)
         emphasis = (_HUMAN_EMPHASIS if is_upright else _EMPHASIS).get(self.part.kind, 0.1)
         if self.part.kind == "foot":  # or it is a step
             emphasis *= float(ramp(self.places[:, 2].max(), *_RAISED_FOOT))

@@ -26,9 +26,11 @@ def find_blows(
     ]
     taken: list[Stroke] = []
     least = _BELIEVED if cues.motion.body.upright else _BELIEVED_OF_A_BEAST
-    for index in np.argsort(-beliefs)[: int((beliefs > least).sum())]:
-        if not any(_is_part_of(cues, found[index], other) for other in taken):
-            taken.append(found[index])
+    believed = [found[index] for index in np.argsort(-beliefs)[: int((beliefs > least).sum())]]
+    for stroke in believed:
+        winds_up = any(_winds_up(cues, stroke, other) for other in believed)
+        if not (winds_up or any(_is_part_of(cues, stroke, other) for other in taken)):
+            taken.append(stroke)
     return blows(cues, _in_every_lap(cues, taken))
 
 
@@ -37,6 +39,17 @@ def _is_idle_limb(cues: Cues, stroke: Stroke) -> bool:
     if stroke.part.kind == "wing":
         return not cues.contacts[stroke.fastest].any()
     return stroke.part.kind == "foot" and len(cues.motion.body.legs) > 4
+
+
+def _winds_up(cues: Cues, stroke: Stroke, blow: Stroke) -> bool:
+    """Whether a human's hand only makes room for the stronger stroke that follows."""
+    return (
+        cues.motion.body.upright
+        and stroke.part.kind == blow.part.kind == "forelimb"
+        and stroke.fastest < blow.fastest
+        and _is_part_of(cues, stroke, blow)
+        and stroke.force(is_upright=True) < blow.force(is_upright=True)
+    )
 
 
 def _is_part_of(cues: Cues, stroke: Stroke, blow: Stroke) -> bool:
