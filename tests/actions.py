@@ -49,6 +49,14 @@ def chop(frames=50, *, lean=22, both=False):
     return posed(human(), HANGING | arms | {"spine1": turn(X, lean)}, frames)
 
 
+def backhand(frames=36):
+    """The left arm comes up across the chest, and sweeps out to its side by frame 17."""
+    up = keyed(frames, (0, 75), (8, 10), (17, 15), (22, 15), (34, 75))
+    across = keyed(frames, (0, 0), (8, -100), (11, -100), (17, 5), (22, 5), (34, 0))
+    arm = quat.mul(turn(Z, across), turn(Y, up))
+    return posed(human(), HANGING | {"upperarm.L": arm, "spine1": turn(Z, across / 6)}, frames)
+
+
 def kick(frames=45):
     """With the left foot, straight ahead."""
     thigh = keyed(frames, (4, 0), (12, 15), (19, -85), (22, -85), (38, 0))

@@ -26,6 +26,8 @@ _FORWARD = 0.5, 0.85  # the cosine of the angle between its way and its front
 _TOGETHER = -0.6  # the cosine of the lag between two feet
 _WALKING_DUTY = 0.4  # the least share of its time for which a walker's foot is down
 _HOP = 0.45  # in leg lengths
+_ARMS_OF = {"arm swing": "walk", "arm pump": "run"}  # the gaits whose arms alone are taken
+_LEARNED = ("gallop", 4), ("walk", 2), ("run", 2)  # with their numbers of legs
 _OWN_PACE = 1.8  # an own gait serves up to so many times its speed, and down to as many less
 
 
@@ -35,6 +37,11 @@ class Pattern:
     weight: Floats  # [F]
     order: Floats  # [legs] as `footfall_order`, with the first leg at 0
     primitive: Primitive | None = None  # of a cycle that starts there
+
+    @property
+    def is_whole(self) -> bool:
+        """Or else only the arms take the primitive, and the legs keep the source's manner."""
+        return self.name not in _ARMS_OF
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +149,8 @@ def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait, bounds
         return "hop"
     if len(body.legs) == 2 < len(source.legs) and (bounds or runs):
         return "run" if speed > _GALLOPS else "walk"
+    if body.plan == "biped" and len(source.legs) != 4 and not source.has_wings:
+        return "arm pump" if runs else "arm swing"
     return "trot" if len(body.legs) > 4 == len(source.legs) and bounds else ""
 
 
@@ -152,8 +161,8 @@ def _pattern(name: str, weight: Floats, repertoire: Repertoire) -> Pattern | Non
     if name.isdigit():
         example = on_body(repertoire.teachers.own.gaits[int(name)][1], body)
         name, primitive = "gait from its style", example.primitive(repertoire.rest)
-    elif (name, len(body.legs)) in (("gallop", 4), ("walk", 2), ("run", 2)):
-        if not (drawn := repertoire.drawn(name, None, 0)):
+    elif (cycle := _ARMS_OF.get(name, name), len(body.legs)) in _LEARNED:
+        if not (drawn := repertoire.drawn(cycle, None, 0)):
             return None
         primitive = drawn
     else:

@@ -70,7 +70,7 @@ def perform(
         replace(layer, weight=native * layer.weight)
         for layer in event_layers(cues, events, repertoire, options.strike)
     ]
-    layers += gait_layers(gaits)
+    layers += gait_layers(gaits, literal.body)
     stands = native * (1 - cues.travels) * cues.motion.body.upright
     own = own_bends(cues, events, literal, yaw, repertoire.rest, stands)
     for wing in free_wings(literal.body) if literal.body.legs and repertoire.skin else []:

@@ -12,6 +12,7 @@ from .body import Body, Motion
 
 NETWORK_FPS = 30.0
 _HEADING_SECONDS = 0.18
+_OVERTURNED, _SOMERSAULTS = (0.1, -0.3), 0.85  # the cosine of a tilt, and the sine of a pitch
 _UPSAMPLED, _ROUNDING = 1.2, 0.35  # a ratio of rates; in the network's frames
 
 
@@ -54,14 +55,25 @@ def heading(motion: Motion) -> Floats:
     """[F] the smoothed yaw of the body, unwrapped."""
     body = motion.body
     bones = [body.pelvis] if body.limbs else list(range(len(body)))
-    return arrays.smooth(facing_yaw(motion.rotations[:, bones]), _HEADING_SECONDS * motion.fps)
+    rotations = motion.rotations[:, bones]
+    yaw = facing_yaw(rotations, 0.0 if body.upright else _rolled_over(rotations))
+    return arrays.smooth(yaw, _HEADING_SECONDS * motion.fps)
 
 
-def facing_yaw(rotations: Floats) -> Floats:
+def _rolled_over(rotations: Floats) -> Floats:
+    """[F] from 0 to 1: on its back by a roll, and not by a somersault."""
+    up, ahead = (quat.rotate(rotations, axis).mean(axis=1)[:, 2] for axis in (UP, FORWARD))
+    shares = arrays.ramp(up, *_OVERTURNED)
+    for start, stop in arrays.runs(shares > 0):
+        shares[start:stop] *= np.abs(ahead[max(start - 1, 0) : stop + 1]).max() < _SOMERSAULTS
+    return shares
+
+
+def facing_yaw(rotations: Floats, rolled_over: Floats | float = 0.0) -> Floats:
     """[F] the way that bones with rotations [F, n, 4] face together, unwrapped."""
     left, ahead = (quat.rotate(rotations, axis).mean(axis=1) for axis in (LEFT, FORWARD))
-    # The lateral axis holds through a flip or a fall; the forward axis when lying on one side.
-    facing = 2 * arrays.cross(left, UP) + ahead * LEVEL
+    # The lateral axis holds through a flip or a fall; the forward axis through a roll.
+    facing = 2 * (1 - np.reshape(rolled_over, (-1, 1))) * arrays.cross(left, UP) + ahead * LEVEL
     return np.unwrap(np.arctan2(facing[:, 0], -facing[:, 1]))
 
 

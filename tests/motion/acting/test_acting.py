@@ -107,6 +107,14 @@ def test_a_slow_crawl_on_the_spot_is_no_fall(reach):
     assert bool(list(falls(Cues.of(Rig.of(clip).read(clip))))) == (not reach)
 
 
+def test_a_backhand_is_one_swipe_that_lands_with_the_sweep(network):
+    cues = Cues.of(Rig.of(human()).read(actions.backhand()))
+    found = find_events(cues, teachers_of(network).prior.classifier)
+    (blow,) = (event for event in found if cues.is_own(event.moment))
+    assert blow.stroke.is_swing
+    assert abs(blow.moment - cues.origin - 17) <= 1
+
+
 def test_a_gait_holds_no_event(events):
     assert events(walk()) == events(walk(**RUN)) == []
 
@@ -316,13 +324,6 @@ def test_tentacles_wave_as_their_body_travels_and_go_limp_in_death(move):
     assert swings(walk()).min() > 0.2
     assert swings(posed(human(), {}, 30)).max() < 0.02
     assert move(actions.death(), octopus).positions[-1, tips, 2].max() < 0.5
-
-
-def test_a_dog_sits_on_its_haunches_and_a_squat_is_still_a_crouch(move):
-    sitting, crouching = (move(each(), dog()) for each in (actions.sit, actions.squat))
-    assert at(sitting, "hips")[-1, 2] < at(sitting, "hips")[0, 2] / 2
-    assert at(sitting, "upperarm.L")[-1, 2] > 0.42 > at(crouching, "upperarm.L")[-1, 2]
-    assert max(at(sitting, paw)[-1, 2] for paw in PAWS) < 0.06
 
 
 def test_a_jump_leaves_the_floor_nose_first(move):

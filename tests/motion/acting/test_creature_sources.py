@@ -7,6 +7,7 @@ import pytest
 
 from sata_blender.backend.evaluation.clip_evaluation import ClipEvaluation
 from sata_blender.motion.body.loops import cycle_length, rough_cycle_length
+from sata_blender.motion.body.poses import heading
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length
@@ -73,6 +74,31 @@ def test_a_human_dies_flat_on_the_floor(move, death):
 def test_a_dog_dies_on_its_side(move, death):
     result = move(death, dog())
     assert abs(degrees(direction(result, "thigh.R", "thigh.L")[-1], Z) - 90) > 60
+
+
+@pytest.mark.parametrize("axis", [X, Y], ids=["somersault", "roll"])
+def test_a_beast_that_turns_onto_its_back_keeps_its_heading(axis):
+    clip = posed(SPIDER, {"hips": turn(axis, actions.keyed(50, (6, 0), (30, 178)))}, 50)
+    assert np.ptp(heading(Rig.of(SPIDER).read(clip))) < np.radians(10)
+
+
+def test_a_dog_does_not_spin_round_as_a_spider_rolls_over(move):
+    ahead = direction(move(rolling_over(SPIDER, 175), dog()), "hips", "neck1")
+    assert degrees(ahead, -Y).max() < 40
+
+
+def test_a_beast_that_looks_up_from_its_food_throws_no_punch(move):
+    down = actions.keyed(60, (0, 0), (12, 1), (34, 1), (40, -0.1), (52, 0))
+    bends = {"spine1": turn(X, 15 * down), "neck1": turn(X, 95 * down), "head": turn(X, -30 * down)}
+    result = move(posed(dog(), bends | both_sides({"upperarm": turn(X, -15 * down)}), 60), human())
+    assert max(-direction(result, f"upperarm.{s}", f"hand.{s}")[:, 1].min() for s in "LR") < 0.25
+
+
+@pytest.mark.parametrize("source", [RAPTOR, SPIDER], ids=["raptor", "spider"])
+def test_a_human_swings_its_arms_in_the_walk_of_a_body_without_forelegs(move, source):
+    foot, hand = swings(move(walk(source), human()), "foot.L", "hand.R")
+    assert np.corrcoef(foot, hand)[0, 1] > 0.7
+    assert np.ptp(hand) > 0.2
 
 
 def test_a_bite_is_a_punch_unless_it_is_to_mimic(move):

@@ -10,6 +10,7 @@ from ..strokes import BlowClassifier, Stroke, features, strokes
 from .event import AT_REST, QUICKEST_STAGE, WIND_UP, Event, Kind, phase_between, rest_from
 
 _BELIEVED, _BELIEVED_OF_A_BEAST = 0.4, 0.7  # which also grazes and looks round with its jaws
+_FEEDS, _TOSSES = 0.45, 1.25  # of its muzzle's standing height
 _RECOVERY, _EASE = 0.8, 0.15  # in seconds
 
 
@@ -21,21 +22,27 @@ def find_blows(
     beliefs = classifier.beliefs(features(cues, found)) * [
         cues.is_own(each.fastest)
         and (may_recoil if each.is_recoil else may_strike)[each.last]
-        and not _is_idle_limb(cues, each)
+        and not _is_harmless(cues, each)
         for each in found
     ]
     taken: list[Stroke] = []
     least = _BELIEVED if cues.motion.body.upright else _BELIEVED_OF_A_BEAST
-    believed = [found[index] for index in np.argsort(-beliefs)[: int((beliefs > least).sum())]]
-    for stroke in believed:
-        winds_up = any(_winds_up(cues, stroke, other) for other in believed)
-        if not (winds_up or any(_is_part_of(cues, stroke, other) for other in taken)):
+    for index in np.argsort(-beliefs)[: int((beliefs > least).sum())]:
+        # A brisk wind-up may be believed more than its blow, which is then taken in its place.
+        later = (found[other] for other in np.flatnonzero(beliefs) if other > index)
+        stroke = next((each for each in later if _winds_up(cues, found[index], each)), found[index])
+        if stroke not in taken and not any(_is_part_of(cues, stroke, other) for other in taken):
             taken.append(stroke)
     return blows(cues, _in_every_lap(cues, taken))
 
 
-def _is_idle_limb(cues: Cues, stroke: Stroke) -> bool:
-    """A wing beats in the air, and an insect grooms with its hind legs."""
+def _is_harmless(cues: Cues, stroke: Stroke) -> bool:
+    """A wing beats in the air, an insect grooms with its hind legs, and a feeder looks up."""
+    if stroke.part.kind == "jaws" and not stroke.is_recoil:
+        tip = stroke.part.bones[-1]
+        first, last = cues.motion.ends[[stroke.first, stroke.last], tip, 2]
+        standing = cues.motion.body.ends[tip, 2]
+        return bool(first < _FEEDS * standing < last < _TOSSES * standing)
     if stroke.part.kind == "wing":
         return not cues.contacts[stroke.fastest].any()
     return stroke.part.kind == "foot" and len(cues.motion.body.legs) > 4
@@ -46,7 +53,6 @@ def _winds_up(cues: Cues, stroke: Stroke, blow: Stroke) -> bool:
     return (
         cues.motion.body.upright
         and stroke.part.kind == blow.part.kind == "forelimb"
-        and stroke.fastest < blow.fastest
         and _is_part_of(cues, stroke, blow)
         and stroke.force(is_upright=True) < blow.force(is_upright=True)
     )

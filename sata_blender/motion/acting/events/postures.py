@@ -27,7 +27,7 @@ from .event import AT_REST, STAGES, WIND_UP, Event, Kind, phase_between, rest_fr
 _DESCENT, _SETTLING, _LIES, _SITS = 2.5, 1.0, 0.5, 0.7  # in seconds
 _OPENS_DOWN, _BEAST_LIES = 0.15, 1.5  # in seconds: a low body ducks and rolls for less
 _TIPPED, _OVERTURNED, _SEATED_THIGH = np.radians([58, 105, 55])
-_ON_ITS_SIDE = 0.6  # as a sine
+_ON_ITS_SIDE, _SUPINE = 0.6, 0.88  # as sines
 _STANDING, _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.85, 0.62, 0.5, 0.27  # of standing heights
 _FEET_AHEAD, _HANGING, _DRAWN_UP = 0.12, 0.45, 0.4  # in leg lengths
 _CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
@@ -95,11 +95,12 @@ def _extent(cues: Cues) -> Floats:
 
 def _lies(cues: Cues) -> Bools:
     """An upright body. One that stoops or squats is as low, but is face down over its feet."""
-    is_prone = quat.rotate(cues.trunk, FORWARD)[:, 2] < -0.5
+    face = quat.rotate(cues.trunk, FORWARD)[:, 2]
     is_off_its_feet = (cues.feet[:, 2] > -_HANGING) & (
-        ~is_prone | (length(cues.feet * LEVEL) > _HANGING)
+        (face > -0.5) | (length(cues.feet * LEVEL) > _HANGING)
     )
-    is_flat = (cues.hips < _LOW_HIPS) & (cues.shoulders < _ON_THE_FLOOR)
+    # On a bulky back the hips stay high, and the feet hang.
+    is_flat = (face > _SUPINE) | ((cues.hips < _LOW_HIPS) & (cues.shoulders < _ON_THE_FLOOR))
     return is_flat | (is_off_its_feet & (cues.tilt > _TIPPED) & (cues.hips < _STANDING))
 
 

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from ...body.body import Body
 from ...core.options import Striker
 from ..cues import Cues
 from ..events import Event
@@ -17,11 +20,18 @@ from .postures import fall_layer, sit_layer
 __all__ = ["Layer", "event_layers", "gait_layers", "weight_of"]
 
 
-def gait_layers(gaits: Gaits) -> Iterator[Layer]:
+def gait_layers(gaits: Gaits, body: Body) -> Iterator[Layer]:
     for pattern in gaits.patterns:
         if pattern.primitive:
             played = pattern.primitive.in_cycles(gaits.cycles)
-            yield Layer("gait", slice(None), played, pattern.weight, lifted=1.0)
+            layer = Layer("gait", slice(None), played, pattern.weight, lifted=1.0)
+            yield layer if pattern.is_whole else _on_its_arms(layer, body)
+
+
+def _on_its_arms(layer: Layer, body: Body) -> Layer:
+    bones = np.array([role.chain == "arm" for role in body.roles], float)
+    played = replace(layer.played, shift=0 * layer.played.shift)
+    return replace(layer, kind="arms", played=played, lifted=0.0, bones=bones)
 
 
 def event_layers(

@@ -16,7 +16,7 @@ _RAISED = 0.1, 0.3  # in leg lengths
 class Layer:
     """Its curves cover the n frames of `span`."""
 
-    kind: str  # an event's, "gait" or "wings"
+    kind: str  # an event's, "gait", "arms" or "wings"
     span: slice
     played: Primitive  # one sample for each frame
     weight: Floats  # [n]
