@@ -83,14 +83,14 @@ class Gaits:
         self, motion: Motion, yaw: Floats, feet: list[Footfall]
     ) -> tuple[Motion, list[Footfall]]:
         """With its legs and their footfalls in the order of the patterns."""
-        if not self.patterns:
+        if not (patterns := [each for each in self.patterns if each.is_whole]):
             return motion, feet
         body, feet, frames = motion.body, list(feet), np.arange(len(motion))
         rotations = quat.mul(quat.yaw(-yaw)[:, None], motion.rotations)
         for index, (leg, foot) in enumerate(zip(body.legs, feet, strict=True)):
             marks, lag = stand_middles(foot.planted), np.zeros(len(frames))
             marks = marks if len(marks) else np.flatnonzero(foot.planted > 0.5).astype(float)
-            for pattern in self.patterns:
+            for pattern in patterns:
                 now = sample(pattern.weight, marks) @ np.exp(
                     2j * np.pi * sample(self.cycles, marks)
                 )
@@ -149,7 +149,8 @@ def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait, bounds
         return "hop"
     if len(body.legs) == 2 < len(source.legs) and (bounds or runs):
         return "run" if speed > _GALLOPS else "walk"
-    if body.plan == "biped" and len(source.legs) != 4 and not source.has_wings:
+    leads_no_arms = len(source.legs) != 4 and not (source.has_wings or bounds)
+    if body.plan == "biped" and body.limbs_of("arm") and leads_no_arms:
         return "arm pump" if runs else "arm swing"
     return "trot" if len(body.legs) > 4 == len(source.legs) and bounds else ""
 

@@ -25,7 +25,7 @@ _KINDS = "jaws", "forelimb", "foot", "tail", "wing"
 _EMPHASIS = {"jaws": 1.0, "forelimb": 0.55, "foot": 0.4, "tail": 0.25, "wing": 0.17}
 _HUMAN_EMPHASIS = {"jaws": 0.15, "forelimb": 1.0, "foot": 0.9}
 _THRUST = 1.3  # how far a thrust may go aside for its way forward
-_RAISED_FOOT = 0.08, 0.25
+_RAISED_FOOT, _A_SWEEP = (0.08, 0.25), (0.25, 0.35)
 _IN_FRONT, _OUT, _NOT_BEHIND = (0.1, 0.22), (0.12, 0.22), (0.25, 0.12)  # a backhand's two ends
 
 
@@ -65,7 +65,7 @@ class Stroke:
         """From 0 to 1. It goes back as a return does, but ends out at the side."""
         out, back, _ = self.places[-1] * [self.sign, 1, 1]
         shares = ramp(-self.places[0, 1], *_IN_FRONT) * ramp(out, *_OUT) * ramp(back, *_NOT_BEHIND)
-        return float(shares) * (self.part.kind == "forelimb")
+        return float(shares * ramp(self.length, *_A_SWEEP)) * (self.part.kind == "forelimb")
 
     def force(self, *, is_upright: bool) -> float:
         """How far and fast it goes the way of a blow: out and down, or for a recoil back."""

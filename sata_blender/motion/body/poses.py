@@ -12,7 +12,7 @@ from .body import Body, Motion
 
 NETWORK_FPS = 30.0
 _HEADING_SECONDS = 0.18
-_OVERTURNED, _SOMERSAULTS = (0.1, -0.3), 0.85  # the cosine of a tilt, and the sine of a pitch
+_OVERTURNED, _SOMERSAULTS = (0.1, -0.3), 0.5  # the cosine of a tilt, and the sine of a pitch
 _UPSAMPLED, _ROUNDING = 1.2, 0.35  # a ratio of rates; in the network's frames
 
 
@@ -62,10 +62,11 @@ def heading(motion: Motion) -> Floats:
 
 def _rolled_over(rotations: Floats) -> Floats:
     """[F] from 0 to 1: on its back by a roll, and not by a somersault."""
-    up, ahead = (quat.rotate(rotations, axis).mean(axis=1)[:, 2] for axis in (UP, FORWARD))
+    up, *level = (quat.rotate(rotations, axis).mean(axis=1)[:, 2] for axis in (UP, FORWARD, LEFT))
     shares = arrays.ramp(up, *_OVERTURNED)
     for start, stop in arrays.runs(shares > 0):
-        shares[start:stop] *= np.abs(ahead[max(start - 1, 0) : stop + 1]).max() < _SOMERSAULTS
+        pitch, roll = np.abs(level)[:, max(start - 1, 0) : stop + 1].max(axis=1)
+        shares[start:stop] *= pitch < max(roll, _SOMERSAULTS)
     return shares
 
 

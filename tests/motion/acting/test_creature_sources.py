@@ -76,10 +76,10 @@ def test_a_dog_dies_on_its_side(move, death):
     assert abs(degrees(direction(result, "thigh.R", "thigh.L")[-1], Z) - 90) > 60
 
 
-@pytest.mark.parametrize("axis", [X, Y], ids=["somersault", "roll"])
-def test_a_beast_that_turns_onto_its_back_keeps_its_heading(axis):
-    clip = posed(SPIDER, {"hips": turn(axis, actions.keyed(50, (6, 0), (30, 178)))}, 50)
-    assert np.ptp(heading(Rig.of(SPIDER).read(clip))) < np.radians(10)
+@pytest.mark.parametrize(("axis", "bank"), [(X, 0), (X, 35), (Y, 0)])
+def test_a_beast_that_rolls_or_somersaults_keeps_its_heading(axis, bank):
+    over = quat.mul(turn(Y, bank), turn(axis, actions.keyed(50, (6, 0), (40, 360))))
+    assert np.ptp(heading(Rig.of(SPIDER).read(posed(SPIDER, {"hips": over}, 50)))) < np.radians(45)
 
 
 def test_a_dog_does_not_spin_round_as_a_spider_rolls_over(move):
@@ -99,6 +99,11 @@ def test_a_human_swings_its_arms_in_the_walk_of_a_body_without_forelegs(move, so
     foot, hand = swings(move(walk(source), human()), "foot.L", "hand.R")
     assert np.corrcoef(foot, hand)[0, 1] > 0.7
     assert np.ptp(hand) > 0.2
+
+
+def test_a_hop_on_two_legs_stays_a_hop(move):
+    left, right = swings(move(walk(RAPTOR, side_lag=0), human()), "foot.L", "foot.R")
+    assert np.corrcoef(left, right)[0, 1] > 0.9
 
 
 def test_a_bite_is_a_punch_unless_it_is_to_mimic(move):

@@ -48,3 +48,10 @@ def test_a_fall_onto_a_bulky_back_is_a_death(move):
     bends = {"hips": turn(X, -100 * share)} | both_sides({"thigh": turn(X, 50 * share)})
     source = posed(human(), actions.HANGING | bends, 60, np.outer(share, 0.6 * Y - 0.3 * Z))
     assert abs(direction(move(source, dog()), "thigh.R", "thigh.L")[-1, 2]) > 0.12
+
+
+def test_a_backbend_is_no_death(move):
+    lean = actions.keyed(60, (8, 0), (30, 75))
+    bends = {"hips": turn(X, -lean)} | both_sides({"thigh": turn(X, lean)})
+    result = move(posed(human(), actions.HANGING | bends, 60), dog())
+    assert at(result, "hips")[-1, 2] > 0.7 * dog().rest[0, 2]

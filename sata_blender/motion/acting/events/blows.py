@@ -38,7 +38,7 @@ def find_blows(
 
 def _is_harmless(cues: Cues, stroke: Stroke) -> bool:
     """A wing beats in the air, an insect grooms with its hind legs, and a feeder looks up."""
-    if stroke.part.kind == "jaws" and not stroke.is_recoil:
+    if stroke.part.kind == "jaws":
         tip = stroke.part.bones[-1]
         first, last = cues.motion.ends[[stroke.first, stroke.last], tip, 2]
         standing = cues.motion.body.ends[tip, 2]

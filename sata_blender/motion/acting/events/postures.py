@@ -29,7 +29,7 @@ _OPENS_DOWN, _BEAST_LIES = 0.15, 1.5  # in seconds: a low body ducks and rolls f
 _TIPPED, _OVERTURNED, _SEATED_THIGH = np.radians([58, 105, 55])
 _ON_ITS_SIDE, _SUPINE = 0.6, 0.88  # as sines
 _STANDING, _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.85, 0.62, 0.5, 0.27  # of standing heights
-_FEET_AHEAD, _HANGING, _DRAWN_UP = 0.12, 0.45, 0.4  # in leg lengths
+_FEET_AHEAD, _HANGING, _DRAWN_UP, _STRETCHED_OUT = 0.12, 0.45, 0.4, 0.65  # in leg lengths
 _CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
 _TAKES_OVER = {"fall": 0.6, "sit": 1.0}  # in phase
 _LIMP, _RAISED = 0.55, 0.3  # of its first extent, and in statures
@@ -99,8 +99,9 @@ def _lies(cues: Cues) -> Bools:
     is_off_its_feet = (cues.feet[:, 2] > -_HANGING) & (
         (face > -0.5) | (length(cues.feet * LEVEL) > _HANGING)
     )
-    # On a bulky back the hips stay high, and the feet hang.
-    is_flat = (face > _SUPINE) | ((cues.hips < _LOW_HIPS) & (cues.shoulders < _ON_THE_FLOOR))
+    is_flat = (cues.hips < _LOW_HIPS) & (cues.shoulders < _ON_THE_FLOOR)
+    # On a bulky back the hips stay high, but they are not over the feet as in a backbend.
+    is_flat |= (face > _SUPINE) & (-cues.feet[:, 1] > _STRETCHED_OUT)
     return is_flat | (is_off_its_feet & (cues.tilt > _TIPPED) & (cues.hips < _STANDING))
 
 

@@ -107,10 +107,12 @@ def sit_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> La
 def _seat(body: Body, drawn: Floats) -> Floats:
     """[n, 3] the shift of its hips. Over its hind feet, it would kneel.
 
-    A leg whose one joint points back must have the hip ahead of that joint, or it would dig in.
+    On two legs whose one joint points back, they stay ahead of that joint, or it would dig in.
     """
     leg = body.legs[0]
-    if len(leg.segments) != 2 or body.hinges(leg)[0] @ LEFT > -_POINTS_BACK:
+    if not (
+        len(body.legs) == len(leg.segments) == 2 and body.hinges(leg)[0] @ LEFT < -_POINTS_BACK
+    ):
         return drawn - _BEHIND_ITS_FEET * body.leg_length * FORWARD
     upper, lower = body.lengths[leg.segments]
     ahead = np.sqrt(max(upper**2 - (_SEAT_HEIGHT * body.leg_length) ** 2, 0))
