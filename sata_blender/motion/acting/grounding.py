@@ -1,19 +1,15 @@
-"""Brings a body that lies or sits down onto its own skin, which no prior knows."""
+"""Brings a body that lies down onto its own skin, which no prior knows."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from ..body.body import Motion
-from ..body.matching import places
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import FORWARD, LEFT, LEVEL, TINY, UP, Floats, length, ramp, smooth
-from .cues import trunk_rotations
+from ..core.arrays import LEFT, LEVEL, TINY, UP, Floats, length, ramp, smooth
 from .wings import lying_flat
 
-_STEEPEST_SIT, _ON_TWO_LEGS, _SPRAWLING, _CURL = np.radians([50, 25, 35, 40])
-_LOOKS_AHEAD = 0.8  # the share of its head's pitch that a sitting body takes back
 _ROLLING_SECONDS = 0.04
 _ON_ITS_TRUNK, _GOES_LIMP = np.radians([(35, 80), (50, 85)])
 _SINKS = 0.8  # of the height of a limp part's tip
@@ -23,23 +19,20 @@ _DEEPEST_BOW = 0.38  # of its shoulders' height
 _SOFT = "tail", "wing", "tentacle"
 
 
-def on_the_floor(
-    motion: Motion, yaw: Floats, skin: SkinProxy, lies: Floats, sits: Floats
-) -> Motion:
+def resting_bones(skin: SkinProxy) -> list[int]:
+    """Its trunk. A beetle's wing cases are too bulky to give way."""
+    body = skin.body
+    wings = (limb.bones for limb in body.limbs_of("wing"))
+    trunk = [0, *body.chain("spine"), *body.chain("tail")[:1]]
+    trunk += [bone for leg in body.legs for bone in leg.girdle]
+    return trunk + [bone for wing in wings if skin.is_shell(wing) for bone in wing]
+
+
+def on_the_floor(motion: Motion, skin: SkinProxy, lies: Floats, sits: Floats) -> Motion:
     """`lies` and `sits` [F] are from 0 to 1."""
     if not (lies.any() or sits.any()):
         return motion
-    body = motion.body
-    trunk = [0, *body.chain("spine"), *body.chain("tail")[:1]] + [
-        bone for leg in body.legs for bone in leg.girdle
-    ]
-    # A beetle lies on its wing cases, which are too bulky to give way.
-    wings = (limb.bones for limb in body.limbs_of("wing"))
-    trunk += [bone for wing in wings if skin.is_shell(wing) for bone in wing]
-    if sits.any():
-        seat = skin.lowest_of(skin.patch_clearances(motion.matrices), trunk)
-        motion = motion.shifted(np.outer(-sits * seat, UP))
-        motion = _sitting_up(motion, yaw, sits)
+    body, trunk = motion.body, resting_bones(skin)
     tilts = np.arccos(quat.rotate(motion.rotations[:, body.pelvis], UP)[:, 2].clip(-1, 1))
     limp = lies * ramp(tilts, *_GOES_LIMP)
     motion = _laid_flat(motion, limp)
@@ -104,38 +97,4 @@ def _limp(motion: Motion, shares: Floats) -> Motion:
         rotations[:, chain.bones] = quat.mul(
             quat.scale(sunk, shares)[:, None], rotations[:, chain.bones]
         )
-    return replace(motion, rotations=rotations)
-
-
-def _sitting_up(motion: Motion, yaw: Floats, sits: Floats) -> Motion:
-    """Pitch it about its hips: on four legs, until its shoulders are as high as they stand."""
-    body, turn = motion.body, quat.yaw(yaw)
-    trunk = trunk_rotations(body, motion.rotations)
-    now = np.arcsin(quat.rotate(trunk, FORWARD)[:, 2].clip(-1, 1))
-    wanted = sits * (_ON_TWO_LEGS * (not body.upright) if len(body.legs) <= 2 else _SPRAWLING)
-    if len(body.legs) == 4:
-        tops = [leg.segments[0] for leg in body.legs[-2:]]
-        back = motion.starts[:, tops].mean(axis=1) - motion.root_position
-        rises = back[:, 2], body.starts[tops, 2].mean() - motion.root_position[:, 2]
-        has, needs = np.arcsin((rises / np.maximum(length(back), TINY)).clip(-1, 1))
-        wanted = np.minimum(now + needs - has, _STEEPEST_SIT)
-    pitch = quat.about(quat.rotate(turn, LEFT), -ramp(sits, 0, 0.3) * (wanted - now))
-    rotations = quat.mul(pitch[:, None], motion.rotations)
-    # Its tail lies along the floor, and it goes on looking ahead.
-    tail = body.chain("tail")
-    curled = quat.mul(
-        quat.yaw(_CURL * places(body, tail)), quat.between(body.vectors[tail], -FORWARD)
-    )
-    rotations[:, tail] = quat.blend(
-        motion.rotations[:, tail],
-        quat.mul(turn[:, None], curled),
-        sits[:, None] * (len(body.legs) <= 4),
-    )
-    for bone in [] if body.upright else body.chain("head")[:1]:
-        droop = np.arcsin(quat.rotate(rotations[:, bone], FORWARD)[:, 2].clip(-1, 1))
-        level, head = (
-            quat.about(quat.rotate(turn, LEFT), _LOOKS_AHEAD * sits * droop),
-            body.ancestry[:, bone] > 0,
-        )
-        rotations[:, head] = quat.mul(level[:, None], rotations[:, head])
     return replace(motion, rotations=rotations)

@@ -25,6 +25,7 @@ from .layers import Layer, event_layers, gait_layers, weight_of
 from .layers.kicks import answers_with_a_kick
 from .primitive import bent
 from .repertoire import Repertoire
+from .seat import seated
 from .tentacles import with_waving_tentacles
 from .wings import free_wings, opened
 
@@ -79,7 +80,8 @@ def perform(
     motion = _layered(literal, own, yaw, layers, repertoire.rest, stands)
     lies, sits = (weight_of(layers, kind, len(cues)) for kind in ("fall", "sit"))
     motion = off_its_chest(motion, yaw, weight_of(layers, "strike", len(cues)))
-    motion = on_the_floor(motion, yaw, skin, lies, sits)
+    motion = seated(motion, yaw, skin, layers, repertoire.rest)
+    motion = on_the_floor(motion, skin, lies, sits)
     motion, feet = Footing(motion, literal, quat.yaw(yaw), layers, stands).placed(feet)
     motion = follow_through(with_waving_tentacles(cues, motion, native * (1 - busy)), native)
     names = [layer.name for layer in layers if layer.name]

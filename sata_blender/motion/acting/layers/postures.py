@@ -21,8 +21,7 @@ _TOPPLING_SECONDS, _LATE_SECONDS = 0.08, 0.1
 _SPRAWLS = 1.6  # the width of its stand over its height: such a body cannot rest on its side
 _LOW_HEAD = 0.25  # over its hips, as a share of that width; a higher one would prop it up
 _ROLLS_UP = 1.0, 2.0  # in phase
-_BEHIND_ITS_FEET, _SEAT_HEIGHT = 0.45, 0.4  # where its hips sit, in leg lengths
-_POINTS_BACK = 0.5  # the cosine between a joint's hinge and that of a hock
+_BEHIND_ITS_FEET = 0.45  # where its hips sit, in leg lengths
 _STEPS_BACK = 0.15, 0.5  # of the way down
 
 
@@ -51,7 +50,7 @@ def _way_down(repertoire: Repertoire, fall: Primitive) -> Floats:
     rotations = quat.mul(tilts, bent(body, repertoire.rest, fall.bends))
     motion = Motion(body, rotations, body.root_position + fall.shift * UP, fps=1)
     never = np.zeros(len(motion))
-    ends = on_the_floor(motion, never, repertoire.flesh, lies=1 - never, sits=never).ends
+    ends = on_the_floor(motion, repertoire.flesh, lies=1 - never, sits=never).ends
     return np.r_[0, np.cumsum(length(np.diff(ends, axis=0)).mean(axis=1) + TINY)]
 
 
@@ -95,25 +94,12 @@ def sit_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> La
     for index, leg in list(enumerate(legs))[2:][-2:]:
         steps[:, index] = ramp(event.weight - FOOT_LAG * (leg.sign < 0), *_STEPS_BACK)
     played = primitive.at(np.full(len(event.phase), np.inf))
-    if not own and len(legs) <= 4:
-        played = replace(played, shift=_seat(repertoire.body, played.shift))
+    if not own and len(legs) <= 4:  # over its hind feet, it would kneel
+        played = replace(
+            played, shift=played.shift - _BEHIND_ITS_FEET * repertoire.body.leg_length * FORWARD
+        )
     name = "sit" + " from its style" * bool(own)
     # A beast that sits may still howl or look round, and the network carries that over.
     is_head = np.array([role.chain in ("neck", "head", "jaw") for role in repertoire.body.roles])
     bones = 1.0 - is_head * (not (own or cues.motion.body.upright))
     return Layer("sit", event.span, played, event.weight, stepped=steps, bones=bones, name=name)
-
-
-def _seat(body: Body, drawn: Floats) -> Floats:
-    """[n, 3] the shift of its hips. Over its hind feet, it would kneel.
-
-    On two legs whose one joint points back, they stay ahead of that joint, or it would dig in.
-    """
-    leg = body.legs[0]
-    if not (
-        len(body.legs) == len(leg.segments) == 2 and body.hinges(leg)[0] @ LEFT < -_POINTS_BACK
-    ):
-        return drawn - _BEHIND_ITS_FEET * body.leg_length * FORWARD
-    upper, lower = body.lengths[leg.segments]
-    ahead = np.sqrt(max(upper**2 - (_SEAT_HEIGHT * body.leg_length) ** 2, 0))
-    return drawn * [1, 0, 1] + (ahead - lower - body.vectors[leg.segments, 1].sum()) * FORWARD
