@@ -21,6 +21,7 @@ def answered(
     is_flat = body.plan != "biped" and bool(body.legs) and is_on_its_belly(cues)
     kinds |= {"fall"} if _build(source) != _build(body) and not is_flat else set()
     kinds |= {"strike", "hit", "sit"} if {_build(source), _build(body)} - _LEVEL_BUILDS else set()
+    kinds |= {"sit"} if len(body.legs) == 2 < len(source.legs) else set()
     kinds |= set() if source.has_wings or not (body.has_wings or body.legs) else {"flight"}
     kinds -= set() if body.legs else {"sit", "jump"}
     if body.plan == "biped":

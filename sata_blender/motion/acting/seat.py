@@ -82,8 +82,9 @@ def _sitting_up(motion: Motion, yaw: Floats, sits: Floats) -> Motion:
         quat.mul(turn[:, None], curled),
         sits[:, None] * (len(body.legs) <= 4),
     )
-    for bone in [] if body.upright else body.chain("head")[:1]:
+    for bone in body.chain("head")[:1]:
         droop = np.arcsin(quat.rotate(rotations[:, bone], FORWARD)[:, 2].clip(-1, 1))
+        droop = droop.clip(max=0) if body.upright else droop  # a human may look up for a howl
         level, head = (
             quat.about(quat.rotate(turn, LEFT), _LOOKS_AHEAD * sits * droop),
             body.ancestry[:, bone] > 0,

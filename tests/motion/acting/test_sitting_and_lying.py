@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from sata_blender.motion.procedural.skeletons import Builder, dog, human, numbered
 from tests import actions
@@ -36,8 +37,10 @@ def test_a_dogs_paws_are_down_when_the_source_hops_back_onto_a_high_seat(move):
     assert max(at(result, paw)[-1, 2] for paw in PAWS) < 0.06
 
 
-def test_a_leg_without_a_knee_sits_over_its_foot_and_not_on_its_heel(move):
-    result = move(actions.sit(), kneeless_dinosaur())
+@pytest.mark.parametrize("from_a_dog", [False, True])
+def test_a_leg_without_a_knee_sits_over_its_foot_and_not_on_its_heel(move, from_a_dog):
+    source = move(actions.sit(), dog()) if from_a_dog else actions.sit()
+    result = move(source, kneeless_dinosaur())
     assert at(result, "hips")[-1, 2] < 0.7
     assert at(result, "foot.L")[-1, 2] < 0.08
     assert direction(result, "shin.L", "hips")[-1, 1] < 0
