@@ -1,6 +1,7 @@
 """Strikes and hits: the strokes that the classifier takes for blows."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .event import AT_REST, QUICKEST_STAGE, WIND_UP, Event, Kind, phase_between,
 _BELIEVED, _BELIEVED_OF_A_BEAST = 0.4, 0.7  # which also grazes and looks round with its jaws
 _FEEDS, _TOSSES = 0.45, 1.25  # of its muzzle's standing height
 _RECOVERY, _EASE = 0.8, 0.15  # in seconds
+_BLOW_FOLLOWS = 4  # in strokes after its wind-up, at most
 
 
 def find_blows(
@@ -29,7 +31,8 @@ def find_blows(
     least = _BELIEVED if cues.motion.body.upright else _BELIEVED_OF_A_BEAST
     for index in np.argsort(-beliefs)[: int((beliefs > least).sum())]:
         # A brisk wind-up may be believed more than its blow, which is then taken in its place.
-        later = (found[other] for other in np.flatnonzero(beliefs) if other > index)
+        soon = slice(index + 1, index + 1 + _BLOW_FOLLOWS)
+        later = compress(found[soon], beliefs[soon])
         stroke = next((each for each in later if _winds_up(cues, found[index], each)), found[index])
         if stroke not in taken and not any(_is_part_of(cues, stroke, other) for other in taken):
             taken.append(stroke)

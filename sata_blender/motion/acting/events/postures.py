@@ -27,7 +27,7 @@ from .event import AT_REST, STAGES, WIND_UP, Event, Kind, phase_between, rest_fr
 _DESCENT, _SETTLING, _LIES, _SITS = 2.5, 1.0, 0.5, 0.7  # in seconds
 _OPENS_DOWN, _BEAST_LIES = 0.15, 1.5  # in seconds: a low body ducks and rolls for less
 _TIPPED, _OVERTURNED, _SEATED_THIGH = np.radians([58, 105, 55])
-_ON_ITS_SIDE, _SUPINE = 0.6, 0.88  # as sines
+_ON_ITS_SIDE, _SUPINE, _PRONE = 0.6, 0.88, -0.5  # as sines
 _STANDING, _LOW_HIPS, _LOW_SHOULDERS, _ON_THE_FLOOR = 0.85, 0.62, 0.5, 0.27  # of standing heights
 _FEET_AHEAD, _HANGING, _DRAWN_UP, _STRETCHED_OUT = 0.12, 0.45, 0.4, 0.65  # in leg lengths
 _CRAWLS, _RESTS = 0.25, 0.2  # in leg lengths a second, and in statures a second
@@ -97,7 +97,7 @@ def _lies(cues: Cues) -> Bools:
     """An upright body. One that stoops or squats is as low, but is face down over its feet."""
     face = quat.rotate(cues.trunk, FORWARD)[:, 2]
     is_off_its_feet = (cues.feet[:, 2] > -_HANGING) & (
-        (face > -0.5) | (length(cues.feet * LEVEL) > _HANGING)
+        (face > _PRONE) | (length(cues.feet * LEVEL) > _HANGING)
     )
     is_flat = (cues.hips < _LOW_HIPS) & (cues.shoulders < _ON_THE_FLOOR)
     # On a bulky back the hips stay high, but they are not over the feet as in a backbend.
@@ -132,7 +132,7 @@ def _is_propped(cues: Cues, span: slice) -> bool:
         / body.lengths[x.segments].sum()
         for x in arms
     ]
-    is_prone = quat.rotate(cues.trunk[span], FORWARD)[:, 2] < -0.5
+    is_prone = quat.rotate(cues.trunk[span], FORWARD)[:, 2] < _PRONE
     return bool(np.mean(is_prone & (np.max(rises, axis=0) > _PROPPED)) > 1 / 3)
 
 
