@@ -22,9 +22,10 @@ from ..solve.placement import clear_of_floor
 from .corrections import correct_chains
 from .exact_angles import exact_bones, take_exact_rotations
 from .foot_angles import lay_feet
+from .jaw import with_jaw_out_of_the_skull
 from .network_pose import calmed, speed_limit, with_joints_in_range
 from .path_following import follow_path
-from .tail import carry_tail, lay_tail_aside
+from .tail import carry_tail, lay_tail_aside, with_tail_slope_of
 from .travel import travel_scale
 from .wings_as_arms import wings_as_arms
 
@@ -76,6 +77,8 @@ def polish(
     motion = Motion(body, rotations, np.outer(height, UP), fps)
     matched = take_exact_rotations(source.motion, motion, exact)
     motion = with_joints_in_range(replace(motion, rotations=matched), exact, limit)
+    if not (is_own_rig or options.style):
+        motion = with_jaw_out_of_the_skull(with_tail_slope_of(source.motion, motion), skins.target)
     if not (is_exact or options.style):
         motion = carry_tail(motion)
     if is_exact and body.upright and options.has_floor and not exact[body.chain("tail")].all():
