@@ -10,7 +10,7 @@ import numpy as np
 
 from ..body.body import Motion
 from ..core import quat
-from ..core.arrays import UP, Floats, ramp, sample, smooth, velocity
+from ..core.arrays import TINY, UP, Floats, ramp, sample, smooth, velocity
 from ..core.options import Gait
 from ..gait.footfalls import Footfall
 from ..gait.strides import stand_middles
@@ -70,8 +70,8 @@ class Gaits:
         way = quat.rotate(quat.yaw(-cues.facing), velocity(cues.path))
         ahead = ramp(-way[:, 1] / np.maximum(np.hypot(way[:, 0], way[:, 1]), 1e-9), *_FORWARD)
         sigma = _CHANGE_SECONDS * cues.motion.fps
-        bounds = _bounds(cycles, feet)
-        names = np.array([_choose(x, cues, repertoire, gait, bounds) for x in _paces(cues, sigma)])
+        steps = _bounds(cycles, feet), _duty(cues)
+        names = np.array([_choose(x, cues, repertoire, gait, *steps) for x in _paces(cues, sigma)])
         patterns = []
         for name in np.unique(names[names != ""]).tolist():
             weight = free * slowly((names == name) * is_steady * cues.travels * ahead, sigma / 2)
@@ -128,10 +128,17 @@ def _paces(cues: Cues, sigma: float) -> Floats:
 def _bounds(cycles: Floats, feet: list[Footfall]) -> bool:
     """Whether the hind feet land together, and not in turns."""
     marks = stand_middles(feet[1].planted) if feet[1:] else np.zeros(0)
-    return bool(len(marks) and np.cos(2 * np.pi * sample(cycles, marks)).mean() > _TOGETHER)
+    return bool(len(marks) and np.median(np.cos(2 * np.pi * sample(cycles, marks))) > _TOGETHER)
 
 
-def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait, bounds: bool) -> str:
+def _duty(cues: Cues) -> float:
+    """The share of its time under way for which each of the source's feet is down."""
+    return float(np.average(cues.contacts.mean(axis=1), weights=cues.travels + TINY))
+
+
+def _choose(
+    speed: float, cues: Cues, repertoire: Repertoire, gait: Gait, bounds: bool, duty: float
+) -> str:
     """A gait's name, the number of one of its own, or "" for the source's footfalls."""
     body, paces = repertoire.body, [pace for pace, _ in repertoire.teachers.own.gaits]
     if gait != "auto":
@@ -142,7 +149,7 @@ def _choose(speed: float, cues: Cues, repertoire: Repertoire, gait: Gait, bounds
             return str(misses.argmin())
     source = cues.motion.body
     # A small bird's walk is as quick, for its legs, as a gallop.
-    runs = speed > _GALLOPS and (source.upright or bounds or cues.contacts.mean() < _WALKING_DUTY)
+    runs = speed > _GALLOPS and (source.upright or bounds or duty < _WALKING_DUTY)
     if len(body.legs) == 4 != len(source.legs):
         return "gallop" if runs else "walk" if speed < _TROTS else "trot"
     if body.plan == "bird" and runs:

@@ -91,6 +91,7 @@ class LatentBlend:
         )
         rise = decoded.root_position[:, 2:] - (a.heights + mix * (b.heights - a.heights))
         share = _away_from_the_ends(mix)  # there, only the network's rounding is left of it
+        share = share * (1 - np.maximum(a.down, b.down))  # the network never saw such a posture
         return np.hstack([quat.scale(rotations, share), np.tile(rise * share, 4)[:, None]])
 
     def _passes(self, seconds: Floats) -> list[NetworkPass]:

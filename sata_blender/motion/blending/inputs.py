@@ -137,14 +137,18 @@ class NetworkPass:
     latents: Floats  # [F, n]
     rotations: Floats  # [F, B, 4] as they were decoded
     heights: Floats  # [F, 1]
+    down: Floats  # [F, 1] how far it lies or sits in its own way instead
 
     @classmethod
     def of(cls, done: PosedRig, latents: Floats, decoded: Poses) -> "NetworkPass":
-        motion, rows = done.placed.main.motion, _rows(done)
+        motion, polished, rows = done.placed.main.motion, done.placed.main.polished, _rows(done)
+        down = polished.acted.down[rows, None] if polished else np.zeros((len(rows), 1))
         decoded = from_network_rate(decoded, motion.fps, len(motion))
         latents = sample(latents, rows * NETWORK_FPS / motion.fps)
-        return cls(latents, decoded.rotations[rows], decoded.root_position[rows, 2:])
+        return cls(latents, decoded.rotations[rows], decoded.root_position[rows, 2:], down)
 
     def at(self, frames: Floats) -> "NetworkPass":
-        rotations = quat.sample(self.rotations, frames)
-        return NetworkPass(sample(self.latents, frames), rotations, sample(self.heights, frames))
+        latents, heights, down = (
+            sample(x, frames) for x in (self.latents, self.heights, self.down)
+        )
+        return NetworkPass(latents, quat.sample(self.rotations, frames), heights, down)

@@ -64,6 +64,8 @@ def _rolled_over(rotations: Floats) -> Floats:
     """[F] from 0 to 1: on its back by a roll, and not by a somersault."""
     up, *level = (quat.rotate(rotations, axis).mean(axis=1)[:, 2] for axis in (UP, FORWARD, LEFT))
     shares = arrays.ramp(up, *_OVERTURNED)
+    if shares.all():  # a held pose: the death before it began facing the front
+        return shares * (quat.rotate(rotations, FORWARD).mean(axis=(0, 1)) @ FORWARD > 0)
     for start, stop in arrays.runs(shares > 0):
         pitch, roll = np.abs(level)[:, max(start - 1, 0) : stop + 1].max(axis=1)
         shares[start:stop] *= pitch < max(roll, _SOMERSAULTS)

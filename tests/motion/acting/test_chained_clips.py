@@ -36,6 +36,14 @@ def test_it_rolls_onto_its_belly_before_it_gets_up(move):
     assert heights[is_upright.argmax()] < 0.65 * heights[-1]
 
 
+def test_it_rolls_up_no_faster_than_it_fell(move):
+    def fastest(clip):
+        hips = rotation(move(clip, dog()), "hips")
+        return quat.angle(quat.relative(hips[:-1], hips[1:])).max()
+
+    assert fastest(actions.death().frames(slice(None, None, -1))) < 1.2 * fastest(actions.death())
+
+
 def on_tiptoe(share):
     """As a game keys a body in the air, whose engine lifts it."""
     toes = both_sides({"foot": turn(X, 70 * share.clip(0, 1))})

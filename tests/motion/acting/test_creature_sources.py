@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 
 from sata_blender.backend.evaluation.clip_evaluation import ClipEvaluation
+from sata_blender.backend.network.priors import teachers_of
+from sata_blender.motion.acting.cues import Cues
+from sata_blender.motion.acting.events import find_events
 from sata_blender.motion.body.loops import cycle_length, rough_cycle_length
 from sata_blender.motion.body.poses import heading
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length
+from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.procedural.skeletons import Builder, creature, dog, human
 from tests import actions
 from tests.support import (
@@ -39,10 +43,10 @@ def snake():
     return rig.finish("Snake")
 
 
-def rolling_over(skeleton, angle):
+def rolling_over(skeleton, angle, axis=Y):
     share, root = actions.keyed(50, (6, 0), (30, 1)), skeleton.names[0]
     drop = np.outer(share * -0.75 * skeleton.rest[0, 2], Z)
-    return posed(skeleton, {root: turn(Y, angle * share)}, 50, drop)
+    return posed(skeleton, {root: turn(axis, angle * share)}, 50, drop)
 
 
 def dying_snake():
@@ -85,6 +89,45 @@ def test_a_beast_that_rolls_or_somersaults_keeps_its_heading(axis, bank):
 def test_a_dog_does_not_spin_round_as_a_spider_rolls_over(move):
     ahead = direction(move(rolling_over(SPIDER, 175), dog()), "hips", "neck1")
     assert degrees(ahead, -Y).max() < 40
+
+
+@pytest.mark.parametrize("axis", [Y, -X], ids=["aside", "backward"])
+def test_a_death_and_its_held_pose_lie_the_same_way(move, axis):
+    death = rolling_over(dog(), 175, axis)
+    dies, lies = (move(each, human()) for each in (death, death.at(np.full(20, 49.0))))
+    assert degrees(direction(dies, "hips", "head")[-1], direction(lies, "hips", "head")[0]) < 15
+
+
+@pytest.mark.parametrize("way", [-1.5 * Z, -3 * Y], ids=["dives", "slithers off"])
+def test_a_head_that_comes_down_under_way_is_no_death(move, way):
+    lowered = actions.keyed(90, (6, -80), (50, 0)) * way[1] / -3
+    gone = actions.keyed(90, (3, 0), (60, 1) if way[2] else (170, 1))
+    source = posed(snake(), {"neck": turn(X, lowered)}, 90, np.outer(gone, way) - way[2] * Z)
+    assert degrees(direction(move(source, human()), "hips", "head")[-1], Z) < 45
+
+
+@pytest.mark.parametrize(("step", "strikes"), [(1.2, False), (0.01, True)])
+def test_a_nod_in_a_walking_loop_is_no_blow_whatever_the_classifier_believes(
+    network, step, strikes
+):
+    classifier = teachers_of(network).prior.classifier
+    credulous = replace(classifier, output=np.ones_like(classifier.output))
+    local, offsets = walk(dog(), 1, frames=39, step=step).to_local()
+    for joint in map(dog().names.index, ("neck1", "head")):
+        local[:, joint] = bite().to_local()[0][:, joint]
+    cues = Cues.of(Rig.of(dog()).read(Clip.from_local(dog(), local, offsets, 30.0)))
+    assert any(event.stroke for event in find_events(cues, credulous)) == strikes
+
+
+@pytest.mark.parametrize("wait", [0, 90])
+def test_a_run_has_pumping_arms_however_long_it_stood_before(move, wait):
+    run = walk(RAPTOR, 5, frames=16, step=1.1, duty=0.3, lift=0.3)
+    result = move(run.at(np.arange(-wait, len(run)).clip(min=0.0)), human())
+    upper, lower = (
+        direction(result, "upperarm.L", "forearm.L"),
+        direction(result, "forearm.L", "hand.L"),
+    )
+    assert degrees(upper, lower)[-50:-18].mean() > 55
 
 
 def test_a_beast_that_looks_up_from_its_food_throws_no_punch(move):

@@ -29,6 +29,12 @@ def test_a_dog_sits_on_its_haunches_and_a_squat_is_still_a_crouch(move):
     assert max(at(sitting, paw)[-1, 2] for paw in PAWS) < 0.06
 
 
+def test_its_forefeet_do_not_snap_forward_when_the_source_springs_up(move):
+    result = move(actions.sit().at(np.linspace(59, 0, 18)), dog())
+    steps = np.diff([at(result, f"paw.{side}")[:, 1] for side in "LR"])
+    assert np.abs(steps).max() < 0.3 * np.abs(steps.sum(axis=1)).min()
+
+
 def test_a_dogs_paws_are_down_when_the_source_hops_back_onto_a_high_seat(move):
     source = actions.sit(40)
     hop = np.outer(actions.keyed(40, (5, 0), (30, 1)), 1.0 * Y + 0.35 * Z)

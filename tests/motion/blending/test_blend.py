@@ -15,7 +15,8 @@ from sata_blender.motion.core.options import Options
 from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget.measurement import Playback
-from tests.actions import wave
+from tests.actions import death, wave
+from tests.motion.acting.test_creature_sources import rolling_over
 from tests.support import (
     LIMBS,
     RUN,
@@ -104,6 +105,11 @@ def test_the_mix_goes_through_the_network(network):
     plain = quat.blend(a.rotations, b.rotations, 0.5)
     gaps = [quat.angle(quat.relative(each, decoded.rotations)).mean() for each in (own, plain)]
     assert gaps[0] < 0.3 * gaps[1]
+
+
+def test_a_beasts_death_mixes_with_a_humans_without_a_flip(network):
+    local = bake(blend(network, rolling_over(dog(), 175), death(), human()), 0.5).to_local()[0]
+    assert np.degrees(quat.angle(quat.relative(local[:-1], local[1:]))).max() < 20
 
 
 def test_a_keyed_mix_makes_a_transition(network):

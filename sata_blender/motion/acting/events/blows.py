@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from ...core import quat
 from ...core.arrays import Bools, ramp
 from ..cues import Cues
 from ..strokes import BlowClassifier, Stroke, features, strokes
@@ -12,6 +13,7 @@ from .event import AT_REST, QUICKEST_STAGE, WIND_UP, Event, Kind, phase_between,
 
 _BELIEVED, _BELIEVED_OF_A_BEAST = 0.4, 0.7  # which also grazes and looks round with its jaws
 _FEEDS, _TOSSES = 0.45, 1.25  # of its muzzle's standing height
+_FULL_STRIDE, _IN_UNISON = 0.9, 0.25  # in leg lengths; the share of the feet's variance
 _RECOVERY, _EASE = 0.8, 0.15  # in seconds
 _BLOW_FOLLOWS = 4  # in strokes after its wind-up, at most
 
@@ -19,7 +21,7 @@ _BLOW_FOLLOWS = 4  # in strokes after its wind-up, at most
 def find_blows(
     cues: Cues, classifier: BlowClassifier, may_strike: Bools, may_recoil: Bools
 ) -> list[Event]:
-    if not (found := strokes(cues)):
+    if _is_a_beasts_gait(cues) or not (found := strokes(cues)):
         return []
     beliefs = classifier.beliefs(features(cues, found)) * [
         cues.is_own(each.fastest)
@@ -37,6 +39,17 @@ def find_blows(
         if stroke not in taken and not any(_is_part_of(cues, stroke, other) for other in taken):
             taken.append(stroke)
     return blows(cues, _in_every_lap(cues, taken))
+
+
+def _is_a_beasts_gait(cues: Cues) -> bool:
+    """A loop in which its feet take full strides in turn. In a lunge they all move one way."""
+    motion, body = cues.motion, cues.motion.body
+    if body.upright or not (cues.cycle and body.legs):
+        return False
+    feet = motion.ends_in_place[:, [leg.sole[-1] for leg in body.legs]]
+    swings = quat.rotate(quat.yaw(-cues.facing)[:, None], feet)[..., 1] / body.leg_length
+    in_turn = swings.mean(axis=1).var() < _IN_UNISON * swings.var(axis=0).mean()
+    return bool(in_turn and np.ptp(swings, axis=0).min() > _FULL_STRIDE)
 
 
 def _is_harmless(cues: Cues, stroke: Stroke) -> bool:

@@ -86,10 +86,12 @@ def _extent(cues: Cues) -> Floats:
         feet = motion.ends_in_place[:, [leg.sole[-1] for leg in body.legs]]
         curve = length(feet * LEVEL).mean(axis=1)
     elif not (body.legs or body.has_upright_chest):
-        curve = motion.ends[:, head_bones(body)[-1], 2]
+        # Over the rest of it, since one that flies or swims may also descend as a whole.
+        curve = motion.ends[:, head_bones(body)[-1], 2] - motion.ends[..., 2].min(axis=1)
     else:
         curve = np.zeros(len(cues))
-    shows = curve[0] > _RAISED * stature(body) and cues.effort[-1] < _RESTS and not cues.cycle
+    rests = cues.effort[-1] < _RESTS and cues.speed[-1] < _CRAWLS and not cues.cycle
+    shows = rests and curve[0] > _RAISED * stature(body)
     return curve / curve[0] if shows else np.ones(len(cues))
 
 

@@ -8,7 +8,7 @@ from ...body.body import Body, Motion
 from ...core import quat
 from ...core.arrays import FORWARD, LEFT, TINY, UP, Floats, length, ramp, smooth
 from ..cues import Cues
-from ..events import STAGES, Event
+from ..events import Event
 from ..events.postures import taken_over
 from ..grounding import on_the_floor
 from ..primitive import SAMPLES, Primitive, bent
@@ -17,7 +17,8 @@ from .layer import FOOT_LAG, Layer
 
 _TOPPLES = np.radians([8, 30])
 _FASTEST_FALL = 0.63  # the joints' mean speed, in body sizes a second
-_TOPPLING_SECONDS, _LATE_SECONDS = 0.08, 0.1
+_TOPPLING_SECONDS, _STEP_SECONDS = 0.08, 0.07
+_LANDS_LATE, _RISES_LATE = 0.1, 0.25  # in seconds after the source, at most
 _SPRAWLS = 1.6  # the width of its stand over its height: such a body cannot rest on its side
 _LOW_HEAD = 0.25  # over its hips, as a share of that width; a higher one would prop it up
 _ROLLS_UP = 1.0, 2.0  # in phase
@@ -26,18 +27,21 @@ _STEPS_BACK = 0.15, 0.5  # of the way down
 
 
 def fall_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> Layer | None:
-    phase, primitive = event.phase, (own := repertoire.own("fall", take))
+    primitive = own = repertoire.own("fall", take)
     if not own and (drawn := repertoire.drawn("fall", event, take)):
         body = repertoire.body
         primitive = _supine(drawn) if body.plan == "biped" else _rolled(body, drawn)
-        phase = _unhurried(phase, _way_down(repertoire, primitive), cues.motion.fps)
     if not primitive:
         return None
-    # It gets up by rolling onto its belly, and from there as the source does.
-    rises = np.maximum.accumulate(event.phase) > event.phase
+    way, fps = _way_down(repertoire, primitive), cues.motion.fps
+    down = np.maximum.accumulate(event.phase)
+    phases = np.arange(len(way)) / SAMPLES
+    done = _unhurried(np.interp(down, phases, way), fps, _LANDS_LATE)
+    phase = down if own else np.interp(done, way, phases)
     weight = np.maximum(event.weight, taken_over("fall", phase))
-    weight = np.where(rises, ramp(event.phase, *_ROLLS_UP), weight)
-    phase = np.where(rises, STAGES["fall"], phase)
+    # It gets up by rolling onto its belly, and from there as the source does.
+    rolled = (down > event.phase) * (1 - ramp(event.phase, *_ROLLS_UP))
+    weight = weight * (1 - _unhurried(way[-1] * rolled, fps, _RISES_LATE) / way[-1])
     played, name = primitive.at(phase), "fall" + " from its style" * bool(own)
     lifted = np.maximum(ramp(length(played.tilt), *_TOPPLES), ramp(phase, 0.8, 1.2))
     name = "getting up" if event.phase[0] > event.phase[-1] else name
@@ -54,15 +58,17 @@ def _way_down(repertoire: Repertoire, fall: Primitive) -> Floats:
     return np.r_[0, np.cumsum(length(np.diff(ends, axis=0)).mean(axis=1) + TINY)]
 
 
-def _unhurried(phase: Floats, way: Floats, fps: float) -> Floats:
-    """A long body rolls over more slowly than a human drops. To land with it, it begins sooner."""
-    phases, frames = np.arange(len(way)) / SAMPLES, np.arange(len(phase))
-    done = np.interp(phase, phases, way)
-    deadlines = np.minimum(frames + _LATE_SECONDS * fps, max(frames[-1], 1))
+def _unhurried(done: Floats, fps: float, late: float) -> Floats:
+    """A long body rolls over more slowly than a human, so it begins sooner, and may end `late`.
+
+    `done` [n] is the way that its joints would have gone at the source's pace, in body sizes.
+    """
+    frames = np.arange(len(done))
+    deadlines = np.minimum(frames + late * fps, max(frames[-1], 1))
     pace = max(_FASTEST_FALL / fps, float(((done - done[0]) / deadlines).max()))
     ahead = np.maximum.accumulate((done - pace * frames)[::-1])[::-1] + pace * frames
     ahead = np.minimum(ahead, done[0] + pace * frames)
-    return np.interp(smooth(ahead, _TOPPLING_SECONDS * fps), way, phases)
+    return smooth(ahead, _TOPPLING_SECONDS * fps)
 
 
 def _supine(fall: Primitive) -> Primitive:
@@ -93,6 +99,7 @@ def sit_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> La
     steps = np.zeros((len(event.phase), len(legs)))
     for index, leg in list(enumerate(legs))[2:][-2:]:
         steps[:, index] = ramp(event.weight - FOOT_LAG * (leg.sign < 0), *_STEPS_BACK)
+    steps = smooth(steps, _STEP_SECONDS * cues.motion.fps)  # a game's source rises in a few frames
     played = primitive.at(np.full(len(event.phase), np.inf))
     if not own and len(legs) <= 4:  # over its hind feet, it would kneel
         played = replace(
