@@ -78,7 +78,9 @@ def polish(
     matched = take_exact_rotations(source.motion, motion, exact)
     motion = with_joints_in_range(replace(motion, rotations=matched), exact, limit)
     if not (is_own_rig or options.style):
-        motion = with_jaw_out_of_the_skull(with_tail_slope_of(source.motion, motion), skins.target)
+        motion = with_jaw_out_of_the_skull(
+            with_tail_slope_of(source.motion.body, motion), skins.target
+        )
     if not (is_exact or options.style):
         motion = carry_tail(motion)
     if is_exact and body.upright and options.has_floor and not exact[body.chain("tail")].all():

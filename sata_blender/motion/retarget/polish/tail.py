@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...body.body import Motion
+from ...body.body import Body, Motion
+from ...body.matching import places
 from ...core import quat
 from ...core.arrays import FORWARD, LEFT, UP, Floats, envelope, ramp, unit
 
 _LEAST_RISE = 0.25  # the share of a rise or droop that is kept where it passes the source's slope
-_TURNED_FORWARD = -0.9, -0.4  # as cosines
 _LOWEST = 0.5  # of the height that each bone's end has in the stance
 _ASIDE = 0.6 * LEFT - 0.3 * FORWARD - UP  # as the hips see it: behind and beside a leg
 _RECLINED = np.sin(np.radians([15, 55]))
@@ -18,32 +18,25 @@ _IN_THE_FLOOR = 0.1, -0.2  # the height of its lowest joint, in its own lengths
 _SWEEP_SECONDS = 0.1
 
 
-def with_tail_slope_of(source: Motion, motion: Motion) -> Motion:
+def with_tail_slope_of(source: Body, motion: Motion) -> Motion:
     """A horse lifts its hanging tail to the level. A fox's is level already, and hardly rises."""
-    body, tail = motion.body, motion.body.chain("tail")
-    if not all(each.legs and each.chain("tail") for each in (source.body, body)):
+    body, tail, theirs = motion.body, motion.body.chain("tail"), source.chain("tail")
+    if not (tail and theirs and body.legs and source.legs):
         return motion
-    (_, shown, theirs), (resting, slopes, ours) = _slopes(source), _slopes(motion)
-    rise = slopes - resting
-    allowed = np.clip(shown - resting, *np.sort([_LEAST_RISE * rise, rise], axis=0))
-    across = quat.rotate(motion.rotations[:, body.parents[tail[0]]], LEFT)
-    turns = quat.about(across, np.minimum(theirs, ours) * (allowed - rise))
+    higher = np.interp(places(body, tail), places(source, theirs), _slopes(source)) - _slopes(body)
+    carrier = motion.rotations[:, [body.parents[tail[0]]]]
+    own = quat.to_path(quat.relative(carrier, motion.rotations[:, tail]))
+    rises = own[..., 0]
+    own[..., 0] = np.clip(rises + higher, *np.sort([_LEAST_RISE * rises, rises], axis=0))
     rotations = motion.rotations.copy()
-    rotations[:, tail] = quat.mul(turns[:, None], rotations[:, tail])
+    rotations[:, tail] = quat.mul(carrier, quat.from_vector(own))
     return replace(motion, rotations=rotations)
 
 
-def _slopes(motion: Motion) -> tuple[float, Floats, Floats]:
-    """Its tail's angle over the line of its back: in the stance, and in each frame [F].
-
-    The last [F] falls from 1 to 0 as the tail swings aside or forward, where it has no such angle.
-    """
-    body, tail = motion.body, motion.body.chain("tail")
-    chords = motion.ends[:, tail[-1]] - motion.starts[:, tail[0]]
-    seen = quat.rotate(quat.inverse(motion.rotations[:, body.parents[tail[0]]]), chords)
-    aside, back, up = unit(np.vstack([body.ends[tail[-1]] - body.starts[tail[0]], seen])).T
-    angles = np.arctan2(up, back)
-    return angles[0], angles[1:], (1 - aside[1:] ** 2) * ramp(back[1:], *_TURNED_FORWARD)
+def _slopes(body: Body) -> Floats:
+    """[n] each tail bone's angle over the level in the stance, which grows on through a curl."""
+    _, back, up = body.vectors[body.chain("tail")].T
+    return np.unwrap(np.arctan2(up, back))
 
 
 def carry_tail(motion: Motion) -> Motion:
