@@ -26,6 +26,10 @@ def body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
         first = joints.index(tail[-1])
         joints[first:] = tail + [joint for joint in joints[first:] if joint not in tail]
         above |= dict(zip(tail, [above[tail[-1]], *tail], strict=False))
+    for jaw, skull in _jaws_beside_the_skull(anatomy, above).items():
+        carried = set(tree.below(jaw))
+        joints.sort(key=carried.__contains__)  # parents stay first
+        above[jaw] = skull
     bone_of = {-1: -1} | {joint: bone for bone, joint in enumerate(joints)}
     heads = tree.points[joints]
     aims = np.array([tree.points[anatomy.aims[joint]].mean(axis=0) for joint in joints])
@@ -49,6 +53,17 @@ def body_at_rest(anatomy: Anatomy) -> tuple[Body, list[int]]:
             at_rest.ends[bone] = at_rest.starts[bone] - _SHORTEST_SEGMENT * UP  # for a direction
     _follow_the_flesh(at_rest, anatomy, joints)
     return replace(at_rest), joints
+
+
+def _jaws_beside_the_skull(anatomy: Anatomy, above: dict[int, int]) -> dict[int, int]:
+    """Many riggers hang the jaw from the neck, and key it along with the skull."""
+    chains = {joint: anatomy.roles[joint].chain for joint in above}
+    skulls = {above[joint]: joint for joint in above if chains[joint] == "head"}
+    return {
+        joint: skulls[parent]
+        for joint, parent in above.items()
+        if chains[joint] == "jaw" and parent in skulls and chains.get(parent) != "head"
+    }
 
 
 def palms_of(anatomy: Anatomy, joints: list[int]) -> dict[int, Floats]:

@@ -47,11 +47,11 @@ def test_a_tail_that_is_really_raised_is_raised(move):
     assert tail_slopes(result)[-1] == pytest.approx(tail_slopes(raises)[-1], abs=3)
 
 
-def mouthed(gape):
+def mouthed(gape, parent="head"):
     """A dog with a skin of lines: one along each bone, and two along each lip."""
     chin = quat.rotate(turn(X, gape), -0.17 * Y)
     rig = from_joints(
-        "Dog", joints_of(dog()) | {"jaw": ("head", HINGE), "jaw_end": ("jaw", HINGE + chin)}
+        "Dog", joints_of(dog()) | {"jaw": (parent, HINGE), "jaw_end": ("jaw", HINGE + chin)}
     )
     lines = [(p, rig.rest[p], rig.rest[j]) for j, p in enumerate(rig.parents) if p >= 0]
     head = rig.names.index("head")
@@ -71,3 +71,12 @@ def test_a_mouth_shuts_and_opens_as_the_sources_does_however_either_was_modelled
     gapes = modelled + np.degrees(quat.to_vector(turns)[:, 0])
     assert gapes[:20] == pytest.approx(max(modelled - 30, 0), abs=2)
     assert gapes[30] - gapes[0] == pytest.approx(25, abs=2)
+
+
+@pytest.mark.parametrize(
+    "source", [actions.sit(), actions.punch(), posed(dog(), {"head": turn(Z, 40)}, 5)]
+)
+def test_a_jaw_that_hangs_from_the_neck_moves_as_one_that_hangs_from_the_skull(move, source):
+    beside, under = (move(source, mouthed(0, parent)) for parent in ("neck2", "head"))
+    for name in ("head", "jaw"):
+        assert quat.angle(quat.relative(rotation(beside, name), rotation(under, name))).max() < 0.05
