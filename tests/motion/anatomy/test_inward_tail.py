@@ -14,7 +14,7 @@ from sata_blender.motion.core.roles import Role
 from sata_blender.motion.core.skin import SkinSample
 from sata_blender.motion.procedural.skeletons import dog
 from sata_blender.motion.retarget.pipeline import retarget
-from tests.support import X, at, from_joints, joints_of, rotation, walk
+from tests.support import X, Z, at, from_joints, joints_of, posed, rotation, turn, walk
 
 TAIL = [name for name in dog().names if name.startswith("tail")]
 
@@ -53,8 +53,8 @@ def test_a_tail_that_runs_inward_moves_from_the_hips_outward(carrier):
     assert np.ptp(bones_of(rig).surface.points, axis=0).max() == pytest.approx(1, abs=0.02)
 
 
-def wagged(skeleton, pitch=1.0):
-    return retarget(walk(dog(), cycles=1, tail_pitch=pitch), Rig.of(skeleton), copy_rotations)
+def wagged(skeleton):
+    return retarget(walk(dog(), cycles=1, tail_pitch=1.0), Rig.of(skeleton), copy_rotations)
 
 
 @pytest.mark.parametrize("bone", ["0", "3"], ids=["outermost", "innermost"])
@@ -109,6 +109,8 @@ def test_one_that_is_missed_tears_its_skin_and_fails_the_check(monkeypatch):
     skeleton = replace(
         skeleton, skin=SkinSample(pairs, weights, points[:, None] - skeleton.rest[pairs])
     )
-    assert not wagged(skeleton, 1.6).failures
+    swish = posed(dog(), {"tail1": turn(Z, np.linspace(0, 90, 20))}, 20)
+    assert not retarget(swish, Rig.of(skeleton), copy_rotations).failures
     monkeypatch.setattr(anatomy, "find_inward_tail", lambda *_: [])
-    assert "hips: tears the skin that it shares with 3 at frame" in wagged(skeleton, 1.6).report[0]
+    report = retarget(swish, Rig.of(skeleton), copy_rotations).report
+    assert "hips: tears the skin that it shares with 3 at frame" in report[0]
