@@ -49,20 +49,30 @@ def on_the_floor(motion: Motion, skin: SkinProxy, lies: Floats, sits: Floats) ->
 
 def off_its_chest(motion: Motion, yaw: Floats, strikes: Floats) -> Motion:
     """A blow that comes down ends on the forelegs, which fold only so far. `strikes` is [F]."""
-    body = motion.body
-    if len(body.legs) != 4 or not strikes.any():
+    if len(motion.body.legs) != 4 or not strikes.any():
         return motion
-    tops = [leg.segments[0] for leg in body.legs[-2:]]
-    back = motion.starts[:, tops].mean(axis=1) - motion.root_position
-    standing = body.starts[tops, 2].mean()
+    back, standing = line_of_its_back(motion)
     drop = (standing - back[:, 2] - motion.root_position[:, 2]).clip(min=0)
     excess = (
         drop - _DEEPEST_BOW * standing * np.tanh((drop / (_DEEPEST_BOW * standing)) ** 2) ** 0.5
     )
-    sines = np.array([back[:, 2], back[:, 2] + strikes * excess]) / np.maximum(length(back), TINY)
-    has, needs = np.arcsin(sines.clip(-1, 1))
-    pitch = quat.about(quat.rotate(quat.yaw(yaw), LEFT), has - needs)
+    raised = pitch_to(back, back[:, 2] + strikes * excess)
+    pitch = quat.about(quat.rotate(quat.yaw(yaw), LEFT), -raised)
     return replace(motion, rotations=quat.mul(pitch[:, None], motion.rotations))
+
+
+def line_of_its_back(motion: Motion) -> tuple[Floats, float]:
+    """[F, 3] from a quadruped's root to the tops of its forelegs, and their height as it stands."""
+    tops = [leg.segments[0] for leg in motion.body.legs[-2:]]
+    back = motion.starts[:, tops].mean(axis=1) - motion.root_position
+    return back, motion.body.starts[tops, 2].mean()
+
+
+def pitch_to(back: Floats, rises: Floats) -> Floats:
+    """[F] the upward pitch that brings the end of `back` [F, 3] to `rises` [F] over its start."""
+    sines = np.array([back[:, 2], rises]) / np.maximum(length(back), TINY)
+    has, needs = np.arcsin(sines.clip(-1, 1))
+    return np.asarray(needs - has)
 
 
 def _laid_flat(motion: Motion, shares: Floats) -> Motion:

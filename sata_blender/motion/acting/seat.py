@@ -9,9 +9,9 @@ from ..body.ik import reach
 from ..body.matching import places
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import FORWARD, LEFT, TINY, UP, Floats, length, ramp
+from ..core.arrays import FORWARD, LEFT, UP, Floats, length, ramp
 from .cues import trunk_rotations
-from .grounding import resting_bones
+from .grounding import line_of_its_back, pitch_to, resting_bones
 from .layers import Layer, weight_of
 from .primitive import bent
 
@@ -65,11 +65,9 @@ def _sitting_up(motion: Motion, yaw: Floats, sits: Floats) -> Motion:
     now = np.arcsin(quat.rotate(trunk, FORWARD)[:, 2].clip(-1, 1))
     wanted = sits * (_ON_TWO_LEGS * (not body.upright) if len(body.legs) <= 2 else _SPRAWLING)
     if len(body.legs) == 4:
-        tops = [leg.segments[0] for leg in body.legs[-2:]]
-        back = motion.starts[:, tops].mean(axis=1) - motion.root_position
-        rises = back[:, 2], body.starts[tops, 2].mean() - motion.root_position[:, 2]
-        has, needs = np.arcsin((rises / np.maximum(length(back), TINY)).clip(-1, 1))
-        wanted = np.minimum(now + needs - has, _STEEPEST_SIT)
+        back, standing = line_of_its_back(motion)
+        raised = pitch_to(back, standing - motion.root_position[:, 2])
+        wanted = np.minimum(now + raised, _STEEPEST_SIT)
     pitch = quat.about(quat.rotate(turn, LEFT), -ramp(sits, 0, 0.3) * (wanted - now))
     rotations = quat.mul(pitch[:, None], motion.rotations)
     # Its tail lies along the floor, and it goes on looking ahead.

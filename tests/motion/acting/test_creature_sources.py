@@ -80,6 +80,12 @@ def test_a_dog_dies_on_its_side(move, death):
     assert abs(degrees(direction(result, "thigh.R", "thigh.L")[-1], Z) - 90) > 60
 
 
+@pytest.mark.parametrize("axis", [X, Y], ids=["somersault", "roll"])
+def test_a_beast_that_turns_onto_its_back_keeps_its_heading(axis):
+    clip = posed(SPIDER, {"hips": turn(axis, actions.keyed(50, (6, 0), (30, 178)))}, 50)
+    assert np.ptp(heading(Rig.of(SPIDER).read(clip))) < np.radians(10)
+
+
 @pytest.mark.parametrize(("axis", "bank"), [(X, 0), (X, 35), (Y, 0)])
 def test_a_beast_that_rolls_or_somersaults_keeps_its_heading(axis, bank):
     over = quat.mul(turn(Y, bank), turn(axis, actions.keyed(50, (6, 0), (40, 360))))

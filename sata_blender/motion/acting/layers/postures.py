@@ -34,10 +34,10 @@ def fall_layer(cues: Cues, event: Event, repertoire: Repertoire, take: int) -> L
     if not primitive:
         return None
     way, fps = _way_down(repertoire, primitive), cues.motion.fps
-    down = np.maximum.accumulate(event.phase)
-    phases = np.arange(len(way)) / SAMPLES
-    done = _unhurried(np.interp(down, phases, way), fps, _LANDS_LATE)
-    phase = down if own else np.interp(done, way, phases)
+    phase = down = np.maximum.accumulate(event.phase)
+    if not own:
+        phases = np.arange(len(way)) / SAMPLES
+        phase = np.interp(_unhurried(np.interp(down, phases, way), fps, _LANDS_LATE), way, phases)
     weight = np.maximum(event.weight, taken_over("fall", phase))
     # It gets up by rolling onto its belly, and from there as the source does.
     rolled = (down > event.phase) * (1 - ramp(event.phase, *_ROLLS_UP))
