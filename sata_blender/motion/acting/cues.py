@@ -93,7 +93,7 @@ class Cues:
     def of(cls, motion: Motion) -> "Cues":
         """Of a whole clip. A loop runs on past both its ends, as it does in a retarget."""
         cycle = loops.cycle_length(motion)
-        margin = round(loops.MARGIN_SECONDS * motion.fps) if cycle else 0
+        margin = loops.margin_frames(motion.fps) if cycle else 0
         whole = loops.repeat(motion, cycle, -margin, cycle + margin + 1) if cycle else motion
         grounded = ground(whole, margin, cycle)
         return cls(grounded.motion, grounded.contacts, margin, cycle)

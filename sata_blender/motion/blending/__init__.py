@@ -106,7 +106,7 @@ class LatentBlend:
         alignment, target, cycle = self.blend.alignment, self.target, 0
         timing, kept = self.blend.timing(mix, fps), slice(None)
         if alignment.is_loop and len(mix) == 1:
-            cycle, margin = len(timing.mix) - 1, round(loops.MARGIN_SECONDS * fps)
+            cycle, margin = len(timing.mix) - 1, loops.margin_frames(fps)
             timing = self.blend.timing(mix, fps, np.arange(-margin, cycle + margin + 1))
             kept = slice(margin, margin + cycle + 1)
         # A latent is of the whole body, so parts are mixed as rotations.

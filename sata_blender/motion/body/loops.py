@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..core import quat
-from ..core.arrays import LEVEL, Floats, length, ramp, unit
+from ..core.arrays import LEVEL, Floats, Ints, length, ramp, unit
 from .body import Motion
 
-MARGIN_SECONDS = 1.0  # of itself, that a loop is given on either side
+_MARGIN_SECONDS = 1.0
 _SHORTEST = 5  # in frames
 _SAME_POSE, _WIDEST_SEAM = 0.0005, 0.01  # in body sizes
 _SEAM_SHARE = 0.6  # of a usual frame's movement
@@ -55,6 +55,17 @@ def rough_cycle_length(motion: Motion) -> int:
     return (len(motion) - bool(away[-1] < step / 2)) * bool(runs_on and is_near)
 
 
+def margin_frames(fps: float) -> int:
+    """How much of itself a loop is given on either side."""
+    return round(_MARGIN_SECONDS * fps)
+
+
+def same_frames(fps: float, cycle: int, further: int = 0) -> Ints:
+    """For each frame of a loop with margins, and so many `further` out, its like between them."""
+    margin = margin_frames(fps)
+    return margin + np.arange(-margin - further, cycle + margin + further + 1) % cycle
+
+
 def in_whole_cycles(phase: Floats, cycle: int) -> Floats:
     """A rising phase [F], sped up or slowed so that it gains a whole number in each loop."""
     gained = float(np.median(phase[cycle:] - phase[:-cycle])) if cycle else 0.0
@@ -79,8 +90,8 @@ def repeat(loop: Motion, cycle: int, first: int, stop: int) -> Motion:
 def close(motion: Motion, first: int, cycle: int, travel: Floats) -> Motion:
     """Make the cycle that starts at `first` end as it began, and repeat it over all the frames.
 
-    Across the seam it fades into the next lap. What holds in both, such as a planted foot or a
-    joint's limit, then still holds.
+    Across the seam it fades into the next lap. What holds alike in both, such as a foot on the
+    same footprint or a joint's limit, then still holds.
     """
     frames, reach = np.arange(cycle + 1), min(cycle, first) // 2
     laps = np.where(frames < cycle / 2, 1, -1)

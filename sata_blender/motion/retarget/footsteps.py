@@ -1,6 +1,6 @@
 """When each of the target's feet is down, and how high it lifts in between."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ..body.body import Limb, Motion
 from ..body.loops import in_whole_cycles
 from ..body.skin_proxy import SkinProxy
 from ..core import quat
-from ..core.arrays import LEVEL, Bools, Floats, length, ramp, runs, smooth
+from ..core.arrays import LEVEL, Bools, Floats, Ints, length, ramp, runs, smooth
 from ..gait.contacts import GroundedMotion, pivot_steps
 from ..gait.footfalls import Footfall, leading_leg
 
@@ -29,6 +29,11 @@ class Steps:
     slip: Floats  # [F, 3] how far the planted foot is meant to slide in each frame
     is_exact: bool
     dig: Floats | float = 0.0  # [F] how far the leading foot is through the source's floor
+
+    def frames(self, which: Ints) -> "Steps":
+        planted, level, slip = self.planted[which], self.level[which], self.slip[which]
+        dig = np.broadcast_to(self.dig, len(self.planted))[which]
+        return replace(self, planted=planted, level=level, slip=slip, dig=dig)
 
 
 def planted_feet(steps: list[Steps], motion: Motion) -> Bools:

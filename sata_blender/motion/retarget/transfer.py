@@ -84,7 +84,7 @@ def transfer(
     else:
         cycle = loops.rough_cycle_length(motion := with_inbetweens(motion))
     frames, fps = len(motion), motion.fps
-    margin = round(loops.MARGIN_SECONDS * fps) if cycle else 0
+    margin = loops.margin_frames(fps) if cycle else 0
     if cycle:
         motion = loops.repeat(motion, cycle, -margin, cycle + margin + 1)
     source = ground(motion, origin=margin, cycle=cycle, has_floor=options.has_floor)

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from ...core import quat
-from ...core.arrays import Bools, ramp
+from ...core.arrays import Bools, ramp, sample
 from ..cues import Cues
 from ..strokes import BlowClassifier, Stroke, features, strokes
 from .event import AT_REST, QUICKEST_STAGE, WIND_UP, Event, Kind, phase_between, rest_from
@@ -111,7 +111,8 @@ def blows(cues: Cues, found: list[Stroke]) -> list[Event]:
         )
         calm = AT_REST * cues.effort[launch : impact + 1].max()
         start = max(rest_from(cues, launch, -WIND_UP, calm), min(earliest, launch - least), begin)
-        stop = min(rest_from(cues, impact, _RECOVERY, calm), max(latest, impact + 2 * least), end)
+        stop = min(rest_from(cues, impact, _RECOVERY, calm), max(latest, impact + 2 * least))
+        stop = min(stop, max(end, (impact + least) * bool(cues.cycle)))
         keys = [launch, impact, stop] if stroke.is_recoil else [start, launch, impact, stop]
         frames, ease = np.arange(keys[0], stop + 1), _EASE * cues.motion.fps
         rises = min(ease, max(impact - keys[0], 1))
@@ -121,7 +122,16 @@ def blows(cues: Cues, found: list[Stroke]) -> list[Event]:
         phase = phase_between(cues, keys if recovers else [*keys[:-1], stop + 2 * least])
         weight = ramp(frames - keys[0], 0, rises) * fades
         kind: Kind = "hit" if stroke.is_recoil else "strike"
-        events.append(
-            Event(kind, keys[0], phase[: len(frames)], weight, impact, stroke.sign, stroke)
-        )
+        event = Event(kind, keys[0], phase[: len(frames)], weight, impact, stroke.sign, stroke)
+        events.append(_over_by(end, event))
     return events
+
+
+def _over_by(end: int, event: Event) -> Event:
+    """Played faster, if need be. One that lands on a loop's seam would snap back there."""
+    if (late := event.span.stop - 1 - end) <= 0:
+        return event
+    times = np.linspace(0, len(event.phase) - 1, len(event.phase) - late)
+    moment = event.first + int(np.abs(event.first + times - event.moment).argmin())
+    phase, weight = sample(event.phase, times), sample(event.weight, times)
+    return replace(event, phase=phase, weight=weight, moment=moment)

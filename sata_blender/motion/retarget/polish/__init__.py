@@ -8,6 +8,7 @@ import numpy as np
 from ...acting.cues import Cues, is_humanoid
 from ...acting.performance import Performance, perform
 from ...acting.repertoire import Repertoire, Teachers
+from ...body import loops
 from ...body.body import Motion
 from ...body.poses import NETWORK_FPS, Poses, to_poses
 from ...body.skin_proxy import Skins
@@ -107,6 +108,7 @@ def polish(
     else:
         acted = Performance(motion, footfalls(poses, body), np.zeros(len(motion)), [])
     steps = plan_steps(source, acted.footfalls, motion, yaw, exact)
+    motion, steps = _alike_in_every_lap(source, scale, motion, steps)
     stands = any(plan.planted.any() for plan in steps) or acted.down.any() or acted.jumps
     if options.has_floor and not (is_own_rig or stands) and body.plan != "serpent":
         motion = clear_of_floor(motion, skins.target, bends_legs=is_exact and not body.has_wings)
@@ -121,9 +123,22 @@ def polish(
         has_floor=options.has_floor,
         moves_body=not is_own_rig,
         own_posture=acted.down,
+        cycle=source.cycle,
     )
     began, solved = time.perf_counter(), solve(problem)
     return Polished(solved, exact, matched, steps, scale, time.perf_counter() - began, acted)
+
+
+def _alike_in_every_lap(
+    source: GroundedMotion, scale: float, motion: Motion, steps: list[Steps]
+) -> tuple[Motion, list[Steps]]:
+    """Acting differs a little between the laps of a loop, and footprints must not."""
+    if not (cycle := source.cycle):
+        return motion, steps
+    margin, same = loops.margin_frames(motion.fps), loops.same_frames(motion.fps, cycle)
+    path = source.motion.root_position * LEVEL * scale
+    closed = loops.close(motion, margin, cycle, path[margin + cycle] - path[margin])
+    return closed, [plan.frames(same) for plan in steps]
 
 
 def _without_jitter(motion: Motion) -> Motion:

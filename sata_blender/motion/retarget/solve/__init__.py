@@ -9,7 +9,7 @@ from ...body.body import Motion
 from ...body.skin_proxy import SkinProxy
 from ...core.arrays import UP, Bools, Floats
 from ..footsteps import Steps, planted_feet
-from .footprints import foot_paths, sway_with_feet
+from .footprints import foot_paths, looped_foot_paths, sway_with_feet
 from .jerk import without_excess_jerk
 from .placement import lift_onto_supports
 from .probes import Probes
@@ -39,6 +39,7 @@ class Problem:
     moves_body: bool = True  # or else the trunk keeps its place and its angles
     own_posture: Floats | float = 0.0  # [F] how far it rests on the floor in a way of its own
     pins: Sequence[Pinned] = ()
+    cycle: int = 0  # in frames, if it is a closed loop with margins
 
 
 def solve(problem: Problem) -> Motion:
@@ -55,7 +56,12 @@ def solve(problem: Problem) -> Motion:
     if stands:
         motion = sway_with_feet(motion, steps) if all(plan.is_exact for plan in steps) else motion
         soles = [skin.lowest_of(clear, leg.sole) for leg in motion.body.legs]
-        terms.append(PlantedFeet.of(motion.body, foot_paths(motion, steps, soles)))
+        paths = (
+            looped_foot_paths(motion, steps, soles, problem.cycle)
+            if problem.cycle
+            else foot_paths(motion, steps, soles)
+        )
+        terms.append(PlantedFeet.of(motion.body, paths))
     if problem.has_floor:
         lies = np.broadcast_to(problem.own_posture, len(motion))
         terms += [AboveFloor.of(skin, steps, lies), contact]

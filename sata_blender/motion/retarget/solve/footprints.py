@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...body import loops
 from ...body.body import Limb, Motion
 from ...core import quat
 from ...core.arrays import (
@@ -41,6 +42,10 @@ class FootPath:
     rotations: Floats  # [F, bones, 4] of the foot and its toes
     firmness: Floats  # [F] 1 while it is planted
 
+    def frames(self, which: slice) -> "FootPath":
+        arrays = self.pivots, self.places, self.rotations, self.firmness
+        return FootPath(self.bone, *(each[which] for each in arrays))
+
 
 @dataclass(frozen=True, eq=False)
 class _Stands:
@@ -67,6 +72,17 @@ class _Stands:
 def foot_paths(motion: Motion, steps: list[Steps], soles: list[Floats]) -> list[FootPath]:
     """`soles` are the height [F] of each foot's lowest skin."""
     return [_path(motion, *each) for each in zip(motion.body.legs, steps, soles, strict=True)]
+
+
+def looped_foot_paths(
+    motion: Motion, steps: list[Steps], soles: list[Floats], cycle: int
+) -> list[FootPath]:
+    """For a loop with margins. A stand that those cut short would get another footprint."""
+    margin, same = loops.margin_frames(motion.fps), loops.same_frames(motion.fps, cycle, cycle)
+    own = motion.frames(slice(margin, None))
+    longer = loops.repeat(own, cycle, -margin - cycle, 2 * cycle + margin + 1)
+    paths = foot_paths(longer, [plan.frames(same) for plan in steps], [x[same] for x in soles])
+    return [path.frames(slice(cycle, -cycle)) for path in paths]
 
 
 def sway_with_feet(motion: Motion, steps: list[Steps]) -> Motion:

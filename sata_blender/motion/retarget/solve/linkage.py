@@ -49,7 +49,7 @@ class Linkage:
         count, cycle = len(self.motion), loops.cycle_length(self.motion)
         if not cycle:
             return solve(self.motion, np.arange(count))
-        margin = round(loops.MARGIN_SECONDS * self.motion.fps)
+        margin = loops.margin_frames(self.motion.fps)
         longer = loops.repeat(self.motion, cycle, -margin, cycle + margin + 1)
         travel = (longer.root_position[margin + cycle] - longer.root_position[margin]) * LEVEL
         found = solve(longer, np.arange(-margin, cycle + margin + 1) % cycle)
