@@ -117,7 +117,7 @@ class LatentBlend:
         )
         mixed = self.blend.mixed(timing, residual, fps, kept.start or 0)
         steps = self.blend.steps(timing)
-        motion = self._planted(mixed, steps, timing) if steps else mixed.motion
+        motion = self._planted(mixed, steps, timing, cycle) if steps else mixed.motion
         if cycle:
             travel = (
                 np.diff(mixed.motion.root_position[[margin, margin + cycle]], axis=0)[0] * LEVEL
@@ -146,7 +146,7 @@ class LatentBlend:
             draft,
         )
 
-    def _planted(self, mixed: Mixed, steps: list[Steps], timing: Timing) -> Motion:
+    def _planted(self, mixed: Mixed, steps: list[Steps], timing: Timing, cycle: int) -> Motion:
         """A mix of two planted feet slides a little. At either end there is nothing to mend."""
         motion, mixes = mixed.motion, self.blend.bone_mixes(timing)
         share = ramp(np.minimum(mixes.max(axis=1), 1 - mixes.min(axis=1)), 0, _NEAR_AN_END)[:, None]
@@ -158,7 +158,7 @@ class LatentBlend:
         soles = [leg.sole[-1] for leg in motion.body.legs]
         if np.unique(mixes[:, motion.body.ancestry[soles].any(axis=0)]).tolist() in ([0], [1]):
             steps = steps_as_they_are(grounded, planted_feet(steps, motion), skin)
-        planted = solve(Problem(grounded, exact, steps, skin, None, strength))
+        planted = solve(Problem(grounded, exact, steps, skin, None, strength, cycle=cycle))
         planted = planted.shifted(raised)
         rotations = quat.blend(motion.rotations, planted.rotations, share)
         return replace(motion, rotations=rotations).shifted(

@@ -67,7 +67,8 @@ class Alignment:
         share = timing.legs if self.gait else 1 - timing.legs
         pace, seconds, first = np.sqrt(share), timing.seconds.copy(), self.knots[0, self.gait]
         if is_steady and self.is_loop:
-            pace = np.maximum(np.round(pace * self.laps), 1) / self.laps
+            # The nearest whole laps by ratio, so that shortened steps can always make the speed.
+            pace = np.floor(0.5 + np.sqrt(0.25 + share * self.laps**2)) / self.laps
         own = seconds[:, self.gait] - first
         steps = np.diff(own, prepend=0)
         seconds[:, self.gait] = first + (own * pace if is_steady else np.cumsum(steps * pace))

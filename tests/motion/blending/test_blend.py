@@ -15,7 +15,7 @@ from sata_blender.motion.core.options import Options
 from sata_blender.motion.files import bvh
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget.measurement import Playback
-from tests.actions import death, wave
+from tests.actions import death, idle, wave
 from tests.motion.acting.test_creature_sources import rolling_over
 from tests.support import (
     LIMBS,
@@ -253,6 +253,20 @@ def test_a_gait_mixed_with_a_gesture_keeps_stepping_and_slows(network, target, i
     speeds, cadences = np.transpose(paces) / np.array(paces[0])[:, None]
     assert np.allclose(speeds, [1, 0.5, 0.25], atol=0.06)
     assert np.allclose(cadences, [1, 0.71, 0.5], atol=0.15)
+
+
+@pytest.mark.parametrize("laps", [2, 3])
+def test_an_idle_of_a_few_strides_length_slows_a_walk_evenly_and_it_stays_planted(network, laps):
+    walker = walk(cycles=1)
+    half = laps * (len(walker) - 1) // 2
+    latent = blend(network, idle().frames(np.r_[:half, half:-1:-1]), walker, human())
+    shares, speeds = np.array([0.45, 0.5, 0.55, 0.68, 1]), []
+    for share in shares:
+        result = latent.bake(np.array([share]), 30)
+        hips = at(result.clip, "hips")
+        speeds.append(length(hips[-1] - hips[0]) / (len(hips) - 1))
+        assert result.draft.feet.slide(Playback.whole(result.clip, result.driven)) < 0.005, share
+    assert np.allclose(np.divide(speeds, speeds[-1]), shares, atol=0.01)
 
 
 def test_the_command_line(files):
