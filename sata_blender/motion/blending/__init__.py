@@ -87,7 +87,7 @@ class LatentBlend:
         decoded = from_network_rate(decoded, fps, frames)
         mix, (a, b) = timing.mix[:, None], self._passes(timing.seconds)
         rotations = quat.mul(
-            decoded.rotations, quat.inverse(quat.blend(a.rotations, b.rotations, mix))
+            decoded.rotations, quat.inverse(self.blend.between(a.rotations, b.rotations, mix))
         )
         rise = decoded.root_position[:, 2:] - (a.heights + mix * (b.heights - a.heights))
         share = _away_from_the_ends(mix)  # there, only the network's rounding is left of it

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..body.body import Body, Motion
 from ..core import quat
-from ..core.arrays import LEVEL, UP, Floats, Ints, ramp, sample
+from ..core.arrays import LEVEL, UP, Floats, Ints, dot, length, ramp, sample, unit
 from ..retarget.footsteps import Steps
 from .alignment import IN_STEP, Alignment, Timing
 from .inputs import BlendInput
@@ -16,6 +16,7 @@ from .parts import Parts, bone_shares, carrying, legs_share, mixed_on_parents
 _LAGS_TRIED, _OUT_OF_STEP = 33, 0.12  # the latter in cycles
 _LEAST_GAIT = 0.1  # with a smaller share of a gait, the feet stand
 _STAIR = 0.1  # in leg lengths
+_LONGEST_WAY = np.radians(260)  # round from one end's rotation to the other's
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,21 @@ class Blend:
         slowing = timing.legs - timing.mix * legs_share(self.parts, self.body)
         return (mixes + np.outer(slowing, carrying(self.body))).clip(0, 1)
 
+    def between(
+        self, a: Floats, b: Floats, mixes: Floats, bones: slice | list[int] = slice(None)
+    ) -> Floats:
+        """A mix of either end's rotations [F, bones, 4], the way round that joins their means.
+
+        The shortest way changes sides where they are half a turn apart, and the bone would flip.
+        """
+        mean_a, mean_b = self._means[:, bones]
+        agree = dot(a, mean_a) * dot(mean_a, mean_b) * dot(mean_b, b) * dot(b, a)  # of any signs
+        turn = quat.to_vector(quat.relative(a, b))
+        other_way = 2 * np.pi - length(turn)
+        goes_round = (agree < 0) & (other_way < _LONGEST_WAY)
+        turn[goes_round] = -unit(turn[goes_round]) * other_way[goes_round, None]
+        return quat.mul(a, quat.from_vector(turn * mixes[..., None]))
+
     def mixed(
         self,
         timing: Timing,
@@ -71,14 +87,14 @@ class Blend:
             of_both("prop_shifts"),
             mixes[:, self.a.prop_bones],
         )
-        rotations = quat.blend(a, b, mixes)
+        rotations = self.between(a, b, mixes)
         for leg, (own_a, own_b) in self._in_step(timing).items():
             bones = self.body.legs[leg].girdle + self.body.legs[leg].bones
             steps = (
                 quat.sample(self.a.rotations[:, bones], own_a),
                 quat.sample(self.b.rotations[:, bones], own_b),
             )
-            rotations[:, bones] = quat.blend(*steps, mixes[:, bones])
+            rotations[:, bones] = self.between(*steps, mixes[:, bones], bones)
         if self.parts:
             rotations = mixed_on_parents(self.body, a, b, rotations, mixes)
         if residual is not None:
@@ -123,6 +139,11 @@ class Blend:
             )
             for end, frames in zip((self.a, self.b), self._frames(timing.seconds), strict=True)
         ]
+
+    @cached_property
+    def _means(self) -> Floats:
+        """[2, B, 4] each end's mean rotations."""
+        return np.array([quat.mean(end.rotations) for end in (self.a, self.b)])
 
     @cached_property
     def _lags(self) -> dict[int, float]:

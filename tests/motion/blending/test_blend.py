@@ -7,15 +7,16 @@ import pytest
 
 from sata_blender.backend.network.priors import teachers_of
 from sata_blender.motion.blending import LatentBlend
+from sata_blender.motion.blending.drafts import BlendDraft
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core import quat
 from sata_blender.motion.core.arrays import length, ramp, runs
 from sata_blender.motion.core.clip import Clip
 from sata_blender.motion.core.options import Options
-from sata_blender.motion.files import bvh
+from sata_blender.motion.files import bvh, corpus
 from sata_blender.motion.procedural.skeletons import dog, human
 from sata_blender.motion.retarget.measurement import Playback
-from tests.actions import death, idle, wave
+from tests.actions import HANGING, death, idle, keyed, wave
 from tests.motion.acting.test_creature_sources import rolling_over
 from tests.support import (
     LIMBS,
@@ -56,6 +57,11 @@ def bake(latent, mix):
 
 def shape(clip):
     return clip.positions - clip.positions[:, :1] * (1, 1, 0)
+
+
+def fastest_turn(clip):
+    """Of any joint, in degrees a frame."""
+    return np.degrees(quat.angle(quat.relative(clip.rotations[:-1], clip.rotations[1:]))).max()
 
 
 @pytest.fixture(scope="module", params=[human(), dog()], ids=["human", "dog"])
@@ -110,6 +116,26 @@ def test_the_mix_goes_through_the_network(network):
 def test_a_beasts_death_mixes_with_a_humans_without_a_flip(network):
     local = bake(blend(network, rolling_over(dog(), 175), death(), human()), 0.5).to_local()[0]
     assert np.degrees(quat.angle(quat.relative(local[:-1], local[1:]))).max() < 20
+
+
+@pytest.mark.parametrize("mix", [0.25, 0.5])
+def test_an_arm_does_not_flip_as_the_two_ends_pass_half_a_turn_apart(network, mix):
+    def swing(first, furthest):
+        lift = turn(X, keyed(40, (2, first), (20, furthest), (38, first)))
+        return posed(human(), HANGING | {"upperarm.L": quat.mul(lift, turn(Y, 80))}, 40)
+
+    latent = blend(network, swing(-40, -150), swing(60, 60), human())
+    draft, _ = BlendDraft(latent.blend, latent.target, Options()).at(np.array([mix]), 30, range(40))
+    for clip in (draft.clip, bake(latent, mix)):
+        assert fastest_turn(clip) < 20
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the corpus")
+@pytest.mark.parametrize("other", ["Robot_Idle", "Robot_Walking"])
+def test_a_foot_that_kicks_high_in_a_run_does_not_flip_in_a_jog(network, other):
+    robot = corpus.RigFile(SHARED / "corpus" / "quaternius" / "robot.npz")
+    latent = blend(network, robot.clip(other), robot.clip("Robot_Running"), human())
+    assert fastest_turn(bake(latent, 0.5)) < fastest_turn(bake(latent, 1))
 
 
 def test_a_keyed_mix_makes_a_transition(network):
