@@ -1,6 +1,8 @@
 """Jumps, and flight where the body stays up for longer."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,32 +15,70 @@ _CROUCH, _SHORTEST_JUMP, _FLIES, _WINGBEAT = 0.45, 0.15, 1.2, 0.75  # in seconds
 _STRIDE = 0.3  # in seconds
 _IN_THE_AIR, _JUMPED, _LEAPT = 0.04, 0.1, 0.19  # in leg lengths; the last is for one under way
 _STRETCHED = 1.13  # of the hips' standing height
+_HAND_OVER = 0.07  # in seconds, before a landing and after the next take-off
+_LIKE_STRIDES = 1.5  # the most that one's time in the air is of the next one's
+
+_Aloft = tuple[int, int]  # the start and stop of some frames in the air
 
 
-def jumps(cues: Cues) -> Iterator[Event]:
-    body, end = cues.motion.body, len(cues) - 1
+def jumps(cues: Cues) -> list[Event]:
     is_up = (cues.clearance > _IN_THE_AIR) & ~cues.contacts.any(axis=1) | _on_tiptoe(cues)
-    for start, stop in runs(is_up) if body.legs else []:
-        seconds, is_whole = (stop - start) / cues.motion.fps, start > 0 and stop <= end
-        if stop - start == len(cues) and _on_tiptoe(cues).all():
-            yield Event("jump", 0, np.full(len(cues), APEX), np.ones(len(cues)), cues.origin)
-        elif seconds > _FLIES or stop - start == len(cues):
-            yield _flight(cues, start, stop)
-        elif (seconds > _SHORTEST_JUMP or not is_whole) and _leaps(cues, start, stop):
-            apex, crouch = start + int(cues.hips[start:stop].argmax()), cues.frames(_CROUCH)
-            keys = [start - 1 - crouch, start - 1, apex, stop, stop + crouch]
-            frames = np.arange(keys[0], keys[-1] + 1)
-            edges = np.minimum(frames - max(keys[0], 0 if start else keys[0]), keys[-1] - frames)
-            if stop <= end:
-                edges = np.minimum(edges, end - frames + (end - stop < crouch / 3) * crouch)
-            inside = (frames >= 0) & (frames <= end)
-            weight = ramp(edges, 0, crouch / 2)
-            phase, frames = phase_between(cues, keys)[inside], frames[inside]
-            # A game joins a take-off, a loop in the air and a landing at the top of the jump.
-            drop = (cues.hips[apex] - cues.hips[frames]) / max(cues.hips[apex] - 1, _JUMPED)
-            is_cut = np.where(frames < apex, not start, stop > end)
-            phase[is_cut] = (APEX + np.sign(frames - apex) * drop.clip(0, 1))[is_cut]
-            yield Event("jump", max(keys[0], 0), phase, weight[inside], apex)
+    times = runs(is_up) if cues.motion.body.legs else []
+    strides = set(_running_strides(cues, times))
+    found = {each: event for each in times if each not in strides and (event := _in(cues, *each))}
+    # Where one lands while the next crouches, their poses would add up.
+    for last, following in pairwise(found):
+        a, b, margin = found[last], found[following], cues.frames(_HAND_OVER)
+        if a.span.stop > b.first:
+            during = max(b.first, last[1] - margin), min(a.span.stop, following[0] + margin)
+            shares = ramp(np.arange(len(cues)), during[0] - 1, during[1])
+            found[last] = replace(a, weight=a.weight * (1 - shares[a.span]))
+            found[following] = replace(b, weight=b.weight * shares[b.span])
+    return list(found.values())
+
+
+def _in(cues: Cues, start: int, stop: int) -> Event | None:
+    """What it does in these frames in the air."""
+    seconds, is_whole = (stop - start) / cues.motion.fps, start > 0 and stop < len(cues)
+    if stop - start == len(cues) and _on_tiptoe(cues).all():
+        return Event("jump", 0, np.full(len(cues), APEX), np.ones(len(cues)), cues.origin)
+    if seconds > _FLIES or stop - start == len(cues):
+        return _flight(cues, start, stop)
+    if (seconds > _SHORTEST_JUMP or not is_whole) and _leaps(cues, start, stop):
+        return _jump(cues, start, stop)
+    return None
+
+
+def _running_strides(cues: Cues, times: list[_Aloft]) -> Iterator[_Aloft]:
+    """A cartoon's run bounces as high as a leap, but evenly, and from one foot to the other."""
+    if len(cues.motion.body.legs) != 2:
+        return
+    edges = np.r_[0, np.ravel(times), len(cues)].astype(int).reshape(-1, 2)
+    feet = [cues.contacts[start:stop].any(axis=0) for start, stop in edges]  # before each, and last
+    for index, (a, b) in enumerate(pairwise(times)):
+        before, between, after = feet[index : index + 3]
+        takes_turns = between.sum() == 1 and not (between & before & after).any()
+        if takes_turns and b[0] - a[1] < cues.frames(_STRIDE) and cues.travels[a[1]] > 0.5:
+            longest = min(_LIKE_STRIDES * min(a[1] - a[0], b[1] - b[0]), cues.frames(_FLIES))
+            yield from (each for each in (a, b) if each[1] - each[0] <= longest)
+
+
+def _jump(cues: Cues, start: int, stop: int) -> Event:
+    end = len(cues) - 1
+    apex, crouch = start + int(cues.hips[start:stop].argmax()), cues.frames(_CROUCH)
+    keys = [start - 1 - crouch, start - 1, apex, stop, stop + crouch]
+    frames = np.arange(keys[0], keys[-1] + 1)
+    edges = np.minimum(frames - max(keys[0], 0 if start else keys[0]), keys[-1] - frames)
+    if stop <= end:
+        edges = np.minimum(edges, end - frames + (end - stop < crouch / 3) * crouch)
+    inside = (frames >= 0) & (frames <= end)
+    weight = ramp(edges, 0, crouch / 2)
+    phase, frames = phase_between(cues, keys)[inside], frames[inside]
+    # A game joins a take-off, a loop in the air and a landing at the top of the jump.
+    drop = (cues.hips[apex] - cues.hips[frames]) / max(cues.hips[apex] - 1, _JUMPED)
+    is_cut = np.where(frames < apex, not start, stop > end)
+    phase[is_cut] = (APEX + np.sign(frames - apex) * drop.clip(0, 1))[is_cut]
+    return Event("jump", max(keys[0], 0), phase, weight[inside], apex)
 
 
 def is_long_leap(cues: Cues, event: Event) -> bool:
