@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.arrays import Bools, ramp, runs
+from ...core.arrays import Bools, length, ramp, runs
 from ..cues import Cues
 from .event import STAGES, Event, phase_between
 
@@ -15,6 +15,7 @@ _CROUCH, _SHORTEST_JUMP, _FLIES, _WINGBEAT = 0.45, 0.15, 1.2, 0.75  # in seconds
 _STRIDE = 0.3  # in seconds
 _IN_THE_AIR, _JUMPED, _LEAPT = 0.04, 0.1, 0.19  # in leg lengths; the last is for one under way
 _STRETCHED = 1.13  # of the hips' standing height
+_FREE_FALL = 0.5  # in leg lengths a second: the least mean speed of a jumper's slowest foot
 _HAND_OVER = 0.07  # in seconds, before a landing and after the next take-off
 _LIKE_STRIDES = 1.5  # the most that one's time in the air is of the next one's
 
@@ -91,9 +92,19 @@ def _leaps(cues: Cues, start: int, stop: int) -> bool:
     """A run leaves the floor too, but its hips stay low."""
     rise = cues.hips[start:stop].max() - 1
     least = np.interp(cues.travels[start], [0, 1], [_JUMPED, _LEAPT])
-    return bool(
-        min(rise, cues.clearance[start:stop].max()) > least or _on_tiptoe(cues)[start:stop].any()
-    )
+    is_high = min(rise, cues.clearance[start:stop].max()) > least
+    return bool((is_high and not _climbs(cues, start, stop)) or _on_tiptoe(cues)[start:stop].any())
+
+
+def _climbs(cues: Cues, start: int, stop: int) -> bool:
+    """On stairs or a ladder it is off the floor too, but one foot or another always holds still."""
+    body = cues.motion.body
+    soles = [bone for leg in body.legs for bone in leg.sole]
+    steps = length(np.diff(cues.motion.ends[max(start - 1, 0) : stop + 1, soles], axis=0))
+    speeds = steps.min(axis=1) * cues.motion.fps / body.leg_length
+    # A game's take-off may end on a held pose. A free fall's top speed is twice its mean.
+    is_piece = start == 0 or stop == len(cues)
+    return bool(max(speeds.mean(), is_piece * speeds.max() / 2) < _FREE_FALL)
 
 
 def _on_tiptoe(cues: Cues) -> Bools:

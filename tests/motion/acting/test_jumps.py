@@ -1,4 +1,4 @@
-"""Jumps in quick succession, and runs that only look like them."""
+"""Jumps in quick succession, and runs and stairs that only look like them."""
 
 import numpy as np
 import pytest
@@ -8,9 +8,10 @@ from sata_blender.motion.acting.events.jumps import jumps
 from sata_blender.motion.body.rig import Rig
 from sata_blender.motion.core.arrays import length, runs
 from sata_blender.motion.core.clip import Clip
+from sata_blender.motion.files.corpus import RigFile
 from sata_blender.motion.procedural.skeletons import dog
 from tests import actions
-from tests.support import RUN, Z, at, walk
+from tests.support import RUN, SHARED, Z, at, walk
 
 
 def shortest_hind_leg(clip):
@@ -47,3 +48,14 @@ def test_a_hurdle_in_such_a_run_is_a_jump():
     bouncy = raised(run, 0.3 * np.sin(np.pi * phase.clip(0, 1)))
     (leap,) = found(bouncy.at(np.r_[:40, 40:48:0.4, 48:90]))
     assert 45 < leap.moment < 55
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the corpus")
+@pytest.mark.parametrize("name", ["111_27", "114_07", "143_17"])
+def test_a_step_on_the_stairs_is_no_jump(name):
+    clip = RigFile(SHARED / "corpus" / "cmu" / f"subject_{name[:3]}.npz").clip(name)
+    assert not found(clip.frames(slice(300)))
+
+
+def test_a_take_off_that_ends_on_a_held_pose_is_a_jump():
+    assert [e.kind for e in found(actions.jump().frames(np.arange(56).clip(max=29)))] == ["jump"]
