@@ -86,9 +86,8 @@ class LatentBlend:
         decoded = self.decode(a.latents + mix * (b.latents - a.latents), body)
         decoded = from_network_rate(decoded, fps, frames)
         mix, (a, b) = timing.mix[:, None], self._passes(timing.seconds)
-        rotations = quat.mul(
-            decoded.rotations, quat.inverse(self.blend.between(a.rotations, b.rotations, mix))
-        )
+        between = self.blend.bones_way.blend(a.rotations, b.rotations, mix)
+        rotations = quat.mul(decoded.rotations, quat.inverse(between))
         rise = decoded.root_position[:, 2:] - (a.heights + mix * (b.heights - a.heights))
         share = _away_from_the_ends(mix)  # there, only the network's rounding is left of it
         share = share * (1 - np.maximum(a.down, b.down))  # the network never saw such a posture

@@ -7,16 +7,16 @@ import numpy as np
 
 from ..body.body import Body, Motion
 from ..core import quat
-from ..core.arrays import LEVEL, UP, Floats, Ints, dot, length, ramp, sample, unit
+from ..core.arrays import LEVEL, UP, Floats, Ints, ramp, sample
 from ..retarget.footsteps import Steps
 from .alignment import IN_STEP, Alignment, Timing
 from .inputs import BlendInput
-from .parts import Parts, bone_shares, carrying, legs_share, mixed_on_parents
+from .parts import Parts, bone_shares, carrying, legs_share, mixed_on_parents, on_parents
+from .way_round import WayRound
 
 _LAGS_TRIED, _OUT_OF_STEP = 33, 0.12  # the latter in cycles
 _LEAST_GAIT = 0.1  # with a smaller share of a gait, the feet stand
 _STAIR = 0.1  # in leg lengths
-_LONGEST_WAY = np.radians(260)  # round from one end's rotation to the other's
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,21 +50,6 @@ class Blend:
         slowing = timing.legs - timing.mix * legs_share(self.parts, self.body)
         return (mixes + np.outer(slowing, carrying(self.body))).clip(0, 1)
 
-    def between(
-        self, a: Floats, b: Floats, mixes: Floats, bones: slice | list[int] = slice(None)
-    ) -> Floats:
-        """A mix of either end's rotations [F, bones, 4], the way round that joins their means.
-
-        The shortest way changes sides where they are half a turn apart, and the bone would flip.
-        """
-        mean_a, mean_b = self._means[:, bones]
-        agree = dot(a, mean_a) * dot(mean_a, mean_b) * dot(mean_b, b) * dot(b, a)  # of any signs
-        turn = quat.to_vector(quat.relative(a, b))
-        other_way = 2 * np.pi - length(turn)
-        goes_round = (agree < 0) & (other_way < _LONGEST_WAY)
-        turn[goes_round] = -unit(turn[goes_round]) * other_way[goes_round, None]
-        return quat.mul(a, quat.from_vector(turn * mixes[..., None]))
-
     def mixed(
         self,
         timing: Timing,
@@ -87,23 +72,24 @@ class Blend:
             of_both("prop_shifts"),
             mixes[:, self.a.prop_bones],
         )
-        rotations = self.between(a, b, mixes)
+        rotations = self.bones_way.blend(a, b, mixes)
         for leg, (own_a, own_b) in self._in_step(timing).items():
             bones = self.body.legs[leg].girdle + self.body.legs[leg].bones
             steps = (
                 quat.sample(self.a.rotations[:, bones], own_a),
                 quat.sample(self.b.rotations[:, bones], own_b),
             )
-            rotations[:, bones] = self.between(*steps, mixes[:, bones], bones)
+            rotations[:, bones] = self.bones_way.blend(*steps, mixes[:, bones], bones)
         if self.parts:
-            rotations = mixed_on_parents(self.body, a, b, rotations, mixes)
+            local = self._parts_way.blend(on_parents(self.body, a), on_parents(self.body, b), mixes)
+            rotations = mixed_on_parents(self.body, local, rotations)
         if residual is not None:
             rotations = quat.mul(residual[:, :-1], rotations)
             root_position = root_position + UP * residual[:, -1, :1]
         motion = Motion(self.body, quat.mul(quat.yaw(yaw)[:, None], rotations), root_position, fps)
         (a, b), (one, other) = of_both("details"), of_both("prop_rotations")
-        details = quat.blend(a, b, mixes[:, self.a.joint_bones])
-        props = quat.blend(one, other, held), near + held[..., None] * (far - near)
+        details = self._details_way.blend(a, b, mixes[:, self.a.joint_bones])
+        props = self._props_way.blend(one, other, held), near + held[..., None] * (far - near)
         elevations = [sample(end.elevation, own) for end, own in zip(ends, frames, strict=True)]
         elevation = elevations[0] + timing.legs * (elevations[1] - elevations[0])
         return Mixed(motion, yaw, treadmill, details, elevation, props)
@@ -141,9 +127,20 @@ class Blend:
         ]
 
     @cached_property
-    def _means(self) -> Floats:
-        """[2, B, 4] each end's mean rotations."""
-        return np.array([quat.mean(end.rotations) for end in (self.a, self.b)])
+    def bones_way(self) -> WayRound:
+        return WayRound.of(self.a.rotations, self.b.rotations)
+
+    @cached_property
+    def _parts_way(self) -> WayRound:
+        return WayRound.of(*(on_parents(self.body, end.rotations) for end in (self.a, self.b)))
+
+    @cached_property
+    def _details_way(self) -> WayRound:
+        return WayRound.of(self.a.details, self.b.details)
+
+    @cached_property
+    def _props_way(self) -> WayRound:
+        return WayRound.of(self.a.prop_rotations, self.b.prop_rotations)
 
     @cached_property
     def _lags(self) -> dict[int, float]:

@@ -41,12 +41,17 @@ def carrying(body: Body) -> Bools:
     return body.bears_weight | np.isin(np.arange(len(body)), [0, body.pelvis])
 
 
-def mixed_on_parents(body: Body, a: Floats, b: Floats, mixed: Floats, mixes: Floats) -> Floats:
-    """`mixed` [F, B, 4], with all but the hips and the legs as their parents see them in either
-    end. So an arm moves on whatever chest it is given. `mixes` are [F, B].
+def on_parents(body: Body, rotations: Floats) -> Floats:
+    """[F, B, 4] as each bone's parent sees them."""
+    return quat.relative(rotations[:, body.parents.clip(0)], rotations)
+
+
+def mixed_on_parents(body: Body, local: Floats, mixed: Floats) -> Floats:
+    """`mixed` [F, B, 4], with all but the hips and the legs at their `local` rotations.
+
+    So an arm moves on whatever chest it is given.
     """
     parents, rotations, is_kept = body.parents.clip(0), mixed.copy(), carrying(body)
-    local = quat.blend(quat.relative(a[:, parents], a), quat.relative(b[:, parents], b), mixes)
     for generation in body.generations:
         bones = generation[~is_kept[generation]]
         rotations[:, bones] = quat.mul(rotations[:, parents[bones]], local[:, bones])

@@ -118,16 +118,24 @@ def test_a_beasts_death_mixes_with_a_humans_without_a_flip(network):
     assert np.degrees(quat.angle(quat.relative(local[:-1], local[1:]))).max() < 20
 
 
-@pytest.mark.parametrize("mix", [0.25, 0.5])
-def test_an_arm_does_not_flip_as_the_two_ends_pass_half_a_turn_apart(network, mix):
+@pytest.mark.parametrize(("mix", "parts"), [(0.25, None), (0.5, None), (0.5, {"left arm": 1.0})])
+def test_an_arm_does_not_flip_as_the_two_ends_pass_half_a_turn_apart(network, mix, parts):
     def swing(first, furthest):
         lift = turn(X, keyed(40, (2, first), (20, furthest), (38, first)))
         return posed(human(), HANGING | {"upperarm.L": quat.mul(lift, turn(Y, 80))}, 40)
 
-    latent = blend(network, swing(-40, -150), swing(60, 60), human())
+    latent = blend(network, swing(-40, -150), swing(60, 60), human(), parts)
     draft, _ = BlendDraft(latent.blend, latent.target, Options()).at(np.array([mix]), 30, range(40))
     for clip in (draft.clip, bake(latent, mix)):
         assert fastest_turn(clip) < 20
+
+
+def test_a_fingertip_does_not_flip_between_a_fist_and_a_hand_that_is_bent_back(network):
+    def curl(first, furthest):
+        bend = turn(Y, keyed(40, (2, first), (20, furthest), (38, first)))
+        return posed(human(), {f"middle{joint}.L": bend for joint in (1, 2, 3)}, 40)
+
+    assert fastest_turn(bake(blend(network, curl(20, 65), curl(-10, -10), human()), 0.5)) < 20
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the corpus")
