@@ -28,6 +28,7 @@ from ..gait.contacts import ground
 
 _PATH_SECONDS, _FACING_SECONDS, _GAZE_SECONDS = 0.3, 0.4, 2.0
 _TRAVELS = 0.35, 0.8  # in leg lengths a second
+UNDER_WAY = 0.5  # of `Cues.travels`
 _GETS_AWAY = 0.7, 1.2  # in leg lengths, within two seconds
 _LYING = np.radians([45, 80])
 _ALOFT, _RISEN = (0.3, 0.1), (1.6, 1.25)  # in leg lengths, and of the hips' standing height
@@ -168,7 +169,7 @@ class Cues:
         lies = ramp(tilts, *_LYING) * motion.body.upright
         facing = steady + gaze + np.maximum(self.travels, lies) * (hips - steady - gaze)
         turned = hips[self.origin + self.cycle if self.cycle else -1] - hips[self.origin]
-        if self.travels.max() > 0.5 or abs(turned) > _TURNS or np.ptp(facing) > _WIDEST_GAZE:
+        if self.travels.max() > UNDER_WAY or abs(turned) > _TURNS or np.ptp(facing) > _WIDEST_GAZE:
             return facing
         # A clip on the spot is keyed to face along an axis, and so are the clips around it.
         axis = np.round(facing.mean() / (np.pi / 2)) * np.pi / 2

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..body.body import Body
 from ..core.arrays import Floats
-from .cues import Cues, parts
+from .cues import UNDER_WAY, Cues, parts
 from .primitive import SAMPLES, Example
 
 _SHORTEST, _LONGEST = 0.2, 3.0  # of a cycle, in seconds
@@ -25,7 +25,7 @@ def _rising(curves: Floats) -> Floats:
 def gait_cycle(cues: Cues) -> Example | None:
     """It starts in the middle of the first leg's push."""
     motion, body = cues.motion, cues.motion.body
-    if not body.legs or np.median(cues.travels) < 0.5:
+    if not body.legs or np.median(cues.travels) < UNDER_WAY:
         return None
     swing = (cues.motion.ends[:, body.legs[0].sole[-1]] - motion.root_position)[:, :2]
     behind = swing[:, 1] * np.cos(cues.facing) - swing[:, 0] * np.sin(cues.facing)

@@ -18,7 +18,7 @@ _SPREAD = 0.7  # a wing's width over its length
 
 def local_rotations(body: Body, rotations: Floats) -> Floats:
     """[..., B, 4] each bone's rotation on its parent's, from those in the world."""
-    local = quat.relative(rotations[..., body.parents.clip(0), :], rotations)
+    local = body.on_parents(rotations)
     local[..., 0, :] = rotations[..., 0, :]
     return local
 

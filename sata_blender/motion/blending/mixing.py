@@ -11,7 +11,7 @@ from ..core.arrays import LEVEL, UP, Floats, Ints, ramp, sample
 from ..retarget.footsteps import Steps
 from .alignment import IN_STEP, Alignment, Timing
 from .inputs import BlendInput
-from .parts import Parts, bone_shares, carrying, legs_share, mixed_on_parents, on_parents
+from .parts import Parts, bone_shares, carrying, legs_share, mixed_on_parents
 from .way_round import WayRound
 
 _LAGS_TRIED, _OUT_OF_STEP = 33, 0.12  # the latter in cycles
@@ -81,7 +81,7 @@ class Blend:
             )
             rotations[:, bones] = self.bones_way.blend(*steps, mixes[:, bones], bones)
         if self.parts:
-            local = self._parts_way.blend(on_parents(self.body, a), on_parents(self.body, b), mixes)
+            local = self._parts_way.blend(self.body.on_parents(a), self.body.on_parents(b), mixes)
             rotations = mixed_on_parents(self.body, local, rotations)
         if residual is not None:
             rotations = quat.mul(residual[:, :-1], rotations)
@@ -132,7 +132,7 @@ class Blend:
 
     @cached_property
     def _parts_way(self) -> WayRound:
-        return WayRound.of(*(on_parents(self.body, end.rotations) for end in (self.a, self.b)))
+        return WayRound.of(*(self.body.on_parents(end.rotations) for end in (self.a, self.b)))
 
     @cached_property
     def _details_way(self) -> WayRound:

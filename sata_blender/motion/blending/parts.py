@@ -41,11 +41,6 @@ def carrying(body: Body) -> Bools:
     return body.bears_weight | np.isin(np.arange(len(body)), [0, body.pelvis])
 
 
-def on_parents(body: Body, rotations: Floats) -> Floats:
-    """[F, B, 4] as each bone's parent sees them."""
-    return quat.relative(rotations[:, body.parents.clip(0)], rotations)
-
-
 def mixed_on_parents(body: Body, local: Floats, mixed: Floats) -> Floats:
     """`mixed` [F, B, 4], with all but the hips and the legs at their `local` rotations.
 

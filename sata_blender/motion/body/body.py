@@ -299,6 +299,10 @@ class Body:
         usual[1::2] *= -1
         return np.where(length(bent)[:, None] > _SHOWS_ITS_HINGE, unit(bent), usual)
 
+    def on_parents(self, rotations: Floats) -> Floats:
+        """Rotations [..., B, 4] as each bone's parent sees them. The root's is the identity."""
+        return quat.relative(rotations[..., self.parents.clip(0), :], rotations)
+
     def place(self, rotations: Floats, root_position: Floats) -> tuple[Floats, Floats]:
         """Starts and ends [..., B, 3], from rotations [..., B, 4] and the root [..., 3]."""
         count, shape = len(self), (*rotations.shape[:-1], 3)

@@ -31,22 +31,20 @@ def found(clip):
     return jumps(Cues.of(Rig.of(clip).read(clip)))
 
 
-def raised(clip, heights):
-    return Clip(clip.skeleton, clip.rotations, clip.positions + heights[:, None, None] * Z, 30)
+def bouncy_run():
+    run = walk(cycles=4, **RUN | {"frames": 24, "duty": 0.17})
+    phase = (np.arange(len(run)) % 12 - 4) / 8
+    heights = 0.3 * np.sin(np.pi * phase.clip(0, 1))
+    return Clip(run.skeleton, run.rotations, run.positions + heights[:, None, None] * Z, 30)
 
 
 @pytest.mark.parametrize("kept", [slice(None), slice(5, 85)], ids=["loop", "once"])
 def test_a_cartoon_run_that_bounces_from_foot_to_foot_is_no_row_of_jumps(kept):
-    run = walk(cycles=4, **RUN | {"frames": 24, "duty": 0.17})
-    phase = (np.arange(len(run)) % 12 - 4) / 8
-    assert not found(raised(run, 0.3 * np.sin(np.pi * phase.clip(0, 1))).frames(kept))
+    assert not found(bouncy_run().frames(kept))
 
 
 def test_a_hurdle_in_such_a_run_is_a_jump():
-    run = walk(cycles=4, **RUN | {"frames": 24, "duty": 0.17})
-    phase = (np.arange(len(run)) % 12 - 4) / 8
-    bouncy = raised(run, 0.3 * np.sin(np.pi * phase.clip(0, 1)))
-    (leap,) = found(bouncy.at(np.r_[:40, 40:48:0.4, 48:90]))
+    (leap,) = found(bouncy_run().at(np.r_[:40, 40:48:0.4, 48:90]))
     assert 45 < leap.moment < 55
 
 

@@ -61,7 +61,7 @@ def shape(clip):
 
 def fastest_turn(clip):
     """Of any joint, in degrees a frame."""
-    return np.degrees(quat.angle(quat.relative(clip.rotations[:-1], clip.rotations[1:]))).max()
+    return np.degrees(quat.speed(clip.rotations)).max()
 
 
 @pytest.fixture(scope="module", params=[human(), dog()], ids=["human", "dog"])

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.arrays import Bools, length, ramp, runs
-from ..cues import Cues
+from ..cues import UNDER_WAY, Cues
 from .event import STAGES, Event, phase_between
 
 APEX = STAGES["jump"] / 2
@@ -26,7 +26,8 @@ def jumps(cues: Cues) -> list[Event]:
     is_up = (cues.clearance > _IN_THE_AIR) & ~cues.contacts.any(axis=1) | _on_tiptoe(cues)
     times = runs(is_up) if cues.motion.body.legs else []
     strides = set(_running_strides(cues, times))
-    found = {each: event for each in times if each not in strides and (event := _in(cues, *each))}
+    others = (each for each in times if each not in strides)
+    found = {each: event for each in others if (event := _jump_or_flight(cues, *each))}
     # Where one lands while the next crouches, their poses would add up.
     for last, following in pairwise(found):
         a, b, margin = found[last], found[following], cues.frames(_HAND_OVER)
@@ -38,7 +39,7 @@ def jumps(cues: Cues) -> list[Event]:
     return list(found.values())
 
 
-def _in(cues: Cues, start: int, stop: int) -> Event | None:
+def _jump_or_flight(cues: Cues, start: int, stop: int) -> Event | None:
     """What it does in these frames in the air."""
     seconds, is_whole = (stop - start) / cues.motion.fps, start > 0 and stop < len(cues)
     if stop - start == len(cues) and _on_tiptoe(cues).all():
@@ -59,7 +60,7 @@ def _running_strides(cues: Cues, times: list[_Aloft]) -> Iterator[_Aloft]:
     for index, (a, b) in enumerate(pairwise(times)):
         before, between, after = feet[index : index + 3]
         takes_turns = between.sum() == 1 and not (between & before & after).any()
-        if takes_turns and b[0] - a[1] < cues.frames(_STRIDE) and cues.travels[a[1]] > 0.5:
+        if takes_turns and b[0] - a[1] < cues.frames(_STRIDE) and cues.travels[a[1]] > UNDER_WAY:
             longest = min(_LIKE_STRIDES * min(a[1] - a[0], b[1] - b[0]), cues.frames(_FLIES))
             yield from (each for each in (a, b) if each[1] - each[0] <= longest)
 
@@ -114,8 +115,8 @@ def _on_tiptoe(cues: Cues) -> Bools:
         return np.zeros(len(cues), bool)
     ankles = [leg.segments[-1] for leg in body.legs]
     lifts = (cues.motion.ends[:, ankles, 2] - body.ends[ankles, 2]) / body.leg_length
-    is_light = (lifts.min(axis=1) > _JUMPED) & (cues.clearance < _IN_THE_AIR) & (cues.travels < 0.5)
-    is_stretched = is_light & (cues.hips > _STRETCHED)
+    is_light = (lifts.min(axis=1) > _JUMPED) & (cues.clearance < _IN_THE_AIR)
+    is_stretched = is_light & (cues.travels < UNDER_WAY) & (cues.hips > _STRETCHED)
     # A loop in the air bobs, and never comes down.
     return is_stretched | (is_stretched.any() and bool(cues.cycle) and cues.hips.min() > 1)
 

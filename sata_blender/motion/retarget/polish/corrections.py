@@ -51,27 +51,23 @@ def correct_chains(source: Motion, motion: Motion, corrections: Sequence[Correct
     body = motion.body
     if not corrections:
         return motion
-    local = _on_parents(body, motion.rotations)
+    local = body.on_parents(motion.rotations)
     for correction in corrections:
         drivers = [c for c in source.body.chains if c.label == correction.driver][:1]
         for driver, chain in product(
             drivers, (c for c in body.chains if c.label == correction.chain)
         ):
             bones = [bone for bone in chain.bones if bone]
-            local[:, bones] = _on_parents(body, _driven_by(source, driver, body, chain))[:, bones]
+            local[:, bones] = body.on_parents(_driven_by(source, driver, body, chain))[:, bones]
         _adjust(body, local, Adjustment.of(correction))
     return _in_world(motion, local)
 
 
 def adjusted(motion: Motion, adjustments: Sequence[Adjustment]) -> Motion:
-    local = _on_parents(motion.body, motion.rotations)
+    local = motion.body.on_parents(motion.rotations)
     for each in adjustments:
         _adjust(motion.body, local, each)
     return _in_world(motion, local)
-
-
-def _on_parents(body: Body, rotations: Floats) -> Floats:
-    return quat.relative(rotations[:, body.parents.clip(0)], rotations)
 
 
 def _in_world(motion: Motion, local: Floats) -> Motion:
