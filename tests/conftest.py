@@ -7,6 +7,14 @@ from sata_blender.motion.procedural.skeletons import dog, human
 from .support import walk
 
 
+def pytest_configure(config):
+    """Property tests are seeded and have no deadline. Blender's run loads no plugins."""
+    if config.pluginmanager.has_plugin("hypothesispytest"):
+        from hypothesis import settings
+
+        settings.load_profile("ci")
+
+
 @pytest.fixture(scope="session")
 def network():
     from sata_blender.backend.network.inference import Network

@@ -204,7 +204,7 @@ NOTES = st.builds(
 )
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=150)
 @given(st.integers(0, 5), st.dictionaries(st.integers(0, 200), NOTES, max_size=6))
 def test_any_annotations_give_a_body_that_the_network_knows(kind, notes):
     skeleton = creature(np.random.default_rng(kind), kind) if kind < 5 else tailed_human()
@@ -215,7 +215,7 @@ def test_any_annotations_give_a_body_that_the_network_knows(kind, notes):
     assert np.isfinite(result.clip.positions).all()
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=30)
 @given(st.dictionaries(st.text(max_size=8), NOTES.filter(lambda note: note.role or not note.text)))
 def test_a_preset_comes_back_as_it_was(tmp_path_factory, notes):
     write_preset(path := tmp_path_factory.mktemp("presets") / "rig.json", Preset(notes))

@@ -30,7 +30,7 @@ def features_of(clip, frame, correction=None):
     return Features(flesh, tokens, Movement.of(tokens, clip, correction)).seen_in(frame)[0]
 
 
-@settings(max_examples=8, deadline=None)
+@settings(max_examples=8)
 @given(quarters=st.integers(1, 3), axis=st.sampled_from([X, Y, Z]))
 def test_it_looks_the_same_from_a_rest_pose_that_lies_any_way(quarters, axis):
     fall = np.tile(turn(axis, 90 * quarters), (len(TROT.skeleton), 1))

@@ -13,7 +13,7 @@ from sata_blender.motion.core.key_reduction import knots_needed
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import X, Y, Z, turn
 
-seeded = settings(derandomize=True, max_examples=25, deadline=None, database=None)
+few = settings(max_examples=25)
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 ORDERS = ["".join(order) for order in permutations("XYZ")]
 
@@ -22,7 +22,7 @@ def apart(a, b):
     return quat.angle(quat.relative(a, b)).max()
 
 
-@seeded
+@few
 @given(generators)
 def test_matrices_and_vectors_round_trip(rng):
     q = unit(rng.normal(size=(20, 4)))
@@ -30,7 +30,7 @@ def test_matrices_and_vectors_round_trip(rng):
     assert apart(quat.from_vector(quat.to_vector(q)), q) < 1e-9
 
 
-@seeded
+@few
 @given(generators, st.sampled_from(ORDERS))
 def test_euler_angles_round_trip_even_in_gimbal_lock(rng, order):
     angles = rng.uniform(-4, 4, (20, 3))
@@ -46,7 +46,7 @@ def test_euler_angles_do_not_jump_in_a_double_turn(order, axis):
     assert np.abs(np.diff(angles, axis=0)).max() < np.radians(8)
 
 
-@seeded
+@few
 @given(generators)
 def test_between_aims_even_at_the_opposite(rng):
     start, end = unit(rng.normal(size=(2, 10, 3)))
@@ -54,7 +54,7 @@ def test_between_aims_even_at_the_opposite(rng):
     assert np.allclose(quat.rotate(quat.between(start, end), start), end)
 
 
-@seeded
+@few
 @given(generators)
 def test_smoothing_keeps_lines_and_envelopes_cover(rng):
     line = np.linspace(*rng.normal(size=2), rng.integers(1, 30))
@@ -63,7 +63,7 @@ def test_smoothing_keeps_lines_and_envelopes_cover(rng):
     assert np.all(envelope(curve, rng.uniform(0, 5)) >= curve - 1e-12)
 
 
-@seeded
+@few
 @given(generators, st.sampled_from([human, dog]))
 def test_legs_reach_and_never_bend_backward(rng, make):
     body = Rig.of(make()).body
@@ -77,7 +77,7 @@ def test_legs_reach_and_never_bend_backward(rng, make):
     assert ik.signed_bends(body, leg, rotations)[0].min() > 0
 
 
-@seeded
+@few
 @given(generators)
 def test_a_spline_through_the_knots_misses_no_point(rng):
     points = smooth(rng.normal(size=(rng.integers(1, 200), 3, 3)), rng.uniform(0, 6))

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sata_blender.backend.training.generator.captions import kinds_of
@@ -53,7 +53,6 @@ def test_mirroring_exchanges_sides_alone(text, mirrored):
     assert (other_side(text), other_side(mirrored)) == (mirrored, text)
 
 
-@settings(derandomize=True, database=None)
 @given(
     st.lists(st.sampled_from(["left", "Right", "L", "r", "up", "arm", "Leg", "é"])),
     st.sampled_from(" ._"),

@@ -86,7 +86,7 @@ def test_an_attachment_neither_pushes_the_arms_nor_bears_the_body(move, name):
 
 
 @given(st.lists(st.floats(0.5, 2.5), min_size=len(SLIM), max_size=len(SLIM)))
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=25)
 def test_no_build_loses_flesh(girths):
     radii = {name: girth * SLIM[name] for name, girth in zip(SLIM, girths, strict=True)}
     assert not dropped(skinned(human(spine=4), radii))

@@ -168,7 +168,7 @@ def test_a_two_handed_grip_holds_on_wider_shoulders(move):
     assert length(ours - theirs).max() < 0.01
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=30)
 @given(st.integers(1, 300), st.floats(0.001, 2), st.integers(0, 99))
 def test_reduced_keys_stay_within_the_tolerance(frames, tolerance, seed):
     values = np.random.default_rng(seed).normal(size=(frames, 3)).cumsum(axis=0).cumsum(axis=0) / 50

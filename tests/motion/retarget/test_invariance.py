@@ -13,7 +13,7 @@ from sata_blender.motion.core import quat
 from sata_blender.motion.procedural.skeletons import dog, human
 from tests.support import Z, at, from_joints, in_place, joints_of, nameless, posed, turn, walk
 
-seeded = settings(derandomize=True, max_examples=6, deadline=None, database=None)
+few = settings(max_examples=6)
 targets = pytest.mark.parametrize(
     "target", [human(thigh=0.36, spine=2), dog()], ids=["human", "dog"]
 )
@@ -31,7 +31,7 @@ def scaled(clip, factor):
 
 
 @targets
-@seeded
+@few
 @given(st.floats(-3, 3), st.floats(-3, 3))
 def test_scale(move, target, theirs, ours):
     result = move(scaled(SOURCE, 10**theirs), replace(target, rest=target.rest * 10**ours))
@@ -39,7 +39,7 @@ def test_scale(move, target, theirs, ours):
 
 
 @targets
-@seeded
+@few
 @given(st.integers(0, 35), st.integers(0, 35))
 def test_facing(move, target, theirs, ours):
     theirs, ours = turn(Z, 10 * theirs), turn(Z, 10 * ours)
@@ -51,7 +51,7 @@ def test_facing(move, target, theirs, ours):
 
 
 @targets
-@seeded
+@few
 @given(st.randoms(use_true_random=False))
 def test_bone_order(move, target, random):
     joints = list(joints_of(target).items())

@@ -114,7 +114,7 @@ def test_a_body_that_has_fallen_lies_still(move):
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=30).filter(any), st.integers(0, 99))
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=30)
 def test_smoothness_among_some_frames_is_the_whole_with_the_others_held(is_active, seed):
     rng, frames = np.random.default_rng(seed), np.flatnonzero(is_active)
     whole = Smoothness.at(
@@ -250,7 +250,7 @@ class Pin:
         yield Rows.of_vectors(where, points - self.places[frames], points).weighted(1e3)
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=15)
 @given(st.integers(0, 999), st.sampled_from([1, 2, 3, 40, 300]), st.sampled_from([12, 30, 120]))
 def test_a_new_term_needs_no_change_to_the_solver(seed, frames, fps):
     rng, body = np.random.default_rng(seed), BODY
