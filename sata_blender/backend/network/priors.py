@@ -15,6 +15,8 @@ from . import tensor_files
 from .inference import Network
 from .weights import fingerprint
 
+_POSES = "poses/"
+
 
 def prior_file(folder: Path, name: str) -> Path:
     return folder / f"{name}-prior.safetensors"
@@ -27,6 +29,7 @@ def save_prior(path: Path, prior: Prior, base: str) -> None:
         f"{n}/{key}": value for n, each in holders.items() for key, value in vars(each).items()
     }
     arrays["standing"] = prior.standing
+    arrays |= {_POSES + plan: rows for plan, rows in prior.poses.items()}
     tensors = {name: torch.tensor(array).half() for name, array in arrays.items()}
     tensor_files.save(path, "prior", tensors, {"base": base})
 
@@ -45,7 +48,8 @@ def load_prior(network: Network) -> Prior | None:
 
     names = [name.removesuffix("/mean") for name in arrays if name.endswith("/mean")]
     movements = {name: held(Movement, name) for name in names}
-    return Prior(held(BlowClassifier, "classifier"), movements, arrays["standing"])
+    poses = {name.removeprefix(_POSES): arrays[name] for name in arrays if name.startswith(_POSES)}
+    return Prior(held(BlowClassifier, "classifier"), movements, arrays["standing"], poses)
 
 
 @lru_cache(maxsize=1)

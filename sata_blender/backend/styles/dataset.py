@@ -1,4 +1,4 @@
-"""What a style learns from: the rig's own poses, and a human's walk answered in its own manner."""
+"""What a style learns from: the rig's own and likely poses, and a human's walk in its manner."""
 
 from dataclasses import dataclass, replace
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...errors import SataError
+from ...motion.acting.repertoire import Teachers
 from ...motion.body.body import Motion
 from ...motion.body.loops import cycle_length, repeat
 from ...motion.body.poses import NETWORK_FPS, Poses
@@ -22,10 +23,11 @@ from ..training.autoencoder.pseudo_targets import TrainingTarget, pseudo_target
 from ..training.data import augment
 from ..training.data.contortion import contort
 from ..training.data.dataset import prepare, subject
+from .likely_poses import LikelyPoses
 
 _HELD_SHARE, _HELD_EVERY = 0.15, 45  # one stretch in so many frames, or in each lap of a loop
-_BENT = 0.1, 0.05, 0.2, 0.5  # amounts for `perturb`; the first group is contorted too
-_TUMBLED = 0.2  # as a share
+_BENT = 0.1, 0.05, 0.15  # amounts for `perturb`: its own poses, likely ones and contorted ones
+_OWN_SHARE, _TUMBLED = 0.125, 0.1  # as shares of a batch
 _FRAMES = 1  # of a training window, after its lead-in
 _FEWEST_FRAMES = 8
 _VALIDATION_FRAMES = 24
@@ -53,9 +55,14 @@ def own_motions(clips: list[Clip]) -> list[Motion]:
 
 
 class StyleDataset:
-    def __init__(self, clips: list[Clip], rng: Generator) -> None:
+    def __init__(self, clips: list[Clip], teachers: Teachers | None, rng: Generator) -> None:
         motions = own_motions(clips)
         self.rng, self.body = rng, motions[0].body
+        self.likely = (
+            LikelyPoses(self.body, teachers, rng)
+            if teachers and self.body.plan in teachers.prior.poses
+            else None
+        )
         whole = [prepare(_in_several_laps(motion)) for motion in motions]
         laps = [cycle_length(motion) * NETWORK_FPS / motion.fps for motion in motions]
         held = [_held(len(poses.root), lap) for poses, lap in zip(whole, laps, strict=True)]
@@ -82,13 +89,15 @@ class StyleDataset:
         )
 
     def own_batch(self, windows: int) -> StyleBatch:
-        """Its own poses, of which some are bent and tumbled, since it will do more than these."""
-        rng = self.rng
-        first, *groups = (
-            augment.perturb(self.own.windows(rng, windows // len(_BENT), _FRAMES + 1), rng, amount)
-            for amount in _BENT
+        """Its own poses and likely ones, of which half are contorted, since it will do more."""
+        rng, count = self.rng, round(_OWN_SHARE * windows)
+        own = self.own.windows(rng, count if self.likely else windows, _FRAMES + 1)
+        others = self.likely.windows(windows - count) if self.likely else own.frames(np.s_[count:])
+        groups = own.frames(np.s_[:count]), others.frames(np.s_[::2]), others.frames(np.s_[1::2])
+        *plain, far = (
+            augment.perturb(group, rng, amount) for group, amount in zip(groups, _BENT, strict=True)
         )
-        poses = augment.tumble(_joined([contort(first, rng), *groups]), rng, _TUMBLED)
+        poses = augment.tumble(Poses.joined([*plain, contort(far, rng)]), rng, _TUMBLED)
         return StyleBatch(poses, TrainingTarget.exactly(poses.without_lead_in()))
 
     def human_batch(self, windows: int) -> StyleBatch:
@@ -171,14 +180,9 @@ def _validation_windows(clips: list[Poses], held: list[Bools], rng: Generator) -
         (p, frame) for p, flags in zip(clips, held, strict=True) for frame in np.flatnonzero(flags)
     ]
     chosen = [asked[index] for index in rng.permutation(len(asked))[:_VALIDATION_FRAMES]]
-    return _joined(
+    return Poses.joined(
         [p.frames((f + np.arange(-2, 2)).clip(0, len(p.root) - 1)[None]) for p, f in chosen]
     )
-
-
-def _joined(groups: list[Poses]) -> Poses:
-    parts = zip(*((group.rotations, group.root, group.contacts) for group in groups), strict=True)
-    return Poses(groups[0].body, *map(np.concatenate, parts))
 
 
 def _bridged(poses: Poses, held: Bools) -> Poses:

@@ -15,6 +15,7 @@ from ..network.devices import fast_precision
 from ..network.graphs import Graphs, to_device, with_arrays
 from ..network.inference import Network
 from ..network.model import Sata
+from ..network.priors import teachers_of
 from ..training.autoencoder.batches import Batch, collate
 from ..training.autoencoder.losses import WEIGHTS, reconstruction_losses
 from ..training.autoencoder.validation import decoded_errors, position_errors
@@ -51,7 +52,8 @@ Watcher = Callable[[Fit], bool | None]  # called after each step. True stops the
 
 
 def fit(clips: list[Clip], base: Network, seconds: float, watch: Watcher) -> Fit:
-    began, dataset = time.monotonic(), StyleDataset(clips, np.random.default_rng(0))
+    began = time.monotonic()
+    dataset = StyleDataset(clips, teachers_of(base), np.random.default_rng(0))
     # What is kept is a running mean of the weights, which is good whenever it is stopped.
     model, steady = base.changed_by({}).model, base.changed_by({})
     means, tuned = steady.model.state_dict(), _made_tunable(model)

@@ -75,6 +75,8 @@ class Prior:
     classifier: BlowClassifier
     movements: dict[str, Movement]  # such as "fall", "gallop" or "strike jaws"
     standing: Floats  # [n] the latent of a human who stands
+    # By body plan, [1 + v, n]: the mean latent of all its poses, and v standard deviations.
+    poses: dict[str, Floats]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Motion as the network sees it: at one rate, and in a frame that turns with the body."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -24,6 +25,12 @@ class Poses:
     # the root's height, which is 1 in the stance.
     root: Floats
     contacts: Floats  # [..., B] 1 on the sole of a planted foot
+
+    @classmethod
+    def joined(cls, groups: Sequence["Poses"]) -> "Poses":
+        """Of one body, along the first axis."""
+        parts = zip(*((each.rotations, each.root, each.contacts) for each in groups), strict=True)
+        return cls(groups[0].body, *map(np.concatenate, parts))
 
     @cached_property
     def root_position(self) -> Floats:

@@ -76,11 +76,11 @@ def test_a_human_walk_takes_on_the_carriage_and_keeps_its_timing_and_path(networ
 @needs_shared
 def test_a_keyed_gait_with_uneven_stands_counts_as_a_walk():
     sneak = RigFile(SHARED / "corpus" / "mesh2motion" / "fox.npz").clip("Sneak")
-    assert StyleDataset([sneak], np.random.default_rng(0)).walk
+    assert StyleDataset([sneak], None, np.random.default_rng(0)).walk
 
 
 def test_held_back_frames_never_reach_the_lessons():
-    dataset = StyleDataset([prowl()], np.random.default_rng(0))
+    dataset = StyleDataset([prowl()], None, np.random.default_rng(0))
     asked, seen = dataset.validation.rotations[:, 2], dataset.own.poses.rotations
     assert length(asked[:, None] - seen).max(axis=-1).min() > 1e-3
 

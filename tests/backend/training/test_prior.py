@@ -43,6 +43,7 @@ def test_a_prior_learns_only_what_enough_clips_show_and_is_bound_to_its_weights(
     fall = load_prior(network).movements["fall"]
     assert abs(fall.mean[0, -1, -5] - np.pi / 2) < 0.2
     assert not len(fall.variations)
+    assert list(load_prior(network).poses) == ["quadruped"]  # the human has only three clips
     assert teachers_of(network).autoencoder is network
     next(network.model.parameters()).data += 0.01
     save_model(network.model, out, "compact", {})

@@ -1,6 +1,7 @@
 """The real clips that acting is learned from, and judged against."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from ....motion.body.poses import NETWORK_FPS
 from ....motion.files.corpus import Entry
 from ..data.dataset import CRUDE_SOURCES, read_clips
 
+FEWEST_CLIPS = 4  # nothing is learned from so few that it would be one of them
 _LONGEST, _SHORTEST = 400, 5  # frames at the network's rate
 
 
@@ -23,6 +25,11 @@ class RealClip:
     @cached_property
     def cues(self) -> Cues:
         return Cues.of(self.motion)
+
+
+def distinct(clips: Iterable[RealClip]) -> int:
+    """How many they are, less their copies on other rigs."""
+    return len({clip.entry.group or id(clip) for clip in clips})
 
 
 def real_clips(data: Path, split: str) -> list[RealClip]:

@@ -10,13 +10,11 @@ from ....motion.body.rig import Rig
 from ....motion.core import quat
 from ....motion.core.arrays import Floats
 from ....motion.procedural.skeletons import human
-from .clips import RealClip
+from .clips import FEWEST_CLIPS, RealClip, distinct
 from .examples import Found, movements_in, strongest_blow
 from .humanoids import humanoid_movements_in
 
-# No movement is learned from so few clips that it would be one of them, and it varies in far fewer
-# ways than it has clips.
-_FEWEST_CLIPS, _CLIPS_A_VARIATION = 4, 8
+_CLIPS_A_VARIATION = 8  # so that a movement varies in far fewer ways than it has clips
 _MOST_VARIATIONS = 10
 _KIND_RIDGE, _WISH_RIDGE = 8.0, 8.0  # in clips
 _STRONG = 0.7  # the quantile of real amplitudes that a draw is given
@@ -39,12 +37,8 @@ def fit_movements(clips: list[RealClip], autoencoder: Autoencoder) -> dict[str, 
     return {
         name: _fit(name, examples, np.array(asked[name == "hit"]), autoencoder)
         for name, examples in sorted(found.items())
-        if _distinct(examples) >= _FEWEST_CLIPS
+        if distinct(clip for clip, _ in examples) >= FEWEST_CLIPS
     }
-
-
-def _distinct(examples: list[tuple[RealClip, Found]]) -> int:
-    return len({clip.entry.group or id(clip) for clip, _ in examples})
 
 
 def _fit(
@@ -62,7 +56,7 @@ def _fit(
     mean = np.linalg.solve(weighed @ inputs + np.diag(ridge), weighed @ flat)
     left = (flat - inputs @ mean) * np.sqrt(weights / weights.sum())[:, None]
     _, strengths, ways = np.linalg.svd(left, full_matrices=False)
-    count = min(_distinct(examples) // _CLIPS_A_VARIATION, _MOST_VARIATIONS)
+    count = min(distinct(clip for clip, _ in examples) // _CLIPS_A_VARIATION, _MOST_VARIATIONS)
     variations = (strengths[:, None] * ways)[:count]
     usual = _moments(asked, np.ones(len(asked))) if wishes.size and len(asked) > 1 else None
     return Movement(

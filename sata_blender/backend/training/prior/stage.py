@@ -12,6 +12,7 @@ from ..settings import Settings
 from .blows import fit_classifier, labelled_strokes
 from .clips import real_clips
 from .fitting import fit_movements, standing_latent
+from .poses import fit_poses
 
 
 def train_prior(settings: Settings) -> list[str]:
@@ -29,6 +30,6 @@ def train_prior(settings: Settings) -> list[str]:
     classifier = fit_classifier(*labelled_strokes(clips, np.random.default_rng(settings.seed)))
     settings.out.mkdir(parents=True, exist_ok=True)
     copy_weights(settings)
-    prior = Prior(classifier, movements, standing_latent(network))
+    prior = Prior(classifier, movements, standing_latent(network), fit_poses(clips, network))
     save_prior(prior_file(settings.out, settings.model), prior, fingerprint(network.model))
     return list(movements)
