@@ -11,7 +11,9 @@ import torch
 from safetensors.torch import load_file
 
 from sata_blender import api, versions
+from sata_blender.backend import styles
 from sata_blender.backend.network import sizes, tensor_files
+from sata_blender.backend.styles.fine_tuning import fit
 from sata_blender.backend.styles.style import Style
 from sata_blender.backend.training.loop import train
 from sata_blender.backend.training.settings import Settings
@@ -36,7 +38,7 @@ def test_a_preset():
     assert read_preset(RELEASED / "preset.json") == Preset({"tail1": arm, "head": HEAD})
 
 
-def test_a_style_opens_whole_and_works_and_is_saved_anew(files):
+def test_a_style_opens_whole_and_works_and_is_saved_anew(files, monkeypatch):
     old = Style.load(RELEASED / "style.safetensors")
     old.save(files / "new.safetensors")
     expected = walk(dog(), cycles=1, tail_pitch=1.0).frames(slice(17))
@@ -47,13 +49,20 @@ def test_a_style_opens_whole_and_works_and_is_saved_anew(files):
         assert (skeleton.names, skeleton.annotations) == (dog().names, {"head": HEAD})
         assert np.allclose(clip.positions, expected.positions, atol=1e-5)
         assert changes["decoder.head.bias"].tolist() == [0.03125] * 11
-    style = shutil.copy(RELEASED / "style.safetensors", files)
+    style, asked = shutil.copy(RELEASED / "style.safetensors", files), []
+
+    def for_ten_steps(clips, base, seconds, _):  # so that the clock decides nothing
+        asked.append(seconds)
+        return fit(clips, base, 1e6, lambda state: len(state.losses) >= 10)
+
+    monkeypatch.setattr(styles, "fit", for_ten_steps)
     plain, styled = (
         api.retarget(files / "clips/walk.bvh", files / "clips/trot.bvh", api.Options(True, style=s))
         for s in (None, style)
     )
     # It is fitted again to these weights, for its own second and a half, and keeps its first fit.
-    assert np.abs(plain.clip.positions - styled.clip.positions).max() > 1e-5
+    assert asked == [1.5]
+    assert np.abs(plain.clip.positions - styled.clip.positions).max() > 1e-4
     first, _ = Style.load(Path(style)).fits
     assert [first] == list(old.fits)
 

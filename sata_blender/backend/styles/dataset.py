@@ -91,9 +91,11 @@ class StyleDataset:
     def own_batch(self, windows: int) -> StyleBatch:
         """Its own poses and likely ones, of which half are contorted, since it will do more."""
         rng, count = self.rng, round(_OWN_SHARE * windows)
-        own = self.own.windows(rng, count if self.likely else windows, _FRAMES + 1)
-        others = self.likely.windows(windows - count) if self.likely else own.frames(np.s_[count:])
-        groups = own.frames(np.s_[:count]), others.frames(np.s_[::2]), others.frames(np.s_[1::2])
+        own, rest = self.own.windows(rng, count, _FRAMES + 1), windows - count
+        others = (
+            self.likely.windows(rest) if self.likely else self.own.windows(rng, rest, _FRAMES + 1)
+        )
+        groups = own, others.frames(np.s_[::2]), others.frames(np.s_[1::2])
         *plain, far = (
             augment.perturb(group, rng, amount) for group, amount in zip(groups, _BENT, strict=True)
         )
