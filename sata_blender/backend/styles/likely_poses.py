@@ -18,9 +18,7 @@ from ...motion.procedural.skeletons import creature, human
 _BODIES = 16
 _FRAMES, _WINDOWS = 300, 600  # that are decoded on each, and cut from those
 _OWN_EVERY = 4  # of the bodies. Only its own has all of its chains.
-_CHANGES_WITHIN = (
-    1.2  # in frames: far quicker than real motion, so that few decoded poses are alike
-)
+_CHANGES_WITHIN = 1.2  # in frames: far quicker than real motion, so that few poses are alike
 _SPREAD = 0.5  # of the logarithm of a draw's size: most real poses are calm, and a few extreme
 _MOST_PAIRS = 4
 

@@ -28,11 +28,8 @@ def fit_poses(clips: list[RealClip], autoencoder: Autoencoder) -> dict[str, Floa
 def _gaussian(clips: list[RealClip], autoencoder: Autoencoder) -> Floats:
     """A long clip counts for no more than a short one."""
     latents = [autoencoder.encode(prepare(c.motion).frames(slice(_MOST_FRAMES))) for c in clips]
-    counts = list(map(len, latents))
-    rows, weights = (
-        np.vstack(latents),
-        np.repeat(np.divide([c.weight for c in clips], counts), counts),
-    )
+    rows, counts = np.vstack(latents), list(map(len, latents))
+    weights = np.repeat(np.divide([c.weight for c in clips], counts), counts)
     variances, axes = np.linalg.eigh(np.cov(rows.T, aweights=weights, bias=True))
     directions = (axes * np.sqrt(variances.clip(min=0))).T[::-1]
     return np.vstack([np.average(rows, axis=0, weights=weights), directions[:_DIRECTIONS]])
